@@ -1,0 +1,4 @@
+from semeval_c.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+"""The distribution over a text's `n + 1` boundaries, and every decision drawn from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semeval_c.text.document import Document
+
+Probabilities = NDArray[np.float64]
+COVERAGE = 0.9
+_TINY = 1e-300
+_ROUNDING = 1e-9
+
+
+def softmax(scores: NDArray[Any]) -> Probabilities:
+    weights = np.exp(scores.astype(np.float64) - scores.max())
+    return weights / weights.sum()
+
+
+def point_mass(document: Document, word: int) -> Probabilities:
+    probabilities = np.zeros(document.n_words + 1)
+    probabilities[word] = 1.0
+    return probabilities
+
+
+def given_machine(probabilities: Probabilities) -> Probabilities:
+    """The distribution on the condition that some word is a machine's; unchanged if none can be."""
+    mass = probabilities[:-1].sum()
+    return np.append(probabilities[:-1] / mass, 0.0) if mass > 0 else probabilities
+
+
+def quantile(probabilities: Probabilities, share: float) -> int:
+    return min(int(np.searchsorted(probabilities.cumsum(), share - _ROUNDING)), len(probabilities) - 1)
+
+
+def median(probabilities: Probabilities) -> int:
+    """The boundary with the least expected absolute error, if there is machine text."""
+    return quantile(given_machine(probabilities), 0.5)
+
+
+def pool(members: Sequence[Probabilities], weights: Sequence[float]) -> Probabilities:
+    """The weighted product of distributions. The weights' sum acts as an inverse temperature."""
+    return softmax(np.asarray(weights) @ np.log(np.maximum(np.stack(members), _TINY)))
+
+
+def log_loss(probabilities: Probabilities, gold: int) -> float:
+    """Bounded, so that one hopeless text cannot decide a fit."""
+    return float(-np.log(probabilities[gold] + 1e-3 / len(probabilities)))
+
+
+def ranked_probability_score(probabilities: Probabilities, gold: int) -> float:
+    """The absolute error's counterpart for a whole distribution, also in words."""
+    return float(np.square(probabilities.cumsum() - (np.arange(len(probabilities)) >= gold)).sum())
+
+
+def by_sentence(document: Document, probabilities: Probabilities) -> Probabilities:
+    """Each sentence's probability of holding the boundary, then that of an all-human text."""
+    return np.add.reduceat(probabilities, (*document.sentence_starts, document.n_words))
+
+
+def over_words(document: Document, sentence_probabilities: Probabilities) -> Probabilities:
+    """The inverse of `by_sentence`: each sentence's probability shared evenly among its words."""
+    lengths = np.diff((*document.sentence_starts, document.n_words, document.n_words + 1))
+    return np.repeat(sentence_probabilities / lengths, lengths)
+
+
+def by_nearest_start(document: Document, probabilities: Probabilities) -> Probabilities:
+    """Each word's probability moved to the nearest sentence start, the text's end being the last."""
+    starts = np.array((*document.sentence_starts, document.n_words))
+    nearest = np.searchsorted((starts[:-1] + starts[1:]) / 2, np.arange(len(probabilities)))
+    return np.bincount(nearest, probabilities, len(starts)).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a model says of one text. `label` is set only by models with a decision rule of their own."""
+
+    probabilities: Probabilities
+    label: int | None = None
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How a model's raw distributions become honest answers.
+
+    `temperature` flattens the boundaries inside the text, an interval leaves `tail` out on each side, and
+    machine text is found when the chance of an all-human text is under `threshold`. The last three
+    values are None for a model that never saw all-human texts: `human_odds` is the slope and offset
+    that correct that chance's log odds, and `false_alarm_rate` was measured on `human_texts` texts.
+    """
+
+    temperature: float = 1.0
+    tail: float = (1 - COVERAGE) / 2
+    threshold: float = 0.5
+    human_odds: tuple[float, float] | None = None
+    false_alarm_rate: float | None = None
+    human_texts: int | None = None
+
+    def apply(self, probabilities: Probabilities) -> Probabilities:
+        if probabilities[:-1].sum() <= 0 or (self.temperature == 1 and self.human_odds is None):
+            return probabilities
+        odds = human_log_odds(probabilities)
+        if self.human_odds is not None:
+            odds = self.human_odds[0] * odds + self.human_odds[1]
+        return with_human_odds(pool([probabilities[:-1]], [1 / self.temperature]), odds)
+
+
+def human_log_odds(probabilities: Probabilities) -> float:
+    return float(np.log(probabilities[-1] + _TINY) - np.log(probabilities[:-1].sum() + _TINY))
+
+
+def with_human_odds(inside: Probabilities, log_odds: float) -> Probabilities:
+    """Join *where* (a distribution over the words) and *whether* (the log odds of no machine text)."""
+    machine, human = softmax(np.array([0.0, np.clip(log_odds, -500, 500)]))
+    return np.append(inside * machine, human)
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The answer for one text.
+
+    *Where* and *whether* are separate: `label` and its 90% `interval` place the boundary if there is
+    machine text, and `machine_found` says whether the evidence for any passes the model's threshold.
+    """
+
+    label: int
+    interval: tuple[int, int]
+    p_all_human: float
+    machine_found: bool
+    document: Document = field(repr=False)
+    probabilities: Probabilities = field(repr=False, compare=False)
+
+    @property
+    def char(self) -> int:
+        return self.document.word_to_char(self.label)
+
+    @property
+    def sentence(self) -> int:
+        return self.document.word_to_sentence(self.label)
+
+    @property
+    def likeliest_sentence(self) -> int:
+        return int(by_sentence(self.document, given_machine(self.probabilities)).argmax())
+
+    @property
+    def p_machine(self) -> Probabilities:
+        """Each word's probability of being a machine's."""
+        return np.minimum(self.probabilities[:-1].cumsum(), 1.0)
+
+    def details(self) -> dict[str, Any]:
+        return {
+            "label": self.label,
+            "char": self.char,
+            "sentence": self.sentence,
+            "interval": list(self.interval),
+            "p_all_human": round(self.p_all_human, 4),
+            "machine_found": self.machine_found,
+        }
+
+
+def decide(document: Document, estimate: Estimate, calibration: Calibration) -> Prediction:
+    probabilities = calibration.apply(estimate.probabilities)
+    where = given_machine(probabilities)
+    label = median(probabilities) if estimate.label is None else estimate.label
+    low, high = quantile(where, calibration.tail), quantile(where, 1 - calibration.tail)
+    p_all_human = float(probabilities[-1])
+    found = p_all_human < calibration.threshold and bool(document.text.strip())
+    return Prediction(label, (min(low, label), max(high, label)), p_all_human, found, document, probabilities)

@@ -1,0 +1,1 @@
+"""Reading, fetching, splitting and making labelled texts."""

@@ -1,0 +1,1 @@
+"""Metrics, the bootstrap and the format check. Nothing here imports torch."""

@@ -1,0 +1,1 @@
+"""Whole workflows: a submission, a comparison, the RoFT study."""

@@ -1,0 +1,1 @@
+"""What the models read off a text, and the cache for it."""

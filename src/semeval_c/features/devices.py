@@ -1,0 +1,46 @@
+"""Where tensors go, and in what precision."""
+
+from typing import Literal
+
+import torch
+from accelerate import PartialState
+
+from semeval_c.errors import UsageError
+
+Precision = Literal["auto", "fp32"]
+
+
+def _wants_cpu(name: str | None) -> bool:
+    return name == "cpu" if name else not torch.accelerator.is_available()
+
+
+def processes(device: str | None) -> PartialState:
+    """This process among those that `accelerate launch` started."""
+    return PartialState(cpu=_wants_cpu(device))
+
+
+def resolve_device(name: str | None) -> torch.device:
+    """The device of that name, or else the best one that this process has."""
+    if name is None:
+        return processes(name).device
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError):
+        raise UsageError(f"device {name!r} is not available here; try cpu, cuda, cuda:1 or mps") from None
+    return device
+
+
+def compute_dtype(device: torch.device, precision: Precision = "auto") -> torch.dtype:
+    """bf16 where the hardware has it. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        abilities = torch.cpu.get_capabilities()
+        native = device.type == "cpu" and bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+    return torch.bfloat16 if native and precision == "auto" else torch.float32
+
+
+def mixed_precision(device: torch.device, precision: Precision = "auto") -> torch.autocast:
+    enabled = compute_dtype(device, precision) == torch.bfloat16
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)

@@ -1,0 +1,1 @@
+"""One file a model, behind one contract and one folder format."""

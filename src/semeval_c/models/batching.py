@@ -1,0 +1,117 @@
+"""Examples, and padded batches of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from random import Random
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+# oneDNN keeps a compiled kernel for every shape that it meets, so lengths are rounded up to few shapes.
+_LENGTH_STEP = 16
+_BATCHES_SORTED_TOGETHER = 8
+
+
+@dataclass(frozen=True)
+class Example:
+    """A text as a network reads it: a sequence of units, be they words, tokens, characters or sentences.
+
+    `cuts[k]` is the number of units before candidate boundary `k`, and `label` is the right `k`.
+    `real_joint` is False where two texts were glued, so that the marks at the joint teach nothing.
+    """
+
+    inputs: dict[str, Tensor]
+    cuts: Tensor
+    label: int = 0
+    real_joint: bool = field(default=True, kw_only=True)
+
+    @property
+    def length(self) -> int:
+        return len(next(iter(self.inputs.values())))
+
+    def crop(self, first: int, last: int) -> "Example":
+        """The part between two candidates. A label outside it moves to the nearer end."""
+        start, end = int(self.cuts[first]), int(self.cuts[last])
+        if start == end:
+            return self
+        inputs = {name: tensor[start:end] for name, tensor in self.inputs.items()}
+        label = min(max(self.label, first), last) - first
+        return replace(self, inputs=inputs, cuts=self.cuts[first : last + 1] - start, label=label)
+
+    def crop_round_label(self, rng: Random, shortest: int, longest: int) -> "Example":
+        """A random part of that many candidates, with the boundary anywhere in it."""
+        end = len(self.cuts) - 1
+        size = rng.randint(min(shortest, longest), longest)
+        if size >= end:
+            return self
+        if self.label == end:
+            first = rng.randint(0, end - size)
+        else:
+            first = rng.randint(max(self.label - size + 1, 0), min(self.label, end - size))
+        return self.crop(first, first + size)
+
+
+@dataclass(frozen=True)
+class Batch:
+    inputs: dict[str, Tensor]
+    lengths: Tensor
+    mask: Tensor
+    cuts: Tensor
+    cut_mask: Tensor
+    labels: Tensor
+    real_joints: Tensor
+
+    @property
+    def is_machine(self) -> Tensor:
+        """For each unit, whether it comes after the boundary."""
+        units = torch.arange(self.mask.shape[1], device=self.mask.device)
+        return units >= self.cuts.gather(1, self.labels[:, None])
+
+
+def padded_length(length: int) -> int:
+    return max(-(-length // _LENGTH_STEP), 1) * _LENGTH_STEP
+
+
+def collate(examples: Sequence[Example], device: torch.device) -> Batch:
+    lengths = torch.tensor([example.length for example in examples], device=device)
+    width = padded_length(max(example.length for example in examples))
+    inputs = {}
+    for name, first in examples[0].inputs.items():
+        padded = first.new_zeros((len(examples), width, *first.shape[1:]))
+        for row, example in zip(padded, examples, strict=True):
+            row[: example.length] = example.inputs[name]
+        inputs[name] = padded.to(device)
+    cuts = pad_sequence([example.cuts for example in examples], batch_first=True, padding_value=-1).to(device)
+    return Batch(
+        inputs,
+        lengths,
+        mask=torch.arange(width, device=device) < lengths[:, None],
+        cuts=cuts.clamp(min=0),
+        cut_mask=cuts >= 0,
+        labels=torch.tensor([example.label for example in examples], device=device),
+        real_joints=torch.tensor([example.real_joint for example in examples], device=device),
+    )
+
+
+def training_batches(examples: Sequence[Example], size: int, rng: Random) -> list[list[Example]]:
+    """Random batches whose members are of much the same length."""
+    shuffled = rng.sample(examples, len(examples))
+    span = size * _BATCHES_SORTED_TOGETHER
+    batches = []
+    for start in range(0, len(shuffled), span):
+        pool = sorted(shuffled[start : start + span], key=lambda example: example.length)
+        batches += [pool[first : first + size] for first in range(0, len(pool), size)]
+    return rng.sample(batches, len(batches))
+
+
+def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Batches of indexes, shortest first, each holding at most `budget` units once padded, or one text."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * padded_length(lengths[index]) > budget:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch

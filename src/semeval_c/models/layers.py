@@ -1,0 +1,110 @@
+"""The parts that the networks share."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from semeval_c.models.batching import Batch
+
+IMPOSSIBLE = -1e9
+
+
+class Network(nn.Module):
+    """Scores each candidate boundary of a batch. Calling it gives each example's loss."""
+
+    def scores(self, batch: Batch) -> Tensor:
+        raise NotImplementedError
+
+    def forward(self, batch: Batch) -> Tensor:
+        return functional.cross_entropy(self.scores(batch), batch.labels, reduction="none")
+
+
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """The mean over each example's units."""
+    weights = mask.view(*mask.shape, *[1] * (values.ndim - 2)).to(values.dtype)
+    return (values * weights).sum(1) / weights.sum(1).clamp(min=1)
+
+
+def boundary_scores(evidence: Tensor, local: Tensor, ends: Tensor, batch: Batch) -> Tensor:
+    """A boundary's score: the machine evidence from it onwards, plus a local term.
+
+    `evidence` is each unit's log odds of being a machine's, which makes this the human evidence before the
+    boundary plus the machine evidence after it, less a constant. `local` scores a boundary just before each
+    unit, and `ends` holds the local terms of an all-machine and an all-human text.
+    """
+    before = functional.pad((evidence.float() * batch.mask).cumsum(1), (1, 0)).gather(1, batch.cuts)
+    joint = functional.pad(local.float(), (0, 1)).gather(1, batch.cuts) * batch.real_joints[:, None]
+    joint = torch.where(batch.cuts == 0, ends[0], joint)
+    joint = torch.where(batch.cuts == batch.lengths[:, None], ends[1], joint)
+    return (joint - before).masked_fill(~batch.cut_mask, IMPOSSIBLE)
+
+
+def unit_loss(logits: Tensor, batch: Batch) -> Tensor:
+    """The mean loss of telling each unit's author."""
+    losses = functional.binary_cross_entropy_with_logits(logits.float(), batch.is_machine.float(), reduction="none")
+    return masked_mean(losses, batch.mask)
+
+
+def distance_loss(scores: Tensor, batch: Batch) -> Tensor:
+    """The expected log distance from the label, so that a near miss costs less than a far one."""
+    distances = (torch.arange(scores.shape[1], device=scores.device) - batch.labels[:, None]).abs()
+    return (scores.softmax(1) * distances.log1p()).sum(1)
+
+
+class EvidenceNetwork(Network):
+    """A network that reads one vector off each unit, and scores boundaries by `boundary_scores`."""
+
+    def __init__(self, width: int, unit_weight: float, distance_weight: float) -> None:
+        super().__init__()
+        self.unit_weight, self.distance_weight = unit_weight, distance_weight
+        self.output = nn.Linear(width, 2)
+        self.ends = nn.Parameter(torch.zeros(2))
+
+    def states(self, batch: Batch) -> Tensor:
+        raise NotImplementedError
+
+    def read(self, states: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The boundaries' scores, and each unit's log odds of being a machine's."""
+        logits, local = self.output(states.float()).unbind(-1)
+        # Neighbouring units see the same words, so their evidence is far from independent.
+        return boundary_scores(logits / 8, local, self.ends, batch), logits
+
+    def scores(self, batch: Batch) -> Tensor:
+        return self.read(self.states(batch), batch)[0]
+
+    def loss(self, scores: Tensor, logits: Tensor, batch: Batch) -> Tensor:
+        return (
+            functional.cross_entropy(scores, batch.labels, reduction="none")
+            + self.unit_weight * unit_loss(logits, batch)
+            + self.distance_weight * distance_loss(scores, batch)
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.loss(*self.read(self.states(batch), batch), batch)
+
+
+class DilatedConvolutions(nn.Module):
+    """Residual convolutions whose reach doubles with each layer. Padding never reaches a real unit."""
+
+    def __init__(self, width: int, layers: int, dropout: float) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(layers))
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(width, width, 3, padding=2**layer, dilation=2**layer) for layer in range(layers)
+        )
+        self.dropout = SharedDropout(dropout)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        for norm, convolution in zip(self.norms, self.convolutions, strict=True):
+            update = convolution((norm(states) * mask[..., None]).transpose(1, 2)).transpose(1, 2)
+            states = states + self.dropout(functional.gelu(update))
+        return states
+
+
+class SharedDropout(nn.Dropout):
+    """Drops the same features at every unit of a text, so that a sum over units cannot average it away."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training:
+            return input
+        return input * functional.dropout(input.new_ones(len(input), 1, input.shape[2]), self.p)

@@ -1,0 +1,83 @@
+"""`light`: a fast word-level network that needs no download."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+from random import Random
+
+import torch
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional
+
+from semeval_c.data.augment import resplice
+from semeval_c.features.lexical import IDENTITY_COLUMNS, word_features
+from semeval_c.models.batching import Batch, Example
+from semeval_c.models.layers import DilatedConvolutions, EvidenceNetwork, SharedDropout
+from semeval_c.models.neural import Epochs, NeuralModel
+from semeval_c.models.settings import Rate, TrainingSettings, Weight
+from semeval_c.text.document import Document, Variant
+
+
+class LightSettings(TrainingSettings):
+    epochs: PositiveInt = 16
+    learning_rate: PositiveFloat = 3e-3
+    variant: Variant = "normalized"
+    buckets: PositiveInt = 32768
+    width: PositiveInt = 48
+    layers: PositiveInt = 4
+    dropout: Rate = 0.2
+    word_dropout: Rate = 0.4
+    # New splices in each epoch, for each training text.
+    splices: Weight = 1.0
+    unit_loss: Weight = 2.0
+    distance_loss: Weight = 0.5
+
+
+class LightNetwork(EvidenceNetwork):
+    def __init__(self, settings: LightSettings) -> None:
+        super().__init__(settings.width, settings.unit_loss, settings.distance_loss)
+        self.word_dropout = settings.word_dropout
+        self.embeddings = nn.Parameter(torch.randn(settings.buckets, settings.width) * 0.02)
+        self.dropout = SharedDropout(settings.dropout)
+        self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
+
+    def states(self, batch: Batch) -> Tensor:
+        rows = batch.inputs["features"]
+        weights = torch.ones_like(rows, dtype=torch.float32)
+        hidden = functional.dropout(weights[..., :1], self.word_dropout, self.training)
+        weights[..., :IDENTITY_COLUMNS] = hidden
+        vectors = functional.embedding_bag(
+            rows.flatten(0, 1), self.embeddings, mode="sum", per_sample_weights=weights.flatten(0, 1)
+        )
+        return self.context(self.dropout(vectors.unflatten(0, batch.mask.shape)), batch.mask)
+
+
+class Light(NeuralModel[LightSettings]):
+    settings_type = LightSettings
+
+    def build(self) -> LightNetwork:
+        return LightNetwork(self.settings)
+
+    def encode(self, documents: Sequence[Document]) -> list[Example]:
+        return [self._encode(document) for document in documents]
+
+    def _encode(self, document: Document) -> Example:
+        units = document.variant(self.settings.variant)
+        cuts: Sequence[int] = range(len(units) + 1)
+        if self.settings.variant == "normalized":
+            # A word may hold several units or none, so that the units are the same under any layout.
+            cuts = list(accumulate((word.count(" ") + 1 if word else 0 for word in units), initial=0))
+            units = " ".join(units).split() or [""]
+        features = torch.from_numpy(word_features(units, self.settings.buckets))
+        return Example({"features": features}, torch.tensor(cuts), document.label or 0)
+
+    def prepare(self, documents: Sequence[Document]) -> Epochs:
+        originals = self.encode(documents)
+
+        def draw(rng: Random) -> list[Example]:
+            spliced = resplice(documents, round(self.settings.splices * len(documents)), rng)
+            examples = originals + [replace(e, real_joint=False) for e in self.encode(spliced)]
+            return [example.crop_round_label(rng, 60, 300) for example in examples]
+
+        return draw

@@ -1,0 +1,103 @@
+"""What all neural models share: fitting through the one loop, batched inference, and safetensors."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Any, TypeVar
+
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file, save_file
+
+from semeval_c.boundary import Estimate, ranked_probability_score, softmax
+from semeval_c.errors import DataError
+from semeval_c.features.devices import resolve_device
+from semeval_c.models.base import Card, Model, TrainingData
+from semeval_c.models.batching import Example, by_length, collate
+from semeval_c.models.layers import Network
+from semeval_c.models.settings import TrainingSettings
+from semeval_c.text.document import Document
+
+T = TypeVar("T", bound=TrainingSettings)
+Epochs = Callable[[Random], Sequence[Example]]
+
+_WEIGHTS = "model.safetensors"
+
+
+def _error(document: Document, estimate: Estimate) -> float:
+    """In words. For a whole distribution it varies less from epoch to epoch than its median's error does."""
+    if estimate.label is not None:
+        return abs(estimate.label - document.gold)
+    return ranked_probability_score(estimate.probabilities, document.gold)
+
+
+class NeuralModel(Model[T]):
+    """A subclass says how to `build` its network and how to `encode` documents for it."""
+
+    network: Network
+
+    def __init__(self, settings: T, card: Card, device: str | None = None) -> None:
+        super().__init__(settings, card, device)
+        self.torch_device = resolve_device(device)
+
+    @abstractmethod
+    def build(self) -> Network:
+        """An untrained network."""
+
+    @abstractmethod
+    def encode(self, documents: Sequence[Document]) -> list[Example]:
+        """One example a document."""
+
+    def prepare(self, documents: Sequence[Document]) -> Epochs:
+        """Learn what needs no gradient, such as scaling, and say how to draw an epoch's examples."""
+        examples = self.encode(documents)
+        return lambda rng: examples
+
+    def read(self, document: Document, scores: NDArray[Any]) -> Estimate:
+        """The estimate that the candidates' scores stand for. By default they are the word boundaries."""
+        return Estimate(softmax(scores))
+
+    def held_out_error(self, documents: Sequence[Document], estimates: Sequence[Estimate]) -> float:
+        return fmean(map(_error, documents, estimates))
+
+    def fit(self, data: TrainingData) -> None:
+        from semeval_c.models.loop import Trainer
+
+        torch.manual_seed(self.card.seed)
+        self.network = self.build().to(self.torch_device)
+        epochs = self.prepare(data.train)
+        held_out = self.encode(data.held_out)
+
+        def judge() -> float:
+            return self.held_out_error(data.held_out, self._estimate(data.held_out, held_out))
+
+        trainer = Trainer(self.network, self.settings, self.card.seed, data.checkpoint)
+        self.card.training |= asdict(trainer.run(epochs, judge if held_out else None))
+
+    def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
+        return self._estimate(documents, self.encode(documents))
+
+    @torch.no_grad()
+    def _estimate(self, documents: Sequence[Document], examples: Sequence[Example]) -> list[Estimate]:
+        budget = 8192 if self.torch_device.type == "cpu" else 65536
+        estimates = {}
+        for indexes in by_length([example.length for example in examples], budget):
+            scores = self.network.scores(collate([examples[i] for i in indexes], self.torch_device))
+            for index, row in zip(indexes, scores.cpu().numpy(), strict=True):
+                estimates[index] = self.read(documents[index], row[: len(examples[index].cuts)])
+        return [estimates[index] for index in range(len(documents))]
+
+    def save_state(self, folder: Path) -> None:
+        state = {name: tensor.cpu().contiguous() for name, tensor in self.network.state_dict().items()}
+        save_file(state, folder / _WEIGHTS)
+
+    def load_state(self, folder: Path) -> None:
+        self.network = self.build()
+        try:
+            self.network.load_state_dict(load_file(folder / _WEIGHTS))
+        except RuntimeError:
+            raise DataError(f"{folder / _WEIGHTS} does not fit the settings in config.json") from None
+        self.network.to(self.torch_device).eval()

@@ -1,0 +1,62 @@
+"""Typed settings, which `--set` overrides and `config.json` records."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+
+from semeval_c.errors import UsageError
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Rate = Annotated[float, Field(ge=0, lt=1)]
+Weight = Annotated[float, Field(ge=0)]
+
+
+def causes(error: ValidationError) -> str:
+    return "; ".join(
+        ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]])) for fault in error.errors()
+    )
+
+
+def items(setting: str) -> list[str]:
+    """The parts of a setting that lists several things with commas between them."""
+    return [item.strip() for item in setting.split(",") if item.strip()]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+
+    # The share of the training groups kept back to pick an epoch and to calibrate.
+    held_out: Rate = 0.15
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        """The defaults, then `preset`'s values if one is named, then the others given."""
+        values = dict(given)
+        preset = values.pop("preset", None)
+        if preset is not None and preset not in cls.presets:
+            raise UsageError(f"unknown preset {preset!r}; this model has: {', '.join(cls.presets) or 'none'}")
+        if unknown := sorted(values.keys() - cls.model_fields.keys()):
+            raise UsageError(f"unknown setting {unknown[0]!r}; this model has: {', '.join(cls.model_fields)}")
+        try:
+            return cls(**{**cls.presets.get(preset, {}), **values})
+        except ValidationError as error:
+            raise UsageError(f"bad setting: {causes(error)}") from None
+
+
+class TrainingSettings(Settings):
+    epochs: PositiveInt = 20
+    batch_size: PositiveInt = 16
+    learning_rate: PositiveFloat = 2e-3
+    weight_decay: Weight = 0.01
+    # The share of the steps over which the rate rises; it then falls to zero if `decay` is on.
+    warmup: Rate = 0.05
+    decay: bool = True
+    # The largest gradient norm; 0 is no limit.
+    clip: Weight = 1.0
+    # The weights that are judged and kept are a running average over about this many epochs; 0 is none.
+    average_epochs: Weight = 2.0
+    # Stop after this many epochs without a better held-out error; 0 is never.
+    patience: Annotated[int, Field(ge=0)] = 6

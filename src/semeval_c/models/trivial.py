@@ -1,0 +1,81 @@
+"""Baselines that read nothing of a text but its length."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+
+from semeval_c.boundary import Estimate
+from semeval_c.files import digest
+from semeval_c.models.base import Model, TrainingData
+from semeval_c.models.settings import Rate, Settings
+from semeval_c.text.document import Document
+
+_STATE = "model.safetensors"
+_QUANTILES = np.linspace(0, 1, 201)
+
+
+class TrivialSettings(Settings):
+    held_out: Rate = 0.0
+
+
+class Constant(Model[TrivialSettings]):
+    """The training labels' median. Their spread is the distribution."""
+
+    settings_type = TrivialSettings
+    quantiles: NDArray[np.float64]
+
+    def _unit(self, document: Document) -> int:
+        """How many words make one unit of position."""
+        return 1
+
+    def fit(self, data: TrainingData) -> None:
+        self.quantiles = np.quantile([d.gold / self._unit(d) for d in data.train], _QUANTILES)
+
+    def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
+        estimates = []
+        for document in documents:
+            words = np.minimum(np.rint(self.quantiles * self._unit(document)), document.n_words).astype(int)
+            probabilities = np.bincount(words, minlength=document.n_words + 1) / len(words)
+            estimates.append(Estimate(probabilities, int(words[len(words) // 2])))
+        return estimates
+
+    def save_state(self, folder: Path) -> None:
+        save_file({"quantiles": self.quantiles}, folder / _STATE)
+
+    def load_state(self, folder: Path) -> None:
+        self.quantiles = load_file(folder / _STATE)["quantiles"]
+
+
+class Ratio(Constant):
+    """The training median of label / length."""
+
+    def _unit(self, document: Document) -> int:
+        return document.n_words
+
+
+class Uniform(Model[TrivialSettings]):
+    """A uniform guess, seeded by the text. Where sentences are given, as in RoFT, it follows one of them."""
+
+    settings_type = TrivialSettings
+
+    def fit(self, data: TrainingData) -> None:
+        """There is nothing to learn."""
+
+    def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
+        estimates = []
+        for document in documents:
+            n, starts = document.n_words, document.given_sentence_starts
+            words = [*starts[1:], n] if starts else list(range(n + 1))
+            guess = Random(digest(self.card.seed, document.text)).choice(words)
+            estimates.append(Estimate(np.bincount(words, minlength=n + 1) / len(words), guess))
+        return estimates
+
+    def save_state(self, folder: Path) -> None:
+        """The seed, in `config.json`, is all of it."""
+
+    def load_state(self, folder: Path) -> None:
+        """The seed, in `config.json`, is all of it."""

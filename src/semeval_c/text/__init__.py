@@ -1,0 +1,1 @@
+"""Documents: words, normalization, sentences and subword alignment."""
