@@ -1,7 +1,7 @@
 """The distribution over a text's `n + 1` boundaries, and every decision drawn from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ Probabilities = NDArray[np.float64]
 COVERAGE = 0.9
 _TINY = 1e-300
 _ROUNDING = 1e-9
+_EVEN_SHARE = 0.1
 
 
 def softmax(scores: NDArray[Any]) -> Probabilities:
@@ -84,28 +85,41 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Calibration:
-    """How a model's raw distributions become honest answers.
+    """How a model's raw distributions become honest answers."""
 
-    `temperature` flattens the boundaries inside the text, an interval leaves `tail` out on each side, and
-    machine text is found when the chance of an all-human text is under `threshold`. The last three
-    values are None for a model that never saw all-human texts: `human_odds` is the slope and offset
-    that correct that chance's log odds, and `false_alarm_rate` was measured on `human_texts` texts.
-    """
-
+    # Flattens the boundaries inside the text.
     temperature: float = 1.0
+    # The beta distribution that boundaries followed along the held-out texts, if knowing it helped.
+    position: tuple[float, float] | None = None
+    # What an interval leaves out on each side.
     tail: float = (1 - COVERAGE) / 2
+    # Machine text is found when the chance of an all-human text is below this.
     threshold: float = 0.5
+    # The rest is None unless all-human texts were held out: the slope and offset that correct that
+    # chance's log odds, the share of those texts that the threshold flags, and their number.
     human_odds: tuple[float, float] | None = None
     false_alarm_rate: float | None = None
     human_texts: int | None = None
 
+    def temper(self, probabilities: Probabilities) -> Probabilities:
+        """The distribution with its confidence corrected, but without the position prior."""
+        return replace(self, position=None).apply(probabilities)
+
     def apply(self, probabilities: Probabilities) -> Probabilities:
-        if probabilities[:-1].sum() <= 0 or (self.temperature == 1 and self.human_odds is None):
+        if probabilities[:-1].sum() <= 0:
             return probabilities
-        odds = human_log_odds(probabilities)
-        if self.human_odds is not None:
-            odds = self.human_odds[0] * odds + self.human_odds[1]
-        return with_human_odds(pool([probabilities[:-1]], [1 / self.temperature]), odds)
+        scores = np.log(np.maximum(probabilities[:-1], _TINY)) / self.temperature
+        if self.position is not None:
+            scores += np.log(_position_prior(len(scores), *self.position))
+        slope, offset = self.human_odds or (1.0, 0.0)
+        return with_human_odds(softmax(scores), slope * human_log_odds(probabilities) + offset)
+
+
+def _position_prior(n_words: int, alpha: float, beta: float) -> Probabilities:
+    """Part of it is even, so that clear evidence wins anywhere in a text."""
+    along = (np.arange(n_words) + 0.5) / n_words
+    shaped = softmax((alpha - 1) * np.log(along) + (beta - 1) * np.log1p(-along))
+    return (1 - _EVEN_SHARE) * shaped + _EVEN_SHARE / n_words
 
 
 def human_log_odds(probabilities: Probabilities) -> float:

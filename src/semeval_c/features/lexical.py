@@ -14,6 +14,7 @@ _SHAPES = str.maketrans(
 )
 _PUNCTUATION = ".,;:!?\"'()[]{}*-"
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_NGRAMS_A_SENTENCE = 768
 REPEAT_ORDERS = 3
 REPEAT_BUCKETS = 12
 # The columns that name a word itself, and can be memorised, come first.
@@ -66,3 +67,15 @@ def word_features(words: Sequence[str], buckets: int) -> NDArray[np.int64]:
     bare = hashes[:, 0]
     columns = np.column_stack([_extend(bare, bare), hashes, repeats(bare).astype(np.uint64)])
     return (columns % np.uint64(buckets)).astype(np.int64)
+
+
+def char_ngrams(sentences: Sequence[str], buckets: int) -> NDArray[np.int64]:
+    """For each sentence, the buckets of its distinct character n-grams of 2 to 5, padded with 0."""
+    rows = np.zeros((len(sentences), _NGRAMS_A_SENTENCE), np.int64)
+    for row, sentence in zip(rows, sentences, strict=True):
+        chars = ngrams = np.frombuffer(f" {sentence} ".encode("utf-32-le"), np.uint32).astype(np.uint64)
+        hashes = [ngrams := _extend(ngrams, chars) for _ in range(4)]
+        # Sorted by hash, so that what a long sentence loses is a random part.
+        distinct = np.unique(np.concatenate(hashes) * _MIXER >> np.uint64(20))[:_NGRAMS_A_SENTENCE]
+        row[: len(distinct)] = distinct % np.uint64(buckets)
+    return rows

@@ -39,16 +39,21 @@ class Example:
         label = min(max(self.label, first), last) - first
         return replace(self, inputs=inputs, cuts=self.cuts[first : last + 1] - start, label=label)
 
+    def crop_anywhere(self, rng: Random, shortest: int, longest: int) -> "Example":
+        """A random part of that many candidates, which may be all of one author."""
+        size = min(rng.randint(shortest, longest), len(self.cuts) - 1)
+        first = rng.randint(0, len(self.cuts) - 1 - size)
+        return self.crop(first, first + size)
+
     def crop_round_label(self, rng: Random, shortest: int, longest: int) -> "Example":
         """A random part of that many candidates, with the boundary anywhere in it."""
         end = len(self.cuts) - 1
-        size = rng.randint(min(shortest, longest), longest)
+        size = rng.randint(max(shortest, 1), longest)
         if size >= end:
             return self
         if self.label == end:
-            first = rng.randint(0, end - size)
-        else:
-            first = rng.randint(max(self.label - size + 1, 0), min(self.label, end - size))
+            return self.crop_anywhere(rng, size, size)
+        first = rng.randint(max(self.label - size + 1, 0), min(self.label, end - size))
         return self.crop(first, first + size)
 
 

@@ -2,30 +2,41 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from semeval_c.boundary import COVERAGE, Calibration, Estimate, given_machine, log_loss
+from semeval_c.boundary import COVERAGE, Calibration, Estimate, Probabilities, given_machine, log_loss
 from semeval_c.text.document import Document
 
 MIN_TEXTS = 20
-_TEMPERATURES = np.geomspace(1 / 4, 16, 37)
+_TEMPERATURES = np.geomspace(1 / 4, 16, 25).round(4).tolist()
+
+
+def _fit_position(documents: Sequence[Document]) -> tuple[float, float]:
+    """A beta distribution with the boundaries' mean and variance, never sharper than one of size 20."""
+    along = np.array([(d.gold + 0.5) / d.n_words for d in documents])
+    mean = float(along.mean())
+    size = min(mean * (1 - mean) / max(float(along.var()), 1e-6) - 1, 20)
+    return round(max(mean * size, 1.0), 4), round(max((1 - mean) * size, 1.0), 4)
 
 
 def calibrate(documents: Sequence[Document], estimates: Sequence[Estimate]) -> Calibration:
-    """The temperature with the least log loss, then the tails that make intervals hold 90% of the labels.
+    """The temperature and prior with the least log loss, then tails that make intervals hold 90% of labels.
 
     Too few texts say nothing reliable, and leave the distributions as they are.
     """
-    cases = [(e.probabilities, d.gold) for d, e in zip(documents, estimates, strict=True) if not d.all_human]
+    cases = [(d, e.probabilities) for d, e in zip(documents, estimates, strict=True) if not d.all_human]
     if len(cases) < MIN_TEXTS:
         return Calibration()
 
-    def tempered(temperature: float) -> list[tuple[np.ndarray, int]]:
-        return [(given_machine(Calibration(temperature).apply(p)), gold) for p, gold in cases]
+    def under(calibration: Calibration) -> list[tuple[Probabilities, int]]:
+        return [(given_machine(calibration.apply(p)), document.gold) for document, p in cases]
 
-    temperature = float(min(_TEMPERATURES, key=lambda t: sum(log_loss(*case) for case in tempered(t))))
+    positions = (None, _fit_position([document for document, _ in cases]))
+    candidates = [Calibration(temperature, position) for position in positions for temperature in _TEMPERATURES]
+    best = min(candidates, key=lambda candidate: sum(log_loss(*case) for case in under(candidate)))
     # Split conformal prediction: each text's score is the largest tail at which its label is still inside.
-    tails = sorted(min(p[: gold + 1].sum(), p[gold:].sum()) for p, gold in tempered(temperature))
+    tails = sorted(min(p[: gold + 1].sum(), p[gold:].sum()) for p, gold in under(best))
     tail = tails[math.floor((1 - COVERAGE) * (len(tails) + 1)) - 1]
-    return Calibration(round(temperature, 4), float(np.clip(tail, 1e-6, 0.5)))
+    return replace(best, tail=float(np.clip(tail, 1e-6, 0.5)))

@@ -15,6 +15,10 @@ class Network(nn.Module):
     def scores(self, batch: Batch) -> Tensor:
         raise NotImplementedError
 
+    def rate_factor(self, parameter_name: str) -> float:
+        """What the learning rate is multiplied by for this parameter."""
+        return 1.0
+
     def forward(self, batch: Batch) -> Tensor:
         return functional.cross_entropy(self.scores(batch), batch.labels, reduction="none")
 
@@ -25,7 +29,7 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     return (values * weights).sum(1) / weights.sum(1).clamp(min=1)
 
 
-def boundary_scores(evidence: Tensor, local: Tensor, ends: Tensor, batch: Batch) -> Tensor:
+def boundary_scores(evidence: Tensor, local: Tensor, ends: tuple[Tensor, Tensor], batch: Batch) -> Tensor:
     """A boundary's score: the machine evidence from it onwards, plus a local term.
 
     `evidence` is each unit's log odds of being a machine's, which makes this the human evidence before the
@@ -67,7 +71,7 @@ class EvidenceNetwork(Network):
         """The boundaries' scores, and each unit's log odds of being a machine's."""
         logits, local = self.output(states.float()).unbind(-1)
         # Neighbouring units see the same words, so their evidence is far from independent.
-        return boundary_scores(logits / 8, local, self.ends, batch), logits
+        return boundary_scores(logits / 8, local, (self.ends[0], self.ends[1]), batch), logits
 
     def scores(self, batch: Batch) -> Tensor:
         return self.read(self.states(batch), batch)[0]

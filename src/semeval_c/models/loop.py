@@ -3,6 +3,7 @@
 import io
 import time
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
@@ -34,7 +35,7 @@ class History:
     held_out_error: float | None = None
 
 
-def _rate_factor(settings: TrainingSettings, done: float) -> float:
+def _schedule(settings: TrainingSettings, done: float) -> float:
     if done < settings.warmup:
         return done / settings.warmup
     return (1 - done) / (1 - settings.warmup) if settings.decay else 1.0
@@ -69,9 +70,11 @@ class Trainer:
             device_placement=False,
             kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
         )
-        self.optimizer = torch.optim.AdamW(
-            self.parameters, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-        )
+        by_factor = defaultdict(list)
+        for name, parameter in network.named_parameters():
+            by_factor[network.rate_factor(name)].append(parameter)
+        groups = [{"params": parameters, "factor": factor} for factor, parameters in by_factor.items()]
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
         self.parallel = self.accelerator.prepare_model(network)
         self.average = self._snapshot() if settings.average_epochs else []
         self.best: list[Tensor] = []
@@ -111,7 +114,8 @@ class Trainer:
         total = torch.zeros((), device=self.device)
         for step, batch in enumerate(track(batches, f"Epoch {epoch + 1}/{settings.epochs}")):
             done = (epoch + (step + 0.5) / len(batches)) / settings.epochs
-            self.optimizer.param_groups[0]["lr"] = settings.learning_rate * _rate_factor(settings, done)
+            for group in self.optimizer.param_groups:
+                group["lr"] = settings.learning_rate * group["factor"] * _schedule(settings, done)
             share = batch[rank::world]
             # A process with no share must still take part in the step, with a loss that counts for nothing.
             losses = self.parallel(collate(share or batch[:1], self.device))

@@ -43,6 +43,11 @@ class NeuralModel(Model[T]):
         super().__init__(settings, card, device)
         self.torch_device = resolve_device(device)
 
+    @property
+    def batch_units(self) -> int:
+        """How many units to predict at once, padding included. 1 reads each text alone."""
+        return 4096 if self.torch_device.type == "cpu" else 65536
+
     @abstractmethod
     def build(self) -> Network:
         """An untrained network."""
@@ -82,9 +87,8 @@ class NeuralModel(Model[T]):
 
     @torch.no_grad()
     def _estimate(self, documents: Sequence[Document], examples: Sequence[Example]) -> list[Estimate]:
-        budget = 8192 if self.torch_device.type == "cpu" else 65536
         estimates = {}
-        for indexes in by_length([example.length for example in examples], budget):
+        for indexes in by_length([example.length for example in examples], self.batch_units):
             scores = self.network.scores(collate([examples[i] for i in indexes], self.torch_device))
             for index, row in zip(indexes, scores.cpu().numpy(), strict=True):
                 estimates[index] = self.read(documents[index], row[: len(examples[index].cuts)])

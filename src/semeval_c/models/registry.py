@@ -13,6 +13,13 @@ MODELS = {
     "ratio": "trivial.Ratio",
     "random": "trivial.Uniform",
     "light": "light.Light",
+    "sentence-lstm": "sentence_lstm.SentenceLSTM",
+    "char-lstm": "char_lstm.CharLSTM",
+    "combined-lstm": "combined_lstm.CombinedLSTM",
+    "baseline": "baseline.Baseline",
+    "surprisal": "surprisal.Surprisal",
+    "encoder": "encoder.Encoder",
+    "ensemble": "ensemble.Ensemble",
 }
 
 

@@ -40,7 +40,7 @@ def fit(model: Model[Any], data: TrainingData) -> None:
     model.fit(data)
     if data.held_out:
         model.card.calibration = model.calibrate(data.held_out)
-    model.card.domains = sorted({d.fields["domain"] for d in data.train if "domain" in d.fields})
+    model.card.domains = sorted({*model.card.domains, *(d.fields.get("domain") for d in data.train)} - {None})
     model.card.training |= {"rows": len(data.train), "held_out_rows": len(data.held_out)}
 
 

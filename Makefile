@@ -1,0 +1,61 @@
+# make submit | score | compare [DATA=dir] [MODEL=name] [SET="key=value ..."] [SEED=n]
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+# DATA is passed on only when it was given, because a missing default means "use the sample".
+DATA_OPTION = $(if $(DATA),--data "$(DATA)")
+OPTIONS = $(DATA_OPTION) $(if $(MODEL),--model "$(MODEL)")
+NEEDS_SPACY = $(findstring sentence-lstm,$(MODEL) $(SET))$(findstring combined-lstm,$(MODEL) $(SET))
+
+.PHONY: help install stylometry data submit score compare detector results test bench
+
+help:
+	@echo 'make submit  [DATA=dir] [MODEL=name] [SET="key=value ..."]  train if needed, predict, check, zip'
+	@echo 'make score   [DATA=dir] [MODEL=name]                        score beside the baselines'
+	@echo 'make compare [DATA=dir]                                     compare systems on every labelled file'
+	@echo 'make data | install | stylometry | test | bench | results | detector'
+
+install: .venv/.installed
+stylometry: .venv/.stylometry
+
+data: install
+	@$(BIN)/semeval-c download $(if $(DATA),--out "$(DATA)")
+
+submit: install $(if $(NEEDS_SPACY),stylometry)
+	@$(BIN)/semeval-c submit $(OPTIONS) $(if $(SEED),--seed "$(SEED)") $(foreach pair,$(SET),--set "$(pair)")
+
+score: install
+	@$(BIN)/semeval-c score-submission $(OPTIONS)
+
+test: .venv/.dev stylometry
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	@echo 'Installing into .venv; the first time takes a few minutes.' >&2
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(PIP) --editable '.[stylometry]'
+	@touch $@
+
+.venv/.dev: .venv/.installed
+	@$(PIP) --editable '.[stylometry,dev]'
+	@touch $@
+
+# spaCy fetches its pipeline from GitHub. Where that fails, conda-forge has the same files.
+.venv/.stylometry: .venv/.installed
+	@if ! $(BIN)/python -c 'import spacy' 2>/dev/null; then \
+	  echo 'The stylometry extra needs Python 3.12 or older: remove .venv and pass PYTHON=python3.12.' >&2; \
+	elif $(BIN)/python -c 'import en_core_web_sm' 2>/dev/null \
+	  || PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m spacy download en_core_web_sm --quiet 2>.venv/spacy.log; then \
+	  touch $@; \
+	elif rm -rf .venv/conda && micromamba create --yes --quiet --no-deps --prefix "$(CURDIR)/.venv/conda" \
+	  --channel conda-forge spacy-model-en_core_web_sm; then \
+	  find .venv/conda -name 'en_core_web_sm*' -prune -exec cp -RL {} .venv/lib/python3*/site-packages/ ';' \
+	  && rm -rf .venv/conda && touch $@; \
+	else \
+	  echo 'Could not install en_core_web_sm from GitHub (see .venv/spacy.log) or with micromamba.' >&2; exit 1; \
+	fi

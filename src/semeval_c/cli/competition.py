@@ -1,0 +1,71 @@
+"""`download`, `submit` and `score-submission`: what `make data`, `make submit` and `make score` run."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from semeval_c.cli.options import Device, OutFolder, Overrides, Seed, parse_overrides
+from semeval_c.data import official
+from semeval_c.evaluation import published
+from semeval_c.progress import log
+from semeval_c.report.scores import published_table, score_tables
+
+Data = Annotated[Path | None, typer.Option(help="The task's files. By default data/, or else the sample.")]
+Name = Annotated[str | None, typer.Option(help="A model name. By default surprisal; on the sample, light.")]
+Root = Annotated[Path, typer.Option("--out", help="The folder that holds each model's submission.")]
+
+
+def download(
+    source: Annotated[Literal["semeval", "seqxgpt", "roft"], typer.Argument(help="The data set.")] = "semeval",
+    out: OutFolder = Path("data"),
+) -> None:
+    """Fetch and check a public data set. Files already there are kept."""
+    from semeval_c.data.download import SOURCES
+
+    folder = out.expanduser()
+    try:
+        for path in SOURCES[source](folder):
+            print(path)
+    finally:
+        # An empty data/ would stop `make submit` from falling back on the sample.
+        if folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def submit(
+    data: Data = None,
+    model: Name = None,
+    root: Root = Path("submissions"),
+    seed: Seed = 0,
+    overrides: Overrides = None,
+    device: Device = None,
+) -> None:
+    """Train if needed, predict, check and zip."""
+    from semeval_c.experiments.submission import MOST_ACCURATE_MODEL, Submission
+
+    submission = Submission.locate(data, model, root)
+    for path in submission.build(parse_overrides(overrides), seed, device):
+        print(path)
+    if submission.sample:
+        log.warning("These files come from the SAMPLE. They are not a submission.")
+    elif model is None:
+        log.info(
+            f"{submission.name} is the best model that trains in a few minutes. "
+            f"MODEL={MOST_ACCURATE_MODEL} is more accurate, and takes several times as long."
+        )
+
+
+def score_submission(data: Data = None, model: Name = None, root: Root = Path("submissions")) -> None:
+    """Score what `submit` wrote, beside the trivial baselines and the published figures."""
+    from semeval_c.experiments.submission import Submission
+
+    submission = Submission.locate(data, model, root)
+    for file, results in submission.scores().items():
+        path = submission.data / file.name
+        title = "Scores on the bundled SAMPLE, which mean nothing" if submission.sample else f"Scores on {path}"
+        for table in score_tables(title, results):
+            table.show()
+        if file.matches(path):
+            split, figures = ("dev", published.DEV_MAE) if file is official.DEV else ("test", published.TEST_MAE)
+            published_table(split, figures).show()

@@ -1,0 +1,67 @@
+"""`train`, `predict` and `settings`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from semeval_c.cli.options import Device, ModelFolder, OutFile, OutFolder, Overrides, Seed, parse_overrides
+from semeval_c.files import check_output, require_file
+from semeval_c.progress import log
+from semeval_c.report.tables import Table
+
+Name = Annotated[str, typer.Argument(help="A model name, such as light, surprisal or encoder.")]
+
+
+def train(
+    name: Name,
+    train_files: Annotated[list[Path], typer.Option("--train", help="A labelled file. Repeat for more.")],
+    out: OutFolder,
+    dev: Annotated[
+        Path | None, typer.Option(help="Pick the epoch on this file, not on a part of the training data.")
+    ] = None,
+    seed: Seed = 0,
+    track: Annotated[
+        Literal["official", "open"], typer.Option(help="official: only the subtask C training file was used.")
+    ] = "open",
+    overrides: Overrides = None,
+    device: Device = None,
+) -> None:
+    """Train a model and save its folder. Run it again to resume after an interruption."""
+    from semeval_c.models import registry
+    from semeval_c.models import train as training
+
+    model = registry.create(name, parse_overrides(overrides), seed=seed, track=track, device=device)
+    training.train(model, train_files, out, dev)
+    log.info(f"Saved {name} ({model.card.track} track) in {out}.")
+
+
+def predict(
+    file: Annotated[Path, typer.Argument(help="JSONL rows with an id and a text.")],
+    out: OutFile,
+    model: ModelFolder = None,
+    details: Annotated[
+        bool, typer.Option("--details", help="Add the interval, and whether machine text was found.")
+    ] = False,
+    device: Device = None,
+) -> None:
+    """Predict each text's boundary."""
+    from semeval_c.models.folder import load_model
+    from semeval_c.models.predict import predict_file
+
+    require_file(file)
+    check_output(out, [file, *(model.rglob("*.safetensors") if model else []), *(model.rglob("config.json") if model else [])])
+    if model is None:
+        log.warning("The bundled detector is on the open track: it saw more data than the competition allows.")
+    rows = predict_file(load_model(model, device), file, out, details=details)
+    log.info(f"Wrote {rows:,} predictions to {out}.")
+
+
+def settings(name: Name) -> None:
+    """List what --set can change for a model, with the defaults and presets."""
+    from semeval_c.models.registry import model_type
+
+    kind = model_type(name).settings_type
+    columns = {"default": kind.parse({})} | {f"preset={p}": kind.parse({"preset": p}) for p in kind.presets}
+    rows = [[key, *(str(getattr(values, key)) for values in columns.values())] for key in kind.model_fields]
+    Table(f"Settings of {name}", ["setting", *columns], rows, names=len(columns) + 1).show()

@@ -1,0 +1,29 @@
+"""Options that several commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from semeval_c.errors import UsageError
+
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same bytes.")]
+Device = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, mps... By default the best there is.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A model setting. Repeat for more.")
+]
+ModelFolder = Annotated[Path | None, typer.Option(help="A model folder. By default the bundled detector.")]
+OutFile = Annotated[Path, typer.Option(help="The JSONL file to write.")]
+OutFolder = Annotated[Path, typer.Option(help="The folder to write.")]
+
+
+def parse_overrides(pairs: list[str] | None) -> dict[str, str]:
+    if bad := [pair for pair in pairs or [] if "=" not in pair]:
+        raise UsageError(f"a setting is written key=value, not {bad[0]!r}")
+    return dict(pair.split("=", 1) for pair in pairs or [])
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))

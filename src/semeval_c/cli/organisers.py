@@ -1,0 +1,42 @@
+"""The organisers' two scripts, with their flags and their lines."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from semeval_c.cli.running import running
+from semeval_c.errors import SemevalError
+from semeval_c.evaluation.check import check
+from semeval_c.evaluation.scoring import score_files
+from semeval_c.progress import log
+
+
+def scorer() -> None:
+    parser = argparse.ArgumentParser(description="Score a subtask C prediction file.")
+    parser.add_argument("-g", "--gold_file_path", type=Path, required=True, help="the labelled JSONL file")
+    parser.add_argument("-p", "--pred_file_path", type=Path, required=True, help="the prediction file")
+    arguments = parser.parse_args()
+    with running(organisers=True):
+        [result] = score_files(arguments.gold_file_path, [arguments.pred_file_path])
+        log.info("Prediction file format is correct")
+        log.info(f"Number of samples: {result['n']}")
+        log.info(f"Mean Absolute Error={result['mae']:.5f}")
+        if result["sentence_mae"] is not None:
+            log.info(f"Sentence accuracy={result['sentence_accuracy']:.5f}")
+            log.info(f"Adjacent sentence accuracy={result['adjacent_accuracy']:.5f}")
+            log.info(f"Sentence MAE={result['sentence_mae']:.5f}")
+
+
+def format_checker() -> None:
+    parser = argparse.ArgumentParser(description="Check subtask C prediction files or zips.")
+    parser.add_argument("-p", "--pred_files_path", type=Path, nargs="+", required=True, help="the files to check")
+    paths = parser.parse_args().pred_files_path
+    exit_code = 0
+    with running(organisers=True):
+        for path in paths:
+            try:
+                log.info(f"{path}: the format is correct ({check(path)} predictions)")
+            except SemevalError as error:
+                log.error(str(error))
+                exit_code = max(exit_code, error.exit_code)
+    sys.exit(exit_code)

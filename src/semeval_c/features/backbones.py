@@ -1,0 +1,123 @@
+"""Pretrained models, from the Hub or a local folder."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from semeval_c.errors import SetupError, UsageError
+from semeval_c.files import checksums, digest
+from semeval_c.text.subwords import special_tokens
+
+# oneDNN keeps a compiled kernel for every shape that it meets, so lengths are rounded up to few shapes.
+_LENGTH_STEP = 16
+# The same functions, each in one fused kernel.
+_FUSED_ACTIVATIONS = {"gelu_new": "gelu_pytorch_tanh"}
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Unused and new layers are expected here, so transformers' reports of them are kept quiet."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise SetupError(
+            f"cannot load the backbone {name!r}: {cause}\nA backbone is a local folder or a Hub name, which "
+            "needs the network the first time. The model `light` needs none."
+        ) from None
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+class Pretrained:
+    """A backbone at one revision. `layers` keeps only that many of its first layers; 0 keeps all."""
+
+    def __init__(self, name: str, revision: str | None = None, layers: int = 0) -> None:
+        self.local = Path(name).is_dir()
+        self.name = str(Path(name).resolve()) if self.local else name
+        self._commit = None
+        with _loading(name):
+            if not self.local:
+                # The cache keeps each commit's files in a folder of that name.
+                path = transformers.utils.cached_file(name, "config.json", revision=revision)
+                self._commit = Path(path).parent.name
+            self.config = transformers.AutoConfig.from_pretrained(self.name, revision=self._commit)
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(self.name, revision=self._commit)
+        if self.local and revision not in (None, self.revision):
+            raise SetupError(f"the backbone in {name} has changed since this model was trained on it")
+        if not self.tokenizer.is_fast or len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
+            raise SetupError(f"the backbone {name!r} has no tokenizer that gives character offsets")
+        if self.config.is_encoder_decoder:
+            raise UsageError(f"the backbone {name!r} is an encoder-decoder; name an encoder or a causal model")
+        if 0 < layers < self.config.num_hidden_layers:
+            for per_layer in ("layer_types", "attention_window"):
+                if isinstance(getattr(self.config, per_layer, None), list):
+                    setattr(self.config, per_layer, getattr(self.config, per_layer)[:layers])
+            self.config.num_hidden_layers = layers
+        if activation := _FUSED_ACTIVATIONS.get(getattr(self.config, "activation_function", "")):
+            self.config.activation_function = activation
+        self.config.use_cache = False
+
+    @cached_property
+    def revision(self) -> str:
+        """The Hub commit, or a checksum of a local folder's contents."""
+        return self._commit or digest(checksums(Path(self.name)))
+
+    @property
+    def causal(self) -> bool:
+        return any(name.endswith(("CausalLM", "LMHeadModel")) for name in self.config.architectures or [])
+
+    @cached_property
+    def wrapping(self) -> tuple[list[int], list[int]]:
+        """The ids to put before and after a text."""
+        if not self.causal:
+            return special_tokens(self.tokenizer)
+        opening = (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, 0)
+        return [next(token for token in opening if token is not None)], []
+
+    def capacity(self, wanted: int) -> int:
+        """How many of a text's tokens fit in `wanted` positions, or in the backbone's limit if lower."""
+        positions = getattr(self.config, "max_position_embeddings", wanted)
+        if any(family in self.config.model_type for family in ("roberta", "longformer", "camembert", "mpnet")):
+            positions -= 2  # They count positions from after the padding id.
+        return min(wanted, positions, self.tokenizer.model_max_length) - sum(map(len, self.wrapping))
+
+    def inputs(self, texts: Sequence[Tensor], pad_to: int = 0) -> dict[str, Tensor]:
+        """A batch of token ids, wrapped and padded."""
+        before, after = (texts[0].new_tensor(ids) for ids in self.wrapping)
+        rows = [torch.cat([before, ids, after]) for ids in texts]
+        padding = self.tokenizer.pad_token_id or 0
+        ids = pad_sequence(rows, batch_first=True, padding_value=padding)
+        rounded = -(-max(ids.shape[1], pad_to) // _LENGTH_STEP) * _LENGTH_STEP
+        width = self.capacity(rounded) + len(before) + len(after)
+        ids = nn.functional.pad(ids, (0, width - ids.shape[1]), value=padding)
+        lengths = ids.new_tensor([len(row) for row in rows])
+        return {"input_ids": ids, "attention_mask": (torch.arange(width).to(ids) < lengths[:, None]).long()}
+
+    def model(
+        self, device: torch.device, kind: str = "AutoModel", dtype: torch.dtype = torch.float32, weights: bool = True
+    ) -> Any:
+        """The network, as one of transformers' `Auto...` classes; with random weights unless `weights`."""
+        # On a CPU, plain attention runs in oneDNN, and is faster at these lengths than the fused kernel.
+        options = {"dtype": dtype, "attn_implementation": "eager" if device.type == "cpu" else None}
+        auto = getattr(transformers, kind)
+        with _loading(self.name):
+            if not weights:
+                return auto.from_config(self.config, **options).to(device)
+            return auto.from_pretrained(self.name, config=self.config, revision=self._commit, **options).to(device)
+
+    def save_description(self, folder: Path) -> None:
+        """Write all but the weights, so that a fine-tuned model opens without the Hub."""
+        self.config.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)

@@ -1,0 +1,110 @@
+"""`baseline`: the organisers' token classifier."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from torch import Tensor
+from torch.nn import functional
+
+from semeval_c.boundary import Estimate, softmax
+from semeval_c.features.backbones import Pretrained
+from semeval_c.features.devices import Precision, mixed_precision
+from semeval_c.models.batching import Batch, Example
+from semeval_c.models.finetuned import FineTunedModel, FineTuningSettings
+from semeval_c.models.layers import Network, unit_loss
+from semeval_c.models.settings import Rate, Weight
+from semeval_c.progress import log
+from semeval_c.text.document import Document, Variant
+from semeval_c.text.subwords import PLAIN_TEXT
+
+
+class BaselineSettings(FineTuningSettings):
+    """The organisers' recipe; where it is silent, the defaults of transformers' Trainer."""
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "paper": {},
+        "reduced": {
+            "backbone": "distilbert/distilroberta-base",
+            "padding": "batch",
+            "epochs": 3,
+            "batch_size": 8,
+            "precision": "auto",
+        },
+    }
+
+    backbone: str = "allenai/longformer-base-4096"
+    max_tokens: Annotated[int, Field(ge=8)] = 1024
+    padding: Literal["max", "batch"] = "max"
+    variant: Variant = "raw"
+    precision: Precision = "fp32"
+    epochs: PositiveInt = 10
+    batch_size: PositiveInt = 32
+    learning_rate: PositiveFloat = 5e-5
+    weight_decay: Weight = 0.0
+    warmup: Rate = 0.0
+    average_epochs: Weight = 0.0
+    patience: NonNegativeInt = 0
+
+
+class TokenClassifier(Network):
+    def __init__(self, backbone: Pretrained, settings: BaselineSettings, weights: bool) -> None:
+        super().__init__()
+        self.backbone, self.settings = backbone, settings
+        backbone.config.num_labels = 2
+        self.model = backbone.model(torch.device("cpu"), "AutoModelForTokenClassification", weights=weights)
+
+    def log_odds(self, batch: Batch) -> Tensor:
+        """Each token's, of being a machine's."""
+        texts = [ids[:length] for ids, length in zip(batch.inputs["ids"], batch.lengths, strict=True)]
+        inputs = self.backbone.inputs(texts, self.settings.max_tokens if self.settings.padding == "max" else 0)
+        with mixed_precision(batch.mask.device, self.settings.precision):
+            logits = self.model(**inputs).logits.float()
+        odds = (logits[..., 1] - logits[..., 0])[:, len(self.backbone.wrapping[0]) :]
+        return functional.pad(odds, (0, batch.mask.shape[1] - odds.shape[1]))
+
+    def scores(self, batch: Batch) -> Tensor:
+        return -functional.pad(self.log_odds(batch).double().cumsum(1), (1, 0))
+
+    def forward(self, batch: Batch) -> Tensor:
+        # Every token counts the same, whichever text it is in.
+        return unit_loss(self.log_odds(batch), batch) * batch.lengths / batch.lengths.float().mean().clamp(min=1)
+
+
+class Baseline(FineTunedModel[BaselineSettings]):
+    """Its candidates are tokens, and its answer is the word of the first one tagged machine."""
+
+    settings_type = BaselineSettings
+
+    @property
+    def batch_units(self) -> int:
+        return 1 if self.torch_device.type == "cpu" else 4096
+
+    def build(self) -> TokenClassifier:
+        return TokenClassifier(self.backbone, self.settings, self.from_pretrained)
+
+    def _tokens(self, document: Document) -> tuple[list[int], NDArray[np.int64]]:
+        """The ids, each word tokenised alone, and each token's word."""
+        words = self.backbone.tokenizer(document.variant(self.settings.variant), **PLAIN_TEXT)["input_ids"]
+        return [token for word in words for token in word], np.repeat(np.arange(len(words)), list(map(len, words)))
+
+    def encode(self, documents: Sequence[Document]) -> list[Example]:
+        limit, examples, cut = self.backbone.capacity(self.settings.max_tokens), [], 0
+        for document in documents:
+            ids, words = self._tokens(document)
+            cut += len(ids) > limit
+            kept = torch.tensor(ids[:limit], dtype=torch.long)
+            label = int(np.searchsorted(words[:limit], document.label or 0))
+            examples.append(Example({"ids": kept}, torch.arange(len(kept) + 1), label))
+        if cut:
+            log.warning(f"{cut:,} of {len(documents):,} texts are cut at {limit:,} tokens; the rest is not read.")
+        return examples
+
+    def read(self, document: Document, scores: NDArray[Any]) -> Estimate:
+        words = np.append(self._tokens(document)[1], document.n_words)[: len(scores)]
+        tagged = np.append(np.diff(scores) < 0, True)
+        probabilities = np.bincount(words, softmax(scores), document.n_words + 1).astype(np.float64)
+        return Estimate(probabilities, int(words[tagged.argmax()]))

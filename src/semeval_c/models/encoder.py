@@ -1,0 +1,136 @@
+"""`encoder`: any Hub encoder, fine-tuned on the boundary distribution itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from random import Random
+from typing import Annotated, Any, ClassVar
+
+import torch
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from semeval_c.data.augment import resplice
+from semeval_c.features.backbones import Pretrained
+from semeval_c.features.devices import mixed_precision
+from semeval_c.models.batching import Batch, Example
+from semeval_c.models.finetuned import FineTunedModel, FineTuningSettings
+from semeval_c.models.layers import DilatedConvolutions, EvidenceNetwork
+from semeval_c.models.neural import Epochs
+from semeval_c.models.settings import Rate, Share, Weight
+from semeval_c.text.document import Document, Variant
+from semeval_c.text.subwords import tokenize, windows
+
+_HEAD_WIDTH = 64
+_HEAD_RATE_FACTOR = 10.0
+_WINDOWS_AT_ONCE = 32
+
+
+class EncoderSettings(FineTuningSettings):
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "cpu": {},
+        "gpu": {
+            "backbone": "microsoft/deberta-v3-large",
+            "backbone_layers": 0,
+            "frozen_layers": 0,
+            "backbone_dropout": 0.1,
+            "window": 512,
+            "crop": 350,
+            "learning_rate": 2e-5,
+            "batch_size": 16,
+            "epochs": 8,
+        },
+    }
+
+    backbone: str = "FacebookAI/roberta-base"
+    backbone_layers: NonNegativeInt = 6
+    # The embeddings and this many layers stay as they are, which saves their backward pass.
+    frozen_layers: NonNegativeInt = 2
+    backbone_dropout: Rate = 0.0
+    variant: Variant = "normalized"
+    # Tokens read at once. A longer text is covered by windows that overlap by a quarter.
+    window: Annotated[int, Field(ge=8)] = 320
+    # Train on random parts of at most this many words.
+    crop: PositiveInt = 150
+    # The share of those parts taken anywhere in a text; the others hold its boundary.
+    crops_anywhere: Share = 0.15
+    splices: Weight = 0.25
+    epochs: PositiveInt = 8
+    batch_size: PositiveInt = 8
+    learning_rate: PositiveFloat = 1e-4
+    average_epochs: Weight = 1.5
+    unit_loss: Weight = 4.0
+    distance_loss: Weight = 0.5
+
+
+def _freeze(model: Any, layers: int) -> None:
+    depth = model.config.num_hidden_layers
+    stack = next((m for m in model.modules() if isinstance(m, nn.ModuleList) and len(m) == depth), None)
+    if layers and stack is not None:
+        model.requires_grad_(False)
+        stack[min(layers, depth - 1) :].requires_grad_(True)
+
+
+class EncoderNetwork(EvidenceNetwork):
+    def __init__(self, backbone: Pretrained, settings: EncoderSettings, weights: bool) -> None:
+        super().__init__(_HEAD_WIDTH, settings.unit_loss, settings.distance_loss)
+        self.backbone, self.precision = backbone, settings.precision
+        self.window = backbone.capacity(settings.window)
+        self.model = backbone.model(torch.device("cpu"), weights=weights)
+        _freeze(self.model, settings.frozen_layers)
+        for module in self.model.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = settings.backbone_dropout
+        self.projection = nn.Linear(backbone.config.hidden_size, _HEAD_WIDTH)
+        self.context = DilatedConvolutions(_HEAD_WIDTH, layers=3, dropout=0.1)
+
+    def rate_factor(self, parameter_name: str) -> float:
+        return 1.0 if parameter_name.startswith("model.") else _HEAD_RATE_FACTOR
+
+    def states(self, batch: Batch) -> Tensor:
+        ids, margin, offset = batch.inputs["ids"], self.window // 8, len(self.backbone.wrapping[0])
+        pending = [
+            (row, window)
+            for row, length in enumerate(batch.lengths.tolist())
+            for window in windows(length, self.window, margin, margin)
+        ]
+        states = self.projection.bias.expand(*ids.shape, -1).clone()
+        for first in range(0, len(pending), _WINDOWS_AT_ONCE):
+            some = pending[first : first + _WINDOWS_AT_ONCE]
+            inputs = self.backbone.inputs([ids[row, window.tokens] for row, window in some])
+            with mixed_precision(ids.device, self.precision):
+                hidden = self.model(**inputs).last_hidden_state
+            for (row, window), read in zip(some, self.projection(hidden.float()), strict=True):
+                states[row, window.tokens][window.kept] = read[offset:][window.kept]
+        return self.context(states, batch.mask)
+
+
+class Encoder(FineTunedModel[EncoderSettings]):
+    settings_type = EncoderSettings
+
+    @property
+    def batch_units(self) -> int:
+        return 1 if self.torch_device.type == "cpu" else super().batch_units
+
+    def build(self) -> EncoderNetwork:
+        return EncoderNetwork(self.backbone, self.settings, self.from_pretrained)
+
+    def encode(self, documents: Sequence[Document]) -> list[Example]:
+        texts = tokenize(self.backbone.tokenizer, documents, self.settings.variant)
+        return [
+            Example({"ids": torch.from_numpy(tokens.ids)}, torch.from_numpy(tokens.cuts), document.label or 0)
+            for document, tokens in zip(documents, texts, strict=True)
+        ]
+
+    def prepare(self, documents: Sequence[Document]) -> Epochs:
+        settings, originals = self.settings, self.encode(documents)
+
+        def crop(example: Example, rng: Random) -> Example:
+            method = example.crop_anywhere if rng.random() < settings.crops_anywhere else example.crop_round_label
+            return method(rng, settings.crop // 2 + 1, settings.crop)
+
+        def draw(rng: Random) -> list[Example]:
+            spliced = resplice(documents, round(settings.splices * len(documents)), rng)
+            examples = originals + [replace(example, real_joint=False) for example in self.encode(spliced)]
+            return [crop(example, rng) for example in examples]
+
+        return draw

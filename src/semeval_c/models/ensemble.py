@@ -1,0 +1,108 @@
+"""`ensemble`: the weighted product of other models' distributions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+from safetensors.numpy import load_file, save_file
+from scipy.optimize import minimize
+
+from semeval_c.boundary import Calibration, Estimate, Probabilities, log_loss, pool
+from semeval_c.data.splits import group_key
+from semeval_c.errors import UsageError
+from semeval_c.models.base import Model, TrainingData
+from semeval_c.models.calibration import MIN_TEXTS
+from semeval_c.models.folder import load_model, save_model
+from semeval_c.models.registry import MODELS, create
+from semeval_c.models.settings import Settings, items
+from semeval_c.models.train import fit
+from semeval_c.progress import log
+from semeval_c.text.document import Document
+
+_STATE = "model.safetensors"
+# No member can rule a boundary out: this share of each one's probability is spread over all of them.
+_DOUBT = 1e-3
+# The pull towards equal weights, which a hundred held-out texts cannot fit freely.
+_EVENNESS = 10.0
+
+
+class EnsembleSettings(Settings):
+    # Saved model folders, and names of models to train with their defaults.
+    members: Annotated[str, Field(pattern=r"[^,\s]")] = "surprisal,encoder,char-lstm"
+
+
+class Ensemble(Model[EnsembleSettings]):
+    settings_type = EnsembleSettings
+    members: list[Model[Any]]
+    weights: Probabilities
+
+    def _member(self, name: str, data: TrainingData, number: int) -> Model[Any]:
+        if name not in MODELS:
+            return load_model(Path(name), self.device)
+        if name == self.card.model:
+            raise UsageError("an ensemble can hold another only as a saved folder; write it as a path")
+        member = create(name, seed=self.card.seed + number, track=self.card.track, device=self.device)
+        member.card.train_files, member.card.dev_file = self.card.train_files, self.card.dev_file
+        member.card.held_out_groups = self.card.held_out_groups
+        log.info(f"Training the member {name}.")
+        fit(member, data.for_part(str(number)))
+        return member
+
+    def _unseen(self, held_out: Sequence[Document]) -> list[Document]:
+        """Those texts that no member trained on."""
+        ours = {source.sha256 for source in ([self.card.dev_file] if self.card.dev_file else self.card.train_files)}
+        for card in (member.card for member in self.members):
+            if ours & {source.sha256 for source in card.train_files}:
+                groups = set(card.held_out_groups)
+                held_out = [document for document in held_out if group_key(document) in groups]
+        return list(held_out)
+
+    def fit(self, data: TrainingData) -> None:
+        self.members = [self._member(name, data, n) for n, name in enumerate(items(self.settings.members))]
+        cards = [member.card for member in self.members]
+        seen = [source for card in cards for source in (*card.train_files, *card.other_files)]
+        self.card.other_files = list({s.sha256: s for s in seen if s not in self.card.train_files}.values())
+        self.card.backbones = [backbone for card in cards for backbone in card.backbones]
+        self.card.domains = [domain for card in cards for domain in card.domains]
+        if self.card.track == "official" and any(card.track == "open" for card in cards):
+            log.warning("A member is on the open track, so the ensemble is too.")
+            self.card.track = "open"
+
+        self.weights = even = np.full(len(self.members), 1 / len(self.members))
+        held_out = self._unseen(data.held_out)
+        self.card.held_out_groups = [] if self.card.dev_file else sorted(set(map(group_key, held_out)))
+        if len(held_out) < MIN_TEXTS:
+            log.warning(f"Only {len(held_out)} held-out texts are new to every member, so the weights stay equal.")
+            return
+        cases = list(zip(self._opinions(held_out), held_out, strict=True))
+
+        def loss(weights: Probabilities) -> float:
+            fitted = sum(log_loss(pool(opinions, weights.tolist()), d.gold) for opinions, d in cases)
+            return fitted + _EVENNESS * float(np.square(weights - weights.mean()).sum())
+
+        self.weights = minimize(loss, even, bounds=[(0, 4)] * len(even)).x.round(4)
+        self.card.training["weights"] = self.weights.tolist()
+
+    def _opinions(self, documents: Sequence[Document]) -> list[list[Probabilities]]:
+        by_member = [
+            [member.card.calibration.temper(estimate.probabilities) for estimate in member.estimate(documents)]
+            for member in self.members
+        ]
+        return [[p + _DOUBT / len(p) for p in opinions] for opinions in zip(*by_member, strict=True)]
+
+    def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
+        return [Estimate(pool(opinions, self.weights.tolist())) for opinions in self._opinions(documents)]
+
+    def calibrate(self, held_out: Sequence[Document]) -> Calibration:
+        return super().calibrate(self._unseen(held_out))
+
+    def save_state(self, folder: Path) -> None:
+        save_file({"weights": self.weights}, folder / _STATE)
+        for number, member in enumerate(self.members):
+            save_model(member, folder / "members" / str(number))
+
+    def load_state(self, folder: Path) -> None:
+        self.weights = load_file(folder / _STATE)["weights"]
+        self.members = [load_model(folder / "members" / str(n), self.device) for n in range(len(self.weights))]

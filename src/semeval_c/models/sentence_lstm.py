@@ -1,0 +1,134 @@
+"""`sentence-lstm`: the TueSents BiLSTM over each sentence's stylometry."""
+
+from collections.abc import Mapping, Sequence
+from random import Random
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from torch import Tensor, nn
+
+from semeval_c.boundary import Estimate, over_words, softmax
+from semeval_c.features.lexical import char_ngrams
+from semeval_c.features.stylometry import COLUMNS, FAMILIES, stylometry
+from semeval_c.models.batching import Batch, Example
+from semeval_c.models.neural import Epochs, NeuralModel
+from semeval_c.models.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
+from semeval_c.models.settings import Rate, Weight, items
+from semeval_c.text.document import Document
+
+_NGRAM_WIDTH = 8
+
+
+class SentenceSettings(RecurrentSettings):
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {**PAPER, "rates": False, "input_dropout": 0}}
+
+    epochs: PositiveInt = 30
+    batch_size: PositiveInt = 32
+    learning_rate: PositiveFloat = 3e-3
+    patience: Annotated[int, Field(ge=0)] = 0
+    hidden: PositiveInt = 32
+    splices: Weight = 1.0
+    unit_loss: Weight = 1.0
+    input_dropout: Rate = 0.1
+    pipeline: str = "en_core_web_sm"
+    families: str = ",".join(FAMILIES)
+    # Give each count as a logarithm and as a share of the sentence's tokens, and not as it is.
+    rates: bool = True
+    # Hash each sentence's character n-grams into this many buckets; 0 is the published model, without them.
+    ngram_buckets: Annotated[int, Field(ge=0)] = 0
+
+    @field_validator("families")
+    @classmethod
+    def _known_families(cls, families: str) -> str:
+        if not items(families) or not set(items(families)) <= set(FAMILIES):
+            raise ValueError(f"list some of {', '.join(FAMILIES)}")
+        return families
+
+    @property
+    def columns(self) -> list[str]:
+        return [column for family in items(self.families) for column in FAMILIES[family]]
+
+
+class SentenceNetwork(RecurrentNetwork):
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, settings: SentenceSettings) -> None:
+        features = len(settings.columns) + settings.rates * sum(c.endswith("_count") for c in settings.columns)
+        super().__init__(features + _NGRAM_WIDTH * bool(settings.ngram_buckets), settings, evidence_weight=1.0)
+        self.register_buffer("centre", torch.zeros(features))
+        self.register_buffer("scale", torch.ones(features))
+        self.dropout = nn.Dropout(settings.input_dropout)
+        self.ngrams = nn.Parameter(torch.zeros(settings.ngram_buckets, _NGRAM_WIDTH))
+
+    def vectors(self, batch: Batch) -> Tensor:
+        vectors = ((batch.inputs["features"] - self.centre) * self.scale).clamp(-5, 5)
+        if "ngrams" in batch.inputs:
+            ngrams = batch.inputs["ngrams"]
+            weights = self.dropout((ngrams > 0).float()) / (ngrams > 0).sum(2, keepdim=True).clamp(min=1).sqrt()
+            bags = nn.functional.embedding_bag(
+                ngrams[batch.mask], self.ngrams, mode="sum", per_sample_weights=weights[batch.mask]
+            )
+            summed = vectors.new_zeros(*batch.mask.shape, _NGRAM_WIDTH).index_put((batch.mask,), bags)
+            vectors = torch.cat([vectors, summed], 2)
+        return self.dropout(vectors)
+
+
+def _resplice(first: Example, second: Example) -> Example:
+    """One text up to and with its boundary sentence, then the machine sentences of another."""
+    inputs = {
+        name: torch.cat([tensor[: first.label + 1], second.inputs[name][second.label + 1 :]])
+        for name, tensor in first.inputs.items()
+    }
+    return Example(inputs, torch.arange(len(inputs["features"]) + 1), first.label)
+
+
+class SentenceLSTM(NeuralModel[SentenceSettings]):
+    """Its candidates are sentences, and its answer is the middle word of the best one."""
+
+    settings_type = SentenceSettings
+    network: SentenceNetwork
+
+    def build(self) -> SentenceNetwork:
+        return SentenceNetwork(self.settings)
+
+    def _vectors(self, table: NDArray[Any]) -> Tensor:
+        columns = self.settings.columns
+        values = table[:, [COLUMNS.index(column) for column in columns]]
+        if self.settings.rates:
+            counts = [column.endswith("_count") for column in columns]
+            shares = values[:, counts] / table[:, [COLUMNS.index("token_count")]]
+            values[:, counts] = np.log1p(values[:, counts])
+            values = np.concatenate([values, shares], axis=1)
+        return torch.from_numpy(values)
+
+    def encode(self, documents: Sequence[Document]) -> list[Example]:
+        settings, examples = self.settings, []
+        for document, table in zip(documents, stylometry(documents, settings.variant, settings.pipeline), strict=True):
+            inputs = {"features": self._vectors(table)}
+            if settings.ngram_buckets:
+                sentences = document.sentences(settings.variant)
+                inputs["ngrams"] = torch.from_numpy(char_ngrams(sentences, settings.ngram_buckets))
+            label = document.word_to_sentence(document.label or 0)
+            examples.append(Example(inputs, torch.arange(document.n_sentences + 1), label))
+        return examples
+
+    def prepare(self, documents: Sequence[Document]) -> Epochs:
+        examples = self.encode(documents)
+        rows = torch.cat([example.inputs["features"] for example in examples])
+        spread = rows.std(0, correction=0)
+        self.network.centre.copy_(rows.mean(0))
+        self.network.scale.copy_(torch.where(spread > 1e-6, 1 / spread, 0))
+        mixed = [example for example in examples if example.label < example.length]
+        count = round(self.settings.splices * len(mixed))
+
+        def draw(rng: Random) -> list[Example]:
+            return examples + [_resplice(rng.choice(mixed), rng.choice(mixed)) for _ in range(count)]
+
+        return draw
+
+    def read(self, document: Document, scores: NDArray[Any]) -> Estimate:
+        return Estimate(over_words(document, softmax(scores)), document.middle_word(int(scores[:-1].argmax())))
