@@ -39,6 +39,7 @@ class SurprisalSettings(TrainingSettings):
     layers: PositiveInt = 4
     feature_dropout: Rate = 0.3
     dropout: Rate = 0.1
+    noise: Weight = 0.0
     mean_dropout: Share = 0.5
     splices: Weight = 0.0
     glue: Weight = 0.0
@@ -79,6 +80,10 @@ class SurprisalNetwork(EvidenceNetwork):
         with mixed_precision(features.device, precision):
             projected = (features if torch.is_autocast_enabled(features.device.type) else features.float()) @ weights
         projected = projected.float() - self.centre[None] @ weights
+        if self.training and self.settings.noise:
+            square = self.projection.T @ self.projection / len(self.scale)
+            root = torch.linalg.cholesky(square + 1e-5 * torch.eye(len(square), device=square.device))
+            projected = projected + self.settings.noise * torch.randn_like(projected) @ root.T
         mean = masked_mean(projected, batch.mask)[:, None]
         level = self.level(mean)
         if self.settings.mean_dropout == 1:

@@ -1,0 +1,143 @@
+"""RoFT's CSV: one row a guess, merged here into passages of ten sentences."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from semeval_c.data.jsonl import DECODING, MAX_LINE_CHARS, brief, whole_number
+from semeval_c.errors import DataError
+from semeval_c.files import digest, require_file
+from semeval_c.text.document import Document
+from semeval_c.text.normalize import normalize
+
+SENTENCES = 10
+UNKNOWN = "unknown"
+_REQUIRED = ("prompt_body", "gen_body", "true_boundary_index")
+_SEPARATOR = re.compile("__SEP__|_SEP_")
+# Tokenizer spacing that only the human side of some sources has.
+_SPLIT_CLITIC = re.compile(r"(?<=\w) (?=(?:n't|'(?:s|m|d|re|ve|ll))\b)", re.IGNORECASE)
+_DASH = re.compile(r" ?(?:--+|[–—]) ?")
+
+
+@dataclass(frozen=True)
+class Passage:
+    """`document` is labelled with the true boundary. Every index is of the last human sentence, from 0."""
+
+    document: Document
+    true_index: int
+    guesses: tuple[int, ...]
+
+    @property
+    def human_index(self) -> int | None:
+        """The mean guess, rounded half up; None if nobody guessed."""
+        count = len(self.guesses)
+        return (2 * sum(self.guesses) + count) // (2 * count) if count else None
+
+
+@dataclass(frozen=True)
+class RoftFile:
+    passages: list[Passage]
+    rows: int
+    short_rows: int
+
+
+def clean(sentence: str) -> str:
+    """Normalized, and without the marks of its source that would give the boundary away."""
+    text = normalize(sentence).replace("''", '"')
+    return " ".join(_DASH.sub(" - ", _SPLIT_CLITIC.sub("", text)).split())
+
+
+def label_of(document: Document, index: int) -> int:
+    """The word label of a passage whose last human sentence is `index`."""
+    return document.sentence_to_word(index + 1)
+
+
+def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row that holds anything, with the line that it starts on."""
+    require_file(path)
+    csv.field_size_limit(MAX_LINE_CHARS)
+    with path.open(newline="", **DECODING) as stream:
+        first = next((line for line in stream if line.strip(",;\t \r\n")), "")
+        stream.seek(0)
+        reader = csv.reader(stream, delimiter=max(",;\t", key=first.count), strict=True)
+        header: list[str] = []
+        line = 1
+        try:
+            for cells in reader:
+                "".join(cells).encode()
+                if not any(cell.strip() for cell in cells):
+                    pass
+                elif not header:
+                    header = _header(cells)
+                elif len(cells) < len(header) or any(cells[len(header) :]):
+                    raise DataError(f"{len(cells)} cells under a header of {len(header)}; is the row cut off?")
+                else:
+                    yield line, dict(zip(header, cells, strict=False))
+                line = reader.line_num + 1
+        except UnicodeEncodeError:
+            raise DataError(f'{path}, line {line}: not UTF-8; save it as "CSV UTF-8"') from None
+        except csv.Error as error:
+            raise DataError(f"{path}, line {line}: a quoted cell is broken or cut off ({error})") from None
+        except DataError as error:
+            raise DataError(f"{path}, line {line}: {error}") from None
+
+
+def _header(cells: list[str]) -> list[str]:
+    names = ["_".join(cell.lower().split()) for cell in cells]
+    if missing := [name for name in _REQUIRED if name not in names]:
+        raise DataError(f"no column {', '.join(missing)}; the first row must be the header, and is {brief(cells)}")
+    if twice := [name for name in (*_REQUIRED, "predicted_boundary_index") if names.count(name) > 1]:
+        raise DataError(f"the column {twice[0]} is there twice")
+    return names
+
+
+def _index(record: dict[str, str], column: str) -> int:
+    index = whole_number(record[column].replace(",0", ".0"))
+    if index is None or index < 0:
+        raise DataError(f"{column} is {brief(record[column])}, not a sentence index from 0")
+    return min(index, SENTENCES - 1)  # A later boundary leaves the first ten sentences all human.
+
+
+def _top_p(cell: str) -> str:
+    try:
+        return str(float(cell.replace(",", ".")))
+    except ValueError:
+        return cell.strip() or UNKNOWN
+
+
+def read_roft(path: Path) -> RoftFile:
+    """The distinct passages of a file, each with all of its guesses. Shorter ones are counted and dropped."""
+    found: dict[str, tuple[Document, int]] = {}
+    guesses = defaultdict(list)
+    rows = short_rows = 0
+    for line, record in _records(path):
+        rows += 1
+        parts = [part for name in ("prompt_body", "gen_body") for part in _SEPARATOR.split(record[name])]
+        sentences = [clean(part) for part in [part for part in parts if part.strip()][:SENTENCES]]
+        if len(sentences) < SENTENCES:
+            short_rows += 1
+            continue
+        try:
+            index = _index(record, "true_boundary_index")
+            key = digest(sentences, index)[:16]
+            if record.get("predicted_boundary_index", "").strip():
+                guesses[key].append(_index(record, "predicted_boundary_index"))
+        except DataError as error:
+            raise DataError(f"{path}, line {line}: {error}") from None
+        if key not in found:
+            fields = {
+                # Every passage made from a prompt opens with that prompt's first sentence.
+                "group": digest(sentences[0])[:16],
+                "domain": record.get("dataset", "").strip() or UNKNOWN,
+                "generator": record.get("model", "").strip() or UNKNOWN,
+                "top_p": _top_p(record.get("dec_strat_value", "")),
+            }
+            document = Document.from_sentences(sentences, id=key, fields=fields)
+            found[key] = document.with_label(label_of(document, index)), index
+    if not found:
+        raise DataError(f"{path} has no passage of {SENTENCES} sentences, joined by _SEP_, in its {rows:,} rows")
+    passages = [Passage(*found[key], tuple(sorted(guesses[key]))) for key in sorted(found)]
+    return RoftFile(passages, rows, short_rows)
