@@ -96,10 +96,11 @@ class Calibration:
     # Machine text is found when the chance of an all-human text is below this.
     threshold: float = 0.5
     # The rest is None unless all-human texts were held out: the slope and offset that correct that
-    # chance's log odds, the share of those texts that the threshold flags, and their number.
+    # chance's log odds, the share of those texts that the threshold flags, their number and what they were.
     human_odds: tuple[float, float] | None = None
     false_alarm_rate: float | None = None
     human_texts: int | None = None
+    measured_on: str | None = None
 
     def temper(self, probabilities: Probabilities) -> Probabilities:
         """The distribution with its confidence corrected, but without the position prior."""

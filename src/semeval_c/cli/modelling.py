@@ -46,11 +46,11 @@ def predict(
     device: Device = None,
 ) -> None:
     """Predict each text's boundary."""
-    from semeval_c.models.folder import load_model
+    from semeval_c.models.folder import load_model, model_files
     from semeval_c.models.predict import predict_file
 
     require_file(file)
-    check_output(out, [file, *(model.rglob("*.safetensors") if model else []), *(model.rglob("config.json") if model else [])])
+    check_output(out, [file, *model_files(model)])
     if model is None:
         log.warning("The bundled detector is on the open track: it saw more data than the competition allows.")
     rows = predict_file(load_model(model, device), file, out, details=details)

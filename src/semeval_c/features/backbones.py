@@ -13,11 +13,10 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from semeval_c.errors import SetupError, UsageError
+from semeval_c.features.devices import padded_length
 from semeval_c.files import checksums, digest
 from semeval_c.text.subwords import special_tokens
 
-# oneDNN keeps a compiled kernel for every shape that it meets, so lengths are rounded up to few shapes.
-_LENGTH_STEP = 16
 # The same functions, each in one fused kernel.
 _FUSED_ACTIVATIONS = {"gelu_new": "gelu_pytorch_tanh"}
 
@@ -99,8 +98,7 @@ class Pretrained:
         rows = [torch.cat([before, ids, after]) for ids in texts]
         padding = self.tokenizer.pad_token_id or 0
         ids = pad_sequence(rows, batch_first=True, padding_value=padding)
-        rounded = -(-max(ids.shape[1], pad_to) // _LENGTH_STEP) * _LENGTH_STEP
-        width = self.capacity(rounded) + len(before) + len(after)
+        width = self.capacity(padded_length(max(ids.shape[1], pad_to))) + len(before) + len(after)
         ids = nn.functional.pad(ids, (0, width - ids.shape[1]), value=padding)
         lengths = ids.new_tensor([len(row) for row in rows])
         return {"input_ids": ids, "attention_mask": (torch.arange(width).to(ids) < lengths[:, None]).long()}

@@ -8,6 +8,12 @@ from accelerate import PartialState
 from semeval_c.errors import UsageError
 
 Precision = Literal["auto", "fp32"]
+_LENGTH_STEP = 16
+
+
+def padded_length(length: int) -> int:
+    """oneDNN keeps a compiled kernel for every shape that it meets, so lengths are rounded up to few."""
+    return max(-(-length // _LENGTH_STEP), 1) * _LENGTH_STEP
 
 
 def _wants_cpu(name: str | None) -> bool:

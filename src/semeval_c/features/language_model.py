@@ -45,7 +45,8 @@ class LanguageModel:
             raise UsageError(f"{name} is not a causal language model, so it gives no surprisal")
         self.layer, self.scores = min(layer, self.backbone.config.num_hidden_layers), scores
         self.device, self.dtype = device, compute_dtype(device, precision)
-        self.width = (self.backbone.config.hidden_size if layer else 0) + (len(SCORES) if scores else 0)
+        self.hidden_width = self.backbone.config.hidden_size if layer else 0
+        self.width = self.hidden_width + (len(SCORES) if scores else 0)
         identity = (VERSION, self.backbone.revision, self.layer, scores, str(self.dtype), device.type)
         self.cache = Cache("token-features", *identity)
 
@@ -54,10 +55,10 @@ class LanguageModel:
         kind = "AutoModelForCausalLM" if self.scores else "AutoModel"
         return self.backbone.model(self.device, kind, self.dtype).eval()
 
-    def features(self, texts: Sequence[Tokens], *, keep: bool) -> list[Array]:
-        """One fp16 array a text. `keep` stores new ones: they take 1.5 kB a token, too much for a corpus."""
-        self.cache.writable = keep
-        return self.cache.get([tokens.ids.tolist() for tokens in texts], self._compute)
+    def features(self, texts: Sequence[Tokens], *, cached: bool) -> list[Array]:
+        """One fp16 array a text."""
+        ids = [tokens.ids.tolist() for tokens in texts]
+        return self.cache.get(ids, self._compute) if cached else list(self._compute(ids))
 
     def _windows(self, length: int) -> list[Window]:
         size = self.backbone.capacity(_WINDOW_TOKENS)

@@ -8,17 +8,21 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from semeval_c.text.normalize import normalize
+
 _RUN = re.compile(r"(.)\1+", re.DOTALL)
 _SHAPES = str.maketrans(
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "a" * 26 + "A" * 26 + "0" * 10
 )
 _PUNCTUATION = ".,;:!?\"'()[]{}*-"
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_NGRAMS_A_SENTENCE = 768
+_NGRAM_PLACES = 192
 REPEAT_ORDERS = 3
 REPEAT_BUCKETS = 12
 # The columns that name a word itself, and can be memorised, come first.
 IDENTITY_COLUMNS = 4
+PHRASE_COLUMNS = 12
+TOKEN_PHRASE_COLUMNS = 6
 
 
 @cache
@@ -26,6 +30,12 @@ def _frequencies() -> dict[str, float]:
     from wordfreq import get_frequency_dict
 
     return get_frequency_dict("en", "small")
+
+
+def english_share(words: Sequence[str]) -> float:
+    """The share of the characters that are in common English words."""
+    known = (word for word in words if _frequencies().get(normalize(word).strip(_PUNCTUATION).lower(), 0) > 1e-6)
+    return sum(map(len, known)) / max(sum(map(len, words)), 1)
 
 
 def _hash(text: str) -> int:
@@ -69,13 +79,33 @@ def word_features(words: Sequence[str], buckets: int) -> NDArray[np.int64]:
     return (columns % np.uint64(buckets)).astype(np.int64)
 
 
+def phrases(words: Sequence[str], buckets: int) -> NDArray[np.int64]:
+    """For each word, `PHRASE_COLUMNS` buckets: its spellings, and the short phrases that it ends."""
+    bare, exact, prefix, suffix, shape = np.array([_word_hashes(word)[:5] for word in words], np.uint64).T
+    pair = _extend(bare, bare)
+    columns = [bare, exact, prefix, pair, _extend(pair, bare), _extend(exact, exact), _extend(prefix, prefix)]
+    columns += [_extend(suffix, bare), _extend(bare, suffix), _extend(_extend(bare, 0 * bare), bare)]
+    columns += [_extend(_extend(suffix, suffix), suffix), _extend(_extend(shape, shape), shape)]
+    return (np.column_stack(columns) % np.uint64(buckets)).astype(np.int64)
+
+
+def token_phrases(ids: NDArray[np.uint64], buckets: int) -> NDArray[np.int64]:
+    """For each token, the buckets of the runs of 1 to 4 tokens that it ends, and of two runs with a gap."""
+    columns = [ids]
+    for _ in range(3):
+        columns.append(_extend(columns[-1], ids))
+    columns += [_extend(_extend(before, 0 * ids), ids) for before in columns[:2]]
+    return (np.column_stack(columns) % np.uint64(buckets)).astype(np.int64)
+
+
 def char_ngrams(sentences: Sequence[str], buckets: int) -> NDArray[np.int64]:
-    """For each sentence, the buckets of its distinct character n-grams of 2 to 5, padded with 0."""
-    rows = np.zeros((len(sentences), _NGRAMS_A_SENTENCE), np.int64)
-    for row, sentence in zip(rows, sentences, strict=True):
-        chars = ngrams = np.frombuffer(f" {sentence} ".encode("utf-32-le"), np.uint32).astype(np.uint64)
-        hashes = [ngrams := _extend(ngrams, chars) for _ in range(4)]
-        # Sorted by hash, so that what a long sentence loses is a random part.
-        distinct = np.unique(np.concatenate(hashes) * _MIXER >> np.uint64(20))[:_NGRAMS_A_SENTENCE]
-        row[: len(distinct)] = distinct % np.uint64(buckets)
-    return rows
+    """For each sentence, the buckets of its character 4-grams and then 8-grams, at evenly spaced places."""
+    rows = []
+    for sentence in sentences:
+        chars = np.frombuffer(f" {sentence} ".encode("utf-32-le"), np.uint32).astype(np.uint64)
+        orders = [chars]
+        for _ in range(7):
+            orders.append(_extend(orders[-1], chars))
+        places = np.arange(_NGRAM_PLACES) * len(chars) // _NGRAM_PLACES
+        rows.append(np.concatenate([orders[3][places], orders[7][places]]))
+    return (np.array(rows) % np.uint64(buckets)).astype(np.int64)

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-# oneDNN keeps a compiled kernel for every shape that it meets, so lengths are rounded up to few shapes.
-_LENGTH_STEP = 16
+from semeval_c.features.devices import padded_length
+
 _BATCHES_SORTED_TOGETHER = 8
 
 
@@ -57,6 +57,22 @@ class Example:
         return self.crop(first, first + size)
 
 
+def glue(human: Example, machine: Example, rng: Random) -> Example:
+    """The opening of one example's human part, then the ending of another's machine part."""
+    end = rng.choice([human.label, rng.randint(0, human.label)])
+    start = rng.choice([machine.label, rng.randint(machine.label, (machine.label + len(machine.cuts) - 1) // 2)])
+    before, skipped = int(human.cuts[end]), int(machine.cuts[start])
+    inputs = {name: torch.cat([units[:before], machine.inputs[name][skipped:]]) for name, units in human.inputs.items()}
+    cuts = torch.cat([human.cuts[:end], machine.cuts[start:] - skipped + before])
+    return Example(inputs, cuts, end, real_joint=False)
+
+
+def with_glued(examples: Sequence[Example], share: float, rng: Random) -> list[Example]:
+    """The examples, and `share` times as many glued from them. Their features need no computing again."""
+    count = round(share * len(examples))
+    return [*examples, *(glue(rng.choice(examples), rng.choice(examples), rng) for _ in range(count))]
+
+
 @dataclass(frozen=True)
 class Batch:
     inputs: dict[str, Tensor]
@@ -72,10 +88,6 @@ class Batch:
         """For each unit, whether it comes after the boundary."""
         units = torch.arange(self.mask.shape[1], device=self.mask.device)
         return units >= self.cuts.gather(1, self.labels[:, None])
-
-
-def padded_length(length: int) -> int:
-    return max(-(-length // _LENGTH_STEP), 1) * _LENGTH_STEP
 
 
 def collate(examples: Sequence[Example], device: torch.device) -> Batch:

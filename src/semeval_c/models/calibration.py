@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from semeval_c.boundary import COVERAGE, Calibration, Estimate, Probabilities, given_machine, log_loss
+from semeval_c.boundary import COVERAGE, Calibration, Estimate, Probabilities, given_machine, human_log_odds, log_loss
+from semeval_c.progress import log
 from semeval_c.text.document import Document
 
 MIN_TEXTS = 20
@@ -40,3 +41,30 @@ def calibrate(documents: Sequence[Document], estimates: Sequence[Estimate]) -> C
     tails = sorted(min(p[: gold + 1].sum(), p[gold:].sum()) for p, gold in under(best))
     tail = tails[math.floor((1 - COVERAGE) * (len(tails) + 1)) - 1]
     return replace(best, tail=float(np.clip(tail, 1e-6, 0.5)))
+
+
+def calibrate_whether(
+    calibration: Calibration, cases: Sequence[tuple[Document, Estimate]], false_alarms: float, measured_on: str
+) -> Calibration:
+    """Correct the chance of an all-human text for even prior odds, and set the threshold on human texts."""
+    from scipy.special import expit
+    from sklearn.linear_model import LogisticRegression
+
+    human = np.array([document.all_human for document, _ in cases])
+    if min(human.sum(), (~human).sum()) < MIN_TEXTS:
+        log.warning(f"The threshold is not calibrated: that takes {MIN_TEXTS} held-out texts of each kind, human and mixed.")
+        return calibration
+    odds = np.array([human_log_odds(estimate.probabilities) for _, estimate in cases])
+    fitted = LogisticRegression(class_weight="balanced").fit(odds[:, None], human)
+    slope, offset = max(float(fitted.coef_[0, 0]), 1e-3), float(fitted.intercept_[0])
+    chances = np.sort(expit(slope * odds[human] + offset))
+    # Never above a half: a text that is more likely human than not is not reported.
+    threshold = min(float(chances[math.floor(false_alarms * len(chances))]) * (1 - 1e-6), 0.5)
+    return replace(
+        calibration,
+        threshold=threshold,
+        human_odds=(slope, offset),
+        false_alarm_rate=float((chances < threshold).mean()),
+        human_texts=len(chances),
+        measured_on=measured_on,
+    )

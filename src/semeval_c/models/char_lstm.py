@@ -65,7 +65,6 @@ class CharLSTM(NeuralModel[CharSettings]):
     """
 
     settings_type = CharSettings
-    network: CharNetwork
 
     def build(self) -> CharNetwork:
         return CharNetwork(self.settings)
@@ -93,7 +92,8 @@ class CharLSTM(NeuralModel[CharSettings]):
             self.card.other_files.append(Source(name=path.name, rows=rows, sha256=sha256(path)))
         # Characters seen once stay unknown, which is how the unknown embedding gets trained.
         common = sorted(ord(char) for char, n in counts.most_common(self.settings.vocabulary_size) if n > 1)
-        self.network.characters[: len(common)] = torch.tensor(common, dtype=torch.long)
+        unused = [_NO_CHARACTER] * (self.settings.vocabulary_size + 1 - len(common))
+        self.set_buffers({"characters": torch.tensor(common + unused)})
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
         self._learn_vocabulary(documents)

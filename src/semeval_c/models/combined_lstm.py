@@ -21,7 +21,7 @@ class CombinedSettings(Settings):
     # Which settings the two parts take: their defaults, or their `paper` preset.
     parts: Literal["default", "paper"] = "default"
     epochs: PositiveInt | None = None
-    ngram_buckets: PositiveInt = 16384
+    ngram_buckets: PositiveInt = 1_000_003
     pipeline: str = "en_core_web_sm"
     vocabulary: str = ""
     # The sentence model's say in which sentence holds the boundary. The character model has the rest.

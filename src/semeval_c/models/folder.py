@@ -64,6 +64,12 @@ def load_model(folder: Path | None, device: str | None = None) -> Model[Any]:
     return model
 
 
+def model_files(folder: Path | None) -> list[Path]:
+    """What an output must not replace."""
+    folder = BUNDLED if folder is None else folder
+    return [folder / name for name in (CONFIG, *read_card(folder).files)]
+
+
 def check_replaceable(folder: Path) -> None:
     """Saving replaces a folder whole, so it may hold an earlier model and nothing else."""
     check_output(folder, [], folder=True)

@@ -1,5 +1,8 @@
 """The parts that the networks share."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -21,6 +24,23 @@ class Network(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         return functional.cross_entropy(self.scores(batch), batch.labels, reduction="none")
+
+
+class Committee(Network):
+    """Networks that learn side by side from different random starts. Their scores are averaged."""
+
+    def __init__(self, members: Sequence[Network]) -> None:
+        super().__init__()
+        self.members: Any = nn.ModuleList(members)
+
+    def scores(self, batch: Batch) -> Tensor:
+        return torch.stack([member.scores(batch) for member in self.members]).mean(0)
+
+    def rate_factor(self, parameter_name: str) -> float:
+        return self.members[0].rate_factor(parameter_name.split(".", 2)[2])
+
+    def forward(self, batch: Batch) -> Tensor:
+        return torch.stack([member(batch) for member in self.members]).mean(0)
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """`light`: a fast word-level network that needs no download."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import accumulate
 from random import Random
 
@@ -10,24 +9,25 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from semeval_c.data.augment import resplice
-from semeval_c.features.lexical import IDENTITY_COLUMNS, word_features
-from semeval_c.models.batching import Batch, Example
+from semeval_c.features.lexical import IDENTITY_COLUMNS, PHRASE_COLUMNS, phrases, word_features
+from semeval_c.models.batching import Batch, Example, with_glued
 from semeval_c.models.layers import DilatedConvolutions, EvidenceNetwork, SharedDropout
 from semeval_c.models.neural import Epochs, NeuralModel
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
+from semeval_c.models.tallies import Tallies, tally
 from semeval_c.text.document import Document, Variant
 
 
 class LightSettings(TrainingSettings):
-    epochs: PositiveInt = 16
+    epochs: PositiveInt = 8
     learning_rate: PositiveFloat = 3e-3
     variant: Variant = "normalized"
-    buckets: PositiveInt = 32768
+    buckets: PositiveInt = 8192
+    phrase_buckets: PositiveInt = 1_000_003
     width: PositiveInt = 48
     layers: PositiveInt = 4
     dropout: Rate = 0.2
-    word_dropout: Rate = 0.4
+    word_dropout: Rate = 0.8
     # New splices in each epoch, for each training text.
     splices: Weight = 1.0
     unit_loss: Weight = 2.0
@@ -39,18 +39,18 @@ class LightNetwork(EvidenceNetwork):
         super().__init__(settings.width, settings.unit_loss, settings.distance_loss)
         self.word_dropout = settings.word_dropout
         self.embeddings = nn.Parameter(torch.randn(settings.buckets, settings.width) * 0.02)
+        self.tallies = Tallies(settings.phrase_buckets, PHRASE_COLUMNS, settings.width)
         self.dropout = SharedDropout(settings.dropout)
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
     def states(self, batch: Batch) -> Tensor:
         rows = batch.inputs["features"]
         weights = torch.ones_like(rows, dtype=torch.float32)
-        hidden = functional.dropout(weights[..., :1], self.word_dropout, self.training)
-        weights[..., :IDENTITY_COLUMNS] = hidden
+        weights[..., :IDENTITY_COLUMNS] = functional.dropout(weights[..., :1], self.word_dropout, self.training)
         vectors = functional.embedding_bag(
             rows.flatten(0, 1), self.embeddings, mode="sum", per_sample_weights=weights.flatten(0, 1)
         )
-        return self.context(self.dropout(vectors.unflatten(0, batch.mask.shape)), batch.mask)
+        return self.context(self.dropout(vectors.unflatten(0, batch.mask.shape) + self.tallies(batch)), batch.mask)
 
 
 class Light(NeuralModel[LightSettings]):
@@ -69,15 +69,17 @@ class Light(NeuralModel[LightSettings]):
             # A word may hold several units or none, so that the units are the same under any layout.
             cuts = list(accumulate((word.count(" ") + 1 if word else 0 for word in units), initial=0))
             units = " ".join(units).split() or [""]
-        features = torch.from_numpy(word_features(units, self.settings.buckets))
-        return Example({"features": features}, torch.tensor(cuts), document.label or 0)
+        inputs = {
+            "features": torch.from_numpy(word_features(units, self.settings.buckets)),
+            "phrases": torch.from_numpy(phrases(units, self.settings.phrase_buckets)),
+        }
+        return Example(inputs, torch.tensor(cuts), document.label or 0)
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
-        originals = self.encode(documents)
+        counts, examples = tally(self.encode(documents), [d.group for d in documents], self.settings.phrase_buckets)
+        self.set_buffers({"tallies.counts": counts})
 
         def draw(rng: Random) -> list[Example]:
-            spliced = resplice(documents, round(self.settings.splices * len(documents)), rng)
-            examples = originals + [replace(e, real_joint=False) for e in self.encode(spliced)]
-            return [example.crop_round_label(rng, 60, 300) for example in examples]
+            return [e.crop_round_label(rng, 60, 300) for e in with_glued(examples, self.settings.splices, rng)]
 
         return draw

@@ -1,7 +1,7 @@
 """What all neural models share: fitting through the one loop, batched inference, and safetensors."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from random import Random
@@ -17,7 +17,7 @@ from semeval_c.errors import DataError
 from semeval_c.features.devices import resolve_device
 from semeval_c.models.base import Card, Model, TrainingData
 from semeval_c.models.batching import Example, by_length, collate
-from semeval_c.models.layers import Network
+from semeval_c.models.layers import Committee, Network
 from semeval_c.models.settings import TrainingSettings
 from semeval_c.text.document import Document
 
@@ -37,7 +37,7 @@ def _error(document: Document, estimate: Estimate) -> float:
 class NeuralModel(Model[T]):
     """A subclass says how to `build` its network and how to `encode` documents for it."""
 
-    network: Network
+    network: Committee
 
     def __init__(self, settings: T, card: Card, device: str | None = None) -> None:
         super().__init__(settings, card, device)
@@ -68,11 +68,20 @@ class NeuralModel(Model[T]):
     def held_out_error(self, documents: Sequence[Document], estimates: Sequence[Estimate]) -> float:
         return fmean(map(_error, documents, estimates))
 
+    def _committee(self) -> Committee:
+        return Committee([self.build() for _ in range(self.settings.networks)])
+
+    def set_buffers(self, values: Mapping[str, torch.Tensor]) -> None:
+        """Give every network what `prepare` has learned."""
+        for member in self.network.members:
+            for name, value in values.items():
+                member.get_buffer(name).copy_(value)
+
     def fit(self, data: TrainingData) -> None:
         from semeval_c.models.loop import Trainer
 
         torch.manual_seed(self.card.seed)
-        self.network = self.build().to(self.torch_device)
+        self.network = self._committee().to(self.torch_device)
         epochs = self.prepare(data.train)
         held_out = self.encode(data.held_out)
 
@@ -99,7 +108,7 @@ class NeuralModel(Model[T]):
         save_file(state, folder / _WEIGHTS)
 
     def load_state(self, folder: Path) -> None:
-        self.network = self.build()
+        self.network = self._committee()
         try:
             self.network.load_state_dict(load_file(folder / _WEIGHTS))
         except RuntimeError:

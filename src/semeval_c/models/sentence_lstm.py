@@ -14,12 +14,15 @@ from semeval_c.boundary import Estimate, over_words, softmax
 from semeval_c.features.lexical import char_ngrams
 from semeval_c.features.stylometry import COLUMNS, FAMILIES, stylometry
 from semeval_c.models.batching import Batch, Example
+from semeval_c.models.layers import masked_mean
 from semeval_c.models.neural import Epochs, NeuralModel
 from semeval_c.models.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
 from semeval_c.models.settings import Rate, Weight, items
+from semeval_c.models.tallies import Tallies, tally
 from semeval_c.text.document import Document
 
-_NGRAM_WIDTH = 8
+_NGRAM_WIDTH = 16
+_NGRAM_PARTS = 6
 
 
 class SentenceSettings(RecurrentSettings):
@@ -37,7 +40,9 @@ class SentenceSettings(RecurrentSettings):
     families: str = ",".join(FAMILIES)
     # Give each count as a logarithm and as a share of the sentence's tokens, and not as it is.
     rates: bool = True
-    # Hash each sentence's character n-grams into this many buckets; 0 is the published model, without them.
+    # Take each text's own mean off its sentences' features.
+    centred: bool = False
+    # Tally character n-grams in this many buckets; 0 is the published model, without them.
     ngram_buckets: Annotated[int, Field(ge=0)] = 0
 
     @field_validator("families")
@@ -62,19 +67,15 @@ class SentenceNetwork(RecurrentNetwork):
         self.register_buffer("centre", torch.zeros(features))
         self.register_buffer("scale", torch.ones(features))
         self.dropout = nn.Dropout(settings.input_dropout)
-        self.ngrams = nn.Parameter(torch.zeros(settings.ngram_buckets, _NGRAM_WIDTH))
+        self.centred = settings.centred
+        self.tallies = Tallies(settings.ngram_buckets, _NGRAM_PARTS, _NGRAM_WIDTH) if settings.ngram_buckets else None
 
     def vectors(self, batch: Batch) -> Tensor:
         vectors = ((batch.inputs["features"] - self.centre) * self.scale).clamp(-5, 5)
-        if "ngrams" in batch.inputs:
-            ngrams = batch.inputs["ngrams"]
-            weights = self.dropout((ngrams > 0).float()) / (ngrams > 0).sum(2, keepdim=True).clamp(min=1).sqrt()
-            bags = nn.functional.embedding_bag(
-                ngrams[batch.mask], self.ngrams, mode="sum", per_sample_weights=weights[batch.mask]
-            )
-            summed = vectors.new_zeros(*batch.mask.shape, _NGRAM_WIDTH).index_put((batch.mask,), bags)
-            vectors = torch.cat([vectors, summed], 2)
-        return self.dropout(vectors)
+        if self.centred:
+            vectors = vectors - masked_mean(vectors, batch.mask)[:, None]
+        vectors = self.dropout(vectors)
+        return vectors if self.tallies is None else torch.cat([vectors, 4 * self.tallies(batch)], 2)
 
 
 def _resplice(first: Example, second: Example) -> Example:
@@ -90,7 +91,6 @@ class SentenceLSTM(NeuralModel[SentenceSettings]):
     """Its candidates are sentences, and its answer is the middle word of the best one."""
 
     settings_type = SentenceSettings
-    network: SentenceNetwork
 
     def build(self) -> SentenceNetwork:
         return SentenceNetwork(self.settings)
@@ -111,17 +111,19 @@ class SentenceLSTM(NeuralModel[SentenceSettings]):
             inputs = {"features": self._vectors(table)}
             if settings.ngram_buckets:
                 sentences = document.sentences(settings.variant)
-                inputs["ngrams"] = torch.from_numpy(char_ngrams(sentences, settings.ngram_buckets))
+                inputs["phrases"] = torch.from_numpy(char_ngrams(sentences, settings.ngram_buckets))
             label = document.word_to_sentence(document.label or 0)
             examples.append(Example(inputs, torch.arange(document.n_sentences + 1), label))
         return examples
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
         examples = self.encode(documents)
+        if self.settings.ngram_buckets:
+            counts, examples = tally(examples, [d.group for d in documents], self.settings.ngram_buckets)
+            self.set_buffers({"tallies.counts": counts})
         rows = torch.cat([example.inputs["features"] for example in examples])
         spread = rows.std(0, correction=0)
-        self.network.centre.copy_(rows.mean(0))
-        self.network.scale.copy_(torch.where(spread > 1e-6, 1 / spread, 0))
+        self.set_buffers({"centre": rows.mean(0), "scale": torch.where(spread > 1e-6, 1 / spread, 0)})
         mixed = [example for example in examples if example.label < example.length]
         count = round(self.settings.splices * len(mixed))
 

@@ -47,6 +47,8 @@ class Settings(BaseModel):
 
 
 class TrainingSettings(Settings):
+    # How many networks to train side by side and average.
+    networks: PositiveInt = 1
     epochs: PositiveInt = 20
     batch_size: PositiveInt = 16
     learning_rate: PositiveFloat = 2e-3

@@ -1,103 +1,128 @@
 """`surprisal`: a small network over frozen language models."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from random import Random
-from typing import Annotated, Self
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
-from torch.nn import functional
 
-from semeval_c.data.augment import resplice
-from semeval_c.features.devices import Precision, mixed_precision
+from semeval_c.features.devices import Precision, compute_dtype
 from semeval_c.features.language_model import LanguageModel
-from semeval_c.features.lexical import REPEAT_BUCKETS, REPEAT_ORDERS, repeats
-from semeval_c.models.base import Backbone
-from semeval_c.models.batching import Batch, Example
+from semeval_c.features.lexical import REPEAT_BUCKETS, REPEAT_ORDERS, TOKEN_PHRASE_COLUMNS, repeats, token_phrases
+from semeval_c.models.base import Backbone, TrainingData
+from semeval_c.models.batching import Batch, Example, with_glued
 from semeval_c.models.layers import DilatedConvolutions, EvidenceNetwork, SharedDropout, masked_mean
 from semeval_c.models.neural import Epochs, NeuralModel
 from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight, items
+from semeval_c.models.tallies import Tallies, tally
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import tokenize
 
 
 class SurprisalSettings(TrainingSettings):
-    epochs: PositiveInt = 16
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "fast": {"backbone": "distilbert/distilgpt2", "layer": "4"},
+    }
+
+    epochs: PositiveInt = 10
     learning_rate: PositiveFloat = 2e-3
     # One backbone or several, and the layer to read from each.
-    backbone: str = "distilbert/distilgpt2"
-    layer: Annotated[str, Field(pattern=r"^[1-9]\d*(,[1-9]\d*)*$", coerce_numbers_to_str=True)] = "4"
+    backbone: str = "distilbert/distilgpt2,FacebookAI/roberta-base"
+    layer: Annotated[str, Field(pattern=r"^[1-9]\d*(,[1-9]\d*)*$", coerce_numbers_to_str=True)] = "4,6"
     # Add each token's surprisal, entropy and rank under the first backbone, which must then be causal.
     token_scores: bool = False
+    # The size of the table that counts short runs of tokens; 1 leaves it nothing to tell.
+    phrase_buckets: PositiveInt = 1_000_003
     variant: Variant = "normalized"
     precision: Precision = "auto"
     width: PositiveInt = 64
     layers: PositiveInt = 4
-    feature_dropout: Rate = 0.3
+    feature_dropout: Rate = 0.1
     dropout: Rate = 0.1
-    noise: Weight = 0.0
+    # Training adds noise of this many standard deviations to every hidden value.
+    noise: Weight = 3.0
+    # States are centred on their text's own mean. This share of the training texts does not see that mean.
     mean_dropout: Share = 0.5
-    splices: Weight = 0.0
-    glue: Weight = 0.0
-    crop_share: Share = 0.7
+    # New splices in each epoch, for each training text.
+    splices: Weight = 0.5
+    # Train on random parts of at most this many words.
+    crop: PositiveInt = 320
     unit_loss: Weight = 2.0
     distance_loss: Weight = 0.5
 
     @model_validator(mode="after")
-    def _one_layer_a_backbone(self) -> Self:
-        if len(items(self.layer)) != len(items(self.backbone)):
-            raise ValueError("backbone and layer must list the same number of values")
+    def _a_layer_for_each_backbone(self) -> Self:
+        if not 0 < len(items(self.backbone)) <= len(items(self.layer)):
+            raise ValueError("backbone must name a model, and layer must give a number for each one")
         return self
 
 
-class SurprisalNetwork(EvidenceNetwork):
+class Projection(nn.Module):
+    """Standardises the wide frozen features, and maps them to a few values."""
+
     centre: Tensor
     scale: Tensor
 
-    def __init__(self, settings: SurprisalSettings, features: int) -> None:
+    def __init__(self, settings: SurprisalSettings, hidden: int, width: int) -> None:
+        super().__init__()
+        self.noise, self.precision = settings.noise, settings.precision
+        self.register_buffer("centre", torch.zeros(hidden))
+        self.register_buffer("scale", torch.ones(hidden))
+        self.weight = nn.Parameter(torch.randn(hidden, width) * 0.3)
+        self.dropout = SharedDropout(settings.feature_dropout)
+
+    def forward(self, features: Tensor) -> Tensor:
+        # Scaling, dropout and noise are linear, so they are done to the weights and to the narrow result,
+        # which costs a fraction of doing them to the features.
+        weight = self.weight / len(self.weight) ** 0.5
+        scaled = self.dropout(self.scale.expand(len(features), 1, -1)).transpose(1, 2) * weight
+        dtype = compute_dtype(features.device, self.precision if self.training else "fp32")
+        projected = (features.to(dtype) @ scaled.to(dtype)).float() - self.centre[None] @ scaled
+        if self.training and self.noise:
+            covariance = weight.T @ weight + 1e-5 * torch.eye(weight.shape[1], device=weight.device)
+            projected = projected + self.noise * torch.randn_like(projected) @ torch.linalg.cholesky(covariance).T
+        return projected
+
+
+class SurprisalNetwork(EvidenceNetwork):
+    def __init__(self, settings: SurprisalSettings, hidden: int, scores: int) -> None:
         super().__init__(settings.width, settings.unit_loss, settings.distance_loss)
-        self.settings = settings
-        self.register_buffer("centre", torch.zeros(features))
-        self.register_buffer("scale", torch.ones(features))
-        self.projection = nn.Parameter(torch.randn(features, settings.width) * 0.3)
+        self.mean_dropout = settings.mean_dropout
+        self.projection = Projection(settings, hidden, settings.width)
+        self.token_scores = nn.Linear(scores, settings.width) if scores else None
+        self.tallies = Tallies(settings.phrase_buckets, TOKEN_PHRASE_COLUMNS, settings.width)
         self.level = nn.Linear(settings.width, settings.width, bias=False)
         self.repeats = nn.Embedding(REPEAT_ORDERS * REPEAT_BUCKETS, settings.width)
         nn.init.zeros_(self.repeats.weight)
-        self.feature_dropout = SharedDropout(settings.feature_dropout)
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
+    def vectors(self, batch: Batch) -> Tensor:
+        vectors = self.projection(batch.inputs["hidden"]) + self.tallies(batch)
+        if self.token_scores is not None:
+            vectors = vectors + self.token_scores(batch.inputs["scores"].float() / 2 - 1.5)
+        return vectors + self.repeats(batch.inputs["repeats"]).sum(2)
+
+    def in_context(self, vectors: Tensor, batch: Batch) -> Tensor:
+        mean = masked_mean(vectors, batch.mask)[:, None]
+        seen = torch.rand_like(mean[..., :1]) >= self.mean_dropout if self.training else self.mean_dropout < 1
+        return self.context(vectors - mean + self.level(mean) * seen, batch.mask)
+
     def states(self, batch: Batch) -> Tensor:
-        features = batch.inputs["features"]
-        # Scaling, dropout and centring are linear, so they are done to the weights and to the narrow
-        # result, and not to the wide features.
-        gain = self.feature_dropout(self.scale.expand(len(features), 1, -1)).transpose(1, 2)
-        weights = gain * self.projection / len(self.scale) ** 0.5
-        precision = self.settings.precision if self.training else "fp32"
-        with mixed_precision(features.device, precision):
-            projected = (features if torch.is_autocast_enabled(features.device.type) else features.float()) @ weights
-        projected = projected.float() - self.centre[None] @ weights
-        if self.training and self.settings.noise:
-            square = self.projection.T @ self.projection / len(self.scale)
-            root = torch.linalg.cholesky(square + 1e-5 * torch.eye(len(square), device=square.device))
-            projected = projected + self.settings.noise * torch.randn_like(projected) @ root.T
-        mean = masked_mean(projected, batch.mask)[:, None]
-        level = self.level(mean)
-        if self.settings.mean_dropout == 1:
-            level = level * 0
-        elif self.training:
-            level = level * (torch.rand_like(level[..., :1]) >= self.settings.mean_dropout)
-        states = projected - mean + level + self.repeats(batch.inputs["repeats"]).sum(2)
-        return self.context(states, batch.mask)
+        return self.in_context(self.vectors(batch), batch)
 
 
-class Surprisal(NeuralModel[SurprisalSettings]):
-    settings_type = SurprisalSettings
-    network: SurprisalNetwork
-    keep_features = True
+S = TypeVar("S", bound=SurprisalSettings)
+
+
+class Surprisal(NeuralModel[S]):
+    settings_type: ClassVar[type[SurprisalSettings]] = SurprisalSettings
+    network_type: ClassVar[type[SurprisalNetwork]] = SurprisalNetwork
+    # Features take 1.5 kB a token and backbone. That repays itself in training, and not over a corpus.
+    cache_features = False
 
     @cached_property
     def readers(self) -> list[LanguageModel]:
@@ -112,51 +137,57 @@ class Surprisal(NeuralModel[SurprisalSettings]):
                 revision=backbone.revision,
                 precision=settings.precision,
             )
-            for number, (backbone, layer) in enumerate(zip(wanted, items(settings.layer), strict=True))
+            for number, (backbone, layer) in enumerate(zip(wanted, items(settings.layer), strict=False))
         ]
         self.card.backbones = [Backbone(id=r.backbone.name, revision=r.backbone.revision) for r in readers]
         return readers
 
     def build(self) -> SurprisalNetwork:
-        return SurprisalNetwork(self.settings, sum(reader.width for reader in self.readers))
+        hidden = sum(reader.hidden_width for reader in self.readers)
+        return self.network_type(self.settings, hidden, self.readers[0].width - self.readers[0].hidden_width)
+
+    def fit(self, data: TrainingData) -> None:
+        self.cache_features = True
+        super().fit(data)
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         first, *others = self.readers
         tokens = tokenize(first.backbone.tokenizer, documents, self.settings.variant)
-        features = first.features(tokens, keep=self.keep_features)
+        features = first.features(tokens, cached=self.cache_features)
         for reader in others:
             theirs = tokenize(reader.backbone.tokenizer, documents, self.settings.variant)
-            for number, rows in enumerate(reader.features(theirs, keep=self.keep_features)):
+            for number, rows in enumerate(reader.features(theirs, cached=self.cache_features)):
                 # Each of the first backbone's tokens takes the row of the token that ends with or after it.
                 nearest = np.searchsorted(theirs[number].ends, tokens[number].ends)
                 padded = np.concatenate([rows, np.zeros((1, reader.width), rows.dtype)])
-                features[number] = np.concatenate([features[number], padded[nearest]], axis=1)
-        return [
-            Example(
-                {"features": torch.from_numpy(rows), "repeats": torch.from_numpy(repeats(text.ids.astype(np.uint64)))},
-                torch.from_numpy(text.cuts),
-                document.label or 0,
-            )
-            for document, text, rows in zip(documents, tokens, features, strict=True)
-        ]
+                features[number] = np.concatenate([padded[nearest], features[number]], axis=1)
+        hidden, examples = sum(reader.hidden_width for reader in self.readers), []
+        for document, text, rows in zip(documents, tokens, features, strict=True):
+            inputs = {
+                "hidden": rows[:, :hidden],
+                "scores": rows[:, hidden:],
+                "repeats": repeats(text.ids.astype(np.uint64)),
+                "phrases": token_phrases(text.ids.astype(np.uint64), self.settings.phrase_buckets),
+            }
+            tensors = {name: torch.from_numpy(values) for name, values in inputs.items()}
+            examples.append(Example(tensors, torch.from_numpy(text.cuts), document.label or 0))
+        return examples
+
+    def learn_statistics(self, documents: Sequence[Document]) -> list[Example]:
+        """Set the scaling and the tallies, and return the training examples."""
+        groups = [document.group for document in documents]
+        counts, examples = tally(self.encode(documents), groups, self.settings.phrase_buckets)
+        self.set_buffers({"tallies.counts": counts})
+        sample = torch.cat([e.inputs["hidden"][:200] for e in examples[:: len(examples) // 200 + 1]]).float()
+        if len(sample) > 1:
+            self.set_buffers({"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)})
+        return examples
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
-        settings = self.settings
-        examples = self.encode(documents)
-        sample = torch.cat([e.inputs["features"][:200] for e in examples[:: len(examples) // 200 + 1]]).float()
-        if len(sample) > 1:
-            self.network.centre.copy_(sample.mean(0))
-            self.network.scale.copy_(1 / sample.std(0).clamp(min=1e-2))
-        spliced = resplice(documents, round(settings.splices * len(documents)), Random(self.card.seed))
-        examples += [replace(example, real_joint=False) for example in self.encode(spliced)]
-
-        def glue(a: Example, b: Example) -> Example:
-            ca, cb = int(a.cuts[a.label]), int(b.cuts[b.label])
-            inputs = {n: torch.cat([a.inputs[n][:ca], b.inputs[n][cb:]]) for n in a.inputs}
-            return Example(inputs, torch.cat([a.cuts[: a.label], b.cuts[b.label :] - cb + ca]), a.label, real_joint=False)
+        settings, examples = self.settings, self.learn_statistics(documents)
 
         def draw(rng: Random) -> list[Example]:
-            glued = [glue(*rng.sample(examples, 2)) for _ in range(round(settings.glue * len(examples)))]
-            return [e.crop_round_label(rng, 40, 250) if rng.random() < settings.crop_share else e.crop_round_label(rng, 400, 400) for e in examples + glued]
+            drawn = with_glued(examples, settings.splices, rng)
+            return [example.crop_round_label(rng, settings.crop // 8, settings.crop) for example in drawn]
 
         return draw

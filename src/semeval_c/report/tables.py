@@ -74,6 +74,9 @@ class Table:
         rows = ([cell.replace("|", "\\|") for cell in row] for row in (self.columns, rule, *self.rows))
         return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
+    def as_json(self) -> dict[str, object]:
+        return {"title": self.title, "columns": self.columns, "rows": self.rows, "note": self.note}
+
     def write_csv(self, path: Path) -> None:
         write_csv(path, [self.columns, *self.rows])
 

@@ -1,0 +1,56 @@
+"""Self-contained HTML pages, and a report's folder."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from semeval_c.files import write_json, write_text
+from semeval_c.report.highlight import Run
+from semeval_c.report.tables import Table, write_csv
+
+PAGE, RESULTS, TABLES = "report.html", "results.json", "tables.json"
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    pages = Environment(loader=PackageLoader("semeval_c.report"), autoescape=True, undefined=StrictUndefined)
+    write_text(path, pages.get_template(template).render(values))
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`panels` are PNG images in base64. They are separate so that a narrow screen can stack them."""
+
+    title: str
+    panels: Sequence[str]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    title: str
+    runs: Sequence[Run]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    paragraphs: Sequence[str]
+    results: Sequence[Mapping[str, Any]]
+    tables: Sequence[Table]
+    figures: Sequence[Figure] = ()
+    excerpts: Mapping[str, Sequence[Excerpt]] = field(default_factory=dict)
+
+    def write(self, folder: Path) -> None:
+        """The page comes last, so a new page means that every file beside it is new."""
+        scalars = [{k: v for k, v in row.items() if not isinstance(v, dict | list | tuple)} for row in self.results]
+        columns = list(dict.fromkeys(name for row in scalars for name in row))
+        write_csv(folder / "results.csv", [columns, *([row.get(name) for name in columns] for row in scalars)])
+        for table in self.tables:
+            table.write_csv(folder / f"{re.sub('[^a-z0-9]+', '-', table.title.lower()).strip('-')}.csv")
+        write_json(folder / TABLES, [table.as_json() for table in self.tables])
+        write_json(folder / RESULTS, list(self.results))
+        write_page(folder / PAGE, "report.html", title=self.title, report=self)
