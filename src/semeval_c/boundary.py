@@ -21,12 +21,6 @@ def softmax(scores: NDArray[Any]) -> Probabilities:
     return weights / weights.sum()
 
 
-def point_mass(document: Document, word: int) -> Probabilities:
-    probabilities = np.zeros(document.n_words + 1)
-    probabilities[word] = 1.0
-    return probabilities
-
-
 def given_machine(probabilities: Probabilities) -> Probabilities:
     """The distribution on the condition that some word is a machine's; unchanged if none can be."""
     mass = probabilities[:-1].sum()
@@ -81,6 +75,13 @@ class Estimate:
 
     probabilities: Probabilities
     label: int | None = None
+
+
+def at_sentence_starts(document: Document, shares: NDArray[Any]) -> Estimate:
+    """The estimate in which `shares[k]` is the chance of `k` human sentences. The likeliest is the answer."""
+    words = [document.sentence_to_word(sentence) for sentence in range(len(shares))]
+    probabilities = np.bincount(words, shares, document.n_words + 1).astype(np.float64)
+    return Estimate(probabilities, int(probabilities.argmax()))
 
 
 @dataclass(frozen=True)

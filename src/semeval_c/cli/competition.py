@@ -5,19 +5,20 @@ from typing import Annotated, Literal
 
 import typer
 
-from semeval_c.cli.options import Device, OutFolder, Overrides, Seed, parse_overrides
+from semeval_c.cli.options import Data, Device, OutFolder, Overrides, Seed, parse_overrides
 from semeval_c.data import official
 from semeval_c.evaluation import published
 from semeval_c.progress import log
 from semeval_c.report.scores import published_table, score_tables
 
-Data = Annotated[Path | None, typer.Option(help="The task's files. By default data/, or else the sample.")]
 Name = Annotated[str | None, typer.Option(help="A model name. By default surprisal; on the sample, light.")]
 Root = Annotated[Path, typer.Option("--out", help="The folder that holds each model's submission.")]
 
 
 def download(
-    source: Annotated[Literal["semeval", "seqxgpt", "roft"], typer.Argument(help="The data set.")] = "semeval",
+    source: Annotated[
+        Literal["semeval", "seqxgpt", "roft"], typer.Argument(help="The data set.")
+    ] = "semeval",
     out: OutFolder = Path("data"),
 ) -> None:
     """Fetch and check a public data set. Files already there are kept."""
@@ -63,9 +64,13 @@ def score_submission(data: Data = None, model: Name = None, root: Root = Path("s
     submission = Submission.locate(data, model, root)
     for file, results in submission.scores().items():
         path = submission.data / file.name
-        title = "Scores on the bundled SAMPLE, which mean nothing" if submission.sample else f"Scores on {path}"
+        title = (
+            "Scores on the bundled SAMPLE, which mean nothing" if submission.sample else f"Scores on {path}"
+        )
         for table in score_tables(title, results):
             table.show()
         if file.matches(path):
-            split, figures = ("dev", published.DEV_MAE) if file is official.DEV else ("test", published.TEST_MAE)
+            split, figures = (
+                ("dev", published.DEV_MAE) if file is official.DEV else ("test", published.TEST_MAE)
+            )
             published_table(split, figures).show()

@@ -4,16 +4,18 @@ from typing import Annotated
 
 import typer
 
-from semeval_c.cli import competition, evaluate, modelling
+from semeval_c.cli import competition, evaluate, examine, making, modelling, studies
 from semeval_c.cli.running import running
 from semeval_c.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 for panel, commands in {
-    "Models": (modelling.train, modelling.predict, modelling.settings),
+    "Models": (examine.detect, modelling.train, modelling.predict, modelling.settings),
     "Evaluation": (evaluate.score, evaluate.check, evaluate.stats),
-    "Competition": (competition.download, competition.submit, competition.score_submission),
+    "Studies": (studies.compare, studies.compare_folder, studies.roft),
+    "Data": (competition.download, making.splice, making.generate),
+    "Competition": (competition.submit, competition.score_submission),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)

@@ -15,6 +15,7 @@ Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A model setting. Repeat for more.")
 ]
 ModelFolder = Annotated[Path | None, typer.Option(help="A model folder. By default the bundled detector.")]
+Data = Annotated[Path | None, typer.Option(help="The data folder. By default data/, or else the sample.")]
 OutFile = Annotated[Path, typer.Option(help="The JSONL file to write.")]
 OutFolder = Annotated[Path, typer.Option(help="The folder to write.")]
 

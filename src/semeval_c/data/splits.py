@@ -17,7 +17,9 @@ def shuffled_groups(documents: Iterable[Document], seed: int = 0) -> list[str]:
     return sorted({document.group for document in documents}, key=lambda group: digest(group, seed))
 
 
-def hold_out(documents: Sequence[Document], share: float, seed: int = 0) -> tuple[list[Document], list[Document]]:
+def hold_out(
+    documents: Sequence[Document], share: float, seed: int = 0
+) -> tuple[list[Document], list[Document]]:
     """The documents to train on, and those of `share` of the groups. One group at least is trained on."""
     groups = shuffled_groups(documents, seed)
     held = set(groups[: min(math.ceil(share * len(groups)), len(groups) - 1)])
@@ -30,6 +32,9 @@ def grouped_folds(
     """`n_folds` pairs of training and test documents. Each document is tested exactly once."""
     fold_of = {group: rank % n_folds for rank, group in enumerate(shuffled_groups(documents, seed))}
     return [
-        ([d for d in documents if fold_of[d.group] != fold], [d for d in documents if fold_of[d.group] == fold])
+        (
+            [d for d in documents if fold_of[d.group] != fold],
+            [d for d in documents if fold_of[d.group] == fold],
+        )
         for fold in range(n_folds)
     ]

@@ -38,6 +38,14 @@ def mean_interval(values: ArrayLike, groups: Sequence[str]) -> tuple[float, floa
     return _middle(_resampled_means(values, groups))
 
 
+def share_interval(count: int, total: int) -> tuple[float, float]:
+    """Wilson's. The bootstrap would call a share of 0 certain."""
+    from scipy.stats import binomtest
+
+    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    return float(low), float(high)
+
+
 def paired_difference(values: ArrayLike, reference: ArrayLike, groups: Sequence[str]) -> Difference:
     differences = np.asarray(values, dtype=float) - np.asarray(reference, dtype=float)
     mean, means = float(differences.mean()), _resampled_means(differences, groups)

@@ -44,7 +44,9 @@ def sentence_errors(gold: Sequence[Gold], labels: Sequence[int]) -> NDArray[np.f
     return np.array(errors, dtype=float)
 
 
-def measure(gold: Sequence[Gold], labels: Sequence[int], reference: Sequence[int] | None = None) -> dict[str, Any]:
+def measure(
+    gold: Sequence[Gold], labels: Sequence[int], reference: Sequence[int] | None = None
+) -> dict[str, Any]:
     """Every measure, and the paired difference in MAE from `reference`'s labels where they are given.
 
     `adjacent_accuracy` is the share exactly one sentence off, as in the TueSents paper.
@@ -57,6 +59,7 @@ def measure(gold: Sequence[Gold], labels: Sequence[int], reference: Sequence[int
         "mae_interval": mean_interval(words, groups),
         "within_5": float((words <= NEAR_WORDS).mean()),
         **dict.fromkeys(_SENTENCE_MEASURES),
+        "sentence_accuracy_interval": None if sentences is None else mean_interval(sentences == 0, groups),
     }
     if sentences is not None:
         for name, values in zip(_SENTENCE_MEASURES, (sentences == 0, sentences == 1, sentences), strict=True):

@@ -21,7 +21,9 @@ def _lengths(gold: Sequence[Gold]) -> list[int | None]:
 def read_gold(path: Path) -> list[Gold]:
     rows = list(read_rows(path))
     if not has_labels(path):
-        raise DataError(f"{path} has no labels, so nothing can be scored against it; `check --against` takes it")
+        raise DataError(
+            f"{path} has no labels, so nothing can be scored against it; `check --against` takes it"
+        )
     gold = []
     for row in rows:
         document = row.document(None) if "text" in row.values else None
@@ -42,7 +44,7 @@ def read_labels(path: Path, gold: Sequence[Gold], gold_path: Path) -> list[int]:
 
 def _subsets(gold: Sequence[Gold], by: str) -> dict[str, list[int]]:
     if not any(by in row.fields for row in gold):
-        raise UsageError(f'--by {by}: no gold row has that field; the first has {", ".join(gold[0].fields)}')
+        raise UsageError(f"--by {by}: no gold row has that field; the first has {', '.join(gold[0].fields)}")
     subsets = defaultdict(list)
     for number, row in enumerate(gold):
         value = row.fields.get(by)
@@ -50,7 +52,9 @@ def _subsets(gold: Sequence[Gold], by: str) -> dict[str, list[int]]:
     return dict(sorted(subsets.items()))
 
 
-def score_systems(gold: Sequence[Gold], systems: Sequence[System], by: str | None = None) -> list[dict[str, Any]]:
+def score_systems(
+    gold: Sequence[Gold], systems: Sequence[System], by: str | None = None
+) -> list[dict[str, Any]]:
     """Each system's measures, with every one after the first tested against the first."""
 
     def on(numbers: Sequence[int], position: int) -> dict[str, Any]:

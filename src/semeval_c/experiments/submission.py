@@ -12,15 +12,15 @@ from typing import Any
 
 from semeval_c.data import official
 from semeval_c.data.jsonl import read_documents
-from semeval_c.errors import DataError, SemevalError, UsageError
+from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation.check import check
 from semeval_c.evaluation.scoring import read_gold, read_labels, score_systems
 from semeval_c.files import check_output, replacing, require_file, sha256, write_json, write_text
-from semeval_c.models.base import Card, Model, TrainingData
-from semeval_c.models.folder import CONFIG, load_model, read_card, verify
+from semeval_c.models.base import TrainingData
+from semeval_c.models.folder import CONFIG, load_model
 from semeval_c.models.predict import predict_file
 from semeval_c.models.registry import create
-from semeval_c.models.train import recipe, train
+from semeval_c.models.train import train_if_outdated
 from semeval_c.progress import log
 
 DEFAULT_DATA = Path("data")
@@ -88,29 +88,17 @@ class Submission:
                 file.notice_if_different(path)
         return {file.name: self.data / file.name for file in wanted}
 
-    def _trained(self, model: Model[Any], train_file: Path) -> Card:
-        folder = self.folder / "model"
-        try:
-            card = read_card(folder)
-            verify(folder, card)
-            if card.training.get("recipe") == recipe(model, [train_file]):
-                log.info(f"The model in {folder} is up to date.")
-                return card
-        except SemevalError as error:
-            if folder.exists():
-                log.warning(f"Training again: {error}")
-        train(model, [train_file], folder)
-        return model.card
-
     def build(self, overrides: Mapping[str, str], seed: int, device: str | None) -> list[Path]:
         """Train, predict, check and zip, redoing only what is outdated. Returns the files to look at."""
         untrained = create(self.name, overrides, seed=seed, track="official", device=device)
         check_output(self.folder, [self.data], folder=True)
         before = self._manifest()
         if self.sample and before and not before.get("sample"):
-            raise UsageError(f"{self.folder} holds a real submission, which the sample must not replace; pass DATA")
+            raise UsageError(
+                f"{self.folder} holds a real submission, which the sample must not replace; pass DATA"
+            )
         inputs = self._inputs()
-        card = self._trained(untrained, inputs[official.TRAIN.name])
+        card = train_if_outdated(untrained, [inputs[official.TRAIN.name]], self.folder / "model")
         manifest = {
             "format_version": MANIFEST_VERSION,
             "sample": self.sample,
@@ -144,14 +132,20 @@ class Submission:
             self._set_aside_upload()
         if not self.sample:
             (self.folder / SAMPLE_MARKER).unlink(missing_ok=True)
-        write_json(self.folder / MANIFEST, manifest | {"outputs": {n: sha256(self.folder / n) for n in outputs}})
+        write_json(
+            self.folder / MANIFEST, manifest | {"outputs": {n: sha256(self.folder / n) for n in outputs}}
+        )
         return [self.folder / name for name in (*outputs, MANIFEST)]
 
     def _zip(self) -> None:
-        entry = zipfile.ZipInfo(official.SUBMISSION_NAME)  # Its date is fixed, so the same rows give the same bytes.
+        entry = zipfile.ZipInfo(
+            official.SUBMISSION_NAME
+        )  # Its date is fixed, so the same rows give the same bytes.
         entry.external_attr = 0o644 << 16
         with replacing(self.folder / UPLOAD) as draft, zipfile.ZipFile(draft, "w") as archive:
-            archive.writestr(entry, (self.folder / official.SUBMISSION_NAME).read_bytes(), zipfile.ZIP_DEFLATED)
+            archive.writestr(
+                entry, (self.folder / official.SUBMISSION_NAME).read_bytes(), zipfile.ZIP_DEFLATED
+            )
 
     def _set_aside_upload(self) -> None:
         """An earlier run's upload must neither pass for this run's nor be lost."""
@@ -171,18 +165,25 @@ class Submission:
         for name in (official.TRAIN.name, official.DEV.name):
             require_file(self.data / name)
             if manifest["inputs"].get(name) != sha256(self.data / name):
-                raise DataError(f"the predictions in {self.folder} were made with another {name}; run `{command}`")
+                raise DataError(
+                    f"the predictions in {self.folder} were made with another {name}; run `{command}`"
+                )
         training = TrainingData(list(read_documents(self.data / official.TRAIN.name, "required")))
         trivial = [create(name) for name in TRIVIAL_MODELS if name != self.name]
         for model in trivial:
             model.fit(training)
         results = {}
-        for file, output in {official.DEV: official.DEV.name, official.GOLD: official.SUBMISSION_NAME}.items():
+        for file, output in {
+            official.DEV: official.DEV.name,
+            official.GOLD: official.SUBMISSION_NAME,
+        }.items():
             gold_path, path = self.data / file.name, self.folder / output
             if not gold_path.exists():
                 continue
             if output not in manifest["outputs"]:
-                log.warning(f"No test predictions to score: put {official.TEST.name} in {self.data} and submit again.")
+                log.warning(
+                    f"No test predictions to score: put {official.TEST.name} in {self.data} and submit again."
+                )
                 continue
             gold = read_gold(gold_path)
             systems = [(f"{self.name} ({manifest['track']})", read_labels(path, gold, gold_path))]

@@ -43,7 +43,10 @@ FAMILIES = {
     "length": ("token_count", "token_length_mean", "token_length_std"),
     "punctuation": ("punctuation_count", *(f"{name}_count" for name in (*_MARKS, *_SPACES))),
     "readability": _READABILITY,
-    "frequency": ("frequency_class_mean", *(f"frequency_class_{c * _CLASS_WIDTH}_count" for c in range(_CLASSES))),
+    "frequency": (
+        "frequency_class_mean",
+        *(f"frequency_class_{c * _CLASS_WIDTH}_count" for c in range(_CLASSES)),
+    ),
     "pos": tuple(f"pos_{tag}_count" for tag in _POS),
 }
 COLUMNS = tuple(column for columns in FAMILIES.values() for column in columns)
@@ -136,7 +139,10 @@ def stylometry(documents: Sequence[Document], variant: Variant, pipeline: str) -
     store = Cache("stylometry", VERSION, meta["name"], meta["version"], version("textdescriptives"))
 
     def compute(texts: list[list[str]]) -> Iterator[Array]:
-        jobs = (delayed(_extract)(pipeline, texts[i : i + _TEXTS_A_JOB]) for i in range(0, len(texts), _TEXTS_A_JOB))
+        jobs = (
+            delayed(_extract)(pipeline, texts[i : i + _TEXTS_A_JOB])
+            for i in range(0, len(texts), _TEXTS_A_JOB)
+        )
         for arrays in Parallel(-1 if len(texts) >= _TEXTS_FOR_WORKERS else 1, return_as="generator")(jobs):
             yield from arrays
 

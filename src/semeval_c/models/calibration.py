@@ -6,7 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from semeval_c.boundary import COVERAGE, Calibration, Estimate, Probabilities, given_machine, human_log_odds, log_loss
+from semeval_c.boundary import (
+    COVERAGE,
+    Calibration,
+    Estimate,
+    Probabilities,
+    given_machine,
+    human_log_odds,
+    log_loss,
+)
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
@@ -35,7 +43,9 @@ def calibrate(documents: Sequence[Document], estimates: Sequence[Estimate]) -> C
         return [(given_machine(calibration.apply(p)), document.gold) for document, p in cases]
 
     positions = (None, _fit_position([document for document, _ in cases]))
-    candidates = [Calibration(temperature, position) for position in positions for temperature in _TEMPERATURES]
+    candidates = [
+        Calibration(temperature, position) for position in positions for temperature in _TEMPERATURES
+    ]
     best = min(candidates, key=lambda candidate: sum(log_loss(*case) for case in under(candidate)))
     # Split conformal prediction: each text's score is the largest tail at which its label is still inside.
     tails = sorted(min(p[: gold + 1].sum(), p[gold:].sum()) for p, gold in under(best))
@@ -44,7 +54,10 @@ def calibrate(documents: Sequence[Document], estimates: Sequence[Estimate]) -> C
 
 
 def calibrate_whether(
-    calibration: Calibration, cases: Sequence[tuple[Document, Estimate]], false_alarms: float, measured_on: str
+    calibration: Calibration,
+    cases: Sequence[tuple[Document, Estimate]],
+    false_alarms: float,
+    measured_on: str,
 ) -> Calibration:
     """Correct the chance of an all-human text for even prior odds, and set the threshold on human texts."""
     from scipy.special import expit
@@ -52,7 +65,9 @@ def calibrate_whether(
 
     human = np.array([document.all_human for document, _ in cases])
     if min(human.sum(), (~human).sum()) < MIN_TEXTS:
-        log.warning(f"The threshold is not calibrated: that takes {MIN_TEXTS} held-out texts of each kind, human and mixed.")
+        log.warning(
+            f"The threshold is not calibrated: that takes {MIN_TEXTS} held-out texts of each kind, human and mixed."
+        )
         return calibration
     odds = np.array([human_log_odds(estimate.probabilities) for _, estimate in cases])
     fitted = LogisticRegression(class_weight="balanced").fit(odds[:, None], human)

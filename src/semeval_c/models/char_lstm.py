@@ -31,7 +31,8 @@ _NO_CHARACTER = 0x110000
 class CharSettings(RecurrentSettings):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {**PAPER, "embedding": 8, "crop": 0}}
 
-    epochs: PositiveInt = 24
+    networks: PositiveInt = 2
+    epochs: PositiveInt = 14
     learning_rate: PositiveFloat = 1e-2
     embedding: PositiveInt = 24
     unit_loss: Weight = 5.0
@@ -55,7 +56,9 @@ class CharNetwork(RecurrentNetwork):
     def vectors(self, batch: Batch) -> Tensor:
         code_points = batch.inputs["characters"].long()
         rows = torch.searchsorted(self.characters, code_points)
-        return self.embedding(torch.where(self.characters[rows] == code_points, rows, len(self.characters) - 1))
+        return self.embedding(
+            torch.where(self.characters[rows] == code_points, rows, len(self.characters) - 1)
+        )
 
 
 class CharLSTM(NeuralModel[CharSettings]):
@@ -73,7 +76,9 @@ class CharLSTM(NeuralModel[CharSettings]):
         examples = []
         for document in documents:
             text, chars = document.joined(self.settings.variant)
-            inputs = {"characters": torch.from_numpy(np.frombuffer(text.encode("utf-32-le"), np.int32).copy())}
+            inputs = {
+                "characters": torch.from_numpy(np.frombuffer(text.encode("utf-32-le"), np.int32).copy())
+            }
             if self.settings.score == "point":
                 examples.append(Example(inputs, torch.arange(len(text) + 1), chars[document.label or 0]))
             else:

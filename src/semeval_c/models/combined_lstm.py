@@ -58,7 +58,9 @@ class CombinedLSTM(Model[CombinedSettings]):
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         weight, estimates = self.settings.sentence_weight, []
-        for document, coarse, fine in zip(documents, *(p.estimate(documents) for p in self.parts.values()), strict=True):
+        for document, coarse, fine in zip(
+            documents, *(p.estimate(documents) for p in self.parts.values()), strict=True
+        ):
             words = np.maximum(fine.probabilities, 1e-200)
             theirs = by_sentence(document, words)
             sentences = pool([by_sentence(document, coarse.probabilities), theirs], [weight, 1 - weight])

@@ -1,7 +1,6 @@
 """`encoder`: any Hub encoder, fine-tuned on the boundary distribution itself."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from random import Random
 from typing import Annotated, Any, ClassVar
 
@@ -9,14 +8,14 @@ import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from semeval_c.data.augment import resplice
 from semeval_c.features.backbones import Pretrained
 from semeval_c.features.devices import mixed_precision
-from semeval_c.models.batching import Batch, Example
+from semeval_c.models.batching import Batch, Example, with_glued
 from semeval_c.models.finetuned import FineTunedModel, FineTuningSettings
 from semeval_c.models.layers import DilatedConvolutions, EvidenceNetwork
 from semeval_c.models.neural import Epochs
 from semeval_c.models.settings import Rate, Share, Weight
+from semeval_c.models.token_cues import TokenCues, cue_inputs
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import tokenize, windows
 
@@ -42,7 +41,7 @@ class EncoderSettings(FineTuningSettings):
     }
 
     backbone: str = "FacebookAI/roberta-base"
-    backbone_layers: NonNegativeInt = 6
+    backbone_layers: NonNegativeInt = 8
     # The embeddings and this many layers stay as they are, which saves their backward pass.
     frozen_layers: NonNegativeInt = 2
     backbone_dropout: Rate = 0.0
@@ -52,9 +51,10 @@ class EncoderSettings(FineTuningSettings):
     # Train on random parts of at most this many words.
     crop: PositiveInt = 150
     # The share of those parts taken anywhere in a text; the others hold its boundary.
-    crops_anywhere: Share = 0.15
+    crops_anywhere: Share = 0.1
     splices: Weight = 0.25
-    epochs: PositiveInt = 8
+    phrase_buckets: PositiveInt = 1_000_003
+    epochs: PositiveInt = 6
     batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 1e-4
     average_epochs: Weight = 1.5
@@ -81,6 +81,7 @@ class EncoderNetwork(EvidenceNetwork):
             if isinstance(module, nn.Dropout):
                 module.p = settings.backbone_dropout
         self.projection = nn.Linear(backbone.config.hidden_size, _HEAD_WIDTH)
+        self.tallies = TokenCues(settings.phrase_buckets, _HEAD_WIDTH)
         self.context = DilatedConvolutions(_HEAD_WIDTH, layers=3, dropout=0.1)
 
     def rate_factor(self, parameter_name: str) -> float:
@@ -101,7 +102,7 @@ class EncoderNetwork(EvidenceNetwork):
                 hidden = self.model(**inputs).last_hidden_state
             for (row, window), read in zip(some, self.projection(hidden.float()), strict=True):
                 states[row, window.tokens][window.kept] = read[offset:][window.kept]
-        return self.context(states, batch.mask)
+        return self.context(states + self.tallies(batch), batch.mask)
 
 
 class Encoder(FineTunedModel[EncoderSettings]):
@@ -117,20 +118,24 @@ class Encoder(FineTunedModel[EncoderSettings]):
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         texts = tokenize(self.backbone.tokenizer, documents, self.settings.variant)
         return [
-            Example({"ids": torch.from_numpy(tokens.ids)}, torch.from_numpy(tokens.cuts), document.label or 0)
+            Example(
+                {"ids": torch.from_numpy(tokens.ids), **cue_inputs(tokens, self.settings.phrase_buckets)},
+                torch.from_numpy(tokens.cuts),
+                document.label or 0,
+            )
             for document, tokens in zip(documents, texts, strict=True)
         ]
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
-        settings, originals = self.settings, self.encode(documents)
+        settings, originals = self.settings, self.tallied(documents)
 
         def crop(example: Example, rng: Random) -> Example:
-            method = example.crop_anywhere if rng.random() < settings.crops_anywhere else example.crop_round_label
+            method = (
+                example.crop_anywhere if rng.random() < settings.crops_anywhere else example.crop_round_label
+            )
             return method(rng, settings.crop // 2 + 1, settings.crop)
 
         def draw(rng: Random) -> list[Example]:
-            spliced = resplice(documents, round(settings.splices * len(documents)), rng)
-            examples = originals + [replace(example, real_joint=False) for example in self.encode(spliced)]
-            return [crop(example, rng) for example in examples]
+            return [crop(example, rng) for example in with_glued(originals, settings.splices, rng)]
 
         return draw

@@ -65,7 +65,9 @@ def boundary_scores(evidence: Tensor, local: Tensor, ends: tuple[Tensor, Tensor]
 
 def unit_loss(logits: Tensor, batch: Batch) -> Tensor:
     """The mean loss of telling each unit's author."""
-    losses = functional.binary_cross_entropy_with_logits(logits.float(), batch.is_machine.float(), reduction="none")
+    losses = functional.binary_cross_entropy_with_logits(
+        logits.float(), batch.is_machine.float(), reduction="none"
+    )
     return masked_mean(losses, batch.mask)
 
 

@@ -14,7 +14,7 @@ from semeval_c.models.batching import Batch, Example, with_glued
 from semeval_c.models.layers import DilatedConvolutions, EvidenceNetwork, SharedDropout
 from semeval_c.models.neural import Epochs, NeuralModel
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
-from semeval_c.models.tallies import Tallies, tally
+from semeval_c.models.tallies import Tallies
 from semeval_c.text.document import Document, Variant
 
 
@@ -46,11 +46,15 @@ class LightNetwork(EvidenceNetwork):
     def states(self, batch: Batch) -> Tensor:
         rows = batch.inputs["features"]
         weights = torch.ones_like(rows, dtype=torch.float32)
-        weights[..., :IDENTITY_COLUMNS] = functional.dropout(weights[..., :1], self.word_dropout, self.training)
+        weights[..., :IDENTITY_COLUMNS] = functional.dropout(
+            weights[..., :1], self.word_dropout, self.training
+        )
         vectors = functional.embedding_bag(
             rows.flatten(0, 1), self.embeddings, mode="sum", per_sample_weights=weights.flatten(0, 1)
         )
-        return self.context(self.dropout(vectors.unflatten(0, batch.mask.shape) + self.tallies(batch)), batch.mask)
+        return self.context(
+            self.dropout(vectors.unflatten(0, batch.mask.shape) + self.tallies(batch)), batch.mask
+        )
 
 
 class Light(NeuralModel[LightSettings]):
@@ -76,10 +80,11 @@ class Light(NeuralModel[LightSettings]):
         return Example(inputs, torch.tensor(cuts), document.label or 0)
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
-        counts, examples = tally(self.encode(documents), [d.group for d in documents], self.settings.phrase_buckets)
-        self.set_buffers({"tallies.counts": counts})
+        examples = self.tallied(documents)
 
         def draw(rng: Random) -> list[Example]:
-            return [e.crop_round_label(rng, 60, 300) for e in with_glued(examples, self.settings.splices, rng)]
+            return [
+                e.crop_round_label(rng, 60, 300) for e in with_glued(examples, self.settings.splices, rng)
+            ]
 
         return draw

@@ -19,6 +19,7 @@ from semeval_c.models.base import Card, Model, TrainingData
 from semeval_c.models.batching import Example, by_length, collate
 from semeval_c.models.layers import Committee, Network
 from semeval_c.models.settings import TrainingSettings
+from semeval_c.models.tallies import tally
 from semeval_c.text.document import Document
 
 T = TypeVar("T", bound=TrainingSettings)
@@ -76,6 +77,13 @@ class NeuralModel(Model[T]):
         for member in self.network.members:
             for name, value in values.items():
                 member.get_buffer(name).copy_(value)
+
+    def tallied(self, documents: Sequence[Document]) -> list[Example]:
+        """Fill the networks' `tallies` from training documents, and return their examples."""
+        buckets = len(self.network.members[0].tallies.counts)
+        counts, examples = tally(self.encode(documents), [document.group for document in documents], buckets)
+        self.set_buffers({"tallies.counts": counts})
+        return examples
 
     def fit(self, data: TrainingData) -> None:
         from semeval_c.models.loop import Trainer

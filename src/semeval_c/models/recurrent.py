@@ -14,6 +14,7 @@ from semeval_c.text.document import Variant
 
 # What the paper states, with everything that it does not mention switched off.
 PAPER: Mapping[str, Any] = {
+    "networks": 1,
     "layers": 1,
     "hidden": 16,
     "learning_rate": 1e-5,

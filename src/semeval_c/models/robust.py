@@ -68,7 +68,9 @@ class GatedNetwork(SurprisalNetwork):
             sums = functional.pad((uncentred * batch.mask).cumsum(1), (1, 0))
             changes = functional.pad((centred * batch.mask).cumsum(1), (1, 0))
             # Means over few units are shrunk towards no evidence.
-            after = [(s[:, -1:] - s.gather(1, batch.cuts)) / (length - batch.cuts + 20) for s in (sums, changes)]
+            after = [
+                (s[:, -1:] - s.gather(1, batch.cuts)) / (length - batch.cuts + 20) for s in (sums, changes)
+            ]
             before = [s.gather(1, batch.cuts) / (batch.cuts + 20) for s in (sums, changes)]
             evidence = [(weights * values).sum(1) for values in (*after, *before)]
             evidence.append(sums[:, -1] / (batch.lengths + 20))
@@ -77,7 +79,10 @@ class GatedNetwork(SurprisalNetwork):
 
     @staticmethod
     def _is_last(batch: Batch) -> Tensor:
-        return torch.arange(batch.cuts.shape[1], device=batch.cuts.device) == batch.cut_mask.sum(1, keepdim=True) - 1
+        return (
+            torch.arange(batch.cuts.shape[1], device=batch.cuts.device)
+            == batch.cut_mask.sum(1, keepdim=True) - 1
+        )
 
     def scores(self, batch: Batch) -> Tensor:
         where, human_odds, _ = self._opinions(batch)
@@ -86,7 +91,9 @@ class GatedNetwork(SurprisalNetwork):
     def forward(self, batch: Batch) -> Tensor:
         where, human_odds, (centred, uncentred) = self._opinions(batch)
         human = self._is_last(batch).gather(1, batch.labels[:, None])[:, 0]
-        placing = -where.gather(1, batch.labels[:, None])[:, 0] + self.distance_weight * distance_loss(where, batch)
+        placing = -where.gather(1, batch.labels[:, None])[:, 0] + self.distance_weight * distance_loss(
+            where, batch
+        )
         return (
             placing.masked_fill(human, 0)
             + self.unit_weight * (unit_loss(centred, batch) + 2 * unit_loss(uncentred, batch))
@@ -121,7 +128,10 @@ class Robust(Surprisal[RobustSettings]):
         strangers = [case for case in cases if self._is_left_out(case[0])]
         kind = "of kinds left out of training" if strangers else "of the kinds trained on"
         return calibrate_whether(
-            calibration, strangers or cases, self.settings.false_alarms, f"human texts {kind}, which set the threshold"
+            calibration,
+            strangers or cases,
+            self.settings.false_alarms,
+            f"human texts {kind}, which set the threshold",
         )
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from random import Random
 from typing import Annotated, Any, ClassVar
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
@@ -18,7 +17,7 @@ from semeval_c.models.layers import masked_mean
 from semeval_c.models.neural import Epochs, NeuralModel
 from semeval_c.models.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
 from semeval_c.models.settings import Rate, Weight, items
-from semeval_c.models.tallies import Tallies, tally
+from semeval_c.models.tallies import Tallies
 from semeval_c.text.document import Document
 
 _NGRAM_WIDTH = 16
@@ -26,22 +25,23 @@ _NGRAM_PARTS = 6
 
 
 class SentenceSettings(RecurrentSettings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {**PAPER, "rates": False, "input_dropout": 0}}
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "paper": {**PAPER, "centred": False, "input_dropout": 0}
+    }
 
-    epochs: PositiveInt = 30
+    networks: PositiveInt = 5
+    epochs: PositiveInt = 12
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 3e-3
     patience: Annotated[int, Field(ge=0)] = 0
     hidden: PositiveInt = 32
     splices: Weight = 1.0
     unit_loss: Weight = 1.0
-    input_dropout: Rate = 0.1
+    input_dropout: Rate = 0.2
     pipeline: str = "en_core_web_sm"
     families: str = ",".join(FAMILIES)
-    # Give each count as a logarithm and as a share of the sentence's tokens, and not as it is.
-    rates: bool = True
     # Take each text's own mean off its sentences' features.
-    centred: bool = False
+    centred: bool = True
     # Tally character n-grams in this many buckets; 0 is the published model, without them.
     ngram_buckets: Annotated[int, Field(ge=0)] = 0
 
@@ -62,13 +62,17 @@ class SentenceNetwork(RecurrentNetwork):
     scale: Tensor
 
     def __init__(self, settings: SentenceSettings) -> None:
-        features = len(settings.columns) + settings.rates * sum(c.endswith("_count") for c in settings.columns)
-        super().__init__(features + _NGRAM_WIDTH * bool(settings.ngram_buckets), settings, evidence_weight=1.0)
+        features = len(settings.columns)
+        super().__init__(
+            features + _NGRAM_WIDTH * bool(settings.ngram_buckets), settings, evidence_weight=1.0
+        )
         self.register_buffer("centre", torch.zeros(features))
         self.register_buffer("scale", torch.ones(features))
         self.dropout = nn.Dropout(settings.input_dropout)
         self.centred = settings.centred
-        self.tallies = Tallies(settings.ngram_buckets, _NGRAM_PARTS, _NGRAM_WIDTH) if settings.ngram_buckets else None
+        self.tallies = (
+            Tallies(settings.ngram_buckets, _NGRAM_PARTS, _NGRAM_WIDTH) if settings.ngram_buckets else None
+        )
 
     def vectors(self, batch: Batch) -> Tensor:
         vectors = ((batch.inputs["features"] - self.centre) * self.scale).clamp(-5, 5)
@@ -95,20 +99,13 @@ class SentenceLSTM(NeuralModel[SentenceSettings]):
     def build(self) -> SentenceNetwork:
         return SentenceNetwork(self.settings)
 
-    def _vectors(self, table: NDArray[Any]) -> Tensor:
-        columns = self.settings.columns
-        values = table[:, [COLUMNS.index(column) for column in columns]]
-        if self.settings.rates:
-            counts = [column.endswith("_count") for column in columns]
-            shares = values[:, counts] / table[:, [COLUMNS.index("token_count")]]
-            values[:, counts] = np.log1p(values[:, counts])
-            values = np.concatenate([values, shares], axis=1)
-        return torch.from_numpy(values)
-
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         settings, examples = self.settings, []
-        for document, table in zip(documents, stylometry(documents, settings.variant, settings.pipeline), strict=True):
-            inputs = {"features": self._vectors(table)}
+        columns = [COLUMNS.index(column) for column in settings.columns]
+        for document, table in zip(
+            documents, stylometry(documents, settings.variant, settings.pipeline), strict=True
+        ):
+            inputs = {"features": torch.from_numpy(table[:, columns])}
             if settings.ngram_buckets:
                 sentences = document.sentences(settings.variant)
                 inputs["phrases"] = torch.from_numpy(char_ngrams(sentences, settings.ngram_buckets))
@@ -117,10 +114,7 @@ class SentenceLSTM(NeuralModel[SentenceSettings]):
         return examples
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:
-        examples = self.encode(documents)
-        if self.settings.ngram_buckets:
-            counts, examples = tally(examples, [d.group for d in documents], self.settings.ngram_buckets)
-            self.set_buffers({"tallies.counts": counts})
+        examples = self.tallied(documents) if self.settings.ngram_buckets else self.encode(documents)
         rows = torch.cat([example.inputs["features"] for example in examples])
         spread = rows.std(0, correction=0)
         self.set_buffers({"centre": rows.mean(0), "scale": torch.where(spread > 1e-6, 1 / spread, 0)})
@@ -133,4 +127,6 @@ class SentenceLSTM(NeuralModel[SentenceSettings]):
         return draw
 
     def read(self, document: Document, scores: NDArray[Any]) -> Estimate:
-        return Estimate(over_words(document, softmax(scores)), document.middle_word(int(scores[:-1].argmax())))
+        return Estimate(
+            over_words(document, softmax(scores)), document.middle_word(int(scores[:-1].argmax()))
+        )

@@ -23,13 +23,10 @@ def items(setting: str) -> list[str]:
     return [item.strip() for item in setting.split(",") if item.strip()]
 
 
-class Settings(BaseModel):
+class Overridable(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
-
-    # The share of the training groups kept back to pick an epoch and to calibrate.
-    held_out: Rate = 0.15
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
@@ -37,13 +34,20 @@ class Settings(BaseModel):
         values = dict(given)
         preset = values.pop("preset", None)
         if preset is not None and preset not in cls.presets:
-            raise UsageError(f"unknown preset {preset!r}; this model has: {', '.join(cls.presets) or 'none'}")
+            raise UsageError(f"unknown preset {preset!r}; there are: {', '.join(cls.presets) or 'none'}")
         if unknown := sorted(values.keys() - cls.model_fields.keys()):
-            raise UsageError(f"unknown setting {unknown[0]!r}; this model has: {', '.join(cls.model_fields)}")
+            raise UsageError(f"unknown setting {unknown[0]!r}; there are: {', '.join(cls.model_fields)}")
         try:
             return cls(**{**cls.presets.get(preset, {}), **values})
         except ValidationError as error:
             raise UsageError(f"bad setting: {causes(error)}") from None
+
+
+class Settings(Overridable):
+    """A model's."""
+
+    # The share of the training groups kept back to pick an epoch and to calibrate.
+    held_out: Rate = 0.15
 
 
 class TrainingSettings(Settings):

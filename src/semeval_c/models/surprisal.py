@@ -12,13 +12,12 @@ from torch import Tensor, nn
 
 from semeval_c.features.devices import Precision, compute_dtype
 from semeval_c.features.language_model import LanguageModel
-from semeval_c.features.lexical import REPEAT_BUCKETS, REPEAT_ORDERS, TOKEN_PHRASE_COLUMNS, repeats, token_phrases
 from semeval_c.models.base import Backbone, TrainingData
 from semeval_c.models.batching import Batch, Example, with_glued
 from semeval_c.models.layers import DilatedConvolutions, EvidenceNetwork, SharedDropout, masked_mean
 from semeval_c.models.neural import Epochs, NeuralModel
 from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight, items
-from semeval_c.models.tallies import Tallies, tally
+from semeval_c.models.token_cues import TokenCues, cue_inputs
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import tokenize
 
@@ -26,6 +25,15 @@ from semeval_c.text.subwords import tokenize
 class SurprisalSettings(TrainingSettings):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "fast": {"backbone": "distilbert/distilgpt2", "layer": "4"},
+        "roft": {
+            "backbone": "openai-community/gpt2,FacebookAI/roberta-base",
+            "layer": "8,6",
+            "token_scores": True,
+            "phrase_buckets": 1,
+            "splices": 0,
+            "crop": 4000,
+            "epochs": 8,
+        },
     }
 
     epochs: PositiveInt = 10
@@ -84,7 +92,9 @@ class Projection(nn.Module):
         projected = (features.to(dtype) @ scaled.to(dtype)).float() - self.centre[None] @ scaled
         if self.training and self.noise:
             covariance = weight.T @ weight + 1e-5 * torch.eye(weight.shape[1], device=weight.device)
-            projected = projected + self.noise * torch.randn_like(projected) @ torch.linalg.cholesky(covariance).T
+            projected = (
+                projected + self.noise * torch.randn_like(projected) @ torch.linalg.cholesky(covariance).T
+            )
         return projected
 
 
@@ -94,17 +104,17 @@ class SurprisalNetwork(EvidenceNetwork):
         self.mean_dropout = settings.mean_dropout
         self.projection = Projection(settings, hidden, settings.width)
         self.token_scores = nn.Linear(scores, settings.width) if scores else None
-        self.tallies = Tallies(settings.phrase_buckets, TOKEN_PHRASE_COLUMNS, settings.width)
+        self.tallies = TokenCues(settings.phrase_buckets, settings.width)
         self.level = nn.Linear(settings.width, settings.width, bias=False)
-        self.repeats = nn.Embedding(REPEAT_ORDERS * REPEAT_BUCKETS, settings.width)
-        nn.init.zeros_(self.repeats.weight)
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
     def vectors(self, batch: Batch) -> Tensor:
         vectors = self.projection(batch.inputs["hidden"]) + self.tallies(batch)
-        if self.token_scores is not None:
-            vectors = vectors + self.token_scores(batch.inputs["scores"].float() / 2 - 1.5)
-        return vectors + self.repeats(batch.inputs["repeats"]).sum(2)
+        if self.token_scores is None:
+            return vectors
+        return vectors + self.token_scores(
+            batch.inputs["scores"].float() / 2 - 1.5
+        )  # They run from 0 to about 10.
 
     def in_context(self, vectors: Tensor, batch: Batch) -> Tensor:
         mean = masked_mean(vectors, batch.mask)[:, None]
@@ -164,23 +174,21 @@ class Surprisal(NeuralModel[S]):
         hidden, examples = sum(reader.hidden_width for reader in self.readers), []
         for document, text, rows in zip(documents, tokens, features, strict=True):
             inputs = {
-                "hidden": rows[:, :hidden],
-                "scores": rows[:, hidden:],
-                "repeats": repeats(text.ids.astype(np.uint64)),
-                "phrases": token_phrases(text.ids.astype(np.uint64), self.settings.phrase_buckets),
+                "hidden": torch.from_numpy(rows[:, :hidden]),
+                "scores": torch.from_numpy(rows[:, hidden:]),
             }
-            tensors = {name: torch.from_numpy(values) for name, values in inputs.items()}
-            examples.append(Example(tensors, torch.from_numpy(text.cuts), document.label or 0))
+            inputs |= cue_inputs(text, self.settings.phrase_buckets)
+            examples.append(Example(inputs, torch.from_numpy(text.cuts), document.label or 0))
         return examples
 
     def learn_statistics(self, documents: Sequence[Document]) -> list[Example]:
         """Set the scaling and the tallies, and return the training examples."""
-        groups = [document.group for document in documents]
-        counts, examples = tally(self.encode(documents), groups, self.settings.phrase_buckets)
-        self.set_buffers({"tallies.counts": counts})
+        examples = self.tallied(documents)
         sample = torch.cat([e.inputs["hidden"][:200] for e in examples[:: len(examples) // 200 + 1]]).float()
         if len(sample) > 1:
-            self.set_buffers({"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)})
+            self.set_buffers(
+                {"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)}
+            )
         return examples
 
     def prepare(self, documents: Sequence[Document]) -> Epochs:

@@ -7,9 +7,10 @@ from typing import Any
 
 from semeval_c.data.jsonl import read_documents
 from semeval_c.data.splits import group_key
+from semeval_c.errors import SemevalError
 from semeval_c.files import cache_folder, checksums, digest, sha256
-from semeval_c.models.base import Model, Source, TrainingData, is_main_process, process_count
-from semeval_c.models.folder import check_replaceable, save_model
+from semeval_c.models.base import Card, Model, Source, TrainingData, is_main_process, process_count
+from semeval_c.models.folder import check_replaceable, read_card, save_model, verify
 from semeval_c.models.settings import items
 from semeval_c.progress import log
 from semeval_c.text.document import Document
@@ -21,7 +22,9 @@ _PATH_SETTINGS = ("backbone", "members", "vocabulary", "pipeline")
 def read_labelled(path: Path) -> tuple[list[Document], Source]:
     """A labelled file's documents, each with a `domain`: its own, or else the file's name."""
     documents = [
-        replace(document, fields={**document.fields, "domain": str(document.fields.get("domain") or path.stem)})
+        replace(
+            document, fields={**document.fields, "domain": str(document.fields.get("domain") or path.stem)}
+        )
         for document in read_documents(path, "required")
     ]
     return documents, Source(name=path.name, rows=len(documents), sha256=sha256(path))
@@ -66,3 +69,18 @@ def train(model: Model[Any], files: Sequence[Path], out: Path, dev: Path | None 
         save_model(model, out)
         for path in checkpoint.parent.glob(f"{checkpoint.name}*"):
             path.unlink(missing_ok=True)
+
+
+def train_if_outdated(model: Model[Any], files: Sequence[Path], out: Path) -> Card:
+    """Keep the model in `out` if it is whole, and is what training would give."""
+    try:
+        card = read_card(out)
+        verify(out, card)
+        if card.training.get("recipe") == recipe(model, files):
+            log.info(f"The model in {out} is up to date.")
+            return card
+    except SemevalError as error:
+        if out.exists():
+            log.warning(f"Training again: {error}")
+    train(model, files, out)
+    return model.card

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from semeval_c.boundary import Estimate
+from semeval_c.boundary import Estimate, at_sentence_starts
+from semeval_c.data.roft import human_sentences
 from semeval_c.files import digest
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.settings import Rate, Settings
@@ -79,3 +80,22 @@ class Uniform(Model[TrivialSettings]):
 
     def load_state(self, folder: Path) -> None:
         """The seed, in `config.json`, is all of it."""
+
+
+class Majority(Model[TrivialSettings]):
+    """The commonest number of human sentences in the training texts."""
+
+    settings_type = TrivialSettings
+    shares: NDArray[np.float64]
+
+    def fit(self, data: TrainingData) -> None:
+        self.shares = np.bincount([human_sentences(document) for document in data.train]) / len(data.train)
+
+    def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
+        return [at_sentence_starts(document, self.shares) for document in documents]
+
+    def save_state(self, folder: Path) -> None:
+        save_file({"shares": self.shares}, folder / _STATE)
+
+    def load_state(self, folder: Path) -> None:
+        self.shares = load_file(folder / _STATE)["shares"]

@@ -8,11 +8,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from semeval_c.files import write_json, write_text
+from semeval_c.files import check_output, write_json, write_text
 from semeval_c.report.highlight import Run
 from semeval_c.report.tables import Table, write_csv
 
 PAGE, RESULTS, TABLES = "report.html", "results.json", "tables.json"
+_RESULTS_SHEET = "results.csv"
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
@@ -44,13 +45,20 @@ class Report:
     figures: Sequence[Figure] = ()
     excerpts: Mapping[str, Sequence[Excerpt]] = field(default_factory=dict)
 
-    def write(self, folder: Path) -> None:
-        """The page comes last, so a new page means that every file beside it is new."""
-        scalars = [{k: v for k, v in row.items() if not isinstance(v, dict | list | tuple)} for row in self.results]
-        columns = list(dict.fromkeys(name for row in scalars for name in row))
-        write_csv(folder / "results.csv", [columns, *([row.get(name) for name in columns] for row in scalars)])
-        for table in self.tables:
-            table.write_csv(folder / f"{re.sub('[^a-z0-9]+', '-', table.title.lower()).strip('-')}.csv")
+    def write(self, folder: Path, inputs: Sequence[Path]) -> None:
+        """The page comes last, so a new page means that the files beside it are new too."""
+        sheets = {
+            re.sub("[^a-z0-9]+", "-", table.title.lower()).strip("-") + ".csv": table for table in self.tables
+        }
+        for name in (PAGE, RESULTS, TABLES, _RESULTS_SHEET, *sheets):
+            check_output(folder / name, inputs)
+        flat = [
+            {k: v for k, v in row.items() if not isinstance(v, dict | list | tuple)} for row in self.results
+        ]
+        columns = list(dict.fromkeys(name for row in flat for name in row))
+        write_csv(folder / _RESULTS_SHEET, [columns, *([row.get(name) for name in columns] for row in flat)])
+        for name, table in sheets.items():
+            table.write_csv(folder / name)
         write_json(folder / TABLES, [table.as_json() for table in self.tables])
         write_json(folder / RESULTS, list(self.results))
         write_page(folder / PAGE, "report.html", title=self.title, report=self)

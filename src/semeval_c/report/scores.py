@@ -33,7 +33,9 @@ def score_tables(title: str, results: Sequence[Result], by: str | None = None) -
     ]
     columns = [*names, "n", "MAE", "interval", "right sentence", "adjacent", "sentence MAE"]
     tables = [Table(title, columns, measures, f"{SIGNATURE}.", len(names))]
-    if tests := [[*name, difference(r), number(r["difference"]["p_value"], 3)] for name, r in rows if "difference" in r]:
+    if tests := [
+        [*name, difference(r), number(r["difference"]["p_value"], 3)] for name, r in rows if "difference" in r
+    ]:
         columns = [*names, "MAE difference (interval)", "p"]
         tables.append(Table(f"Paired against {results[0]['system']}", columns, tests, names=len(names)))
     return tables
@@ -46,7 +48,10 @@ def published_table(split: str, figures: Mapping[str, float]) -> Table:
 
 def stats_table(results: Sequence[Result]) -> Table:
     lines = {
-        **{name: [f"{r[name]:,}" for r in results] for name in ("texts", "sentences", "tokens", "types", "chars")},
+        **{
+            name: [f"{r[name]:,}" for r in results]
+            for name in ("texts", "sentences", "tokens", "types", "chars")
+        },
         "mean sentences": [number(r["mean_sentences"], 1) for r in results],
         "mean boundary sentence": [number(r["mean_boundary_sentence"], 1) for r in results],
         "mean offset from mid-sentence": [number(r["mean_offset_from_middle"], 1) for r in results],

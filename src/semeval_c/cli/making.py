@@ -1,0 +1,61 @@
+"""`splice` and `generate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from semeval_c.cli.options import Device, OutFile, Seed
+from semeval_c.data import splice as splicing
+from semeval_c.data.jsonl import read_documents, to_row, write_rows
+from semeval_c.errors import DataError
+from semeval_c.files import check_output
+from semeval_c.progress import log
+
+Cut = Annotated[splicing.Cut, typer.Option(help="Cut at any word, or where a sentence starts.")]
+
+
+def splice(
+    human: Annotated[Path, typer.Option(help="JSONL rows of human texts.")],
+    machine: Annotated[Path, typer.Option(help="JSONL rows of machine texts.")],
+    out: OutFile,
+    copies: Annotated[int, typer.Option(min=1, help="New texts for each human text.")] = 1,
+    cut: Cut = "word",
+    seed: Seed = 0,
+) -> None:
+    """Make labelled texts: the opening of a human text, then the rest of a machine text."""
+    check_output(out, [human, machine])
+    humans, machines = list(read_documents(human)), list(read_documents(machine))
+    count = write_rows(out, map(to_row, splicing.splice(humans, machines, copies=copies, cut=cut, seed=seed)))
+    if unused := len(humans) - count // copies:
+        log.warning(f"{unused:,} human texts are unused: each needs words, and a machine group of its own.")
+    log.info(f"Wrote {count:,} texts to {out}.")
+
+
+def generate(
+    file: Annotated[Path, typer.Argument(help="JSONL rows of human texts.")],
+    out: OutFile,
+    backbone: Annotated[
+        str, typer.Option("--backbone", "--model", help="A causal language model: a Hub name or a folder.")
+    ] = "openai-community/gpt2",
+    cut: Cut = "word",
+    at: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="The share of each text to keep. By default 0.1 to 0.7."),
+    ] = None,
+    top_p: Annotated[float, typer.Option(min=0, max=1, help="Nucleus sampling; 0 is greedy.")] = 0.95,
+    max_new_tokens: Annotated[int, typer.Option(min=1, help="The longest continuation.")] = 150,
+    seed: Seed = 0,
+    device: Device = None,
+) -> None:
+    """Make labelled texts: the opening of a human text, continued by a model. Run it again to resume."""
+    from semeval_c.experiments.generation import Generator, Sampling
+
+    check_output(out, [file])
+    humans = list(read_documents(file))
+    generator = Generator(backbone, Sampling(top_p, max_new_tokens, seed), device)
+    if not (documents := list(generator.mixed_texts(humans, cut, at))):
+        raise DataError(f"{file} has no human words that the model would continue")
+    if unused := len(humans) - len(documents):
+        log.warning(f"{unused:,} texts are left out: they have no human words, or the model added none.")
+    log.info(f"Wrote {write_rows(out, map(to_row, documents)):,} texts to {out}.")

@@ -1,0 +1,107 @@
+"""`perplexity`, the RoFT study's rule, and `perplexity-lr`, the classifier that its authors proposed."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from semeval_c.boundary import Estimate, at_sentence_starts, softmax
+from semeval_c.data.roft import SENTENCES
+from semeval_c.features.cache import Array
+from semeval_c.features.devices import resolve_device
+from semeval_c.features.language_model import LanguageModel
+from semeval_c.models.base import Backbone, Card, Model, TrainingData
+from semeval_c.models.passage import ClassifierSettings, PassageClassifier
+from semeval_c.models.settings import Rate, Settings, items
+from semeval_c.text.document import Document
+from semeval_c.text.subwords import tokenize
+
+GPT2 = "openai-community/gpt2"
+DISTILGPT2 = "distilbert/distilgpt2"
+
+
+def _readers(names: Sequence[str], card: Card, device: str | None) -> list[LanguageModel]:
+    readers = [
+        LanguageModel(backbone.id, resolve_device(device), layer=0, scores=True, revision=backbone.revision)
+        for backbone in card.backbones or [Backbone(id=name) for name in names]
+    ]
+    card.backbones = [
+        Backbone(id=reader.backbone.name, revision=reader.backbone.revision) for reader in readers
+    ]
+    return readers
+
+
+def log_perplexities(reader: LanguageModel, documents: Sequence[Document]) -> list[Array]:
+    """Each sentence's, given those before it. A sentence of no tokens has 0."""
+    texts, results = tokenize(reader.backbone.tokenizer, documents, "normalized"), []
+    for document, tokens, scores in zip(documents, texts, reader.features(texts, cached=True), strict=True):
+        cuts = tokens.cuts[[*document.sentence_starts, document.n_words]]
+        totals = np.concatenate([[0], scores[:, 0].cumsum(dtype=np.float64)])
+        results.append(np.diff(totals[cuts]) / np.maximum(np.diff(cuts), 1))
+    return results
+
+
+class PerplexitySettings(Settings):
+    held_out: Rate = 0.0
+    backbone: str = GPT2
+    # The rolling average covers a sentence and those before it, this many in all.
+    window: PositiveInt = 2
+
+
+class Perplexity(Model[PerplexitySettings]):
+    """The first machine sentence is where the rolling average of perplexity drops most."""
+
+    settings_type = PerplexitySettings
+
+    @cached_property
+    def reader(self) -> LanguageModel:
+        return _readers([self.settings.backbone], self.card, self.device)[0]
+
+    def fit(self, data: TrainingData) -> None:
+        """There is nothing to learn; opening the backbone records its revision."""
+        _ = self.reader
+
+    def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
+        estimates, window = [], np.ones(self.settings.window)
+        for document, logs in zip(documents, log_perplexities(self.reader, documents), strict=True):
+            rolling = (np.convolve(np.exp(logs), window) / np.convolve(np.ones(len(logs)), window))[
+                : len(logs)
+            ]
+            # With no drop anywhere the text is all human. The rule has no probabilities; these only rank.
+            drops = np.append(-np.diff(rolling), 0)
+            estimates.append(
+                at_sentence_starts(document, np.append(0, softmax(2 * drops / (drops.std() or 1))))
+            )
+        return estimates
+
+    def save_state(self, folder: Path) -> None:
+        """The backbone's name and revision, in `config.json`, are all of it."""
+
+    def load_state(self, folder: Path) -> None:
+        """The backbone's name and revision, in `config.json`, are all of it."""
+
+
+class PerplexityLRSettings(ClassifierSettings):
+    backbone: Annotated[str, Field(pattern=r"[^,\s]")] = f"{GPT2},{DISTILGPT2}"
+    c: PositiveFloat = 0.1
+
+
+class PerplexityLR(PassageClassifier[PerplexityLRSettings]):
+    """Its features are each sentence's log perplexity under each of several language models."""
+
+    settings_type = PerplexityLRSettings
+
+    @cached_property
+    def readers(self) -> list[LanguageModel]:
+        return _readers(items(self.settings.backbone), self.card, self.device)
+
+    def features(self, documents: Sequence[Document]) -> Array:
+        values = np.zeros((len(documents), len(self.readers), SENTENCES))
+        for number, reader in enumerate(self.readers):
+            for row, logs in zip(values, log_perplexities(reader, documents), strict=True):
+                row[number] = np.pad(logs, (0, SENTENCES), mode="edge")[:SENTENCES]
+        values[:, 1:] -= values[:, :1]  # The models mostly agree, and what is new is in how they differ.
+        return values.reshape(len(documents), -1)

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from semeval_c import Document, boundary
+from semeval_c.boundary import Calibration, Estimate, decide
+from semeval_c.models.calibration import calibrate, calibrate_whether
+
+TEXT = Document("A b. C d e. F")
+
+
+def test_where_and_whether_are_separate_answers():
+    prediction = decide(TEXT, Estimate(np.array([0, 0.02, 0.12, 0.06, 0, 0, 0.8])), Calibration())
+    expected = {
+        "label": 2,
+        "char": 5,
+        "sentence": 1,
+        "interval": [1, 3],
+        "p_all_human": 0.8,
+        "machine_found": False,
+    }
+    assert prediction.details() == expected
+    assert prediction.p_machine == pytest.approx([0, 0.02, 0.14, 0.2, 0.2, 0.2])
+
+
+def test_the_answer_is_the_median_and_not_the_mode():
+    assert boundary.median(np.array([0.4, 0, 0.2, 0.2, 0.2, 0, 0])) == 2
+
+
+def test_a_model_with_its_own_rule_keeps_it_inside_the_interval():
+    prediction = decide(TEXT, Estimate(np.array([1.0, 0, 0, 0, 0, 0, 0]), label=3), Calibration())
+    assert (prediction.label, prediction.interval) == (3, (0, 3))
+
+
+def test_sentence_probabilities():
+    words = np.array([0.1, 0.1, 0.1, 0.2, 0.3, 0.1, 0.1])
+    assert boundary.by_sentence(TEXT, words) == pytest.approx([0.2, 0.6, 0.1, 0.1])
+    assert boundary.by_nearest_start(TEXT, words) == pytest.approx([0.2, 0.3, 0.4, 0.1])
+    assert boundary.over_words(TEXT, np.array([0.2, 0.6, 0.1, 0.1])) == pytest.approx(
+        [0.1, 0.1, *[0.2] * 3, 0.1, 0.1]
+    )
+
+
+def test_pooling_multiplies():
+    assert boundary.pool([np.array([0.5, 0.5]), np.array([0.2, 0.8])], [1, 1]) == pytest.approx([0.2, 0.8])
+
+
+def _overconfident(count, seed):
+    rng = np.random.default_rng(seed)
+    documents = [Document(" ".join("w" * 200), label=int(rng.integers(40, 160))) for _ in range(count)]
+    centres = [document.label + rng.normal(0, 8) for document in documents]
+    return documents, [Estimate(boundary.softmax(-((np.arange(201) - c) ** 2) / 18)) for c in centres]
+
+
+def test_calibration_makes_intervals_hold_nine_in_ten_new_texts():
+    calibration = calibrate(*_overconfident(300, 0))
+    predictions = [decide(*pair, calibration) for pair in zip(*_overconfident(500, 1), strict=True)]
+    assert calibration.temperature > 3
+    assert 0.85 <= np.mean([p.interval[0] <= p.document.label <= p.interval[1] for p in predictions]) <= 0.95
+
+
+def test_the_threshold_flags_the_share_of_human_texts_that_was_asked_for():
+    rng = np.random.default_rng(0)
+    cases = [
+        (
+            Document("a b", label=label),
+            Estimate(boundary.with_human_odds(np.array([0.5, 0.5]), rng.normal(centre))),
+        )
+        for label, centre in [(2, -3), (1, -5)] * 200
+    ]
+    calibration = calibrate_whether(Calibration(), cases, 0.05, "texts")
+    flagged = [decide(*case, calibration).machine_found for case in cases]
+    assert np.mean(flagged[::2]) == calibration.false_alarm_rate == 0.05
+    assert np.mean(flagged[1::2]) > 0.5

@@ -1,0 +1,76 @@
+"""What every model in the registry must do."""
+
+import numpy as np
+import pytest
+from toys import DEV, TRAIN, flags, read_jsonl, toy_settings
+
+import semeval_c
+from semeval_c.files import checksums
+from semeval_c.models.registry import MODELS, create
+from semeval_c.models.train import train
+
+NAMES = [
+    pytest.param(n, marks=[pytest.mark.spacy] * (n in ("sentence-lstm", "combined-lstm"))) for n in MODELS
+]
+ODD_TEXTS = [
+    "",
+    " ",
+    "word",
+    "no sentence end",
+    "?! ... --",
+    "  a  b ",
+    "a\tb\r\nc\u2028d \u00a0 \U0001f600 \ud800 \0",
+    "<s> <mask> <|endoftext|>",
+    "§" * 1000 + " end",
+    "Many words here. " * 150,
+]
+
+
+@pytest.fixture(scope="module", params=NAMES)
+def trained(request, tmp_path_factory, backbones):
+    model, folder = (
+        create(request.param, toy_settings(request.param, backbones)),
+        tmp_path_factory.mktemp("model"),
+    )
+    train(model, [TRAIN], folder)
+    return model, folder
+
+
+def test_odd_texts_get_a_distribution_and_a_label_in_range(trained):
+    for text, prediction in zip(ODD_TEXTS, trained[0].predict(ODD_TEXTS), strict=True):
+        n = len(text.split(" "))
+        assert prediction.probabilities.shape == (n + 1,)
+        assert prediction.probabilities.sum() == pytest.approx(1)
+        assert prediction.probabilities.min() >= 0
+        assert 0 <= prediction.interval[0] <= prediction.label <= prediction.interval[1] <= n
+    assert trained[0].predict([]) == []
+    assert not trained[0].predict("")[0].machine_found
+
+
+def test_a_loaded_model_gives_the_same_answers(trained):
+    model, folder = trained
+    documents = list(semeval_c.read_documents(DEV))
+    for before, after in zip(
+        model.predict(documents), semeval_c.load(folder).predict(documents), strict=True
+    ):
+        assert before == after
+        assert np.array_equal(before.probabilities, after.probabilities)
+    assert {path.suffix for path in folder.rglob("*.*")} <= {".json", ".safetensors"}
+
+
+def test_an_answer_depends_on_neither_its_neighbours_nor_its_label(trained, cache):
+    documents = list(semeval_c.read_documents(DEV))
+    together = trained[0].predict([*documents, *ODD_TEXTS])
+    for document, prediction in zip(documents[:3], together, strict=False):
+        assert trained[0].predict(document.text)[0].probabilities == pytest.approx(
+            prediction.probabilities, abs=1e-4
+        )
+
+
+def test_the_command_line_gives_the_same_bytes_for_the_same_seed(trained, backbones, cli, tmp_path):
+    name = trained[0].card.model
+    cli("train", name, "--train", TRAIN, "--out", tmp_path / "again", *flags(toy_settings(name, backbones)))
+    assert checksums(tmp_path / "again") == checksums(trained[1])
+    cli("predict", DEV, "--model", tmp_path / "again", "--out", tmp_path / "out.jsonl", "--details")
+    cli("check", tmp_path / "out.jsonl", "--against", DEV)
+    assert [row["id"] for row in read_jsonl(tmp_path / "out.jsonl")] == [row["id"] for row in read_jsonl(DEV)]

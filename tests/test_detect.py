@@ -1,0 +1,93 @@
+import io
+
+import pytest
+from toys import DEV, human_rows, plain_row, read_jsonl
+
+import semeval_c
+from semeval_c.models.folder import BUNDLED, read_card
+
+MIXED = plain_row(1, 50, 50)["text"]
+LINES = "“well” café\n" + MIXED + "\n"
+
+
+@pytest.fixture
+def detect(cli, robust, tmp_path):
+    def run(content, *options, code=0):
+        (tmp_path / "text.txt").write_bytes(content.encode() if isinstance(content, str) else content)
+        return cli("detect", tmp_path / "text.txt", "--model", robust, *options, code=code)
+
+    return run
+
+
+def test_a_mixed_text_gets_its_boundary_and_the_false_alarm_rate(detect):
+    answer = detect(MIXED, "--json").json
+    assert answer["machine_found"]
+    assert abs(answer["label"] - 50) <= 1
+    assert MIXED[answer["char"] :] == " ".join(MIXED.split(" ")[answer["label"] :])
+    shown = detect(MIXED).out
+    assert shown.replace("▶ ", "").startswith(MIXED)
+    assert all(
+        part in shown for part in ("Evidence of machine text", "90% interval", "of 60 human", "not proof")
+    )
+
+
+def test_a_human_text_gets_no_mark(detect):
+    shown = detect(human_rows(1, 45)[0]["text"]).out
+    assert "No machine text found" in shown
+    assert "▶" not in shown
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_as_windows_saves_it_gives_the_same_answer(detect, encoding):
+    assert detect(LINES.replace("\n", "\r\n").encode(encoding)).out == detect(LINES).out
+
+
+def test_standard_input(detect, cli, robust, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(LINES.encode())))
+    assert cli("detect", "-", "--model", robust, "--json").json == detect(LINES, "--json").json
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"%PDF-1.7 ...", "a PDF file; save it as plain text"),
+        (b"PK\x03\x04word/", "a Word or other zipped document; save it as plain text"),
+        (b"{\\rtf1 hello}", "save it as plain text"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is not text"),
+        (b" \n", "holds no text"),
+        (b"", "holds no text"),
+    ],
+)
+def test_other_files_get_their_cause(detect, content, message):
+    assert message in detect(content, code=1).err
+
+
+def test_warnings(detect, cli, light, tmp_path):
+    assert "too short" in detect("well i guess").err
+    assert "not look like English" in detect("Die Ergebnisse überzeugen mich leider nicht. " * 20).err
+    assert not detect(read_jsonl(DEV)[0]["text"] * 2).err
+    assert "never checked on all-human" in cli("detect", tmp_path / "text.txt", "--model", light).err
+
+
+def test_markup_and_control_characters_stay_text(detect):
+    shown = detect("[red]well[/red] \x1b[2J <script>").out
+    assert "[red]well[/red]" in shown
+    assert "\x1b" not in shown
+
+
+def test_the_page_never_replaces_the_text(detect, tmp_path):
+    assert "also an input" in detect(MIXED, "--html", tmp_path / "text.txt", code=2).err
+
+
+def test_the_bundled_detector_is_small_and_saw_no_unseen_domain():
+    card = read_card(BUNDLED)
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) < 10_000_000
+    assert not {"essays", "news", "stories", "unseen"} & set(card.domains)
+    assert card.track == "open"
+
+
+@pytest.mark.hub
+def test_the_bundled_detector_is_the_default(cli, tmp_path):
+    assert "open track" in cli("predict", DEV, "--out", tmp_path / "out.jsonl").err
+    labels = [prediction.label for prediction in semeval_c.load().predict(semeval_c.read_documents(DEV))]
+    assert [row["label"] for row in read_jsonl(tmp_path / "out.jsonl")] == labels

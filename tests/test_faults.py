@@ -1,0 +1,171 @@
+"""Interruptions, full disks, damaged files and shared caches."""
+
+import errno
+import os
+import resource
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from toys import DEV, TRAIN, flags, plain_rows, read_jsonl, toy_settings, write_jsonl
+
+import semeval_c
+from semeval_c.features.cache import Cache
+from semeval_c.files import checksums
+from semeval_c.models import loop
+
+SMALL = flags({"epochs": 3, "phrase_buckets": 1009, "buckets": 256})
+
+
+def start(*arguments, launcher=(), **options):
+    command = [sys.executable, *launcher, "-m", "semeval_c", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def flip_a_byte(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 0xFF
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_interrupted_training_ends_with_the_same_bytes(cli, cache, tmp_path, monkeypatch, damaged):
+    cli("train", "light", "--train", TRAIN, "--out", tmp_path / "unbroken", *SMALL)
+    save = loop.Trainer._save
+    with monkeypatch.context() as patch:
+        patch.setattr(loop.Trainer, "_save", lambda self: save(self) or signal.raise_signal(signal.SIGINT))
+        cli("train", "light", "--train", TRAIN, "--out", tmp_path / "resumed", *SMALL, code=130)
+    assert not (tmp_path / "resumed").exists()
+    [checkpoint] = (cache / "checkpoints").iterdir()
+    if damaged:
+        flip_a_byte(checkpoint)
+    ran = cli("train", "light", "--train", TRAIN, "--out", tmp_path / "resumed", *SMALL)
+    assert ("is damaged; training starts again" if damaged else "Resuming after epoch 1") in ran.err
+    assert checksums(tmp_path / "resumed") == checksums(tmp_path / "unbroken")
+    assert not checkpoint.exists()
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(cli, tmp_path):
+    backwards = write_jsonl(tmp_path / "dev.jsonl", [{**row, "label": 0} for row in read_jsonl(TRAIN)])
+    options = flags({"epochs": 50, "patience": 2})
+    cli("train", "light", "--train", TRAIN, "--dev", backwards, "--out", tmp_path / "m", *SMALL, *options)
+    training = semeval_c.load(tmp_path / "m").card.training
+    assert training["epochs"] == training["best_epoch"] + 2 < 50
+
+
+@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+def test_a_killed_prediction_leaves_the_earlier_file(light, tmp_path, sent):
+    out, pipe = write_jsonl(tmp_path / "out.jsonl", [{"earlier": 1}]), tmp_path / "pipe"
+    os.mkfifo(pipe)
+    process = start("predict", pipe, "--model", light, "--out", out)
+    with pipe.open("wb") as stream:
+        stream.write(write_jsonl(tmp_path / "in.jsonl", plain_rows(1500)).read_bytes())
+        stream.flush()
+        process.send_signal(sent)
+        assert process.communicate()[1] == ""
+    assert read_jsonl(out) == [{"earlier": 1}]
+    assert sent == signal.SIGKILL or not list(tmp_path.glob(".*"))
+
+
+def test_a_closed_pipe_ends_quietly():
+    process = start("stats", DEV, "--json")
+    process.stdout.close()
+    assert process.stderr.read() == ""
+    assert process.wait() in (1, 141)
+
+
+def test_a_disk_that_takes_no_more_keeps_the_earlier_model(light, cache, tmp_path):
+    folder = shutil.copytree(light, tmp_path / "model")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    process = start("train", "light", "--train", TRAIN, "--out", folder, *SMALL, preexec_fn=limit)
+    message = process.communicate()[1]
+    assert process.returncode == 1
+    assert "without checkpoints" in message
+    assert f"error: {folder} could not be written" in message
+    assert checksums(folder) == checksums(light)
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_full_cache_does_not_stop_the_work(cache, monkeypatch, caplog):
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(np, "savez", full)
+    assert Cache("numbers").get([1, 2], lambda items: map(np.array, items)) == [1, 2]
+    assert caplog.text.count("No space left") == 1
+
+
+def test_a_damaged_cache_entry_is_computed_again(cache, caplog):
+    store = Cache("numbers")
+    store.get([500], lambda items: map(np.arange, items))
+    flip_a_byte(next(cache.rglob("*.npz")))
+    assert store.get([500], lambda items: map(np.arange, items))[0].tolist() == list(range(500))
+    assert "is damaged" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "harm"),
+    [("model.safetensors", flip_a_byte), ("model.safetensors", Path.unlink), ("config.json", flip_a_byte)],
+)
+def test_a_damaged_model_is_named(cli, light, tmp_path, name, harm):
+    harm(shutil.copytree(light, tmp_path / "m") / name)
+    assert (
+        f"{name} is " in cli("predict", DEV, "--model", tmp_path / "m", "--out", tmp_path / "out", code=1).err
+    )
+
+
+def test_without_the_hub_the_message_says_so(tmp_path):
+    environment = os.environ | {
+        "HF_HUB_OFFLINE": "1",
+        "HF_HOME": str(tmp_path),
+        "HF_HUB_CACHE": str(tmp_path),
+    }
+    process = start("train", "surprisal", "--train", TRAIN, "--out", tmp_path / "m", env=environment)
+    message = process.communicate()[1]
+    assert process.returncode == 1
+    assert "needs the network the first time" in message
+    assert "Traceback" not in message
+
+
+def test_two_commands_share_one_cache(backbones, cache, tmp_path):
+    settings, environment = flags(toy_settings("surprisal", backbones)), os.environ | {"OMP_NUM_THREADS": "1"}
+    both = [
+        start("train", "surprisal", "--train", TRAIN, "--out", tmp_path / n, *settings, env=environment)
+        for n in "ab"
+    ]
+    assert not any("warning" in process.communicate()[1] or process.returncode for process in both)
+    assert checksums(tmp_path / "a") == checksums(tmp_path / "b")
+
+
+def test_two_processes_train_and_predict_as_one_does(cli, plain_file, tmp_path):
+    def launch(*arguments):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        options = [
+            "--num_processes=2",
+            "--main_process_ip=127.0.0.1",
+            f"--main_process_port={port}",
+            "--multi_gpu",
+        ]
+        process = start(
+            *arguments, "--device", "cpu", launcher=["-m", "accelerate.commands.launch", *options]
+        )
+        message = process.communicate(timeout=240)[1]
+        assert process.returncode == 0, message
+
+    settings = [*SMALL, *flags({"dropout": 0, "word_dropout": 0})]
+    launch("train", "light", "--train", plain_file, "--out", tmp_path / "two", *settings)
+    cli("train", "light", "--train", plain_file, "--out", tmp_path / "one", *settings)
+    texts = write_jsonl(tmp_path / "texts.jsonl", plain_rows(513, 1000))
+    launch("predict", texts, "--model", tmp_path / "two", "--out", tmp_path / "two.jsonl")
+    cli("predict", texts, "--model", tmp_path / "one", "--out", tmp_path / "one.jsonl")
+    assert (tmp_path / "two.jsonl").read_bytes() == (tmp_path / "one.jsonl").read_bytes()
+    cli("check", tmp_path / "two.jsonl", "--against", texts)

@@ -1,0 +1,78 @@
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from semeval_c import Document, SemevalError
+from semeval_c.features import stylometry
+from semeval_c.features.embeddings import SentenceEmbedder
+from semeval_c.features.language_model import LanguageModel
+from semeval_c.features.lexical import english_share, repeats
+from semeval_c.text.subwords import tokenize
+
+CPU = torch.device("cpu")
+
+
+@pytest.mark.spacy
+def test_stylometry_has_the_right_values_in_named_columns():
+    [table] = stylometry.stylometry([Document("The old cat sat,  slowly. Why? ...")], "raw", "en_core_web_sm")
+    first = dict(zip(stylometry.COLUMNS, table[0], strict=True))
+    expected = {"token_count": 6, "comma_count": 1, "space_count": 5, "pos_NOUN_count": 1, "pos_ADV_count": 1}
+    assert first.items() >= expected.items()
+    assert first["token_length_mean"] == pytest.approx(3.6)
+    assert first["flesch_reading_ease"] > 90
+    assert table.shape == (3, len(stylometry.COLUMNS))
+    assert np.isfinite(table).all()
+
+
+@pytest.mark.spacy
+def test_stylometry_is_the_same_from_workers_and_from_the_cache(cache, monkeypatch):
+    documents = [Document(f"There are {n} cats here. " + "Yes. " * n) for n in range(4)]
+    expected = stylometry._extract("en_core_web_sm", [document.sentences("raw") for document in documents])
+    monkeypatch.setattr(stylometry, "_TEXTS_FOR_WORKERS", 1)
+    monkeypatch.setattr(stylometry, "_TEXTS_A_JOB", 2)
+    assert all(map(np.array_equal, stylometry.stylometry(documents, "raw", "en_core_web_sm"), expected))
+    monkeypatch.setattr(stylometry, "_extract", None)
+    assert all(map(np.array_equal, stylometry.stylometry(documents, "raw", "en_core_web_sm"), expected))
+
+
+@pytest.mark.spacy
+def test_a_missing_pipeline_gets_its_command():
+    with pytest.raises(SemevalError, match="python -m spacy download en_core_web_xl"):
+        stylometry.load_pipeline("en_core_web_xl")
+
+
+def test_a_missing_extra_gets_its_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "spacy", None)
+    with pytest.raises(SemevalError, match=r"pip install .*\[stylometry\]"):
+        stylometry.load_pipeline("any")
+
+
+def test_token_scores_are_those_of_the_whole_logits(backbones):
+    reader = LanguageModel(backbones["causal"], CPU, layer=1, scores=True, precision="fp32")
+    [tokens] = tokenize(reader.backbone.tokenizer, [Document("The method is sound, I think.")], "raw")
+    [rows] = reader.features([tokens], cached=False)
+    ids = torch.tensor([0, *tokens.ids])
+    predicted = torch.distributions.Categorical(logits=reader.model(ids[None]).logits[0, :-1].detach())
+    ranks = (predicted.logits > predicted.log_prob(ids[1:])[:, None]).sum(1)
+    expected = torch.stack([-predicted.log_prob(ids[1:]), predicted.entropy(), ranks.log1p()], 1)
+    assert rows[:, -3:] == pytest.approx(expected.numpy(), abs=0.01)
+
+
+def test_each_distinct_sentence_is_embedded_once(backbones, cache, monkeypatch):
+    embedder, read = SentenceEmbedder(backbones["encoder"], None, CPU), []
+    original = embedder._read
+    monkeypatch.setattr(embedder, "_read", lambda texts: read.extend(texts) or original(texts))
+    first = embedder.embed(["One.", "Two of them.", "One."])
+    assert np.array_equal(embedder.embed(["Three.", "One."])[1], first[2])
+    assert len(read) == 3
+
+
+def test_repeats_say_how_far_back_a_phrase_was():
+    assert (repeats(np.array([5, 6, 7, 8, 5, 6], np.uint64)) % 12)[-2:].tolist() == [[3, 0, 0], [3, 3, 0]]
+
+
+def test_english_is_told_from_other_languages():
+    assert english_share(["It’s", "a", "fine", "day,", "today."]) == 1
+    assert english_share(["Die", "Ergebnisse", "überzeugen", "mich", "nicht."]) < 0.4

@@ -1,0 +1,107 @@
+"""Splits, `splice` and `generate`."""
+
+from collections import defaultdict
+
+import pytest
+from toys import HUMAN_WORDS, MACHINE_WORDS, human_rows, plain_row, plain_rows, read_jsonl, write_jsonl
+
+from semeval_c import Document
+from semeval_c.data.splits import grouped_folds, hold_out
+from semeval_c.experiments.generation import Generator
+
+
+def test_folds_keep_groups_together_and_test_each_text_once():
+    documents = [Document(f"text {n}", n, fields={"group": n % 7}) for n in range(30)]
+    folds = grouped_folds(documents, 3)
+    assert sorted(d.id for _, test in folds for d in test) == list(range(30))
+    for train, test in [*folds, hold_out(documents, 0.2)]:
+        assert test
+        assert not {d.group for d in train} & {d.group for d in test}
+
+
+@pytest.mark.parametrize("machines", [[plain_row(n, 0, 30) for n in range(50, 56)], plain_rows(6, 50)])
+def test_splice_labels_the_joint_and_keeps_each_source_in_one_group(cli, tmp_path, machines):
+    human, machine = (
+        write_jsonl(tmp_path / "h.jsonl", human_rows(8)),
+        write_jsonl(tmp_path / "m.jsonl", machines),
+    )
+    ran = cli(
+        "splice", "--human", human, "--machine", machine, "--out", tmp_path / "out.jsonl", "--copies", 3
+    )
+    assert "2 human texts are unused" in ran.err
+    rows, groups = read_jsonl(tmp_path / "out.jsonl"), defaultdict(set)
+    for row in rows:
+        words = row["text"].split(" ")
+        assert set() < set(words[: row["label"]]) <= set(HUMAN_WORDS)
+        assert set() < set(words[row["label"] :]) <= set(MACHINE_WORDS)
+        for side in ("human", "machine"):
+            groups[row["sources"][side]].add(row["group"])
+    assert len(rows) == 18
+    assert all(len(found) == 1 for found in groups.values())
+
+
+def test_splice_can_cut_at_sentences(cli, tmp_path):
+    human = write_jsonl(tmp_path / "h.jsonl", [{"id": 1, "text": "We ran home. " * 9}])
+    machine = write_jsonl(tmp_path / "m.jsonl", [{"id": 1, "text": "It delves deep. " * 9}])
+    cli(
+        "splice",
+        "--human",
+        human,
+        "--machine",
+        machine,
+        "--out",
+        tmp_path / "o",
+        "--cut",
+        "sentence",
+        "--copies",
+        9,
+    )
+    assert all(row["label"] % 3 == 0 and "home. It" in row["text"] for row in read_jsonl(tmp_path / "o"))
+
+
+@pytest.fixture
+def generate(cli, backbones, tmp_path):
+    humans = write_jsonl(tmp_path / "h.jsonl", [*human_rows(4), {"id": "empty", "text": ""}])
+
+    def run(*options, code=0):
+        cli(
+            "generate",
+            humans,
+            "--backbone",
+            backbones["causal"],
+            "--out",
+            tmp_path / "o",
+            *options,
+            code=code,
+        )
+        return read_jsonl(tmp_path / "o") if code == 0 else None
+
+    return run
+
+
+def test_generate_continues_each_opening_and_records_its_source(generate):
+    rows = generate("--at", 0.5)
+    for row, source in zip(rows, human_rows(4), strict=True):
+        assert row["label"] == source["label"] // 2
+        assert row["text"].startswith(" ".join(source["text"].split(" ")[: row["label"]]))
+        assert len(row["text"].split(" ")) > row["label"]
+        assert (row["group"], row["sources"]["human"]) == (source["group"], source["id"])
+    assert generate("--at", 0.5, "--seed", 1) != rows
+    assert [r["text"] for r in generate("--at", 0.5, "--top-p", 0)] != [r["text"] for r in rows]
+
+
+def test_generate_resumes_with_the_same_result(generate, monkeypatch, tmp_path):
+    unbroken, original, done = generate(), Generator._sample, []
+
+    def interrupted(self, prompts):
+        for values in original(self, prompts):
+            done.append(values)
+            if len(done) == 3:
+                raise KeyboardInterrupt
+            yield values
+
+    monkeypatch.setenv("SEMEVAL_C_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(Generator, "_sample", interrupted)
+    generate(code=130)
+    assert generate() == unbroken
+    assert len(done) == 5

@@ -1,0 +1,204 @@
+"""What is particular to each model."""
+
+import json
+import shutil
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+from toys import DEV, TRAIN, flags, human_rows, plain_row, plain_rows, toy_settings, write_jsonl
+
+import semeval_c
+from semeval_c import Document
+from semeval_c.data.augment import flatten
+from semeval_c.models.base import TrainingData
+from semeval_c.models.batching import Example, glue
+from semeval_c.models.registry import create
+from semeval_c.models.tallies import tally
+
+
+def documents(rows):
+    return [Document(row["text"], row["id"], row["label"], {"group": row["group"]}) for row in rows]
+
+
+def fitted(name, settings, rows):
+    model = create(name, settings)
+    model.fit(TrainingData(rows))
+    return model
+
+
+def mae(model, rows):
+    return np.mean([abs(p.label - row["label"]) for p, row in zip(model.predict(rows), rows, strict=True)])
+
+
+def test_the_trivial_models():
+    rows = [Document("a b c d", label=1), Document("a b c d", label=2), Document("a b c d", label=4)]
+    assert [p.label for p in fitted("constant", {}, rows).predict(["a", " ".join("a" * 10)])] == [1, 2]
+    assert fitted("ratio", {}, rows).predict(" ".join("a" * 10))[0].label == 5
+    assert {p.label for p in fitted("random", {}, rows).predict([f"a {n}" for n in range(50)])} == {0, 1, 2}
+    passages = [Document("A b. C d. E f.", label=label) for label in (2, 4, 4)]
+    assert fitted("majority", {}, passages).predict("A. B. C. D.")[0].label == 2
+
+
+@pytest.mark.parametrize("name", ["light", "char-lstm", "surprisal", "encoder"])
+def test_a_model_learns_and_finds_a_late_boundary_in_a_long_text(name, backbones):
+    settings = toy_settings(name, backbones) | {
+        "epochs": 10,
+        "learning_rate": 0.003 if name == "encoder" else 0.02,
+    }
+    model = fitted(
+        name, settings | ({"hidden": 16} if name == "char-lstm" else {}), documents(plain_rows(100))
+    )
+    assert mae(model, plain_rows(20, 500)) < 1.5
+    assert mae(model, [plain_row(7, 2900 + shift, 100 - shift) for shift in (0, 7, 19)]) < 4
+
+
+def test_predict_takes_a_dataset_and_keeps_order_across_buffers(light, tmp_path):
+    rows = plain_rows(700, 1000)
+    predictions = semeval_c.load(light).predict(
+        semeval_c.read_dataset(write_jsonl(tmp_path / "a.jsonl", rows))
+    )
+    assert [prediction.document.id for prediction in predictions] == [row["id"] for row in rows]
+    assert np.mean([abs(p.label - row["label"]) for p, row in zip(predictions, rows, strict=True)]) < 1
+
+
+def test_streaming_reads_only_a_bounded_number_of_texts_ahead(light):
+    texts = iter(["a b"] * 5000)
+    next(semeval_c.load(light).stream(texts))
+    assert len(list(texts)) > 4000
+
+
+def test_layout_leaves_no_trace_in_the_normalized_variant(light):
+    row = plain_row(1, 20, 20)
+    messy = Document(row["text"].replace(" ", "\r\n", 3).replace(" ", "  ", 4), label=21)
+    assert flatten(messy).text == row["text"]
+    assert flatten(messy).label == 20
+    assert [p.label for p in semeval_c.load(light).predict([messy, flatten(messy)])] == [21, 20]
+
+
+def test_tallies_leave_a_texts_own_group_out():
+    examples = [Example({"phrases": torch.tensor([[1], [2]])}, torch.arange(3), 1)] * 3
+    counts, seen = tally(examples, ["a", "a", "b"], 3)
+    assert counts.tolist() == [[0, 0], [2, 0], [0, 2]]
+    assert seen[0].inputs["counts"].tolist() == [[[1, 0]], [[0, 1]]]
+
+
+def test_crops_and_splices_keep_the_label_right():
+    rng = Random(0)
+    examples = [Example({"by": torch.arange(40) >= 2 * k}, torch.arange(0, 41, 2), k) for k in (0, 5, 13, 20)]
+    for _ in range(200):
+        first, second = rng.choices(examples, k=2)
+        for made in (
+            glue(first, second, rng),
+            first.crop_round_label(rng, 2, 9),
+            first.crop_anywhere(rng, 2, 9),
+        ):
+            assert made.inputs["by"].tolist() == [
+                unit >= made.cuts[made.label] for unit in range(made.length)
+            ]
+            assert made.cuts[-1] == made.length
+
+
+@pytest.mark.spacy
+def test_the_sentence_model_answers_with_a_middle_word():
+    model = fitted("sentence-lstm", {"epochs": 1}, list(semeval_c.read_documents(TRAIN)))
+    for prediction in model.predict(semeval_c.read_documents(DEV)):
+        start, end = prediction.document.sentence_spans[prediction.likeliest_sentence]
+        assert prediction.label == (start + end - 1) // 2
+
+
+def test_the_paper_preset_is_the_published_settings():
+    settings = create("char-lstm", {"preset": "paper"}).card.settings
+    published = {
+        "layers": 1,
+        "hidden": 16,
+        "embedding": 8,
+        "learning_rate": 1e-5,
+        "batch_size": 8,
+        "epochs": 100,
+    }
+    assert settings.items() >= (published | {"networks": 1}).items()
+
+
+def test_the_character_vocabulary_can_come_from_other_files(tmp_path):
+    other = write_jsonl(tmp_path / "subtaskA.jsonl", [{"text": "ßß", "label": 1}])
+    model = fitted("char-lstm", {"epochs": 1, "vocabulary": str(other)}, documents(plain_rows(4)))
+    assert ord("ß") in model.network.members[0].characters
+    assert model.card.other_files[0].name == "subtaskA.jsonl"
+
+
+def test_the_baseline_says_how_many_texts_it_cut(backbones, caplog):
+    assert create("baseline").card.settings["backbone"] == "allenai/longformer-base-4096"
+    model = fitted("baseline", toy_settings("baseline", backbones), documents(plain_rows(4)))
+    caplog.clear()
+    model.predict(["short", "long " * 200])
+    assert "1 of 2 texts are cut at 62 tokens" in caplog.text
+
+
+def test_the_baseline_answers_with_the_first_word_tagged_machine(backbones):
+    model = fitted("baseline", toy_settings("baseline", backbones), documents(plain_rows(4)))
+    log_odds = np.array([-1, 0.1, -5, 9])
+    assert model.read(Document("a b c d"), -np.append(0, log_odds.cumsum())).label == 1
+
+
+def test_an_ensemble_weighs_saved_members_on_texts_that_none_trained_on(cli, light, plain_file, tmp_path):
+    members = f"members={light},constant"
+    ran = cli(
+        "train", "ensemble", "--train", plain_file, "--out", tmp_path, "--set", members, "--track", "official"
+    )
+    model = semeval_c.load(tmp_path)
+    assert model.weights[0] > model.weights[1]
+    assert mae(model, plain_rows(20, 500)) < 1
+    assert model.card.track == "open"
+    assert "open track" in ran.err
+
+
+def test_the_robust_model_tells_whether_on_a_left_out_topic(robust):
+    model = semeval_c.load(robust)
+    assert (model.card.calibration.human_texts, model.card.training["rows"]) == (60, 170)
+    assert np.mean([p.machine_found for p in model.predict(plain_rows(40, 900))]) > 0.9
+    assert np.mean([p.machine_found for p in model.predict(human_rows(40, 900))]) < 0.1
+
+
+def test_the_folder_records_what_the_model_saw(cli, tmp_path):
+    cli("train", "light", "--train", TRAIN, "--dev", DEV, "--out", tmp_path, "--seed", 3, "--set", "epochs=1")
+    config = json.loads((tmp_path / "config.json").read_text())
+    assert (config["seed"], config["track"], config["settings"]["epochs"]) == (3, "open", 1)
+    assert (config["train_files"][0]["rows"], config["dev_file"]["name"]) == (24, DEV.name)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["lihgt"], "unknown model"),
+        (["light", "--set", "epoch=1"], "unknown setting 'epoch'"),
+        (["light", "--set", "epochs=0"], "epochs: Input should be greater than 0"),
+        (["light", "--set", "epochs"], "key=value"),
+        (["light", "--set", "preset=huge"], "unknown preset"),
+        (["light", "--device", "abacus"], "not available"),
+        (["robust", "--set", "left_out=typo"], "no training text's domain or topic"),
+    ],
+)
+def test_a_bad_call_is_named(cli, tmp_path, arguments, message):
+    assert message in cli("train", *arguments, "--train", TRAIN, "--out", tmp_path / "m", code=2).err
+
+
+def test_saving_never_replaces_a_folder_of_other_things(cli, tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    assert "thesis.txt" in cli("train", "constant", "--train", TRAIN, "--out", tmp_path, code=2).err
+    assert (tmp_path / "thesis.txt").read_text() == "mine"
+
+
+def test_a_folder_from_a_newer_format_says_so(tmp_path):
+    (tmp_path / "config.json").write_text('{"format_version": 99}')
+    with pytest.raises(semeval_c.SemevalError, match="newer format 99"):
+        semeval_c.load(tmp_path)
+
+
+def test_a_fine_tuned_model_opens_without_its_backbone(cli, backbones, tmp_path):
+    copy = shutil.copytree(backbones["encoder"], tmp_path / "backbone")
+    settings = toy_settings("encoder", backbones) | {"backbone": copy}
+    cli("train", "encoder", "--train", TRAIN, "--out", tmp_path / "m", *flags(settings))
+    shutil.rmtree(copy)
+    assert semeval_c.load(tmp_path / "m").predict("a b")[0].label in (0, 1)

@@ -1,0 +1,97 @@
+import json
+import os
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+from conftest import ROOT
+from toys import DEV, TRAIN, read_jsonl, write_jsonl
+
+from semeval_c.files import checksums, sha256
+
+
+@pytest.fixture
+def data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = tmp_path / "my data"
+    write_jsonl(folder / "subtaskC.jsonl", [{"id": r["id"], "text": r["text"]} for r in read_jsonl(DEV)])
+    shutil.copy(TRAIN, folder)
+    shutil.copy(DEV, folder)
+    return folder
+
+
+@pytest.fixture
+def submit(cli, data):
+    return lambda *more, code=0: cli(
+        "submit", "--data", data, "--model", "light", "--set", "epochs=1", *more, code=code
+    )
+
+
+def test_a_submission_has_its_zip_and_manifest(submit, cli, data, tmp_path):
+    assert "differs from the official" in submit().err
+    folder = tmp_path / "submissions" / "light"
+    assert zipfile.ZipFile(folder / "subtask_c.zip").namelist() == ["subtask_c.jsonl"]
+    cli("check", folder / "subtask_c.zip", "--against", data / "subtaskC.jsonl")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    assert (manifest["model"], manifest["track"], manifest["seed"]) == ("light", "official", 0)
+    assert manifest["inputs"] == checksums(data)
+    assert manifest["outputs"]["subtask_c.zip"] == sha256(folder / "subtask_c.zip")
+    submit("--out", "again")
+    assert checksums(tmp_path / "again" / "light") == checksums(folder)
+
+
+def test_a_second_run_redoes_only_what_is_outdated(submit, data, tmp_path):
+    def stamps():
+        folder = tmp_path / "submissions" / "light"
+        return [(folder / name).stat().st_ino for name in ("model", DEV.name, "subtask_c.jsonl")]
+
+    submit()
+    before = stamps()
+    submit()
+    assert stamps() == before
+    write_jsonl(data / "subtaskC.jsonl", [{"id": "new", "text": "a b"}])
+    submit()
+    assert [a == b for a, b in zip(stamps(), before, strict=True)] == [True, True, False]
+    assert "Training light" in submit("--seed", 1).err
+
+
+def test_score_shows_the_baselines_and_the_test_set_when_it_has_gold(submit, cli, data):
+    assert "make submit" in cli("score-submission", "--data", data, "--model", "light", code=2).err
+    submit()
+    shutil.copy(DEV, data / "subtaskC_gold.jsonl")
+    shown = cli("score-submission", "--data", data, "--model", "light").out
+    assert all(
+        part in shown for part in ("light (official)", "constant", "ratio", "random", "subtaskC_gold.jsonl")
+    )
+    assert "Published" not in shown
+
+
+def test_without_data_the_sample_runs_and_cannot_pass_for_a_submission(cli, data, tmp_path):
+    ran = cli("submit", "--set", "epochs=1")
+    assert "SAMPLE" in ran.err
+    assert "make data" in ran.err
+    folder = tmp_path / "submissions" / "light"
+    assert json.loads((folder / "manifest.json").read_text())["sample"]
+    assert (folder / "SAMPLE-NOT-A-SUBMISSION.txt").exists()
+    assert not list(folder.glob("subtask_c.*"))
+    assert "SAMPLE" in cli("score-submission").out
+
+
+def test_the_sample_never_replaces_a_real_submission(submit, cli):
+    submit()
+    assert "holds a real submission" in cli("submit", code=2).err
+
+
+def test_a_data_folder_that_was_given_must_exist(cli, data):
+    assert "does not exist" in cli("submit", "--data", "data", code=2).err
+
+
+def test_make_passes_its_variables_on():
+    command = ["make", "--dry-run", "submit", "DATA=my data", "MODEL=light", "SET=epochs=1 width=8"]
+    shown = subprocess.run(
+        command, cwd=ROOT, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True
+    ).stdout
+    assert 'submit --data "my data" --model "light" --set "epochs=1" --set "width=8"' in " ".join(
+        shown.split()
+    )
