@@ -7,13 +7,15 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 DATA_OPTION = $(if $(DATA),--data "$(DATA)")
 OPTIONS = $(DATA_OPTION) $(if $(MODEL),--model "$(MODEL)")
 NEEDS_SPACY = $(findstring sentence-lstm,$(MODEL) $(SET))$(findstring combined-lstm,$(MODEL) $(SET))
+DETECTOR_FILES = semeval/subtaskC_train domains/students human/students domains/everyday human/everyday
+DETECTOR_LEFT_OUT = Finance,Religious,FoodCusine,PersonalCommunication
 
 .PHONY: help install stylometry data submit score compare detector results test bench
 
 help:
 	@echo 'make submit  [DATA=dir] [MODEL=name] [SET="key=value ..."]  train if needed, predict, check, zip'
 	@echo 'make score   [DATA=dir] [MODEL=name]                        score beside the baselines'
-	@echo 'make compare [DATA=dir]                                     compare systems on every labelled file'
+	@echo 'make compare [DATA=dir] [MODELS="name or folder ..."]       compare systems on every labelled file'
 	@echo 'make data | install | stylometry | test | bench | results | detector'
 
 install: .venv/.installed
@@ -27,6 +29,22 @@ submit: install $(if $(NEEDS_SPACY),stylometry)
 
 score: install
 	@$(BIN)/semeval-c score-submission $(OPTIONS)
+
+compare: install $(if $(or $(MODELS),$(DATA),$(wildcard data)),stylometry)
+	@$(BIN)/semeval-c compare-folder $(DATA_OPTION) $(foreach name,$(MODELS) $(MODEL),--model "$(name)")
+
+bench: install
+	@$(BIN)/python benchmarks/speed.py $(DATA_OPTION) $(if $(MODELS),--models $(MODELS))
+
+results: stylometry
+	@$(BIN)/python benchmarks/accuracy.py "$(or $(DATA),data)"
+
+# docs/detector.md describes the files.
+detector: install
+	$(BIN)/semeval-c train robust --out src/semeval_c/detector \
+	  $(foreach file,$(DETECTOR_FILES),--train "$(or $(DATA),data)/$(file).jsonl") --set left_out=$(DETECTOR_LEFT_OUT)
+	$(BIN)/semeval-c false-alarms "$(or $(DATA),data)/human/unseen.jsonl" --model src/semeval_c/detector \
+	  --record "human essays, news articles and stories, of kinds that the model never saw"
 
 test: .venv/.dev stylometry
 	$(BIN)/ruff check .

@@ -35,9 +35,7 @@ def test_sentence_probabilities():
     words = np.array([0.1, 0.1, 0.1, 0.2, 0.3, 0.1, 0.1])
     assert boundary.by_sentence(TEXT, words) == pytest.approx([0.2, 0.6, 0.1, 0.1])
     assert boundary.by_nearest_start(TEXT, words) == pytest.approx([0.2, 0.3, 0.4, 0.1])
-    assert boundary.over_words(TEXT, np.array([0.2, 0.6, 0.1, 0.1])) == pytest.approx(
-        [0.1, 0.1, *[0.2] * 3, 0.1, 0.1]
-    )
+    assert boundary.over_words(TEXT, np.array([0.2, 0.6, 0.1, 0.1])) == pytest.approx([0.1, 0.1, *[0.2] * 3, 0.1, 0.1])
 
 
 def test_pooling_multiplies():

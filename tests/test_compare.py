@@ -6,9 +6,7 @@ from toys import human_rows, plain_rows, write_jsonl
 
 from semeval_c.experiments import systems
 
-NEWS = plain_rows(12, 1000, domain="news", generator="gpt") + plain_rows(
-    8, 1100, domain="=1+1", generator="[red]"
-)
+NEWS = plain_rows(12, 1000, domain="news", generator="gpt") + plain_rows(8, 1100, domain="=1+1", generator="[red]")
 
 
 @pytest.fixture
@@ -29,9 +27,7 @@ def compare(cli, tmp_path):
 
 
 def test_models_files_and_baselines_are_measured_by_domain(compare, light, robust, plain_file, tmp_path):
-    off = write_jsonl(
-        tmp_path / "baseline.jsonl", [{"id": row["id"], "label": row["label"] + 7} for row in NEWS]
-    )
+    off = write_jsonl(tmp_path / "baseline.jsonl", [{"id": row["id"], "label": row["label"] + 7} for row in NEWS])
     people = write_jsonl(tmp_path / "people.jsonl", human_rows(10, 2000))
     ran, results = compare(
         plain_file, people, "--model", light, "--model", robust, "--pred", off, "--pool", "news,=1+1"

@@ -9,9 +9,7 @@ from semeval_c.files import checksums
 from semeval_c.models.registry import MODELS, create
 from semeval_c.models.train import train
 
-NAMES = [
-    pytest.param(n, marks=[pytest.mark.spacy] * (n in ("sentence-lstm", "combined-lstm"))) for n in MODELS
-]
+NAMES = [pytest.param(n, marks=[pytest.mark.spacy] * (n in ("sentence-lstm", "combined-lstm"))) for n in MODELS]
 ODD_TEXTS = [
     "",
     " ",
@@ -50,9 +48,7 @@ def test_odd_texts_get_a_distribution_and_a_label_in_range(trained):
 def test_a_loaded_model_gives_the_same_answers(trained):
     model, folder = trained
     documents = list(semeval_c.read_documents(DEV))
-    for before, after in zip(
-        model.predict(documents), semeval_c.load(folder).predict(documents), strict=True
-    ):
+    for before, after in zip(model.predict(documents), semeval_c.load(folder).predict(documents), strict=True):
         assert before == after
         assert np.array_equal(before.probabilities, after.probabilities)
     assert {path.suffix for path in folder.rglob("*.*")} <= {".json", ".safetensors"}
@@ -62,9 +58,7 @@ def test_an_answer_depends_on_neither_its_neighbours_nor_its_label(trained, cach
     documents = list(semeval_c.read_documents(DEV))
     together = trained[0].predict([*documents, *ODD_TEXTS])
     for document, prediction in zip(documents[:3], together, strict=False):
-        assert trained[0].predict(document.text)[0].probabilities == pytest.approx(
-            prediction.probabilities, abs=1e-4
-        )
+        assert trained[0].predict(document.text)[0].probabilities == pytest.approx(prediction.probabilities, abs=1e-4)
 
 
 def test_the_command_line_gives_the_same_bytes_for_the_same_seed(trained, backbones, cli, tmp_path):

@@ -26,9 +26,7 @@ def test_a_mixed_text_gets_its_boundary_and_the_false_alarm_rate(detect):
     assert MIXED[answer["char"] :] == " ".join(MIXED.split(" ")[answer["label"] :])
     shown = detect(MIXED).out
     assert shown.replace("▶ ", "").startswith(MIXED)
-    assert all(
-        part in shown for part in ("Evidence of machine text", "90% interval", "of 60 human", "not proof")
-    )
+    assert all(part in shown for part in ("Evidence of machine text", "90% interval", "of 60 human", "not proof"))
 
 
 def test_a_human_text_gets_no_mark(detect):

@@ -117,9 +117,7 @@ def test_a_damaged_cache_entry_is_computed_again(cache, caplog):
 )
 def test_a_damaged_model_is_named(cli, light, tmp_path, name, harm):
     harm(shutil.copytree(light, tmp_path / "m") / name)
-    assert (
-        f"{name} is " in cli("predict", DEV, "--model", tmp_path / "m", "--out", tmp_path / "out", code=1).err
-    )
+    assert f"{name} is " in cli("predict", DEV, "--model", tmp_path / "m", "--out", tmp_path / "out", code=1).err
 
 
 def test_without_the_hub_the_message_says_so(tmp_path):
@@ -138,8 +136,7 @@ def test_without_the_hub_the_message_says_so(tmp_path):
 def test_two_commands_share_one_cache(backbones, cache, tmp_path):
     settings, environment = flags(toy_settings("surprisal", backbones)), os.environ | {"OMP_NUM_THREADS": "1"}
     both = [
-        start("train", "surprisal", "--train", TRAIN, "--out", tmp_path / n, *settings, env=environment)
-        for n in "ab"
+        start("train", "surprisal", "--train", TRAIN, "--out", tmp_path / n, *settings, env=environment) for n in "ab"
     ]
     assert not any("warning" in process.communicate()[1] or process.returncode for process in both)
     assert checksums(tmp_path / "a") == checksums(tmp_path / "b")
@@ -155,9 +152,7 @@ def test_two_processes_train_and_predict_as_one_does(cli, plain_file, tmp_path):
             f"--main_process_port={port}",
             "--multi_gpu",
         ]
-        process = start(
-            *arguments, "--device", "cpu", launcher=["-m", "accelerate.commands.launch", *options]
-        )
+        process = start(*arguments, "--device", "cpu", launcher=["-m", "accelerate.commands.launch", *options])
         message = process.communicate(timeout=240)[1]
         assert process.returncode == 0, message
 

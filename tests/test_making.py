@@ -25,9 +25,7 @@ def test_splice_labels_the_joint_and_keeps_each_source_in_one_group(cli, tmp_pat
         write_jsonl(tmp_path / "h.jsonl", human_rows(8)),
         write_jsonl(tmp_path / "m.jsonl", machines),
     )
-    ran = cli(
-        "splice", "--human", human, "--machine", machine, "--out", tmp_path / "out.jsonl", "--copies", 3
-    )
+    ran = cli("splice", "--human", human, "--machine", machine, "--out", tmp_path / "out.jsonl", "--copies", 3)
     assert "2 human texts are unused" in ran.err
     rows, groups = read_jsonl(tmp_path / "out.jsonl"), defaultdict(set)
     for row in rows:

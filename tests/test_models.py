@@ -47,18 +47,14 @@ def test_a_model_learns_and_finds_a_late_boundary_in_a_long_text(name, backbones
         "epochs": 10,
         "learning_rate": 0.003 if name == "encoder" else 0.02,
     }
-    model = fitted(
-        name, settings | ({"hidden": 16} if name == "char-lstm" else {}), documents(plain_rows(100))
-    )
+    model = fitted(name, settings | ({"hidden": 16} if name == "char-lstm" else {}), documents(plain_rows(100)))
     assert mae(model, plain_rows(20, 500)) < 1.5
     assert mae(model, [plain_row(7, 2900 + shift, 100 - shift) for shift in (0, 7, 19)]) < 4
 
 
 def test_predict_takes_a_dataset_and_keeps_order_across_buffers(light, tmp_path):
     rows = plain_rows(700, 1000)
-    predictions = semeval_c.load(light).predict(
-        semeval_c.read_dataset(write_jsonl(tmp_path / "a.jsonl", rows))
-    )
+    predictions = semeval_c.load(light).predict(semeval_c.read_dataset(write_jsonl(tmp_path / "a.jsonl", rows)))
     assert [prediction.document.id for prediction in predictions] == [row["id"] for row in rows]
     assert np.mean([abs(p.label - row["label"]) for p, row in zip(predictions, rows, strict=True)]) < 1
 
@@ -94,9 +90,7 @@ def test_crops_and_splices_keep_the_label_right():
             first.crop_round_label(rng, 2, 9),
             first.crop_anywhere(rng, 2, 9),
         ):
-            assert made.inputs["by"].tolist() == [
-                unit >= made.cuts[made.label] for unit in range(made.length)
-            ]
+            assert made.inputs["by"].tolist() == [unit >= made.cuts[made.label] for unit in range(made.length)]
             assert made.cuts[-1] == made.length
 
 
@@ -144,9 +138,7 @@ def test_the_baseline_answers_with_the_first_word_tagged_machine(backbones):
 
 def test_an_ensemble_weighs_saved_members_on_texts_that_none_trained_on(cli, light, plain_file, tmp_path):
     members = f"members={light},constant"
-    ran = cli(
-        "train", "ensemble", "--train", plain_file, "--out", tmp_path, "--set", members, "--track", "official"
-    )
+    ran = cli("train", "ensemble", "--train", plain_file, "--out", tmp_path, "--set", members, "--track", "official")
     model = semeval_c.load(tmp_path)
     assert model.weights[0] > model.weights[1]
     assert mae(model, plain_rows(20, 500)) < 1

@@ -45,9 +45,7 @@ def test_the_page_of_one_text(visit, cli, robust, tmp_path):
 
 
 def test_the_comparison(visit, cli, light, tmp_path):
-    rows = [
-        {**row, "text": HOSTILE + row["text"]} for row in plain_rows(9, domain=HOSTILE, generator=HOSTILE)
-    ]
+    rows = [{**row, "text": HOSTILE + row["text"]} for row in plain_rows(9, domain=HOSTILE, generator=HOSTILE)]
     cli("compare", write_jsonl(tmp_path / "a.jsonl", rows), "--model", light, "--out", tmp_path / "out")
     page = visit(tmp_path / "out" / "report.html")
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5

@@ -19,12 +19,8 @@ from semeval_c.report.tables import printable
 PIECES = st.sampled_from([" ", "  ", ". ", "\n\n", "\r\n", "Dr.", '."', "A", "\ud800"])
 TEXTS = st.lists(PIECES | st.text(st.characters(), max_size=6), max_size=20).map("".join)
 VALUES = st.recursive(st.none() | st.booleans() | st.integers() | st.floats() | TEXTS, st.lists, max_leaves=3)
-ROWS = st.dictionaries(st.sampled_from(["id", "text", "label", "group"]), VALUES).map(
-    lambda r: json.dumps(r).encode()
-)
-CSV = st.text('01,;"\n\r._SEP', max_size=60).map(
-    lambda t: f"prompt_body,gen_body,true_boundary_index\n{t}".encode()
-)
+ROWS = st.dictionaries(st.sampled_from(["id", "text", "label", "group"]), VALUES).map(lambda r: json.dumps(r).encode())
+CSV = st.text('01,;"\n\r._SEP', max_size=60).map(lambda t: f"prompt_body,gen_body,true_boundary_index\n{t}".encode())
 
 
 @given(TEXTS)
@@ -42,9 +38,7 @@ def test_positions_round_trip(text):
 def test_sentences_partition_the_words_in_both_variants(text):
     document = Document(text)
     assert all(start < end for start, end in document.sentence_spans)
-    assert [
-        word for start, end in document.sentence_spans for word in document.words[start:end]
-    ] == text.split(" ")
+    assert [word for start, end in document.sentence_spans for word in document.words[start:end]] == text.split(" ")
     assert len(document.normalized) == document.n_words
 
 
@@ -71,9 +65,7 @@ def model(request):
 @given(st.lists(TEXTS, min_size=1, max_size=4))
 def test_distributions_sum_to_one_and_predictions_pass_check(model, scratch, texts):
     assert [p.probabilities.sum() for p in model.predict(texts)] == pytest.approx([1] * len(texts))
-    path = write_jsonl(
-        scratch / "in.jsonl", [{"id": number, "text": text} for number, text in enumerate(texts)]
-    )
+    path = write_jsonl(scratch / "in.jsonl", [{"id": number, "text": text} for number, text in enumerate(texts)])
     predict_file(model, path, scratch / "out.jsonl")
     assert check(scratch / "out.jsonl", path) == len(texts)
 

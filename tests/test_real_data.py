@@ -22,9 +22,7 @@ def dev(real_data):
 
 @pytest.mark.parametrize("name", PUBLIC)
 def test_public_predictions_score_their_published_mae(cli, dev, name):
-    [result] = cli(
-        "score", "--gold", dev, "--pred", dev.parent / "predictions" / f"{name}.jsonl", "--json"
-    ).json
+    [result] = cli("score", "--gold", dev, "--pred", dev.parent / "predictions" / f"{name}.jsonl", "--json").json
     assert round(result["mae"], 5) == PUBLIC[name]
 
 

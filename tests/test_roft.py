@@ -39,9 +39,7 @@ def test_guesses_are_merged_and_short_passages_counted(tmp_path):
     ids=["bom", "lf", "semicolons", "3.0", "header case", "empty rows"],
 )
 def test_a_csv_as_a_spreadsheet_saves_it_reads_the_same(tmp_path, rows, options):
-    assert read_roft(write_csv(tmp_path / "a.csv", rows, **options)) == read_roft(
-        write_csv(tmp_path / "b.csv", ROWS)
-    )
+    assert read_roft(write_csv(tmp_path / "a.csv", rows, **options)) == read_roft(write_csv(tmp_path / "b.csv", ROWS))
 
 
 @pytest.mark.parametrize(
@@ -103,22 +101,16 @@ def test_no_prompt_is_on_two_sides(toy, table):
 
 
 def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        passages.Generator, "continuations", lambda _, prompts: ["Delve on. " * 9] * len(prompts)
-    )
+    monkeypatch.setattr(passages.Generator, "continuations", lambda _, prompts: ["Delve on. " * 9] * len(prompts))
     command = ("roft", table, "--out", tmp_path, *flags(toy | {"ours": "surprisal", "generated": 5}))
     shown = cli(*command).out
     rows = json.loads((tmp_path / "results.json").read_text())
-    overall = {
-        r["method"]: r for r in rows if (r["target"], r["subset"], r["protocol"]) == ("true", "all", "folds")
-    }
+    overall = {r["method"]: r for r in rows if (r["target"], r["subset"], r["protocol"]) == ("true", "all", "folds")}
     assert overall["roberta-lr"]["accuracy"] > overall["majority"]["accuracy"] + 0.2
     assert overall["surprisal"]["accuracy"] > overall["majority"]["accuracy"]
     assert overall["sroberta-lr, more passages"]["n"] == 120
     assert {row["trained_on"] for row in rows} == {"all", "subset", "other domains"}
-    assert all(
-        part in shown for part in ("toy.csv", "not comparable", "too small", "Table 5", "automated search")
-    )
+    assert all(part in shown for part in ("toy.csv", "not comparable", "too small", "Table 5", "automated search"))
     assert (tmp_path / "report.html").read_text().count("<img") >= 3
     monkeypatch.setattr(methods.Method, "_fit_and_answer", None)
     assert cli(*command).out == shown

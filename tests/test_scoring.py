@@ -9,9 +9,7 @@ from toys import write_jsonl
 from semeval_c.evaluation.bootstrap import mean_interval
 
 TEXT = "a b c d e. f g h i j. k l m n o."
-GOLD = [
-    {"id": n, "text": TEXT, "label": 10, "group": n, "kind": "[red]" if n == 1 else "b"} for n in (1, 2, 3)
-]
+GOLD = [{"id": n, "text": TEXT, "label": 10, "group": n, "kind": "[red]" if n == 1 else "b"} for n in (1, 2, 3)]
 RIGHT = [{"id": n, "label": 10} for n in (1, 2, 3)]
 
 
@@ -20,9 +18,7 @@ def score(tmp_path, cli):
     def run(*predictions, gold=GOLD, options=("--json",), code=0):
         paths = [write_jsonl(tmp_path / f"p{n}.jsonl", rows) for n, rows in enumerate(predictions)]
         arguments = [part for path in paths for part in ("--pred", path)]
-        return cli(
-            "score", "--gold", write_jsonl(tmp_path / "gold.jsonl", gold), *arguments, *options, code=code
-        )
+        return cli("score", "--gold", write_jsonl(tmp_path / "gold.jsonl", gold), *arguments, *options, code=code)
 
     return run
 
@@ -56,9 +52,7 @@ def test_other_spellings_of_ids_and_labels_match(score):
 
 
 @pytest.mark.parametrize(("label", "error"), [(-2, 12), (16, 6)])
-def test_a_label_outside_the_text_is_scored_with_a_warning_but_fails_check(
-    score, cli, tmp_path, label, error
-):
+def test_a_label_outside_the_text_is_scored_with_a_warning_but_fails_check(score, cli, tmp_path, label, error):
     ran = score([*RIGHT[:2], {"id": 3, "label": label}])
     assert ran.json[0]["mae"] == error / 3
     assert "warning" in ran.err
@@ -92,9 +86,7 @@ def test_the_bootstrap_keeps_groups_together():
 
 
 def _script(name, *arguments):
-    return subprocess.run(
-        [sys.executable, ROOT / "scorer" / name, *arguments], capture_output=True, text=True
-    )
+    return subprocess.run([sys.executable, ROOT / "scorer" / name, *arguments], capture_output=True, text=True)
 
 
 def test_the_organisers_scripts(tmp_path):

@@ -61,9 +61,7 @@ def test_score_shows_the_baselines_and_the_test_set_when_it_has_gold(submit, cli
     submit()
     shutil.copy(DEV, data / "subtaskC_gold.jsonl")
     shown = cli("score-submission", "--data", data, "--model", "light").out
-    assert all(
-        part in shown for part in ("light (official)", "constant", "ratio", "random", "subtaskC_gold.jsonl")
-    )
+    assert all(part in shown for part in ("light (official)", "constant", "ratio", "random", "subtaskC_gold.jsonl"))
     assert "Published" not in shown
 
 
@@ -89,9 +87,5 @@ def test_a_data_folder_that_was_given_must_exist(cli, data):
 
 def test_make_passes_its_variables_on():
     command = ["make", "--dry-run", "submit", "DATA=my data", "MODEL=light", "SET=epochs=1 width=8"]
-    shown = subprocess.run(
-        command, cwd=ROOT, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True
-    ).stdout
-    assert 'submit --data "my data" --model "light" --set "epochs=1" --set "width=8"' in " ".join(
-        shown.split()
-    )
+    shown = subprocess.run(command, cwd=ROOT, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True).stdout
+    assert 'submit --data "my data" --model "light" --set "epochs=1" --set "width=8"' in " ".join(shown.split())

@@ -19,15 +19,9 @@ def build_backbones(folder, width=16):
 
     specials = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "mask_token": "<mask>"}
     core = tokenizers.ByteLevelBPETokenizer()
-    texts = [document.text for document in read_documents(TRAIN)] + [
-        " ".join(HUMAN_WORDS + MACHINE_WORDS)
-    ] * 200
-    core.train_from_iterator(
-        texts, 400, show_progress=False, special_tokens=[*specials.values(), "<|endoftext|>"]
-    )
-    core.post_processor = tokenizers.processors.RobertaProcessing(
-        ("</s>", 2), ("<s>", 0), add_prefix_space=False
-    )
+    texts = [document.text for document in read_documents(TRAIN)] + [" ".join(HUMAN_WORDS + MACHINE_WORDS)] * 200
+    core.train_from_iterator(texts, 400, show_progress=False, special_tokens=[*specials.values(), "<|endoftext|>"])
+    core.post_processor = tokenizers.processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)
     tokenizer = transformers.PreTrainedTokenizerFast(
         tokenizer_object=tokenizers.Tokenizer.from_str(core.to_str()), **specials
     )
@@ -36,13 +30,9 @@ def build_backbones(folder, width=16):
     encoder = {**shared, "intermediate_size": width, "max_position_embeddings": 66}
     torch.manual_seed(0)
     models = {
-        "causal": transformers.GPT2LMHeadModel(
-            transformers.GPT2Config(**shared, n_positions=64, n_inner=width)
-        ),
+        "causal": transformers.GPT2LMHeadModel(transformers.GPT2Config(**shared, n_positions=64, n_inner=width)),
         "encoder": transformers.RobertaModel(transformers.RobertaConfig(**encoder)),
-        "longformer": transformers.LongformerModel(
-            transformers.LongformerConfig(**encoder, attention_window=8)
-        ),
+        "longformer": transformers.LongformerModel(transformers.LongformerConfig(**encoder, attention_window=8)),
     }
     for name, model in models.items():
         model.save_pretrained(folder / name)
@@ -70,7 +60,7 @@ def toy_settings(name, backbones):
         "perplexity-lr": {"backbone": f"{backbones['causal']},{backbones['causal']}"},
         **{f"{kind}-lr": {"backbone": backbones["encoder"]} for kind in ("roberta", "sroberta", "sts")},
         "surprisal": {**frozen, "token_scores": True},
-        "robust": frozen,
+        "robust": {**tallied, "backbone": backbones["encoder"], "precision": "fp32", "draws": 1},
         "encoder": {**tallied, "backbone": backbones["encoder"], "epochs": 1, "precision": "fp32"},
         "ensemble": {"members": "ratio,constant"},
     }.get(name, {})
@@ -93,9 +83,7 @@ def plain_row(number, human, machine, **fields):
 
 def plain_rows(count, first=0, **fields):
     rng = Random(first)
-    return [
-        plain_row(n, rng.randint(5, 40), rng.randint(15, 40), **fields) for n in range(first, first + count)
-    ]
+    return [plain_row(n, rng.randint(5, 40), rng.randint(15, 40), **fields) for n in range(first, first + count)]
 
 
 def human_rows(count, first=0, **fields):

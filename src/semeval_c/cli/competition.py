@@ -16,9 +16,7 @@ Root = Annotated[Path, typer.Option("--out", help="The folder that holds each mo
 
 
 def download(
-    source: Annotated[
-        Literal["semeval", "seqxgpt", "roft"], typer.Argument(help="The data set.")
-    ] = "semeval",
+    source: Annotated[Literal["semeval", "seqxgpt", "roft"], typer.Argument(help="The data set.")] = "semeval",
     out: OutFolder = Path("data"),
 ) -> None:
     """Fetch and check a public data set. Files already there are kept."""
@@ -64,13 +62,9 @@ def score_submission(data: Data = None, model: Name = None, root: Root = Path("s
     submission = Submission.locate(data, model, root)
     for file, results in submission.scores().items():
         path = submission.data / file.name
-        title = (
-            "Scores on the bundled SAMPLE, which mean nothing" if submission.sample else f"Scores on {path}"
-        )
+        title = "Scores on the bundled SAMPLE, which mean nothing" if submission.sample else f"Scores on {path}"
         for table in score_tables(title, results):
             table.show()
         if file.matches(path):
-            split, figures = (
-                ("dev", published.DEV_MAE) if file is official.DEV else ("test", published.TEST_MAE)
-            )
+            split, figures = ("dev", published.DEV_MAE) if file is official.DEV else ("test", published.TEST_MAE)
             published_table(split, figures).show()

@@ -16,9 +16,7 @@ from semeval_c.report.scores import score_tables, stats_table
 def score(
     gold: Annotated[Path, typer.Option(help="The labelled JSONL file.")],
     pred: Annotated[list[Path], typer.Option(help="A prediction file. More are tested against the first.")],
-    by: Annotated[
-        str | None, typer.Option(metavar="FIELD", help="Also score each value of this field.")
-    ] = None,
+    by: Annotated[str | None, typer.Option(metavar="FIELD", help="Also score each value of this field.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Score predictions: MAE with its interval, and the sentence measures."""

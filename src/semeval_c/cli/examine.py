@@ -1,14 +1,17 @@
 """`detect`."""
 
 import sys
+from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from semeval_c.cli.options import AsJson, Device, ModelFolder, print_json
+from semeval_c.errors import UsageError
 from semeval_c.files import check_output, require_file
 from semeval_c.progress import log
+from semeval_c.report.scores import false_alarm_table
 
 
 def detect(
@@ -41,3 +44,26 @@ def detect(
         finding.show()
     for warning in finding.warnings:
         log.warning(warning)
+
+
+def false_alarms(
+    file: Annotated[Path, typer.Argument(help="JSONL rows of texts that no machine wrote.")],
+    model: ModelFolder = None,
+    record: Annotated[
+        str | None,
+        typer.Option(metavar="DESCRIPTION", help="Store the rate in the model, for detect to quote with these words."),
+    ] = None,
+    device: Device = None,
+) -> None:
+    """Measure how often a model flags human texts, at several lengths."""
+    from semeval_c.experiments import false_alarms as experiment
+    from semeval_c.models.folder import load_model
+
+    require_file(file)
+    if record is not None and model is None:
+        raise UsageError("--record changes a model folder, so name it with --model")
+    detector = load_model(model, device)
+    results = experiment.measure_false_alarms(detector, file)
+    false_alarm_table(file.name, [astuple(alarms) for alarms in results]).show()
+    if record is not None and model is not None:
+        experiment.record(detector, model, results[-1], record)

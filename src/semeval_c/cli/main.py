@@ -12,7 +12,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 for panel, commands in {
     "Models": (examine.detect, modelling.train, modelling.predict, modelling.settings),
-    "Evaluation": (evaluate.score, evaluate.check, evaluate.stats),
+    "Evaluation": (evaluate.score, evaluate.check, evaluate.stats, examine.false_alarms),
     "Studies": (studies.compare, studies.compare_folder, studies.roft),
     "Data": (competition.download, making.splice, making.generate),
     "Competition": (competition.submit, competition.score_submission),

@@ -52,9 +52,7 @@ def predict(
     require_file(file)
     check_output(out, [file, *model_files(model)])
     if model is None:
-        log.warning(
-            "The bundled detector is on the open track: it saw more data than the competition allows."
-        )
+        log.warning("The bundled detector is on the open track: it saw more data than the competition allows.")
     rows = predict_file(load_model(model, device), file, out, details=details)
     log.info(f"Wrote {rows:,} predictions to {out}.")
 

@@ -29,9 +29,7 @@ def scorer() -> None:
 
 def format_checker() -> None:
     parser = argparse.ArgumentParser(description="Check subtask C prediction files or zips.")
-    parser.add_argument(
-        "-p", "--pred_files_path", type=Path, nargs="+", required=True, help="the files to check"
-    )
+    parser.add_argument("-p", "--pred_files_path", type=Path, nargs="+", required=True, help="the files to check")
     paths = parser.parse_args().pred_files_path
     exit_code = 0
     with running(organisers=True):

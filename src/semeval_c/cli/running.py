@@ -1,5 +1,6 @@
 """What every entry point does round its work: notices, exit codes, and endings without a traceback."""
 
+import ctypes
 import logging
 import os
 import signal
@@ -10,6 +11,8 @@ from contextlib import contextmanager
 from semeval_c.errors import SemevalError
 from semeval_c.progress import log
 from semeval_c.report.tables import printable
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 class _Notices(logging.Handler):
@@ -24,11 +27,19 @@ class _Notices(logging.Handler):
         print(prefix + printable(record.getMessage()), file=sys.stderr)
 
 
+def keep_freed_memory() -> None:
+    """glibc hands each large tensor back to the system, and then pays a page fault to get every page again."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+
+
 @contextmanager
 def running(*, organisers: bool = False) -> Iterator[None]:
     """`organisers` writes notices as their scripts do."""
     log.handlers, log.propagate = [_Notices(organisers)], False
     log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    keep_freed_memory()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that drafts are removed.
     try:
         try:

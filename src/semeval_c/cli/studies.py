@@ -14,9 +14,7 @@ from semeval_c.files import check_output
 if TYPE_CHECKING:
     from semeval_c.report.pages import Report
 
-Limit = Annotated[
-    int | None, typer.Option(min=1, help="Score a fixed sample of this size from each longer file.")
-]
+Limit = Annotated[int | None, typer.Option(min=1, help="Score a fixed sample of this size from each longer file.")]
 
 
 def _publish(report: Report, out: Path, inputs: list[Path]) -> None:
@@ -34,9 +32,7 @@ def compare(
         typer.Option(help="A model folder, or `detector` for the bundled one. Repeat for more."),
     ] = None,
     pred: Annotated[list[Path] | None, typer.Option(help="A prediction file. Repeat for more.")] = None,
-    held_out: Annotated[
-        bool, typer.Option("--held-out", help="Drop the texts that any model trained on.")
-    ] = False,
+    held_out: Annotated[bool, typer.Option("--held-out", help="Drop the texts that any model trained on.")] = False,
     limit: Limit = None,
     pool: Annotated[str, typer.Option(metavar="A,B", help="Also score these domains together.")] = "",
     device: Device = None,

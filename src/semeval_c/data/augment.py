@@ -27,8 +27,6 @@ def resplice(documents: Sequence[Document], count: int, rng: Random) -> list[Doc
     for human, machine in zip(rng.choices(humans, k=count), rng.choices(machines, k=count), strict=True):
         # Half of the cuts stay where the source has them, because a real joint has marks of its own.
         end = rng.choice([human.gold, rng.randint(1, human.gold)])
-        start = rng.choice(
-            [machine.gold, rng.randint(machine.gold, (machine.gold + machine.n_words - 1) // 2)]
-        )
+        start = rng.choice([machine.gold, rng.randint(machine.gold, (machine.gold + machine.n_words - 1) // 2)])
         spliced.append(join(human.words[:end], machine.words[start:], human))
     return spliced

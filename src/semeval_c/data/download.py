@@ -31,9 +31,7 @@ def _reaching(what: str, by_hand: str) -> Iterator[None]:
         yield
     except (gdown.exceptions.DownloadError, requests.RequestException) as error:
         cause = " ".join(str(error).split())[:200]
-        raise SetupError(
-            f"could not download {what}: {cause}\nTry later, or fetch it by hand from {by_hand}"
-        ) from None
+        raise SetupError(f"could not download {what}: {cause}\nTry later, or fetch it by hand from {by_hand}") from None
 
 
 def _fetch(url: str, path: Path) -> None:
@@ -114,11 +112,7 @@ def download_seqxgpt(folder: Path) -> Iterator[Path]:
         with _reaching("SeqXGPT", f"https://github.com/{SEQXGPT[0]}"), TemporaryDirectory() as scratch:
             response = requests.get(GITHUB_LISTING.format(*SEQXGPT), timeout=_TIMEOUT_SECONDS)
             response.raise_for_status()
-            urls = {
-                Path(e["name"]).name: e["download_url"]
-                for e in response.json()
-                if e["name"].endswith(".jsonl")
-            }
+            urls = {Path(e["name"]).name: e["download_url"] for e in response.json() if e["name"].endswith(".jsonl")}
             if not urls:
                 raise DataError("SeqXGPT's folder holds no JSONL file")
             for name, url in urls.items():

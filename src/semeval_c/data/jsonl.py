@@ -110,9 +110,7 @@ def _parse(line: str) -> dict[str, Any]:
         # Named because jsonlines prefers orjson, which refuses lone surrogates and rounds long integers.
         values = jsonlines.Reader([line], loads=json.loads).read(type=dict)
     except UnicodeEncodeError:
-        raise DataError(
-            "not UTF-8 (UTF-16, a Windows code page or a binary file?); save it as UTF-8"
-        ) from None
+        raise DataError("not UTF-8 (UTF-16, a Windows code page or a binary file?); save it as UTF-8") from None
     except jsonlines.InvalidLineError:
         raise DataError(_why_not_json(line)) from None
     except RecursionError:

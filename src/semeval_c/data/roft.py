@@ -79,9 +79,7 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                 elif not header:
                     header = _header(cells)
                 elif len(cells) < len(header) or any(cells[len(header) :]):
-                    raise DataError(
-                        f"{len(cells)} cells under a header of {len(header)}; is the row cut off?"
-                    )
+                    raise DataError(f"{len(cells)} cells under a header of {len(header)}; is the row cut off?")
                 else:
                     yield line, dict(zip(header, cells, strict=False))
                 line = reader.line_num + 1
@@ -96,9 +94,7 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
 def _header(cells: list[str]) -> list[str]:
     names = ["_".join(cell.lower().split()) for cell in cells]
     if missing := [name for name in _REQUIRED if name not in names]:
-        raise DataError(
-            f"no column {', '.join(missing)}; the first row must be the header, and is {brief(cells)}"
-        )
+        raise DataError(f"no column {', '.join(missing)}; the first row must be the header, and is {brief(cells)}")
     if twice := [name for name in (*_REQUIRED, "predicted_boundary_index") if names.count(name) > 1]:
         raise DataError(f"the column {twice[0]} is there twice")
     return names
@@ -148,8 +144,6 @@ def read_roft(path: Path) -> RoftFile:
             document = Document.from_sentences(sentences, id=key, fields=fields)
             found[key] = document.with_label(label_of(document, index)), index
     if not found:
-        raise DataError(
-            f"{path} has no passage of {SENTENCES} sentences, joined by _SEP_, in its {rows:,} rows"
-        )
+        raise DataError(f"{path} has no passage of {SENTENCES} sentences, joined by _SEP_, in its {rows:,} rows")
     passages = [Passage(*found[key], tuple(sorted(guesses[key]))) for key in sorted(found)]
     return RoftFile(passages, rows, short_rows)

@@ -22,9 +22,7 @@ def choose_cut(document: Document, low: int, high: int, cut: Cut, rng: Random) -
     return rng.choice(starts) if starts else rng.randint(low, high)
 
 
-def _partners(
-    humans: Sequence[Document], machines: Sequence[Document], rng: Random
-) -> dict[str, list[Document]]:
+def _partners(humans: Sequence[Document], machines: Sequence[Document], rng: Random) -> dict[str, list[Document]]:
     """The machine texts that each human group may be joined with.
 
     A machine group goes to one human group only: that of the same name, or else one that has none. So a
@@ -47,9 +45,7 @@ def splice(
     humans = [d for d in humans if human_part(d) > 0 and d.text.strip()]
     machines = [d for d in machines if d.label != d.n_words and d.text.strip()]
     if not humans or not machines:
-        raise DataError(
-            f"no {'machine' if humans else 'human'} text to splice: each is empty, or labelled otherwise"
-        )
+        raise DataError(f"no {'machine' if humans else 'human'} text to splice: each is empty, or labelled otherwise")
     partners = _partners(humans, machines, rng)
     for human in (human for human in humans if human.group in partners):
         for copy in range(copies):

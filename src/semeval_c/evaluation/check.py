@@ -19,9 +19,7 @@ def _read_zip(path: Path) -> list[Row]:
         with zipfile.ZipFile(path) as archive:
             if SUBMISSION_NAME not in archive.namelist():
                 names = brief(archive.namelist())
-                raise DataError(
-                    f"{path} must hold {SUBMISSION_NAME} at its root, in no folder; it has {names}"
-                )
+                raise DataError(f"{path} must hold {SUBMISSION_NAME} at its root, in no folder; it has {names}")
             with io.TextIOWrapper(archive.open(SUBMISSION_NAME), **DECODING) as stream:
                 return list(with_unique_ids(parse_rows(stream, f"{path}:{SUBMISSION_NAME}")))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:

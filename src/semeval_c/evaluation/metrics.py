@@ -44,9 +44,7 @@ def sentence_errors(gold: Sequence[Gold], labels: Sequence[int]) -> NDArray[np.f
     return np.array(errors, dtype=float)
 
 
-def measure(
-    gold: Sequence[Gold], labels: Sequence[int], reference: Sequence[int] | None = None
-) -> dict[str, Any]:
+def measure(gold: Sequence[Gold], labels: Sequence[int], reference: Sequence[int] | None = None) -> dict[str, Any]:
     """Every measure, and the paired difference in MAE from `reference`'s labels where they are given.
 
     `adjacent_accuracy` is the share exactly one sentence off, as in the TueSents paper.

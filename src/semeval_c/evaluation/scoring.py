@@ -21,9 +21,7 @@ def _lengths(gold: Sequence[Gold]) -> list[int | None]:
 def read_gold(path: Path) -> list[Gold]:
     rows = list(read_rows(path))
     if not has_labels(path):
-        raise DataError(
-            f"{path} has no labels, so nothing can be scored against it; `check --against` takes it"
-        )
+        raise DataError(f"{path} has no labels, so nothing can be scored against it; `check --against` takes it")
     gold = []
     for row in rows:
         document = row.document(None) if "text" in row.values else None
@@ -52,9 +50,7 @@ def _subsets(gold: Sequence[Gold], by: str) -> dict[str, list[int]]:
     return dict(sorted(subsets.items()))
 
 
-def score_systems(
-    gold: Sequence[Gold], systems: Sequence[System], by: str | None = None
-) -> list[dict[str, Any]]:
+def score_systems(gold: Sequence[Gold], systems: Sequence[System], by: str | None = None) -> list[dict[str, Any]]:
     """Each system's measures, with every one after the first tested against the first."""
 
     def on(numbers: Sequence[int], position: int) -> dict[str, Any]:

@@ -71,9 +71,7 @@ class Comparison:
             result |= {
                 "machine_found": found / len(cases),
                 "machine_found_interval": share_interval(found, len(cases)),
-                "coverage": fmean(
-                    a <= c.document.gold <= b for c, (a, b) in zip(cases, intervals, strict=True)
-                ),
+                "coverage": fmean(a <= c.document.gold <= b for c, (a, b) in zip(cases, intervals, strict=True)),
             }
         return result
 
@@ -88,6 +86,7 @@ class Comparison:
             kinds = {name for case in cases for name in (case.domain, _SAME_KIND.get(case.domain))}
             for system in self.systems:
                 if all(system.name in case.answers for case in cases):
+                    parts = {name: self._measure(system.name, some) for name, some in sorted(by_generator.items())}
                     rows.append({
                         "system": system.name,
                         "domain": domain,
@@ -96,7 +95,7 @@ class Comparison:
                         "trained_on": bool(system.card and kinds & set(system.card.domains)),
                         **self._measure(system.name, cases),
                         "texts_per_second": self.speed(system.name),
-                        "by_generator": {g: self._measure(system.name, some) for g, some in sorted(by_generator.items())},
+                        "by_generator": parts,
                     })  # fmt: skip
         return rows
 
@@ -105,9 +104,7 @@ class Comparison:
         return len(seconds) / sum(seconds) if any(seconds) else None
 
 
-def _without_training_texts(
-    documents: list[Document], source: Source, systems: Sequence[System]
-) -> list[Document]:
+def _without_training_texts(documents: list[Document], source: Source, systems: Sequence[System]) -> list[Document]:
     for card in (system.card for system in systems if system.card):
         if source.sha256 in {file.sha256 for file in (*card.train_files, *card.other_files)}:
             held_out = set(card.held_out_groups)
@@ -138,9 +135,7 @@ def compare(
     loaded = {path: read_labelled(path) for path in files}
     texts = {path: documents for path, (documents, _) in loaded.items()}
     human_files = {path for path in files if all(document.all_human for document in texts[path])}
-    systems = [saved_model(folder, device) for folder in models] + [
-        prediction_file(p, texts) for p in predictions
-    ]
+    systems = [saved_model(folder, device) for folder in models] + [prediction_file(p, texts) for p in predictions]
     systems = named_apart(systems, [*models, *predictions])
     baseline = next((s.name for s in systems if (s.card.model if s.card else s.name) == "baseline"), MIDDLE)
     fitted_on = min(files, key=lambda path: (path.name != official.TRAIN.name, path in human_files))
@@ -153,9 +148,7 @@ def compare(
         )
         chosen[path] = _sample(new if held_out else documents, limit)
         if len(new) < len(documents) and not held_out:
-            notes.append(
-                f"A model trained on {name}, so its figures there flatter it; --held-out drops those texts."
-            )
+            notes.append(f"A model trained on {name}, so its figures there flatter it; --held-out drops those texts.")
         if len(chosen[path]) < len(documents):
             kind = "held-out " * (held_out and len(new) < len(documents))
             notes.append(f"{name}: {len(chosen[path]):,} {kind}texts of {len(documents):,}.")
@@ -169,14 +162,8 @@ def compare(
     for path, documents in chosen.items():
         log.info(f"Comparing on {len(documents):,} texts of {path}.")
         human = path in human_files
-        answers = {
-            s.name: found for s in systems if (s.card or not human) and (found := s.answer(path, documents))
-        }
-        cases += [
-            Case(d, {name: a[n] for name, a in answers.items()}, human) for n, d in enumerate(documents)
-        ]
+        answers = {s.name: found for s in systems if (s.card or not human) and (found := s.answer(path, documents))}
+        cases += [Case(d, {name: a[n] for name, a in answers.items()}, human) for n, d in enumerate(documents)]
     if not any(case.answers for case in cases):
-        raise UsageError(
-            "there is nothing to compare: no mixed texts are left, and no model to raise false alarms"
-        )
+        raise UsageError("there is nothing to compare: no mixed texts are left, and no model to raise false alarms")
     return Comparison(systems, cases, baseline, list(dict.fromkeys(pool)), notes)

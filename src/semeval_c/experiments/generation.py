@@ -45,9 +45,7 @@ class Generator:
         capacity = self.backbone.capacity(_MOST_POSITIONS)
         self.new_tokens = min(sampling.max_new_tokens, capacity // 2)
         self.prompt_tokens = capacity - self.new_tokens
-        self.cache = Cache(
-            "continuations", VERSION, self.backbone.revision, asdict(sampling), self.device.type
-        )
+        self.cache = Cache("continuations", VERSION, self.backbone.revision, asdict(sampling), self.device.type)
 
     @cached_property
     def model(self) -> Any:
@@ -56,11 +54,7 @@ class Generator:
     def _sample(self, prompts: list[str]) -> Iterator[Array]:
         tokenizer, top_p = self.backbone.tokenizer, self.sampling.top_p
         # Named in full, because a model's own defaults would add top-k and the like.
-        options = (
-            {"do_sample": True, "top_p": top_p, "top_k": 0, "temperature": 1.0}
-            if top_p
-            else {"do_sample": False}
-        )
+        options = {"do_sample": True, "top_p": top_p, "top_k": 0, "temperature": 1.0} if top_p else {"do_sample": False}
         for prompt in prompts:
             ids = (
                 self.backbone.wrapping[0]
@@ -99,9 +93,7 @@ class Generator:
         for human, prompt, continuation in zip(humans, prompts, self.continuations(prompts), strict=True):
             if prompt and continuation.strip():
                 # What the model adds to the prompt's last word, such as a comma, stays on that word.
-                text = prompt + (
-                    continuation if continuation[0] in " .,;:!?'" else f" {continuation.lstrip()}"
-                )
+                text = prompt + (continuation if continuation[0] in " .,;:!?'" else f" {continuation.lstrip()}")
                 fields = {
                     **{name: human.fields[name] for name in ("domain", "topic") if name in human.fields},
                     "generator": self.name,

@@ -94,9 +94,7 @@ class Submission:
         check_output(self.folder, [self.data], folder=True)
         before = self._manifest()
         if self.sample and before and not before.get("sample"):
-            raise UsageError(
-                f"{self.folder} holds a real submission, which the sample must not replace; pass DATA"
-            )
+            raise UsageError(f"{self.folder} holds a real submission, which the sample must not replace; pass DATA")
         inputs = self._inputs()
         card = train_if_outdated(untrained, [inputs[official.TRAIN.name]], self.folder / "model")
         manifest = {
@@ -132,20 +130,14 @@ class Submission:
             self._set_aside_upload()
         if not self.sample:
             (self.folder / SAMPLE_MARKER).unlink(missing_ok=True)
-        write_json(
-            self.folder / MANIFEST, manifest | {"outputs": {n: sha256(self.folder / n) for n in outputs}}
-        )
+        write_json(self.folder / MANIFEST, manifest | {"outputs": {n: sha256(self.folder / n) for n in outputs}})
         return [self.folder / name for name in (*outputs, MANIFEST)]
 
     def _zip(self) -> None:
-        entry = zipfile.ZipInfo(
-            official.SUBMISSION_NAME
-        )  # Its date is fixed, so the same rows give the same bytes.
+        entry = zipfile.ZipInfo(official.SUBMISSION_NAME)  # Its date is fixed, so the same rows give the same bytes.
         entry.external_attr = 0o644 << 16
         with replacing(self.folder / UPLOAD) as draft, zipfile.ZipFile(draft, "w") as archive:
-            archive.writestr(
-                entry, (self.folder / official.SUBMISSION_NAME).read_bytes(), zipfile.ZIP_DEFLATED
-            )
+            archive.writestr(entry, (self.folder / official.SUBMISSION_NAME).read_bytes(), zipfile.ZIP_DEFLATED)
 
     def _set_aside_upload(self) -> None:
         """An earlier run's upload must neither pass for this run's nor be lost."""
@@ -165,9 +157,7 @@ class Submission:
         for name in (official.TRAIN.name, official.DEV.name):
             require_file(self.data / name)
             if manifest["inputs"].get(name) != sha256(self.data / name):
-                raise DataError(
-                    f"the predictions in {self.folder} were made with another {name}; run `{command}`"
-                )
+                raise DataError(f"the predictions in {self.folder} were made with another {name}; run `{command}`")
         training = TrainingData(list(read_documents(self.data / official.TRAIN.name, "required")))
         trivial = [create(name) for name in TRIVIAL_MODELS if name != self.name]
         for model in trivial:
@@ -181,9 +171,7 @@ class Submission:
             if not gold_path.exists():
                 continue
             if output not in manifest["outputs"]:
-                log.warning(
-                    f"No test predictions to score: put {official.TEST.name} in {self.data} and submit again."
-                )
+                log.warning(f"No test predictions to score: put {official.TEST.name} in {self.data} and submit again.")
                 continue
             gold = read_gold(gold_path)
             systems = [(f"{self.name} ({manifest['track']})", read_labels(path, gold, gold_path))]

@@ -31,9 +31,7 @@ def _model_folder(name: str, training: Sequence[Path], runs: Path, device: str |
     return runs / name
 
 
-def survey(
-    data: Path, models: Sequence[str], runs: Path, limit: int | None, device: str | None
-) -> Comparison:
+def survey(data: Path, models: Sequence[str], runs: Path, limit: int | None, device: str | None) -> Comparison:
     """Compare on every labelled file under `data`. `models` are folders, or names to train into `runs`."""
     first_rows = {path: next(read_objects(path)).values for path in sorted(data.rglob("[!.]*.jsonl"))}
     labelled = [path for path, row in first_rows.items() if row.get("label") is not None]

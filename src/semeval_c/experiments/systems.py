@@ -55,9 +55,7 @@ def _pack(prediction: Prediction, seconds: float) -> Array:
 
 def _unpack(values: Array) -> Answer:
     label, found, low, high, *ends = values[1:].astype(int).tolist()
-    return Answer(
-        label, bool(found), (low, high), list(zip(ends[::2], ends[1::2], strict=True)), float(values[0])
-    )
+    return Answer(label, bool(found), (low, high), list(zip(ends[::2], ends[1::2], strict=True)), float(values[0]))
 
 
 def saved_model(folder: Path, device: str | None) -> System:
@@ -87,9 +85,7 @@ def prediction_file(path: Path, files: Mapping[Path, Sequence[Document]]) -> Sys
     """It must answer one or more of the files in full, and nothing else."""
     rows = read_predictions(path)
     ids = {file: {id_key(document.id) for document in documents} for file, documents in files.items()}
-    covered = [file for file in files if ids[file] == rows.keys()] or [
-        f for f in files if ids[f] <= rows.keys()
-    ]
+    covered = [file for file in files if ids[file] == rows.keys()] or [f for f in files if ids[f] <= rows.keys()]
     if sum(len(ids[file]) for file in covered) > len(rows):
         raise DataError(
             f"{path} could answer {' or '.join(map(str, covered))}, which share ids; give them distinct ids"
@@ -112,15 +108,11 @@ def trivial_baselines(training: Sequence[Document]) -> list[System]:
         model.fit(TrainingData(training))
         return System(name, lambda _, some: [Answer(p.label) for p in model.stream(some)], trivial=True)
 
-    middle = System(
-        MIDDLE, lambda _, some: [Answer(document.n_words // 2) for document in some], trivial=True
-    )
+    middle = System(MIDDLE, lambda _, some: [Answer(document.n_words // 2) for document in some], trivial=True)
     return [middle, *map(fitted, ("constant", "ratio", "random"))]
 
 
 def named_apart(systems: Sequence[System], paths: Sequence[Path]) -> list[System]:
     """Systems that would share a name with another, or with a trivial baseline, take their path for one."""
     names = [system.name for system in systems] + [MIDDLE, "constant", "ratio", "random"]
-    return [
-        replace(s, name=f"{p}") if names.count(s.name) > 1 else s for s, p in zip(systems, paths, strict=True)
-    ]
+    return [replace(s, name=f"{p}") if names.count(s.name) > 1 else s for s, p in zip(systems, paths, strict=True)]

@@ -58,9 +58,7 @@ class Pretrained:
         if not self.tokenizer.is_fast or len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
             raise SetupError(f"the backbone {name!r} has no tokenizer that gives character offsets")
         if self.config.is_encoder_decoder:
-            raise UsageError(
-                f"the backbone {name!r} is an encoder-decoder; name an encoder or a causal model"
-            )
+            raise UsageError(f"the backbone {name!r} is an encoder-decoder; name an encoder or a causal model")
         if 0 < layers < self.config.num_hidden_layers:
             for per_layer in ("layer_types", "attention_window"):
                 if isinstance(getattr(self.config, per_layer, None), list):
@@ -90,9 +88,7 @@ class Pretrained:
     def capacity(self, wanted: int) -> int:
         """How many of a text's tokens fit in `wanted` positions, or in the backbone's limit if lower."""
         positions = getattr(self.config, "max_position_embeddings", wanted)
-        if any(
-            family in self.config.model_type for family in ("roberta", "longformer", "camembert", "mpnet")
-        ):
+        if any(family in self.config.model_type for family in ("roberta", "longformer", "camembert", "mpnet")):
             positions -= 2  # They count positions from after the padding id.
         return min(wanted, positions, self.tokenizer.model_max_length) - sum(map(len, self.wrapping))
 
@@ -121,9 +117,7 @@ class Pretrained:
         with _loading(self.name):
             if not weights:
                 return auto.from_config(self.config, **options).to(device)
-            return auto.from_pretrained(self.name, config=self.config, revision=self._commit, **options).to(
-                device
-            )
+            return auto.from_pretrained(self.name, config=self.config, revision=self._commit, **options).to(device)
 
     def save_description(self, folder: Path) -> None:
         """Write all but the weights, so that a fine-tuned model opens without the Hub."""

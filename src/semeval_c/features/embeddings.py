@@ -21,9 +21,7 @@ class SentenceEmbedder:
     def __init__(self, name: str, revision: str | None, device: torch.device) -> None:
         self.backbone, self.device, self.dtype = Pretrained(name, revision), device, compute_dtype(device)
         self.width: int = self.backbone.config.hidden_size
-        self.cache = Cache(
-            "sentence-embeddings", VERSION, self.backbone.revision, str(self.dtype), device.type
-        )
+        self.cache = Cache("sentence-embeddings", VERSION, self.backbone.revision, str(self.dtype), device.type)
 
     @cached_property
     def model(self) -> Any:
@@ -49,8 +47,6 @@ class SentenceEmbedder:
 
     @torch.no_grad()
     def _read(self, texts: list[list[int]]) -> Array:
-        inputs = self.backbone.inputs(
-            [torch.tensor(ids, dtype=torch.long, device=self.device) for ids in texts]
-        )
+        inputs = self.backbone.inputs([torch.tensor(ids, dtype=torch.long, device=self.device) for ids in texts])
         mask = inputs["attention_mask"][..., None]
         return ((self.model(**inputs).last_hidden_state.float() * mask).sum(1) / mask.sum(1)).cpu().numpy()

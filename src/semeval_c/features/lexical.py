@@ -34,9 +34,7 @@ def _frequencies() -> dict[str, float]:
 
 def english_share(words: Sequence[str]) -> float:
     """The share of the characters that are in common English words."""
-    known = (
-        word for word in words if _frequencies().get(normalize(word).strip(_PUNCTUATION).lower(), 0) > 1e-6
-    )
+    known = (word for word in words if _frequencies().get(normalize(word).strip(_PUNCTUATION).lower(), 0) > 1e-6)
     return sum(map(len, known)) / max(sum(map(len, words)), 1)
 
 

@@ -139,10 +139,7 @@ def stylometry(documents: Sequence[Document], variant: Variant, pipeline: str) -
     store = Cache("stylometry", VERSION, meta["name"], meta["version"], version("textdescriptives"))
 
     def compute(texts: list[list[str]]) -> Iterator[Array]:
-        jobs = (
-            delayed(_extract)(pipeline, texts[i : i + _TEXTS_A_JOB])
-            for i in range(0, len(texts), _TEXTS_A_JOB)
-        )
+        jobs = (delayed(_extract)(pipeline, texts[i : i + _TEXTS_A_JOB]) for i in range(0, len(texts), _TEXTS_A_JOB))
         for arrays in Parallel(-1 if len(texts) >= _TEXTS_FOR_WORKERS else 1, return_as="generator")(jobs):
             yield from arrays
 

@@ -60,9 +60,7 @@ class TokenClassifier(Network):
     def log_odds(self, batch: Batch) -> Tensor:
         """Each token's, of being a machine's."""
         texts = [ids[:length] for ids, length in zip(batch.inputs["ids"], batch.lengths, strict=True)]
-        inputs = self.backbone.inputs(
-            texts, self.settings.max_tokens if self.settings.padding == "max" else 0
-        )
+        inputs = self.backbone.inputs(texts, self.settings.max_tokens if self.settings.padding == "max" else 0)
         with mixed_precision(batch.mask.device, self.settings.precision):
             logits = self.model(**inputs).logits.float()
         odds = (logits[..., 1] - logits[..., 0])[:, len(self.backbone.wrapping[0]) :]
@@ -73,9 +71,7 @@ class TokenClassifier(Network):
 
     def forward(self, batch: Batch) -> Tensor:
         # Every token counts the same, whichever text it is in.
-        return (
-            unit_loss(self.log_odds(batch), batch) * batch.lengths / batch.lengths.float().mean().clamp(min=1)
-        )
+        return unit_loss(self.log_odds(batch), batch) * batch.lengths / batch.lengths.float().mean().clamp(min=1)
 
 
 class Baseline(FineTunedModel[BaselineSettings]):
@@ -93,9 +89,7 @@ class Baseline(FineTunedModel[BaselineSettings]):
     def _tokens(self, document: Document) -> tuple[list[int], NDArray[np.int64]]:
         """The ids, each word tokenised alone, and each token's word."""
         words = self.backbone.tokenizer(document.variant(self.settings.variant), **PLAIN_TEXT)["input_ids"]
-        return [token for word in words for token in word], np.repeat(
-            np.arange(len(words)), list(map(len, words))
-        )
+        return [token for word in words for token in word], np.repeat(np.arange(len(words)), list(map(len, words)))
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         limit, examples, cut = self.backbone.capacity(self.settings.max_tokens), [], 0
@@ -106,9 +100,7 @@ class Baseline(FineTunedModel[BaselineSettings]):
             label = int(np.searchsorted(words[:limit], document.label or 0))
             examples.append(Example({"ids": kept}, torch.arange(len(kept) + 1), label))
         if cut:
-            log.warning(
-                f"{cut:,} of {len(documents):,} texts are cut at {limit:,} tokens; the rest is not read."
-            )
+            log.warning(f"{cut:,} of {len(documents):,} texts are cut at {limit:,} tokens; the rest is not read.")
         return examples
 
     def read(self, document: Document, scores: NDArray[Any]) -> Estimate:

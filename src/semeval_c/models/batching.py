@@ -60,14 +60,9 @@ class Example:
 def glue(human: Example, machine: Example, rng: Random) -> Example:
     """The opening of one example's human part, then the ending of another's machine part."""
     end = rng.choice([human.label, rng.randint(0, human.label)])
-    start = rng.choice(
-        [machine.label, rng.randint(machine.label, (machine.label + len(machine.cuts) - 1) // 2)]
-    )
+    start = rng.choice([machine.label, rng.randint(machine.label, (machine.label + len(machine.cuts) - 1) // 2)])
     before, skipped = int(human.cuts[end]), int(machine.cuts[start])
-    inputs = {
-        name: torch.cat([units[:before], machine.inputs[name][skipped:]])
-        for name, units in human.inputs.items()
-    }
+    inputs = {name: torch.cat([units[:before], machine.inputs[name][skipped:]]) for name, units in human.inputs.items()}
     cuts = torch.cat([human.cuts[:end], machine.cuts[start:] - skipped + before])
     return Example(inputs, cuts, end, real_joint=False)
 

@@ -43,9 +43,7 @@ def calibrate(documents: Sequence[Document], estimates: Sequence[Estimate]) -> C
         return [(given_machine(calibration.apply(p)), document.gold) for document, p in cases]
 
     positions = (None, _fit_position([document for document, _ in cases]))
-    candidates = [
-        Calibration(temperature, position) for position in positions for temperature in _TEMPERATURES
-    ]
+    candidates = [Calibration(temperature, position) for position in positions for temperature in _TEMPERATURES]
     best = min(candidates, key=lambda candidate: sum(log_loss(*case) for case in under(candidate)))
     # Split conformal prediction: each text's score is the largest tail at which its label is still inside.
     tails = sorted(min(p[: gold + 1].sum(), p[gold:].sum()) for p, gold in under(best))

@@ -56,9 +56,7 @@ class CharNetwork(RecurrentNetwork):
     def vectors(self, batch: Batch) -> Tensor:
         code_points = batch.inputs["characters"].long()
         rows = torch.searchsorted(self.characters, code_points)
-        return self.embedding(
-            torch.where(self.characters[rows] == code_points, rows, len(self.characters) - 1)
-        )
+        return self.embedding(torch.where(self.characters[rows] == code_points, rows, len(self.characters) - 1))
 
 
 class CharLSTM(NeuralModel[CharSettings]):
@@ -76,9 +74,7 @@ class CharLSTM(NeuralModel[CharSettings]):
         examples = []
         for document in documents:
             text, chars = document.joined(self.settings.variant)
-            inputs = {
-                "characters": torch.from_numpy(np.frombuffer(text.encode("utf-32-le"), np.int32).copy())
-            }
+            inputs = {"characters": torch.from_numpy(np.frombuffer(text.encode("utf-32-le"), np.int32).copy())}
             if self.settings.score == "point":
                 examples.append(Example(inputs, torch.arange(len(text) + 1), chars[document.label or 0]))
             else:

@@ -20,7 +20,6 @@ from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import tokenize, windows
 
 _HEAD_WIDTH = 64
-_HEAD_RATE_FACTOR = 10.0
 _WINDOWS_AT_ONCE = 32
 
 
@@ -60,6 +59,8 @@ class EncoderSettings(FineTuningSettings):
     average_epochs: Weight = 1.5
     unit_loss: Weight = 4.0
     distance_loss: Weight = 0.5
+    # Find the two authors' levels of evidence in each text, which holds up on other kinds of text.
+    adaptive: bool = True
 
 
 def _freeze(model: Any, layers: int) -> None:
@@ -71,8 +72,10 @@ def _freeze(model: Any, layers: int) -> None:
 
 
 class EncoderNetwork(EvidenceNetwork):
+    head_rate_factor = 10.0
+
     def __init__(self, backbone: Pretrained, settings: EncoderSettings, weights: bool) -> None:
-        super().__init__(_HEAD_WIDTH, settings.unit_loss, settings.distance_loss)
+        super().__init__(_HEAD_WIDTH, settings.unit_loss, settings.distance_loss, settings.adaptive)
         self.backbone, self.precision = backbone, settings.precision
         self.window = backbone.capacity(settings.window)
         self.model = backbone.model(torch.device("cpu"), weights=weights)
@@ -85,7 +88,7 @@ class EncoderNetwork(EvidenceNetwork):
         self.context = DilatedConvolutions(_HEAD_WIDTH, layers=3, dropout=0.1)
 
     def rate_factor(self, parameter_name: str) -> float:
-        return 1.0 if parameter_name.startswith("model.") else _HEAD_RATE_FACTOR
+        return 1.0 if parameter_name.startswith("model.") else self.head_rate_factor
 
     def states(self, batch: Batch) -> Tensor:
         ids, margin, offset = batch.inputs["ids"], self.window // 8, len(self.backbone.wrapping[0])
@@ -126,16 +129,10 @@ class Encoder(FineTunedModel[EncoderSettings]):
             for document, tokens in zip(documents, texts, strict=True)
         ]
 
+    def crop(self, example: Example, rng: Random) -> Example:
+        method = example.crop_anywhere if rng.random() < self.settings.crops_anywhere else example.crop_round_label
+        return method(rng, self.settings.crop // 2 + 1, self.settings.crop)
+
     def prepare(self, documents: Sequence[Document]) -> Epochs:
-        settings, originals = self.settings, self.tallied(documents)
-
-        def crop(example: Example, rng: Random) -> Example:
-            method = (
-                example.crop_anywhere if rng.random() < settings.crops_anywhere else example.crop_round_label
-            )
-            return method(rng, settings.crop // 2 + 1, settings.crop)
-
-        def draw(rng: Random) -> list[Example]:
-            return [crop(example, rng) for example in with_glued(originals, settings.splices, rng)]
-
-        return draw
+        originals = self.tallied(documents)
+        return lambda rng: [self.crop(e, rng) for e in with_glued(originals, self.settings.splices, rng)]

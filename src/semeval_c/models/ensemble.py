@@ -52,10 +52,7 @@ class Ensemble(Model[EnsembleSettings]):
 
     def _unseen(self, held_out: Sequence[Document]) -> list[Document]:
         """Those texts that no member trained on."""
-        ours = {
-            source.sha256
-            for source in ([self.card.dev_file] if self.card.dev_file else self.card.train_files)
-        }
+        ours = {source.sha256 for source in ([self.card.dev_file] if self.card.dev_file else self.card.train_files)}
         for card in (member.card for member in self.members):
             if ours & {source.sha256 for source in card.train_files}:
                 groups = set(card.held_out_groups)
@@ -77,9 +74,7 @@ class Ensemble(Model[EnsembleSettings]):
         held_out = self._unseen(data.held_out)
         self.card.held_out_groups = [] if self.card.dev_file else sorted(set(map(group_key, held_out)))
         if len(held_out) < MIN_TEXTS:
-            log.warning(
-                f"Only {len(held_out)} held-out texts are new to every member, so the weights stay equal."
-            )
+            log.warning(f"Only {len(held_out)} held-out texts are new to every member, so the weights stay equal.")
             return
         cases = list(zip(self._opinions(held_out), held_out, strict=True))
 
@@ -92,10 +87,7 @@ class Ensemble(Model[EnsembleSettings]):
 
     def _opinions(self, documents: Sequence[Document]) -> list[list[Probabilities]]:
         by_member = [
-            [
-                member.card.calibration.temper(estimate.probabilities)
-                for estimate in member.estimate(documents)
-            ]
+            [member.card.calibration.temper(estimate.probabilities) for estimate in member.estimate(documents)]
             for member in self.members
         ]
         return [[p + _DOUBT / len(p) for p in opinions] for opinions in zip(*by_member, strict=True)]
@@ -113,6 +105,4 @@ class Ensemble(Model[EnsembleSettings]):
 
     def load_state(self, folder: Path) -> None:
         self.weights = load_file(folder / _STATE)["weights"]
-        self.members = [
-            load_model(folder / "members" / str(n), self.device) for n in range(len(self.weights))
-        ]
+        self.members = [load_model(folder / "members" / str(n), self.device) for n in range(len(self.weights))]

@@ -33,9 +33,7 @@ class FineTunedModel(NeuralModel[F]):
     def fit(self, data: TrainingData) -> None:
         self.backbone = Pretrained(self.settings.backbone, layers=self.settings.backbone_layers)
         if self.backbone.causal:
-            raise UsageError(
-                f"{self.settings.backbone} is a causal model, which suits `surprisal`; name an encoder"
-            )
+            raise UsageError(f"{self.settings.backbone} is a causal model, which suits `surprisal`; name an encoder")
         self.card.backbones = [Backbone(id=self.backbone.name, revision=self.backbone.revision)]
         self.from_pretrained = True
         super().fit(data)

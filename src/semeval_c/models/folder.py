@@ -1,6 +1,7 @@
 """The model folder: `config.json` beside safetensors, written whole or not at all."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -97,3 +98,5 @@ def save_model(model: Model[Any], folder: Path) -> None:
             raise DataError(f"{folder} could not be written: {error}") from None
         model.card.files = checksums(draft)
         write_json(draft / CONFIG, model.card.model_dump(mode="json"))
+        for path in draft.rglob("*.safetensors"):  # safetensors makes files that only their owner can read.
+            shutil.copymode(draft / CONFIG, path)

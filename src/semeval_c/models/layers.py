@@ -10,6 +10,11 @@ from torch.nn import functional
 from semeval_c.models.batching import Batch
 
 IMPOSSIBLE = -1e9
+_LEVEL_LIMIT = 4
+_LEVELS = [(human / 1.5, machine / 1.5) for human in range(-6, 1) for machine in range(human + 2, 7)]
+# Neighbouring units see the same words, so their evidence is far from independent. Both allow for that.
+_LEVEL_VARIANCE = 24
+_EVIDENCE_WEIGHT = 1 / 8
 
 
 class Network(nn.Module):
@@ -49,25 +54,45 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     return (values * weights).sum(1) / weights.sum(1).clamp(min=1)
 
 
-def boundary_scores(evidence: Tensor, local: Tensor, ends: tuple[Tensor, Tensor], batch: Batch) -> Tensor:
-    """A boundary's score: the machine evidence from it onwards, plus a local term.
+def _before_each_cut(values: Tensor, batch: Batch) -> Tensor:
+    return functional.pad((values * batch.mask).cumsum(1), (1, 0)).gather(1, batch.cuts)
 
-    `evidence` is each unit's log odds of being a machine's, which makes this the human evidence before the
-    boundary plus the machine evidence after it, less a constant. `local` scores a boundary just before each
-    unit, and `ends` holds the local terms of an all-machine and an all-human text.
+
+def summed_evidence(log_odds: Tensor, batch: Batch) -> Tensor:
+    """For each boundary, the human evidence before it plus the machine evidence from it on, less a constant."""
+    return -_before_each_cut(log_odds, batch)
+
+
+def adaptive_evidence(log_odds: Tensor, batch: Batch) -> Tensor:
+    """Like `summed_evidence`, but without taking 0 to be the line between the two authors.
+
+    On another kind of text the log odds still rise at the boundary, but often from very human to slightly
+    human, and a plain sum then runs to the text's end. So each side is taken to scatter round a level of its
+    own, and the likelihood is summed over every pair of levels in which the machine's is the higher.
     """
-    before = functional.pad((evidence.float() * batch.mask).cumsum(1), (1, 0)).gather(1, batch.cuts)
-    joint = functional.pad(local.float(), (0, 1)).gather(1, batch.cuts) * batch.real_joints[:, None]
+    values = _LEVEL_LIMIT * torch.tanh(log_odds / _LEVEL_LIMIT)
+    human, machine = values.new_tensor(_LEVELS).T[..., None, None]
+    before, total = _before_each_cut(values, batch), (values * batch.mask).sum(1, keepdim=True)
+    fit = human * (before - human * batch.cuts / 2)
+    fit += machine * (total - before - machine * (batch.lengths[:, None] - batch.cuts) / 2)
+    return (fit / _LEVEL_VARIANCE).logsumexp(0)
+
+
+def boundary_scores(evidence: Tensor, local: Tensor, ends: tuple[Tensor, Tensor], batch: Batch) -> Tensor:
+    """Each boundary's evidence, plus a local term.
+
+    `local` scores a boundary just before each unit, and `ends` holds the local terms of an all-machine and an
+    all-human text.
+    """
+    joint = functional.pad(local, (0, 1)).gather(1, batch.cuts) * batch.real_joints[:, None]
     joint = torch.where(batch.cuts == 0, ends[0], joint)
     joint = torch.where(batch.cuts == batch.lengths[:, None], ends[1], joint)
-    return (joint - before).masked_fill(~batch.cut_mask, IMPOSSIBLE)
+    return (joint + evidence).masked_fill(~batch.cut_mask, IMPOSSIBLE)
 
 
 def unit_loss(logits: Tensor, batch: Batch) -> Tensor:
     """The mean loss of telling each unit's author."""
-    losses = functional.binary_cross_entropy_with_logits(
-        logits.float(), batch.is_machine.float(), reduction="none"
-    )
+    losses = functional.binary_cross_entropy_with_logits(logits.float(), batch.is_machine.float(), reduction="none")
     return masked_mean(losses, batch.mask)
 
 
@@ -80,33 +105,31 @@ def distance_loss(scores: Tensor, batch: Batch) -> Tensor:
 class EvidenceNetwork(Network):
     """A network that reads one vector off each unit, and scores boundaries by `boundary_scores`."""
 
-    def __init__(self, width: int, unit_weight: float, distance_weight: float) -> None:
+    def __init__(self, width: int, unit_weight: float, distance_weight: float, adaptive: bool = False) -> None:
         super().__init__()
-        self.unit_weight, self.distance_weight = unit_weight, distance_weight
+        self.unit_weight, self.distance_weight, self.adaptive = unit_weight, distance_weight, adaptive
         self.output = nn.Linear(width, 2)
         self.ends = nn.Parameter(torch.zeros(2))
 
     def states(self, batch: Batch) -> Tensor:
         raise NotImplementedError
 
-    def read(self, states: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    def read(self, states: Tensor, batch: Batch, *, adaptive: bool = False) -> tuple[Tensor, Tensor]:
         """The boundaries' scores, and each unit's log odds of being a machine's."""
         logits, local = self.output(states.float()).unbind(-1)
-        # Neighbouring units see the same words, so their evidence is far from independent.
-        return boundary_scores(logits / 8, local, (self.ends[0], self.ends[1]), batch), logits
+        evidence = adaptive_evidence(logits, batch) if adaptive else summed_evidence(logits * _EVIDENCE_WEIGHT, batch)
+        return boundary_scores(evidence, local, (self.ends[0], self.ends[1]), batch), logits
 
     def scores(self, batch: Batch) -> Tensor:
-        return self.read(self.states(batch), batch)[0]
+        return self.read(self.states(batch), batch, adaptive=self.adaptive)[0]
 
-    def loss(self, scores: Tensor, logits: Tensor, batch: Batch) -> Tensor:
+    def forward(self, batch: Batch) -> Tensor:
+        scores, logits = self.read(self.states(batch), batch)
         return (
             functional.cross_entropy(scores, batch.labels, reduction="none")
             + self.unit_weight * unit_loss(logits, batch)
             + self.distance_weight * distance_loss(scores, batch)
         )
-
-    def forward(self, batch: Batch) -> Tensor:
-        return self.loss(*self.read(self.states(batch), batch), batch)
 
 
 class DilatedConvolutions(nn.Module):

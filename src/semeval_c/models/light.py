@@ -32,11 +32,13 @@ class LightSettings(TrainingSettings):
     splices: Weight = 1.0
     unit_loss: Weight = 2.0
     distance_loss: Weight = 0.5
+    # Find the two authors' levels of evidence in each text, which holds up on other kinds of text.
+    adaptive: bool = True
 
 
 class LightNetwork(EvidenceNetwork):
     def __init__(self, settings: LightSettings) -> None:
-        super().__init__(settings.width, settings.unit_loss, settings.distance_loss)
+        super().__init__(settings.width, settings.unit_loss, settings.distance_loss, settings.adaptive)
         self.word_dropout = settings.word_dropout
         self.embeddings = nn.Parameter(torch.randn(settings.buckets, settings.width) * 0.02)
         self.tallies = Tallies(settings.phrase_buckets, PHRASE_COLUMNS, settings.width)
@@ -46,15 +48,11 @@ class LightNetwork(EvidenceNetwork):
     def states(self, batch: Batch) -> Tensor:
         rows = batch.inputs["features"]
         weights = torch.ones_like(rows, dtype=torch.float32)
-        weights[..., :IDENTITY_COLUMNS] = functional.dropout(
-            weights[..., :1], self.word_dropout, self.training
-        )
+        weights[..., :IDENTITY_COLUMNS] = functional.dropout(weights[..., :1], self.word_dropout, self.training)
         vectors = functional.embedding_bag(
             rows.flatten(0, 1), self.embeddings, mode="sum", per_sample_weights=weights.flatten(0, 1)
         )
-        return self.context(
-            self.dropout(vectors.unflatten(0, batch.mask.shape) + self.tallies(batch)), batch.mask
-        )
+        return self.context(self.dropout(vectors.unflatten(0, batch.mask.shape) + self.tallies(batch)), batch.mask)
 
 
 class Light(NeuralModel[LightSettings]):
@@ -83,8 +81,6 @@ class Light(NeuralModel[LightSettings]):
         examples = self.tallied(documents)
 
         def draw(rng: Random) -> list[Example]:
-            return [
-                e.crop_round_label(rng, 60, 300) for e in with_glued(examples, self.settings.splices, rng)
-            ]
+            return [e.crop_round_label(rng, 60, 300) for e in with_glued(examples, self.settings.splices, rng)]
 
         return draw

@@ -61,9 +61,7 @@ class Trainer:
     Several processes share each batch, so their number changes neither the batches nor the steps.
     """
 
-    def __init__(
-        self, network: Network, settings: TrainingSettings, seed: int, checkpoint: Path | None
-    ) -> None:
+    def __init__(self, network: Network, settings: TrainingSettings, seed: int, checkpoint: Path | None) -> None:
         self.network, self.settings, self.seed, self.checkpoint = network, settings, seed, checkpoint
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self.device = self.parameters[0].device
@@ -82,9 +80,7 @@ class Trainer:
         self.best: list[Tensor] = []
         self.history = History()
 
-    def run(
-        self, examples: Callable[[Random], Sequence[Example]], judge: Callable[[], float] | None
-    ) -> History:
+    def run(self, examples: Callable[[Random], Sequence[Example]], judge: Callable[[], float] | None) -> History:
         """`examples` draws one epoch's examples; `judge` gives the network's error on held-out texts."""
         self._resume()
         started = saved = time.monotonic()

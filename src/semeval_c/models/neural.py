@@ -26,6 +26,8 @@ T = TypeVar("T", bound=TrainingSettings)
 Epochs = Callable[[Random], Sequence[Example]]
 
 _WEIGHTS = "model.safetensors"
+# Judging each epoch on more held-out texts would take longer than the epoch.
+_MOST_JUDGED = 300
 
 
 def _error(document: Document, estimate: Estimate) -> float:
@@ -66,9 +68,6 @@ class NeuralModel(Model[T]):
         """The estimate that the candidates' scores stand for. By default they are the word boundaries."""
         return Estimate(softmax(scores))
 
-    def held_out_error(self, documents: Sequence[Document], estimates: Sequence[Estimate]) -> float:
-        return fmean(map(_error, documents, estimates))
-
     def _committee(self) -> Committee:
         return Committee([self.build() for _ in range(self.settings.networks)])
 
@@ -91,10 +90,11 @@ class NeuralModel(Model[T]):
         torch.manual_seed(self.card.seed)
         self.network = self._committee().to(self.torch_device)
         epochs = self.prepare(data.train)
-        held_out = self.encode(data.held_out)
+        judged = data.held_out[:: len(data.held_out) // _MOST_JUDGED + 1]
+        held_out = self.encode(judged)
 
         def judge() -> float:
-            return self.held_out_error(data.held_out, self._estimate(data.held_out, held_out))
+            return fmean(map(_error, judged, self._estimate(judged, held_out)))
 
         trainer = Trainer(self.network, self.settings, self.card.seed, data.checkpoint)
         self.card.training |= asdict(trainer.run(epochs, judge if held_out else None))
@@ -111,14 +111,16 @@ class NeuralModel(Model[T]):
                 estimates[index] = self.read(documents[index], row[: len(examples[index].cuts)])
         return [estimates[index] for index in range(len(documents))]
 
+    def stored(self) -> dict[str, torch.Tensor]:
+        """The network's tensors that its folder holds."""
+        return self.network.state_dict()
+
     def save_state(self, folder: Path) -> None:
-        state = {name: tensor.cpu().contiguous() for name, tensor in self.network.state_dict().items()}
-        save_file(state, folder / _WEIGHTS)
+        save_file({name: tensor.cpu().contiguous() for name, tensor in self.stored().items()}, folder / _WEIGHTS)
 
     def load_state(self, folder: Path) -> None:
-        self.network = self._committee()
-        try:
-            self.network.load_state_dict(load_file(folder / _WEIGHTS))
-        except RuntimeError:
-            raise DataError(f"{folder / _WEIGHTS} does not fit the settings in config.json") from None
+        self.network, found = self._committee(), load_file(folder / _WEIGHTS)
+        if {name: t.shape for name, t in found.items()} != {name: t.shape for name, t in self.stored().items()}:
+            raise DataError(f"{folder / _WEIGHTS} does not fit the settings in config.json")
+        self.network.load_state_dict(found, strict=False)
         self.network.to(self.torch_device).eval()

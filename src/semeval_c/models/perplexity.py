@@ -28,9 +28,7 @@ def _readers(names: Sequence[str], card: Card, device: str | None) -> list[Langu
         LanguageModel(backbone.id, resolve_device(device), layer=0, scores=True, revision=backbone.revision)
         for backbone in card.backbones or [Backbone(id=name) for name in names]
     ]
-    card.backbones = [
-        Backbone(id=reader.backbone.name, revision=reader.backbone.revision) for reader in readers
-    ]
+    card.backbones = [Backbone(id=reader.backbone.name, revision=reader.backbone.revision) for reader in readers]
     return readers
 
 
@@ -67,14 +65,10 @@ class Perplexity(Model[PerplexitySettings]):
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         estimates, window = [], np.ones(self.settings.window)
         for document, logs in zip(documents, log_perplexities(self.reader, documents), strict=True):
-            rolling = (np.convolve(np.exp(logs), window) / np.convolve(np.ones(len(logs)), window))[
-                : len(logs)
-            ]
+            rolling = (np.convolve(np.exp(logs), window) / np.convolve(np.ones(len(logs)), window))[: len(logs)]
             # With no drop anywhere the text is all human. The rule has no probabilities; these only rank.
             drops = np.append(-np.diff(rolling), 0)
-            estimates.append(
-                at_sentence_starts(document, np.append(0, softmax(2 * drops / (drops.std() or 1))))
-            )
+            estimates.append(at_sentence_starts(document, np.append(0, softmax(2 * drops / (drops.std() or 1)))))
         return estimates
 
     def save_state(self, folder: Path) -> None:

@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from semeval_c.models.batching import Batch
-from semeval_c.models.layers import EvidenceNetwork, SharedDropout, boundary_scores
+from semeval_c.models.layers import EvidenceNetwork, SharedDropout, boundary_scores, summed_evidence
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
 from semeval_c.text.document import Variant
 
@@ -81,8 +81,8 @@ class RecurrentNetwork(EvidenceNetwork):
     def states(self, batch: Batch) -> Tensor:
         return self.lstm(self.vectors(batch), batch.lengths)
 
-    def read(self, states: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+    def read(self, states: Tensor, batch: Batch, *, adaptive: bool = False) -> tuple[Tensor, Tensor]:
         logits, local = self.output(states).unbind(-1)
         # The first unit keeps its own local term: the first sentence can hold a boundary like any other.
         ends = (local[:, :1] + self.ends[0], self.ends[1])
-        return boundary_scores(logits * self.evidence_weight, local, ends, batch), logits
+        return boundary_scores(summed_evidence(logits * self.evidence_weight, batch), local, ends, batch), logits

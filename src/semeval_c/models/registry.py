@@ -48,7 +48,5 @@ def create(
     """An untrained model."""
     kind = model_type(name)
     settings = kind.settings_type.parse(overrides or {})
-    card = Card(
-        model=name, settings=settings.model_dump(), seed=seed, track=track, package_version=__version__
-    )
+    card = Card(model=name, settings=settings.model_dump(), seed=seed, track=track, package_version=__version__)
     return kind(settings, card, device)

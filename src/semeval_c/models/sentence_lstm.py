@@ -25,9 +25,7 @@ _NGRAM_PARTS = 6
 
 
 class SentenceSettings(RecurrentSettings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "paper": {**PAPER, "centred": False, "input_dropout": 0}
-    }
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {**PAPER, "centred": False, "input_dropout": 0}}
 
     networks: PositiveInt = 5
     epochs: PositiveInt = 12
@@ -63,16 +61,12 @@ class SentenceNetwork(RecurrentNetwork):
 
     def __init__(self, settings: SentenceSettings) -> None:
         features = len(settings.columns)
-        super().__init__(
-            features + _NGRAM_WIDTH * bool(settings.ngram_buckets), settings, evidence_weight=1.0
-        )
+        super().__init__(features + _NGRAM_WIDTH * bool(settings.ngram_buckets), settings, evidence_weight=1.0)
         self.register_buffer("centre", torch.zeros(features))
         self.register_buffer("scale", torch.ones(features))
         self.dropout = nn.Dropout(settings.input_dropout)
         self.centred = settings.centred
-        self.tallies = (
-            Tallies(settings.ngram_buckets, _NGRAM_PARTS, _NGRAM_WIDTH) if settings.ngram_buckets else None
-        )
+        self.tallies = Tallies(settings.ngram_buckets, _NGRAM_PARTS, _NGRAM_WIDTH) if settings.ngram_buckets else None
 
     def vectors(self, batch: Batch) -> Tensor:
         vectors = ((batch.inputs["features"] - self.centre) * self.scale).clamp(-5, 5)
@@ -102,9 +96,7 @@ class SentenceLSTM(NeuralModel[SentenceSettings]):
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         settings, examples = self.settings, []
         columns = [COLUMNS.index(column) for column in settings.columns]
-        for document, table in zip(
-            documents, stylometry(documents, settings.variant, settings.pipeline), strict=True
-        ):
+        for document, table in zip(documents, stylometry(documents, settings.variant, settings.pipeline), strict=True):
             inputs = {"features": torch.from_numpy(table[:, columns])}
             if settings.ngram_buckets:
                 sentences = document.sentences(settings.variant)
@@ -127,6 +119,4 @@ class SentenceLSTM(NeuralModel[SentenceSettings]):
         return draw
 
     def read(self, document: Document, scores: NDArray[Any]) -> Estimate:
-        return Estimate(
-            over_words(document, softmax(scores)), document.middle_word(int(scores[:-1].argmax()))
-        )
+        return Estimate(over_words(document, softmax(scores)), document.middle_word(int(scores[:-1].argmax())))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from random import Random
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -33,10 +33,12 @@ class SurprisalSettings(TrainingSettings):
             "splices": 0,
             "crop": 4000,
             "epochs": 8,
+            "networks": 1,
         },
     }
 
-    epochs: PositiveInt = 10
+    networks: PositiveInt = 2
+    epochs: PositiveInt = 14
     learning_rate: PositiveFloat = 2e-3
     # One backbone or several, and the layer to read from each.
     backbone: str = "distilbert/distilgpt2,FacebookAI/roberta-base"
@@ -61,6 +63,8 @@ class SurprisalSettings(TrainingSettings):
     crop: PositiveInt = 320
     unit_loss: Weight = 2.0
     distance_loss: Weight = 0.5
+    # Find the two authors' levels of evidence in each text, which holds up on other kinds of text.
+    adaptive: bool = True
 
     @model_validator(mode="after")
     def _a_layer_for_each_backbone(self) -> Self:
@@ -92,15 +96,13 @@ class Projection(nn.Module):
         projected = (features.to(dtype) @ scaled.to(dtype)).float() - self.centre[None] @ scaled
         if self.training and self.noise:
             covariance = weight.T @ weight + 1e-5 * torch.eye(weight.shape[1], device=weight.device)
-            projected = (
-                projected + self.noise * torch.randn_like(projected) @ torch.linalg.cholesky(covariance).T
-            )
+            projected = projected + self.noise * torch.randn_like(projected) @ torch.linalg.cholesky(covariance).T
         return projected
 
 
 class SurprisalNetwork(EvidenceNetwork):
     def __init__(self, settings: SurprisalSettings, hidden: int, scores: int) -> None:
-        super().__init__(settings.width, settings.unit_loss, settings.distance_loss)
+        super().__init__(settings.width, settings.unit_loss, settings.distance_loss, settings.adaptive)
         self.mean_dropout = settings.mean_dropout
         self.projection = Projection(settings, hidden, settings.width)
         self.token_scores = nn.Linear(scores, settings.width) if scores else None
@@ -108,29 +110,17 @@ class SurprisalNetwork(EvidenceNetwork):
         self.level = nn.Linear(settings.width, settings.width, bias=False)
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
-    def vectors(self, batch: Batch) -> Tensor:
+    def states(self, batch: Batch) -> Tensor:
         vectors = self.projection(batch.inputs["hidden"]) + self.tallies(batch)
-        if self.token_scores is None:
-            return vectors
-        return vectors + self.token_scores(
-            batch.inputs["scores"].float() / 2 - 1.5
-        )  # They run from 0 to about 10.
-
-    def in_context(self, vectors: Tensor, batch: Batch) -> Tensor:
+        if self.token_scores is not None:
+            vectors = vectors + self.token_scores(batch.inputs["scores"].float() / 2 - 1.5)  # They are 0 to about 10.
         mean = masked_mean(vectors, batch.mask)[:, None]
         seen = torch.rand_like(mean[..., :1]) >= self.mean_dropout if self.training else self.mean_dropout < 1
         return self.context(vectors - mean + self.level(mean) * seen, batch.mask)
 
-    def states(self, batch: Batch) -> Tensor:
-        return self.in_context(self.vectors(batch), batch)
 
-
-S = TypeVar("S", bound=SurprisalSettings)
-
-
-class Surprisal(NeuralModel[S]):
-    settings_type: ClassVar[type[SurprisalSettings]] = SurprisalSettings
-    network_type: ClassVar[type[SurprisalNetwork]] = SurprisalNetwork
+class Surprisal(NeuralModel[SurprisalSettings]):
+    settings_type = SurprisalSettings
     # Features take 1.5 kB a token and backbone. That repays itself in training, and not over a corpus.
     cache_features = False
 
@@ -154,7 +144,7 @@ class Surprisal(NeuralModel[S]):
 
     def build(self) -> SurprisalNetwork:
         hidden = sum(reader.hidden_width for reader in self.readers)
-        return self.network_type(self.settings, hidden, self.readers[0].width - self.readers[0].hidden_width)
+        return SurprisalNetwork(self.settings, hidden, self.readers[0].width - self.readers[0].hidden_width)
 
     def fit(self, data: TrainingData) -> None:
         self.cache_features = True
@@ -181,18 +171,11 @@ class Surprisal(NeuralModel[S]):
             examples.append(Example(inputs, torch.from_numpy(text.cuts), document.label or 0))
         return examples
 
-    def learn_statistics(self, documents: Sequence[Document]) -> list[Example]:
-        """Set the scaling and the tallies, and return the training examples."""
-        examples = self.tallied(documents)
+    def prepare(self, documents: Sequence[Document]) -> Epochs:
+        settings, examples = self.settings, self.tallied(documents)
         sample = torch.cat([e.inputs["hidden"][:200] for e in examples[:: len(examples) // 200 + 1]]).float()
         if len(sample) > 1:
-            self.set_buffers(
-                {"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)}
-            )
-        return examples
-
-    def prepare(self, documents: Sequence[Document]) -> Epochs:
-        settings, examples = self.settings, self.learn_statistics(documents)
+            self.set_buffers({"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)})
 
         def draw(rng: Random) -> list[Example]:
             drawn = with_glued(examples, settings.splices, rng)

@@ -47,9 +47,7 @@ def tally(examples: Sequence[Example], groups: Sequence[str], buckets: int) -> t
         cells = [
             2 * side.flatten() + author
             for example in (examples[number] for number in numbers)
-            for author, side in enumerate(
-                example.inputs["phrases"].tensor_split([int(example.cuts[example.label])])
-            )
+            for author, side in enumerate(example.inputs["phrases"].tensor_split([int(example.cuts[example.label])]))
         ]
         used[group] = torch.cat(cells).unique()
         counts.view(-1)[used[group]] += 1

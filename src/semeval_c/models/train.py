@@ -22,9 +22,7 @@ _PATH_SETTINGS = ("backbone", "members", "vocabulary", "pipeline")
 def read_labelled(path: Path) -> tuple[list[Document], Source]:
     """A labelled file's documents, each with a `domain`: its own, or else the file's name."""
     documents = [
-        replace(
-            document, fields={**document.fields, "domain": str(document.fields.get("domain") or path.stem)}
-        )
+        replace(document, fields={**document.fields, "domain": str(document.fields.get("domain") or path.stem)})
         for document in read_documents(path, "required")
     ]
     return documents, Source(name=path.name, rows=len(documents), sha256=sha256(path))
@@ -71,16 +69,21 @@ def train(model: Model[Any], files: Sequence[Path], out: Path, dev: Path | None 
             path.unlink(missing_ok=True)
 
 
-def train_if_outdated(model: Model[Any], files: Sequence[Path], out: Path) -> Card:
-    """Keep the model in `out` if it is whole, and is what training would give."""
+def is_up_to_date(model: Model[Any], files: Sequence[Path], out: Path) -> bool:
+    """Whether `out` holds, whole, what training this untrained model on these files would give."""
     try:
         card = read_card(out)
         verify(out, card)
-        if card.training.get("recipe") == recipe(model, files):
-            log.info(f"The model in {out} is up to date.")
-            return card
     except SemevalError as error:
         if out.exists():
             log.warning(f"Training again: {error}")
-    train(model, files, out)
-    return model.card
+        return False
+    return card.training.get("recipe") == recipe(model, files)
+
+
+def train_if_outdated(model: Model[Any], files: Sequence[Path], out: Path) -> Card:
+    if is_up_to_date(model, files, out):
+        log.info(f"The model in {out} is up to date.")
+    else:
+        train(model, files, out)
+    return read_card(out)

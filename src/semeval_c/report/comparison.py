@@ -44,9 +44,7 @@ def _tables(comparison: Comparison, results: Sequence[Result]) -> list[Table]:
     mixed = [result for result in results if not result["all_human"]]
     cells = {(r["system"], r["domain"]): number(r["mae"], 1) + _TRAINED * r["trained_on"] for r in mixed}
     domains = list(dict.fromkeys(result["domain"] for result in mixed))
-    overview = [
-        [s.name, *(cells.get((s.name, domain), MISSING) for domain in domains)] for s in comparison.systems
-    ]
+    overview = [[s.name, *(cells.get((s.name, domain), MISSING) for domain in domains)] for s in comparison.systems]
     columns = ["n", "MAE", f"less {comparison.reference}", "right sentence", "within 5"]
     by_domain = [
         [
@@ -97,9 +95,7 @@ def _tables(comparison: Comparison, results: Sequence[Result]) -> list[Table]:
             "Speed is from the run that first made each prediction, without loading.",
             names=3,
         ),
-        Table(
-            "By domain", ["domain", "system", *columns, "found", "in 90% interval"], by_domain, intervals, 2
-        ),
+        Table("By domain", ["domain", "system", *columns, "found", "in 90% interval"], by_domain, intervals, 2),
         Table("By generator", ["domain", "generator", "system", *columns], by_generator, intervals, 3),
     ]
     return [table for table in tables if table.rows]
@@ -109,9 +105,7 @@ def _error(case: Case, system: str) -> int:
     return abs(case.answers[system].label - case.document.gold)
 
 
-def _error_by(
-    panels: list[str], answered: dict[str, list[Case]], x: str, value: Callable[[Case], float]
-) -> None:
+def _error_by(panels: list[str], answered: dict[str, list[Case]], x: str, value: Callable[[Case], float]) -> None:
     """Only systems that answered the same texts share a panel fairly."""
     most = max(map(len, answered.values()))
     with panel(panels, f"Error by {x}", x, "MAE in words") as axes:
@@ -142,18 +136,13 @@ def _figures(answered: dict[str, list[Case]]) -> list[Figure]:
             axes.plot([0, 1], [0, 1], color=GREY, linewidth=1)
             for domain in dict.fromkeys(case.domain for case in cases):
                 inside = [
-                    [
-                        low <= case.document.gold <= high
-                        for low, high in case.answers[system].central_intervals
-                    ]
+                    [low <= case.document.gold <= high for low, high in case.answers[system].central_intervals]
                     for case in cases
                     if case.domain == domain
                 ]
                 axes.plot(LEVELS, np.mean(inside, axis=0), marker=".", label=label(domain))
     _error_by(errors, answered, "length in words", lambda case: case.document.n_words)
-    _error_by(
-        errors, answered, "boundary's share of the text", lambda c: c.document.gold / c.document.n_words
-    )
+    _error_by(errors, answered, "boundary's share of the text", lambda c: c.document.gold / c.document.n_words)
     figures = [
         Figure("Predicted against true boundary", scatter, "One point a mixed text; on the line is right."),
         Figure("Error by length and position", errors, "For the systems that answered every mixed text."),
@@ -170,9 +159,7 @@ def _worst(system: str, cases: Sequence[Case]) -> list[Excerpt]:
     excerpts = []
     for case in sorted(cases, key=lambda case: -_error(case, system))[:_WORST]:
         document, predicted = case.document, case.answers[system].label
-        title = (
-            f"{case.domain}, id {brief(document.id)}: true boundary {document.gold}, predicted {predicted}"
-        )
+        title = f"{case.domain}, id {brief(document.id)}: true boundary {document.gold}, predicted {predicted}"
         word = min(max(predicted, 0), document.n_words)
         excerpts.append(Excerpt(title, runs(document, 0.5 * (np.arange(document.n_words) >= word), word)))
     return excerpts

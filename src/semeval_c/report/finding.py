@@ -36,9 +36,7 @@ class Finding:
     def warnings(self) -> list[str]:
         words, warnings = self.prediction.document.text.split(), []
         if len(words) < SHORT_WORDS:
-            warnings.append(
-                f"The text is too short for a reliable answer: {len(words)} of {SHORT_WORDS} words."
-            )
+            warnings.append(f"The text is too short for a reliable answer: {len(words)} of {SHORT_WORDS} words.")
         if english_share(words) < _LEAST_ENGLISH:
             warnings.append("The text does not look like English prose, the only kind that the model knows.")
         if self.calibration.false_alarm_rate is None:
@@ -97,6 +95,4 @@ class Finding:
         screen.print(Text(self.caveat, "dim"))
 
     def write_html(self, path: Path) -> None:
-        write_page(
-            path, "finding.html", title=self.headline, finding=self, runs=prediction_runs(self.prediction)
-        )
+        write_page(path, "finding.html", title=self.headline, finding=self, runs=prediction_runs(self.prediction))

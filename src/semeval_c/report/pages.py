@@ -47,14 +47,10 @@ class Report:
 
     def write(self, folder: Path, inputs: Sequence[Path]) -> None:
         """The page comes last, so a new page means that the files beside it are new too."""
-        sheets = {
-            re.sub("[^a-z0-9]+", "-", table.title.lower()).strip("-") + ".csv": table for table in self.tables
-        }
+        sheets = {re.sub("[^a-z0-9]+", "-", table.title.lower()).strip("-") + ".csv": table for table in self.tables}
         for name in (PAGE, RESULTS, TABLES, _RESULTS_SHEET, *sheets):
             check_output(folder / name, inputs)
-        flat = [
-            {k: v for k, v in row.items() if not isinstance(v, dict | list | tuple)} for row in self.results
-        ]
+        flat = [{k: v for k, v in row.items() if not isinstance(v, dict | list | tuple)} for row in self.results]
         columns = list(dict.fromkeys(name for row in flat for name in row))
         write_csv(folder / _RESULTS_SHEET, [columns, *([row.get(name) for name in columns] for row in flat)])
         for name, table in sheets.items():

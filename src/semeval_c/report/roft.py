@@ -32,22 +32,16 @@ def _overall(study: Study, results: Results, target: str, protocol: str) -> Tabl
         cells = [_TOO_SMALL, *[MISSING] * 3]
         if result["n"]:
             measures = {"accuracy": ".1%", "within_one": ".0%", "sentence_mae": ".2f"}
-            cells = [
-                with_interval(result[key], result[f"{key}_interval"], spec) for key, spec in measures.items()
-            ]
+            cells = [with_interval(result[key], result[f"{key}_interval"], spec) for key, spec in measures.items()]
             cells.append(percent(result["training_accuracy"], 0))
-        rows.append(
-            [name, study.named[name].family if name in study.named else "paper", f"{result['n']:,}", *cells]
-        )
+        rows.append([name, study.named[name].family if name in study.named else "paper", f"{result['n']:,}", *cells])
     columns = ["method", "from", "passages", "exact", "within one", "sentence MAE", "training accuracy"]
     return Table(f"The {_TARGETS[target]}, on the {protocol}", columns, rows, f"{SIGNATURE}.", names=2)
 
 
 def _paired(study: Study, results: Results) -> Table:
     ours = [method.name for method in study.methods if method.family == "ours"]
-    best = max(
-        ours, key=lambda name: results[name, "true", "all", "folds", "all"]["accuracy"] or 0, default=""
-    )
+    best = max(ours, key=lambda name: results[name, "true", "all", "folds", "all"]["accuracy"] or 0, default="")
     others = [PLAYERS, *(method.name for method in study.methods if method.family != "ours")] if best else []
     rows = [
         [other, with_interval(paired["mean"], paired["interval"], "+.1%"), number(paired["p_value"], 3)]
@@ -70,9 +64,7 @@ def _data(study: Study) -> Table:
                 sum(len(p.guesses) for p in passages),
             )
             rows.append([subset.removeprefix("domain="), generators, *(f"{count:,}" for count in counts)])
-    return Table(
-        "Table 2: the data", ["domain", "generators", "passages", "guessed", "guesses"], rows, names=2
-    )
+    return Table("Table 2: the data", ["domain", "generators", "passages", "guessed", "guesses"], rows, names=2)
 
 
 def _subsets(study: Study, results: Results, target: str, protocol: str) -> Table:
@@ -84,9 +76,7 @@ def _subsets(study: Study, results: Results, target: str, protocol: str) -> Tabl
         return percent(result["accuracy"], 0) + ("" if fitted is None else f" ({fitted:.0%})")
 
     ours = [method.name for method in study.methods if method.family == "ours"]
-    columns = [
-        (name, name, "all") for name in [PLAYERS] * (target == "true") + ["random", "majority", "perplexity"]
-    ]
+    columns = [(name, name, "all") for name in [PLAYERS] * (target == "true") + ["random", "majority", "perplexity"]]
     for name in PAPER_CLASSIFIERS:
         columns += [(f"{name}, all", name, "all"), (f"{name}, subset", name, "subset")]
     columns += [(name, name, "all") for name in ours]
@@ -109,16 +99,13 @@ def _left_out(results: Results) -> Table:
         if trained_on == "other domains":
             cells = [results[name, target, subset, protocol, "all"], result]
             shown = [
-                with_interval(r["accuracy"], r["accuracy_interval"], ".0%") if r["n"] else _TOO_SMALL
-                for r in cells
+                with_interval(r["accuracy"], r["accuracy_interval"], ".0%") if r["n"] else _TOO_SMALL for r in cells
             ]
             if protocol == "folds":
                 rows.append([_TARGETS[target], subset.removeprefix("domain="), name, *shown])
     columns = ["target", "domain", "method", "trained on all", "trained on the other domains"]
     note = "Exact accuracy on every passage of the domain."
-    return Table(
-        "Tables 3 and 4: one domain left out", columns, sorted(rows, key=lambda row: row[:2]), note, names=3
-    )
+    return Table("Tables 3 and 4: one domain left out", columns, sorted(rows, key=lambda row: row[:2]), note, names=3)
 
 
 def _tuning(study: Study) -> list[Table]:
@@ -144,11 +131,7 @@ def _tuning(study: Study) -> list[Table]:
         Table(
             "Tables 6 to 8: classifiers",
             ["classifier", *(f"features of {name}" for name in compared)],
-            [
-                [name, *(percent(scores[name]) for scores in compared.values())]
-                for name in CLASSIFIERS
-                if compared
-            ],
+            [[name, *(percent(scores[name]) for scores in compared.values())] for name in CLASSIFIERS if compared],
             f"Validation accuracy on the true boundary, trained on at most {MOST_COMPARED_ROWS:,} passages. "
             "A randomised search over four families stands in for AutoML.",
         ),
@@ -162,9 +145,7 @@ def _figures(study: Study) -> list[Figure]:
     second: list[str] = []
     third: list[str] = []
     if guessed.any():
-        with panel(
-            first, "Mean guess of each passage", "last human sentence, as guessed", "passages"
-        ) as axes:
+        with panel(first, "Mean guess of each passage", "last human sentence, as guessed", "passages") as axes:
             axes.bar(indexes, np.bincount(human[guessed], minlength=SENTENCES))
             axes.set_xticks(indexes)
         with panel(second, "Mean guess by true boundary", "true last human sentence", "mean guess") as axes:
@@ -205,8 +186,8 @@ def roft_report(study: Study, file_name: str) -> Report:
         f"The task is to name the last human sentence, 0 to 9. The split is 80/10/10 by prompt with seed {SEED}, and "
         f"tests {study.split[2].sum():,} passages. The folds are {settings.folds}, by prompt, in {study.repeats} "
         "draw(s), and test every passage. Table and figure numbers are those of Cutler, Dugan, Havaldar and Stein.",
-        f"Language models: {settings.language_model} and {settings.second_language_model}. RoBERTa: {settings.roberta}. "
-        f"SRoBERTa: {settings.sroberta}. Generated passages: {len(study.generated)}."
+        f"Language models: {settings.language_model} and {settings.second_language_model}. "
+        f"RoBERTa: {settings.roberta}. SRoBERTa: {settings.sroberta}. Generated passages: {len(study.generated)}."
         + " The labels are SHUFFLED, so no method should beat the majority."
         * settings.shuffle,
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from semeval_c.evaluation.bootstrap import SIGNATURE
+from semeval_c.evaluation.bootstrap import SIGNATURE, share_interval
 from semeval_c.report.tables import MISSING, Table, number, percent, with_interval
 
 Result = Mapping[str, Any]
@@ -48,10 +48,7 @@ def published_table(split: str, figures: Mapping[str, float]) -> Table:
 
 def stats_table(results: Sequence[Result]) -> Table:
     lines = {
-        **{
-            name: [f"{r[name]:,}" for r in results]
-            for name in ("texts", "sentences", "tokens", "types", "chars")
-        },
+        **{name: [f"{r[name]:,}" for r in results] for name in ("texts", "sentences", "tokens", "types", "chars")},
         "mean sentences": [number(r["mean_sentences"], 1) for r in results],
         "mean boundary sentence": [number(r["mean_boundary_sentence"], 1) for r in results],
         "mean offset from mid-sentence": [number(r["mean_offset_from_middle"], 1) for r in results],
@@ -59,3 +56,12 @@ def stats_table(results: Sequence[Result]) -> Table:
     }
     rows = [[name, *cells] for name, cells in lines.items()]
     return Table("Data statistics", ["", *(r["file"] for r in results)], rows)
+
+
+def false_alarm_table(source: str, counts: Sequence[tuple[int | None, int, int]]) -> Table:
+    """`counts` holds the words read of each text, the number of texts and the number flagged."""
+    rows = [
+        [f"first {words}" if words else "all", f"{n:,}", with_interval(flagged / n, share_interval(flagged, n), ".1%")]
+        for words, n, flagged in counts
+    ]
+    return Table(f"False alarms on {source}", ["words read", "texts", "flagged"], rows, "95% Wilson intervals.")

@@ -57,9 +57,7 @@ class Table:
     names: int = 1
 
     def show(self) -> None:
-        table = rich.table.Table(
-            box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True
-        )
+        table = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
         for index, column in enumerate(self.columns):
             table.add_column(
                 Text(printable(column)), justify="left" if index < self.names else "right", overflow="fold"
@@ -85,11 +83,7 @@ class Table:
 
 def _inert(cell: object) -> object:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    formula = (
-        isinstance(cell, str)
-        and cell.lstrip().startswith(("=", "+", "-", "@"))
-        and not _NUMBER.fullmatch(cell)
-    )
+    formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if formula else cell
 
 

@@ -108,15 +108,11 @@ class Method:
     def _fit_and_answer(self, train: Labelled, asked: Array, changes: Mapping[str, Any]) -> Array:
         if isinstance(self.model, PassageClassifier):
             settings = self.model.settings.model_copy(update=changes)
-            return fit_linear(self.features[train.numbers], train.indexes, settings, SEED).predict(
-                self.features[asked]
-            )
+            return fit_linear(self.features[train.numbers], train.indexes, settings, SEED).predict(self.features[asked])
         model = create(self.model_name, self.overrides, seed=SEED, device=self.device)
         documents = (self.documents[number] for number in train.numbers)
         model.fit(
-            TrainingData(
-                [d.with_label(label_of(d, int(i))) for d, i in zip(documents, train.indexes, strict=True)]
-            )
+            TrainingData([d.with_label(label_of(d, int(i))) for d, i in zip(documents, train.indexes, strict=True)])
         )
         return self._indexes(model, asked)
 
@@ -152,13 +148,11 @@ def methods(settings: StudySettings, documents: Sequence[Document], device: str 
     ]
     matrices: dict[str, Array] = {}
     found = [
-        Method(name, family, model, documents, device, given, False, matrices)
-        for name, family, model, given in plan
+        Method(name, family, model, documents, device, given, False, matrices) for name, family, model, given in plan
     ]
     if settings.generated:
         name = "sroberta-lr, more passages"
         found.append(Method(name, "future work", "sroberta-lr", documents, device, sroberta, True, matrices))
     return found + [
-        Method(name, "ours", name, documents, device, ours[name])
-        for name in dict.fromkeys(items(settings.ours))
+        Method(name, "ours", name, documents, device, ours[name]) for name in dict.fromkeys(items(settings.ours))
     ]

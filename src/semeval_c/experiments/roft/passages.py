@@ -12,9 +12,7 @@ _TOKENS_A_SENTENCE = 30
 _MOST_MACHINE_SENTENCES = 5
 
 
-def generate_passages(
-    passages: Sequence[Passage], count: int, name: str, device: str | None
-) -> list[Passage]:
+def generate_passages(passages: Sequence[Passage], count: int, name: str, device: str | None) -> list[Passage]:
     """Up to `count`: one that falls short of ten sentences is dropped. Each keeps its source's group."""
     rng, least = Random(SEED), SENTENCES - 1 - _MOST_MACHINE_SENTENCES
     sources = [passage for passage in passages if passage.true_index >= least]
@@ -29,7 +27,5 @@ def generate_passages(
         sentences = opening + Document(clean(continuation)).sentences("raw")[:-1]  # The last is cut off.
         if len(sentences) >= SENTENCES:
             document = Document.from_sentences(sentences[:SENTENCES], fields=source.document.fields)
-            made.append(
-                Passage(document.with_label(label_of(document, len(opening) - 1)), len(opening) - 1, ())
-            )
+            made.append(Passage(document.with_label(label_of(document, len(opening) - 1)), len(opening) - 1, ()))
     return made

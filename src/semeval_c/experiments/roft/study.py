@@ -45,9 +45,7 @@ class Outcome:
     training_accuracy: float | None = None
 
     def within(self, mask: Array) -> "Outcome":
-        return Outcome(
-            self.numbers[mask[self.numbers]], self.answers[mask[self.numbers]], self.training_accuracy
-        )
+        return Outcome(self.numbers[mask[self.numbers]], self.answers[mask[self.numbers]], self.training_accuracy)
 
 
 class Study:
@@ -68,9 +66,7 @@ class Study:
             indexes[indexes >= 0] = np.random.default_rng(SEED).permutation(indexes[indexes >= 0])
         count = 0 if settings.shuffle else settings.generated
         self.generated = generate_passages(self.passages, count, settings.language_model, device)
-        self.methods = methods(
-            settings, self.documents + [passage.document for passage in self.generated], device
-        )
+        self.methods = methods(settings, self.documents + [passage.document for passage in self.generated], device)
         self.named = {method.name: method for method in self.methods}
         self._outcomes: dict[tuple[str, str, str], Outcome | None] = {}
 
@@ -107,28 +103,20 @@ class Study:
 
     def _tuning_data(self, target: str) -> tuple[Labelled, Labelled] | None:
         train, validation = (self._labelled(target, mask) for mask in self.split[:2])
-        return (
-            (train, validation) if len(train.numbers) >= LEAST_TRAINING and len(validation.numbers) else None
-        )
+        return (train, validation) if len(train.numbers) >= LEAST_TRAINING and len(validation.numbers) else None
 
     @cached_property
     def searches(self) -> dict[tuple[str, str], list[dict[str, Any]]]:
         """For each target and classifier, the candidates on validation data, the best first."""
         log.info("Searching the classifiers' settings.")
         sides = {target: data for target in TARGETS if (data := self._tuning_data(target))}
-        return {
-            (t, name): tuning.search(self.named[name], *sides[t]) for t in sides for name in PAPER_CLASSIFIERS
-        }
+        return {(t, name): tuning.search(self.named[name], *sides[t]) for t in sides for name in PAPER_CLASSIFIERS}
 
     @cached_property
     def classifier_comparison(self) -> dict[str, dict[str, float]]:
         log.info("Comparing classifiers.")
         data = self._tuning_data("true")
-        return (
-            {name: tuning.compare_classifiers(self.named[name], *data) for name in PAPER_CLASSIFIERS}
-            if data
-            else {}
-        )
+        return {name: tuning.compare_classifiers(self.named[name], *data) for name in PAPER_CLASSIFIERS} if data else {}
 
     def _changes(self, method: Method, target: str, protocol: str) -> Mapping[str, Any]:
         """The folds test the validation passages too, so they keep the paper's settings and not the search's."""
@@ -139,15 +127,11 @@ class Study:
         groups = set(self.groups[train.numbers])
         usable = np.flatnonzero([passage.document.group in groups for passage in self.generated])
         indexes = np.array([self.generated[number].true_index for number in usable], int)
-        return Labelled(
-            np.append(train.numbers, len(self.passages) + usable), np.append(train.indexes, indexes)
-        )
+        return Labelled(np.append(train.numbers, len(self.passages) + usable), np.append(train.indexes, indexes))
 
     def _run(self, method: Method, target: str, protocol: str, rounds: Sequence[Round]) -> Outcome | None:
         """None if there is too little to train or test on. The first round gives the training accuracy."""
-        pairs = [
-            (self._labelled(target, train), self._labelled(target, test).numbers) for train, test in rounds
-        ]
+        pairs = [(self._labelled(target, train), self._labelled(target, test).numbers) for train, test in rounds]
         pairs = [(train, test) for train, test in pairs if len(test)]
         if not pairs or (method.trained and min(len(train.numbers) for train, _ in pairs) < LEAST_TRAINING):
             return None
@@ -167,9 +151,7 @@ class Study:
         if key in self._outcomes:
             return self._outcomes[key]
         if name == PLAYERS:
-            guesses = [
-                (number, guess) for number, passage in enumerate(self.passages) for guess in passage.guesses
-            ]
+            guesses = [(number, guess) for number, passage in enumerate(self.passages) for guess in passage.guesses]
             tested = np.logical_or.reduce([test for _, test in self.rounds[protocol]])
             self._outcomes[key] = Outcome(*np.array(guesses, int).reshape(-1, 2).T).within(tested)
         else:
@@ -207,9 +189,7 @@ class Study:
                 )
             if subset.startswith("domain="):
                 others = ~np.isin(self.groups, self.groups[mask])
-                train, test = (
-                    (others, mask) if protocol == "folds" else (others & once[0][0], mask & once[0][1])
-                )
+                train, test = (others, mask) if protocol == "folds" else (others & once[0][0], mask & once[0][1])
                 yield subset, "other domains", self._run(method, target, protocol, [(train, test)])
 
     @cached_property
