@@ -61,7 +61,8 @@ def tuesents(bench: Bench) -> list[Table]:
         "baseline": ["3.53", *[MISSING] * 3],
     }
     lstm: dict[str, dict[str, object]] = {"defaults, raw": {}, "normalized": {"variant": "normalized"}}
-    plans = dict.fromkeys(("sentence-lstm", "char-lstm"), lstm | {"`preset=paper`": {"preset": "paper"}})
+    with_paper: dict[str, dict[str, object]] = {**lstm, "`preset=paper`": {"preset": "paper"}}
+    plans = dict.fromkeys(("sentence-lstm", "char-lstm"), with_paper)
     plans |= {"combined-lstm": lstm, "baseline": {"`preset=reduced`": {"preset": "reduced"}}}
     rows = []
     for name, plan in plans.items():

@@ -16,9 +16,9 @@ CPU = torch.device("cpu")
 
 @pytest.mark.spacy
 def test_stylometry_has_the_right_values_in_named_columns():
-    [table] = stylometry.stylometry([Document("The old cat sat,  slowly. Why? ...")], "raw", "en_core_web_sm")
+    [table] = stylometry.stylometry([Document("The old cat sat, slowly. Why? ...")], "raw", "en_core_web_sm")
     first = dict(zip(stylometry.COLUMNS, table[0], strict=True))
-    expected = {"token_count": 6, "comma_count": 1, "space_count": 5, "pos_NOUN_count": 1, "pos_ADV_count": 1}
+    expected = {"token_count": 5, "comma_count": 1, "space_count": 4, "pos_NOUN_count": 1, "pos_ADV_count": 1}
     assert first.items() >= expected.items()
     assert first["token_length_mean"] == pytest.approx(3.6)
     assert first["flesch_reading_ease"] > 90

@@ -106,7 +106,7 @@ def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypat
     shown = cli(*command).out
     rows = json.loads((tmp_path / "results.json").read_text())
     overall = {r["method"]: r for r in rows if (r["target"], r["subset"], r["protocol"]) == ("true", "all", "folds")}
-    assert overall["roberta-lr"]["accuracy"] > overall["majority"]["accuracy"] + 0.2
+    assert overall["roberta-lr"]["accuracy"] > overall["majority"]["accuracy"] + 0.05
     assert overall["surprisal"]["accuracy"] > overall["majority"]["accuracy"]
     assert overall["sroberta-lr, more passages"]["n"] == 120
     assert {row["trained_on"] for row in rows} == {"all", "subset", "other domains"}

@@ -1,5 +1,6 @@
 """The `semeval-c` command."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -10,13 +11,14 @@ from semeval_c.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for panel, commands in {
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Models": (examine.detect, modelling.train, modelling.predict, modelling.settings),
     "Evaluation": (evaluate.score, evaluate.check, evaluate.stats, examine.false_alarms),
     "Studies": (studies.compare, studies.compare_folder, studies.roft),
     "Data": (competition.download, making.splice, making.generate),
     "Competition": (competition.submit, competition.score_submission),
-}.items():
+}
+for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 

@@ -84,7 +84,7 @@ def phrases(words: Sequence[str], buckets: int) -> NDArray[np.int64]:
     bare, exact, prefix, suffix, shape = np.array([_word_hashes(word)[:5] for word in words], np.uint64).T
     pair = _extend(bare, bare)
     columns = [bare, exact, prefix, pair, _extend(pair, bare), _extend(exact, exact), _extend(prefix, prefix)]
-    columns += [_extend(suffix, bare), _extend(bare, suffix), _extend(_extend(bare, 0 * bare), bare)]
+    columns += [_extend(suffix, bare), _extend(bare, suffix), _extend(_extend(bare, np.zeros_like(bare)), bare)]
     columns += [_extend(_extend(suffix, suffix), suffix), _extend(_extend(shape, shape), shape)]
     return (np.column_stack(columns) % np.uint64(buckets)).astype(np.int64)
 
@@ -94,7 +94,7 @@ def token_phrases(ids: NDArray[np.uint64], buckets: int) -> NDArray[np.int64]:
     columns = [ids]
     for _ in range(3):
         columns.append(_extend(columns[-1], ids))
-    columns += [_extend(_extend(before, 0 * ids), ids) for before in columns[:2]]
+    columns += [_extend(_extend(before, np.zeros_like(ids)), ids) for before in columns[:2]]
     return (np.column_stack(columns) % np.uint64(buckets)).astype(np.int64)
 
 

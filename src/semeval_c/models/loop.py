@@ -68,7 +68,8 @@ class Trainer:
         self.accelerator = Accelerator(
             cpu=processes(self.device.type).device.type == "cpu",
             device_placement=False,
-            kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+            # Every process computes the same buffers, and gloo cannot send those of 16-bit integers.
+            kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
         )
         by_factor = defaultdict(list)
         for name, parameter in network.named_parameters():

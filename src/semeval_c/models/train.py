@@ -41,7 +41,8 @@ def fit(model: Model[Any], data: TrainingData) -> None:
     model.fit(data)
     if data.held_out:
         model.card.calibration = model.calibrate(data.held_out)
-    model.card.domains = sorted({*model.card.domains, *(d.fields.get("domain") for d in data.train)} - {None})
+    domains = {document.fields["domain"] for document in data.train if "domain" in document.fields}
+    model.card.domains = sorted({*model.card.domains, *domains})
     model.card.training |= {"rows": len(data.train), "held_out_rows": len(data.held_out)}
 
 

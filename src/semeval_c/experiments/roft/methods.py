@@ -120,7 +120,7 @@ class Method:
         """A word model's probabilities move to the nearest sentence start. The first sentence is always human."""
         predictions = model.stream(self.documents[number] for number in asked)
         if self.family == "ours":
-            counts = [1 + by_nearest_start(p.document, p.probabilities)[1:].argmax() for p in predictions]
+            counts = [1 + int(by_nearest_start(p.document, p.probabilities)[1:].argmax()) for p in predictions]
         else:
             counts = [human_sentences(p.document.with_label(p.label)) for p in predictions]
         return np.clip(counts, 1, SENTENCES) - 1

@@ -91,7 +91,7 @@ class Study:
 
     @cached_property
     def subsets(self) -> dict[str, Array]:
-        masks = {}
+        masks: dict[str, Array] = {}
         for name in ("domain", "generator", "top_p"):
             values = np.array([document.fields[name] for document in self.documents])
             masks |= {f"{name}={value}": values == value for value in sorted(set(values) - {UNKNOWN})}
@@ -135,7 +135,8 @@ class Study:
         pairs = [(train, test) for train, test in pairs if len(test)]
         if not pairs or (method.trained and min(len(train.numbers) for train, _ in pairs) < LEAST_TRAINING):
             return None
-        changes, answers, fitted = self._changes(method, target, protocol), [], None
+        changes, fitted = self._changes(method, target, protocol), None
+        answers: list[Array] = []
         for train, test in pairs:
             seen = train.numbers[: 0 if answers or not method.trained else None]
             data = self._with_generated(train) if method.augmented else train
@@ -162,7 +163,7 @@ class Study:
         if outcome is None or not len(outcome.numbers):
             return {"n": 0, "accuracy": None}
         errors = np.abs(outcome.answers - self.indexes[target][outcome.numbers])
-        result = {"n": len(set(outcome.numbers)), "training_accuracy": outcome.training_accuracy}
+        result: dict[str, Any] = {"n": len(set(outcome.numbers)), "training_accuracy": outcome.training_accuracy}
         for name, values in {
             "accuracy": errors == 0,
             "within_one": errors <= 1,

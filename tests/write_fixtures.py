@@ -1,0 +1,62 @@
+"""Add to `tests/released/` what it lacks: a tiny folder of each model kind with its answers, and public names.
+
+What is there is never rewritten, because every later release must still pass against it.
+"""
+
+import json
+import os
+from pathlib import Path
+
+import toys
+import typer.main
+
+import semeval_c
+from semeval_c.cli.main import app
+from semeval_c.models.base import FORMAT_VERSION
+from semeval_c.models.folder import save_model
+from semeval_c.models.registry import MODELS, create, model_type
+from semeval_c.models.train import train
+
+RELEASED = Path(__file__).with_name("released")
+TEXTS = [
+    "We ran it twice.  It broke both times, sadly. Overall, the approach demonstrates notable promise. It is clear.",
+    "“Short”\r\none",
+]
+
+
+def public_names():
+    names = [f"python {name}" for name in semeval_c.__all__]
+    for name, command in typer.main.get_command(app).commands.items():
+        names += [f"command {name} {flag}" for parameter in command.params for flag in parameter.opts]
+    for name in MODELS:
+        kind = model_type(name).settings_type
+        names += [f"setting {name} {key}" for key in (*kind.model_fields, *(f"preset={p}" for p in kind.presets))]
+    makefile = (RELEASED.parent.parent / "Makefile").read_text()
+    return names + [f"make {target}" for target in makefile.split(".PHONY:")[1].splitlines()[0].split()]
+
+
+def main():
+    os.chdir(RELEASED)
+    if not Path("backbones").exists():
+        toys.build_backbones(Path("backbones"), width=8)
+    backbones = {path.name: path.as_posix() for path in Path("backbones").iterdir()}
+    for name in MODELS:
+        folder = Path(f"format-{FORMAT_VERSION}", name)
+        if not folder.exists():
+            settings = toys.toy_settings(name, backbones)
+            model = create(name, settings | ({"backbone": backbones["encoder"]} if name == "baseline" else {}))
+            train(model, [toys.TRAIN], folder)
+            for backbone in model.card.backbones:  # So that the folder opens in any checkout.
+                backbone.id = os.path.relpath(backbone.id)
+            save_model(model, folder)
+            answers = [
+                {"label": p.label, "probabilities": p.probabilities.round(5).tolist()} for p in model.predict(TEXTS)
+            ]
+            folder.with_suffix(".json").write_text(json.dumps(answers) + "\n")
+    names = Path("public-names.txt")
+    known = names.read_text().splitlines() if names.exists() else []
+    names.write_text("\n".join(sorted({*known, *public_names()})) + "\n")
+
+
+if __name__ == "__main__":
+    main()
