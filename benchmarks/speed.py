@@ -72,6 +72,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path)
     parser.add_argument("--device")
     parser.add_argument("--models", nargs="+", default=["light", "surprisal", "encoder"], help="trained if need be")
+    parser.add_argument("--fp32", nargs="*", default=["encoder"], help="models to measure in plain fp32 too")
     parser.add_argument("--work", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.work:
@@ -84,7 +85,7 @@ def main() -> None:
         if name != "detector":
             trained(folder, name, find(data, official.TRAIN.name), {})
         systems[name] = (str(folder), "default")
-        if "precision" in read_card(folder).settings:
+        if name in arguments.fp32:
             systems[f"{name}, fp32"] = (str(folder), "fp32")
     device, rows, references = ["--device", arguments.device] if arguments.device else [], [], []
     for name, work in systems.items():

@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from semeval_c.features.backbones import Pretrained
-from semeval_c.features.devices import mixed_precision
+from semeval_c.features.devices import compute_dtype, mixed_precision
 from semeval_c.models.batching import Batch, Example, with_glued
 from semeval_c.models.finetuned import FineTunedModel, FineTuningSettings
 from semeval_c.models.layers import DilatedConvolutions, EvidenceNetwork
@@ -53,7 +53,7 @@ class EncoderSettings(FineTuningSettings):
     crops_anywhere: Share = 0.1
     splices: Weight = 0.25
     phrase_buckets: PositiveInt = 1_000_003
-    epochs: PositiveInt = 6
+    epochs: PositiveInt = 5
     batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 1e-4
     average_epochs: Weight = 1.5
@@ -71,6 +71,12 @@ def _freeze(model: Any, layers: int) -> None:
         stack[min(layers, depth - 1) :].requires_grad_(True)
 
 
+def _to_autocast_dtype(module: nn.Module, inputs: object, states: Tensor) -> Tensor:
+    """Left in fp32, the embeddings would pull the attention mask and every residual sum up with them."""
+    kind = states.device.type
+    return states.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else states
+
+
 class EncoderNetwork(EvidenceNetwork):
     head_rate_factor = 10.0
 
@@ -83,6 +89,8 @@ class EncoderNetwork(EvidenceNetwork):
         for module in self.model.modules():
             if isinstance(module, nn.Dropout):
                 module.p = settings.backbone_dropout
+        if hasattr(self.model, "embeddings"):
+            self.model.embeddings.register_forward_hook(_to_autocast_dtype)
         self.projection = nn.Linear(backbone.config.hidden_size, _HEAD_WIDTH)
         self.tallies = TokenCues(settings.phrase_buckets, _HEAD_WIDTH)
         self.context = DilatedConvolutions(_HEAD_WIDTH, layers=3, dropout=0.1)
@@ -117,6 +125,11 @@ class Encoder(FineTunedModel[EncoderSettings]):
 
     def build(self) -> EncoderNetwork:
         return EncoderNetwork(self.backbone, self.settings, self.from_pretrained)
+
+    def ready(self) -> None:
+        """Mixed precision would convert the weights again for every text."""
+        for member in self.network.members:
+            member.model.to(compute_dtype(self.torch_device, self.settings.precision))
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         texts = tokenize(self.backbone.tokenizer, documents, self.settings.variant)

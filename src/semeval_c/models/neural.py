@@ -68,6 +68,9 @@ class NeuralModel(Model[T]):
         """The estimate that the candidates' scores stand for. By default they are the word boundaries."""
         return Estimate(softmax(scores))
 
+    def ready(self) -> None:
+        """Called once the weights are final, after training or loading."""
+
     def _committee(self) -> Committee:
         return Committee([self.build() for _ in range(self.settings.networks)])
 
@@ -98,6 +101,7 @@ class NeuralModel(Model[T]):
 
         trainer = Trainer(self.network, self.settings, self.card.seed, data.checkpoint)
         self.card.training |= asdict(trainer.run(epochs, judge if held_out else None))
+        self.ready()
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         return self._estimate(documents, self.encode(documents))
@@ -124,3 +128,4 @@ class NeuralModel(Model[T]):
             raise DataError(f"{folder / _WEIGHTS} does not fit the settings in config.json")
         self.network.load_state_dict(found, strict=False)
         self.network.to(self.torch_device).eval()
+        self.ready()
