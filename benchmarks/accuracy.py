@@ -18,10 +18,11 @@ from semeval_c.evaluation.metrics import Gold, measure
 from semeval_c.evaluation.scoring import read_labels
 from semeval_c.experiments.systems import Answer, saved_model
 from semeval_c.features.stylometry import FAMILIES
+from semeval_c.models.ensemble import EnsembleSettings
+from semeval_c.models.settings import items
 from semeval_c.report.scores import difference
 from semeval_c.report.tables import MISSING, Table, number, percent, with_interval
 
-ENSEMBLE = ("surprisal", "encoder", "light")
 LONG_WORDS = 3000
 LONG_TEXTS = 5
 
@@ -105,7 +106,7 @@ def ours(bench: Bench) -> list[Table]:
     public = {path.stem: read_labels(path, gold, bench.dev_file) for path in files}
     reference = public.get("longformer-run1")
     plans: dict[str, dict[str, object]] = {name: {} for name in ("light", "surprisal", "encoder")}
-    plans["ensemble"] = {"members": ",".join(str(RUNS / name) for name in ENSEMBLE)}
+    plans["ensemble"] = {"members": ",".join(str(RUNS / name) for name in items(EnsembleSettings().members))}
     rows, checks = [], []
     for name, settings in plans.items():
         folder, cost = bench.model(name, settings)

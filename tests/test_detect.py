@@ -40,6 +40,10 @@ def test_a_file_as_windows_saves_it_gives_the_same_answer(detect, encoding):
     assert detect(LINES.replace("\n", "\r\n").encode(encoding)).out == detect(LINES).out
 
 
+def test_blank_lines_at_the_end_change_nothing(detect):
+    assert detect(MIXED + " \n  \n\t\n", "--json").json == detect(MIXED, "--json").json
+
+
 def test_standard_input(detect, cli, robust, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(LINES.encode())))
     assert cli("detect", "-", "--model", robust, "--json").json == detect(LINES, "--json").json

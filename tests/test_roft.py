@@ -57,6 +57,12 @@ def test_a_bad_csv_gets_its_cause(tmp_path, rows, options, message):
         read_roft(write_csv(tmp_path / "a.csv", rows, **options))
 
 
+@pytest.mark.parametrize("cell", ["", "nan", "NaN"])
+def test_a_missing_top_p_is_unknown(tmp_path, cell):
+    [passage] = read_roft(write_csv(tmp_path / "a.csv", [HEADER, [HUMAN, MACHINE, 1, 2, cell]])).passages
+    assert passage.document.fields["top_p"] == "unknown"
+
+
 def test_leaks_are_normalized_away():
     assert clean("I do n't say “no”\n\nnow") == 'I don\'t say "no" now'
 

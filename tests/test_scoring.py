@@ -46,6 +46,12 @@ def test_what_the_organisers_scorer_lets_through_is_refused(score, rows, message
     assert message in score(rows, code=1).err
 
 
+def test_a_gold_row_without_text_is_named(score):
+    ran = score(RIGHT, gold=[*GOLD[:2], RIGHT[2]])
+    assert 'line 3: no "text" field' in ran.err
+    assert (ran.json[0]["mae"], ran.json[0]["sentence_accuracy"]) == (0, None)
+
+
 def test_other_spellings_of_ids_and_labels_match(score):
     [result] = score([{"id": "1", "label": 10.0}, {"id": 2, "label": "10"}, {"id": 3, "label": 10}]).json
     assert result["mae"] == 0

@@ -17,7 +17,7 @@ _OTHER_FORMATS = {
 
 
 def read_text(stream: BinaryIO, source: str) -> str:
-    """The text with `\\n` for every line ending, and none at its end."""
+    """The text with `\\n` for every line ending, and no whitespace at its end."""
     data = stream.read(MAX_LINE_CHARS + 1)
     for signature, kind in _OTHER_FORMATS.items():
         if data.startswith(signature):
@@ -27,7 +27,7 @@ def read_text(stream: BinaryIO, source: str) -> str:
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     if match is None or "\0" in str(match):
         raise DataError(f"{source} is not text in an encoding that we read; save it as plain text in UTF-8")
-    text = io.StringIO(str(match), newline=None).read().rstrip("\n")
-    if not text.strip():
+    text = io.StringIO(str(match), newline=None).read().rstrip()
+    if not text:
         raise DataError(f"{source} holds no text")
     return text

@@ -109,7 +109,7 @@ def _index(record: dict[str, str], column: str) -> int:
 
 def _top_p(cell: str) -> str:
     try:
-        return str(float(cell.replace(",", ".")))
+        return str(float(cell.replace(",", "."))).replace("nan", UNKNOWN)
     except ValueError:
         return cell.strip() or UNKNOWN
 

@@ -27,6 +27,8 @@ def read_gold(path: Path) -> list[Gold]:
         document = row.document(None) if "text" in row.values else None
         group = document.group if document else str(row.values.get("group") or id_key(row.id))
         gold.append(Gold(row.id, row.label, group, document, row.values))
+    if 0 < len(bare := [row for row in rows if "text" not in row.values]) < len(rows):
+        log.warning(str(bare[0].error('no "text" field, though other rows have one; sentences are not scored.')))
     if error := out_of_range(rows, _lengths(gold)):
         log.warning(f"{error}; scored as it is.")
     return gold

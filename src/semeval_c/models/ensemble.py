@@ -30,7 +30,7 @@ _EVENNESS = 10.0
 
 class EnsembleSettings(Settings):
     # Saved model folders, and names of models to train with their defaults.
-    members: Annotated[str, Field(pattern=r"[^,\s]")] = "surprisal,encoder,char-lstm"
+    members: Annotated[str, Field(pattern=r"[^,\s]")] = "surprisal,encoder,light"
 
 
 class Ensemble(Model[EnsembleSettings]):

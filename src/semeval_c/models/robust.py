@@ -31,7 +31,8 @@ from semeval_c.text.document import Document
 
 # A mean over few tokens is shrunk towards no evidence, as if this many more had said nothing.
 _SILENT_TOKENS = 20
-_CALIBRATION_TEXTS_A_DOMAIN = 150
+# Calibration reads at most this many mixed texts of each domain, and as many of those left out.
+_CALIBRATION_TEXTS = 200
 
 
 class RobustSettings(EncoderSettings):
@@ -39,13 +40,13 @@ class RobustSettings(EncoderSettings):
 
     held_out: Rate = 0.12
     backbone_layers: NonNegativeInt = 10
-    frozen_layers: NonNegativeInt = 3
+    frozen_layers: NonNegativeInt = 4
     rank: PositiveInt = 8
-    crop: PositiveInt = 200
+    crop: PositiveInt = 160
     splices: Weight = 0.0
     phrase_buckets: PositiveInt = 1_200_007
-    epochs: PositiveInt = 4
-    batch_size: PositiveInt = 12
+    epochs: PositiveInt = 3
+    batch_size: PositiveInt = 8
     learning_rate: PositiveFloat = 8e-4
     average_epochs: Weight = 0.5
     # Domains or topics kept out of training. Their human texts set the threshold.
@@ -145,12 +146,15 @@ class Robust(Encoder):
         return train, held_out + [d for d in documents if d.group in left_out]
 
     def calibrate(self, held_out: Sequence[Document]) -> Calibration:
-        cases = list(zip(held_out, self.estimate(held_out), strict=True))
-        by_domain = defaultdict(list)
-        for document, estimate in cases:
-            by_domain[document.fields.get("domain"), document.all_human].append((document, estimate))
-        even = [case for some in by_domain.values() for case in some[:: len(some) // _CALIBRATION_TEXTS_A_DOMAIN + 1]]
-        calibration = calibrate([document for document, _ in even], [estimate for _, estimate in even])
+        mixed = defaultdict(list)
+        for document in held_out:
+            if not document.all_human:
+                mixed[document.fields.get("domain"), self._is_left_out(document)].append(document)
+        human = [document for document in held_out if document.all_human]
+        documents = [d for some in mixed.values() for d in some[:: len(some) // _CALIBRATION_TEXTS + 1]]
+        documents += list(filter(self._is_left_out, human)) or human
+        estimates = self.estimate(documents)
+        calibration, cases = calibrate(documents, estimates), list(zip(documents, estimates, strict=True))
         strangers = [case for case in cases if self._is_left_out(case[0])]
         texts = f"human texts of {'kinds left out' if strangers else 'the kinds trained on'}, which set the threshold"
         return calibrate_whether(calibration, strangers or cases, self.settings.false_alarms, texts)
