@@ -76,3 +76,12 @@ def test_repeats_say_how_far_back_a_phrase_was():
 def test_english_is_told_from_other_languages():
     assert english_share(["It’s", "a", "fine", "day,", "today."]) == 1
     assert english_share(["Die", "Ergebnisse", "überzeugen", "mich", "nicht."]) < 0.4
+
+
+def test_a_pass_for_hidden_states_also_caches_the_scores(backbones, cache, monkeypatch):
+    both, scores = (LanguageModel(backbones["causal"], CPU, layer=layer, scores=True) for layer in (1, 0))
+    texts = tokenize(both.backbone.tokenizer, [Document("The method is sound, I think.")], "raw")
+    [expected] = scores.features(texts, cached=False)
+    both.features(texts, cached=True)
+    monkeypatch.setattr(scores, "_compute", None)
+    assert np.array_equal(scores.features(texts, cached=True)[0], expected)

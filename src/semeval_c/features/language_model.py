@@ -47,8 +47,11 @@ class LanguageModel:
         self.device, self.dtype = device, compute_dtype(device, precision)
         self.hidden_width = self.backbone.config.hidden_size if layer else 0
         self.width = self.hidden_width + (len(SCORES) if scores else 0)
-        identity = (VERSION, self.backbone.revision, self.layer, scores, str(self.dtype), device.type)
-        self.cache = Cache("token-features", *identity)
+        self.cache = self._cache(self.layer)
+
+    def _cache(self, layer: int) -> Cache:
+        identity = (VERSION, self.backbone.revision, layer, self.scores, str(self.dtype), self.device.type)
+        return Cache("token-features", *identity)
 
     @cached_property
     def model(self) -> Any:
@@ -58,7 +61,15 @@ class LanguageModel:
     def features(self, texts: Sequence[Tokens], *, cached: bool) -> list[Array]:
         """One fp16 array a text."""
         ids = [tokens.ids.tolist() for tokens in texts]
-        return self.cache.get(ids, self._compute) if cached else list(self._compute(ids))
+        return self.cache.get(ids, self._compute_and_share) if cached else list(self._compute(ids))
+
+    def _compute_and_share(self, texts: list[list[int]]) -> Iterator[Array]:
+        """The scores are also cached alone, which spares a reader of only those the whole pass."""
+        alone = self._cache(0)
+        for ids, rows in zip(texts, self._compute(texts), strict=True):
+            if self.layer and self.scores:
+                alone.write(ids, rows[:, self.hidden_width :])
+            yield rows
 
     def _windows(self, length: int) -> list[Window]:
         size = self.backbone.capacity(_WINDOW_TOKENS)

@@ -195,14 +195,15 @@ class Study:
 
     @cached_property
     def results(self) -> list[dict[str, Any]]:
-        rows = []
-        for name in (PLAYERS, *self.named):
+        rows: dict[str, list[dict[str, Any]]] = {name: [] for name in (PLAYERS, *self.named)}
+        # `surprisal` goes first, because its pass of the language model also gives the perplexities.
+        for name in sorted(rows, key=lambda name: name != "surprisal"):
             log.info(f"Measuring {name}.")
             method = self.named.get(name)
             # A guess is not scored against the mean of the guesses, and nobody has guessed at a new passage.
             targets = TARGETS[:1] if method is None or method.augmented else TARGETS
             for target, protocol in track([(t, p) for t in targets for p in PROTOCOLS], name):
-                rows += [
+                rows[name] += [
                     {
                         "method": name,
                         "target": target,
@@ -213,7 +214,7 @@ class Study:
                     | self._measures(outcome, target)
                     for subset, trained_on, outcome in self._cells(name, target, protocol)
                 ]
-        return rows
+        return [row for some in rows.values() for row in some]
 
     def paired(self, name: str, other: str) -> dict[str, Any] | None:
         """One method's exact accuracy less another's, on the true boundary over the folds.
