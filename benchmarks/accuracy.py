@@ -78,12 +78,18 @@ def tuesents(bench: Bench) -> list[Table]:
 
 
 def ablation(bench: Bench) -> list[Table]:
-    whole = [answer.label for answer in bench.answers(bench.model("sentence-lstm", {})[0], bench.dev)]
-    rows = []
+    def single(families: str) -> Path:
+        return bench.model("sentence-lstm", {"families": families, "networks": 1})[0]
+
+    everything = single(",".join(FAMILIES))
+    whole, result = (
+        [answer.label for answer in bench.answers(everything, bench.dev)],
+        bench.scored(everything, bench.dev),
+    )
+    rows = [["all", number(result["mae"], 1), percent(result["sentence_accuracy"]), *[MISSING] * 3]]
     for family in FAMILIES:
         others = ",".join(other for other in FAMILIES if other != family)
-        folders = [bench.model("sentence-lstm", {"families": families})[0] for families in (family, others)]
-        alone, without = (bench.scored(folder, bench.dev, whole) for folder in folders)
+        alone, without = (bench.scored(single(families), bench.dev, whole) for families in (family, others))
         cells = [cell for r in (alone, without) for cell in (number(r["mae"], 1), percent(r["sentence_accuracy"]))]
         rows.append([family, *cells, difference(without, "+.1f")])
     columns = ["family", "alone: MAE", "right sentence", "without: MAE", "right sentence", "without, less all"]

@@ -71,7 +71,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--device")
-    parser.add_argument("--models", nargs="+", default=["light", "surprisal", "encoder"], help="trained if need be")
+    ours = ["light", "surprisal:fast", "surprisal", "encoder"]
+    parser.add_argument("--models", nargs="+", default=ours, help="detector, or NAME[:PRESET], trained if need be")
     parser.add_argument("--fp32", nargs="*", default=["encoder"], help="models to measure in plain fp32 too")
     parser.add_argument("--work", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -81,9 +82,10 @@ def main() -> None:
     runs = RUNS / "sample" if data == official.SAMPLE else RUNS
     systems = {f"Longformer-base, fp32, {mode}": ("longformer", mode) for mode in ("padded", "unpadded")}
     for name in arguments.models:
-        folder = BUNDLED if name == "detector" else runs / name
+        folder = BUNDLED if name == "detector" else runs / name.replace(":", "-")
         if name != "detector":
-            trained(folder, name, find(data, official.TRAIN.name), {})
+            model, _, preset = name.partition(":")
+            trained(folder, model, find(data, official.TRAIN.name), {"preset": preset} if preset else {})
         systems[name] = (str(folder), "default")
         if name in arguments.fp32:
             systems[f"{name}, fp32"] = (str(folder), "fp32")

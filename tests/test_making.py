@@ -7,7 +7,7 @@ from toys import HUMAN_WORDS, MACHINE_WORDS, human_rows, plain_row, plain_rows, 
 
 from semeval_c import Document
 from semeval_c.data.splits import grouped_folds, hold_out
-from semeval_c.experiments.generation import Generator
+from semeval_c.experiments.generation import Generator, Sampling
 
 
 def test_folds_keep_groups_together_and_test_each_text_once():
@@ -88,7 +88,13 @@ def test_generate_continues_each_opening_and_records_its_source(generate):
     assert [r["text"] for r in generate("--at", 0.5, "--top-p", 0)] != [r["text"] for r in rows]
 
 
+def test_padding_does_not_show_in_a_continuation(backbones, cache):
+    generator, prompts = Generator(backbones["causal"], Sampling(0, 20)), ["The", "The method is sound, I think, but"]
+    assert generator.continuations(prompts) == [generator.continuations([prompt])[0] for prompt in prompts]
+
+
 def test_generate_resumes_with_the_same_result(generate, monkeypatch, tmp_path):
+    monkeypatch.setattr("semeval_c.experiments.generation._BATCH", 1)
     unbroken, original, done = generate(), Generator._sample, []
 
     def interrupted(self, prompts):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from semeval_c.data.jsonl import id_key
 from semeval_c.data.splice import Cut, choose_cut, human_part
@@ -23,6 +24,8 @@ from semeval_c.text.subwords import PLAIN_TEXT
 VERSION = 1
 _MOST_POSITIONS = 4096
 _LEAST_NEW_TOKENS = 16
+# Each new token reads all the weights, which takes about as long for several texts as for one.
+_BATCH = 20
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Sampling:
 
 
 class Generator:
-    """Each continuation is seeded by its own prompt and cached, so a run resumes with the same result."""
+    """Each batch is seeded by its own prompts and cached, so a run resumes with the same result."""
 
     def __init__(self, name: str, sampling: Sampling, device: str | None = None) -> None:
         self.name, self.sampling = name, sampling
@@ -51,32 +54,32 @@ class Generator:
     def model(self) -> Any:
         return self.backbone.model(self.device, "AutoModelForCausalLM", compute_dtype(self.device)).eval()
 
-    def _sample(self, prompts: list[str]) -> Iterator[Array]:
+    def _sample(self, batches: list[list[str]]) -> Iterator[Array]:
         tokenizer, top_p = self.backbone.tokenizer, self.sampling.top_p
         # Named in full, because a model's own defaults would add top-k and the like.
         options = {"do_sample": True, "top_p": top_p, "top_k": 0, "temperature": 1.0} if top_p else {"do_sample": False}
-        for prompt in prompts:
-            ids = (
-                self.backbone.wrapping[0]
-                + tokenizer(encodable(prompt), **PLAIN_TEXT)["input_ids"][-self.prompt_tokens :]
-            )
-            inputs = torch.tensor([ids], device=self.device)
-            torch.manual_seed(int(digest(self.sampling.seed, prompt)[:8], 16))
+        padding = tokenizer.pad_token_id or tokenizer.eos_token_id or 0
+        for prompts in batches:
+            tokens = tokenizer(list(map(encodable, prompts)), **PLAIN_TEXT)["input_ids"]
+            texts = [torch.tensor(self.backbone.wrapping[0] + ids[-self.prompt_tokens :]) for ids in tokens]
+            inputs = pad_sequence(texts, True, padding, "left").to(self.device)
+            torch.manual_seed(int(digest(self.sampling.seed, prompts)[:8], 16))
             output = self.model.generate(
                 inputs,
-                attention_mask=torch.ones_like(inputs),
+                attention_mask=pad_sequence(list(map(torch.ones_like, texts)), True, 0, "left").to(self.device),
                 max_new_tokens=self.new_tokens,
                 min_new_tokens=min(_LEAST_NEW_TOKENS, self.new_tokens),
-                pad_token_id=tokenizer.pad_token_id or tokenizer.eos_token_id or 0,
+                pad_token_id=padding,
                 use_cache=True,
                 **options,
             )
             # Decoded with the prompt, since some tokenizers drop the space that opens a text.
-            before, whole = (tokenizer.decode(part, skip_special_tokens=True) for part in (ids, output[0]))
-            yield np.frombuffer(whole[len(before) :].encode(), np.uint8)
+            before, whole = (tokenizer.batch_decode(ids, skip_special_tokens=True) for ids in (inputs, output))
+            yield np.array([text[len(prompt) :] for prompt, text in zip(before, whole, strict=True)])
 
     def continuations(self, prompts: Sequence[str]) -> list[str]:
-        return [values.tobytes().decode() for values in self.cache.get(prompts, self._sample)]
+        batches = [list(prompts[first : first + _BATCH]) for first in range(0, len(prompts), _BATCH)]
+        return [text for texts in self.cache.get(batches, self._sample) for text in texts.tolist()]
 
     def mixed_texts(self, humans: Sequence[Document], cut: Cut, at: float | None) -> Iterator[Document]:
         """Each human text up to the share `at` of its words, or to a random point, and then the model's."""
