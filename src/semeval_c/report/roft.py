@@ -180,12 +180,13 @@ def roft_report(study: Study, file_name: str) -> Report:
         if file.rows in _PUBLISHED_ROWS
         else "This is not the published file of about 27,500 rows, so the figures are not comparable with the paper's."
     )
+    times = "once" if study.repeats == 1 else f"in each of {study.repeats} draws"
     paragraphs = [
         f"Every figure comes from {file_name}: {file.rows:,} rows, {len(file.passages):,} distinct passages of ten "
         f"sentences, and {file.short_rows:,} rows dropped as shorter. {size}",
         f"The task is to name the last human sentence, 0 to 9. The split is 80/10/10 by prompt with seed {SEED}, and "
-        f"tests {study.split[2].sum():,} passages. The folds are {settings.folds}, by prompt, in {study.repeats} "
-        "draw(s), and test every passage. Table and figure numbers are those of Cutler, Dugan, Havaldar and Stein.",
+        f"tests {study.split[2].sum():,} passages. The {settings.folds} folds, also by prompt, test every passage "
+        f"{times}. Table and figure numbers are those of Cutler, Dugan, Havaldar and Stein.",
         f"Language models: {settings.language_model} and {settings.second_language_model}. "
         f"RoBERTa: {settings.roberta}. SRoBERTa: {settings.sroberta}. Generated passages: {len(study.generated)}."
         + " The labels are SHUFFLED, so no method should beat the majority."
