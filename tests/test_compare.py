@@ -54,6 +54,11 @@ def test_held_out_and_limit(compare, light, plain_file):
     assert compare(plain_file, "--model", light, "--limit", 30)[1]["light", "plain"]["n"] == 30
 
 
+def test_the_dev_file_is_never_sampled(compare, light, plain_file, tmp_path):
+    (dev := tmp_path / "subtaskC_dev.jsonl").write_bytes(plain_file.read_bytes())
+    assert compare(dev, "--model", light, "--limit", 30)[1]["light", "subtaskC_dev"]["n"] == 160
+
+
 def test_predictions_are_cached(compare, light, monkeypatch):
     _, first = compare("--model", light)
     monkeypatch.setattr(systems, "load_model", None)

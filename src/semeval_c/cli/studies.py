@@ -14,7 +14,7 @@ from semeval_c.files import check_output
 if TYPE_CHECKING:
     from semeval_c.report.pages import Report
 
-Limit = Annotated[int | None, typer.Option(min=1, help="Score a fixed sample of this size from each longer file.")]
+Limit = Annotated[int | None, typer.Option(min=1, help="Score a sample of this size from each longer file but dev.")]
 
 
 def _publish(report: Report, out: Path, inputs: list[Path]) -> None:
@@ -64,7 +64,7 @@ def compare_folder(
     ] = None,
     out: OutFolder = Path("reports/compare"),
     runs: Annotated[Path, typer.Option(help="Where the trained models are kept.")] = Path("runs"),
-    limit: Limit = 600,
+    limit: Limit = 250,
     device: Device = None,
 ) -> None:
     """Compare on every labelled file under a folder, training the reference models if needed."""

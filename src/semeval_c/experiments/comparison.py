@@ -130,7 +130,10 @@ def compare(
     pool: Sequence[str] = (),
     device: str | None = None,
 ) -> Comparison:
-    """`held_out` drops the texts that any model trained on, and `limit` samples each longer file."""
+    """`held_out` drops the texts that any model trained on, and `limit` samples each longer file.
+
+    The official dev file is never sampled, so that its figures compare with the published ones.
+    """
     files, models, predictions = (list(dict.fromkeys(paths)) for paths in (files, models, predictions))
     loaded = {path: read_labelled(path) for path in files}
     texts = {path: documents for path, (documents, _) in loaded.items()}
@@ -146,7 +149,7 @@ def compare(
             f"{path.parent.name}/{path.name}".lstrip("/"),
             _without_training_texts(documents, source, systems),
         )
-        chosen[path] = _sample(new if held_out else documents, limit)
+        chosen[path] = _sample(new if held_out else documents, None if path.name == official.DEV.name else limit)
         if len(new) < len(documents) and not held_out:
             notes.append(f"A model trained on {name}, so its figures there flatter it; --held-out drops those texts.")
         if len(chosen[path]) < len(documents):
