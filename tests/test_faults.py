@@ -22,6 +22,14 @@ from semeval_c.models import loop
 SMALL = flags({"epochs": 3, "phrase_buckets": 1009, "buckets": 256})
 
 
+@pytest.fixture(autouse=True)
+def _ctrl_c_interrupts():
+    """A background job inherits an ignored SIGINT, and would pass that on to the commands under test."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def start(*arguments, launcher=(), **options):
     command = [sys.executable, *launcher, "-m", "semeval_c", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
@@ -67,7 +75,7 @@ def test_a_killed_prediction_leaves_the_earlier_file(light, tmp_path, sent):
         stream.write(write_jsonl(tmp_path / "in.jsonl", plain_rows(1500)).read_bytes())
         stream.flush()
         process.send_signal(sent)
-        assert process.communicate()[1] == ""
+        assert process.communicate(timeout=60)[1] == ""
     assert read_jsonl(out) == [{"earlier": 1}]
     assert sent == signal.SIGKILL or not list(tmp_path.glob(".*"))
 

@@ -51,8 +51,8 @@ class RobustSettings(EncoderSettings):
     average_epochs: Weight = 0.5
     # Domains or topics kept out of training. Their human texts set the threshold.
     left_out: str = ""
-    # The share of those texts that the threshold may flag.
-    false_alarms: Rate = 0.02
+    # The share of those texts that the threshold may flag. Other corpora get several times this share.
+    false_alarms: Rate = 0.005
     # Domains made by joining two texts. The marks at their joints would not carry over, and are not learned.
     glued: str = "students,open-models"
     # A domain is drawn in proportion to its size to this power: 0 is equal shares, and 1 is no balancing.
