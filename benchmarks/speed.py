@@ -33,7 +33,9 @@ def _longformer(padded: bool, device: str | None) -> Predictor:
 
     transformers.logging.set_verbosity_error()
     tokenizer = transformers.AutoTokenizer.from_pretrained("FacebookAI/roberta-base")
-    config = transformers.LongformerConfig(512, vocab_size=50265, max_position_embeddings=4098, type_vocab_size=1)
+    config = transformers.LongformerConfig(
+        attention_window=512, vocab_size=50265, max_position_embeddings=4098, type_vocab_size=1
+    )
     model = transformers.LongformerForTokenClassification(config).to(resolve_device(device)).eval()
 
     @torch.no_grad()
