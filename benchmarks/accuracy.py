@@ -81,11 +81,8 @@ def ablation(bench: Bench) -> list[Table]:
     def single(families: str) -> Path:
         return bench.model("sentence-lstm", {"families": families, "networks": 1})[0]
 
-    everything = single(",".join(FAMILIES))
-    whole, result = (
-        [answer.label for answer in bench.answers(everything, bench.dev)],
-        bench.scored(everything, bench.dev),
-    )
+    whole = [answer.label for answer in bench.answers(single(",".join(FAMILIES)), bench.dev)]
+    result = measure(list(map(Gold.of, bench.dev)), whole)
     rows = [["all", number(result["mae"], 1), percent(result["sentence_accuracy"]), *[MISSING] * 3]]
     for family in FAMILIES:
         others = ",".join(other for other in FAMILIES if other != family)

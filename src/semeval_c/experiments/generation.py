@@ -21,7 +21,7 @@ from semeval_c.text.document import Document
 from semeval_c.text.normalize import encodable
 from semeval_c.text.subwords import PLAIN_TEXT
 
-VERSION = 1
+VERSION = 2
 _MOST_POSITIONS = 4096
 _LEAST_NEW_TOKENS = 16
 # Each new token reads all the weights, which takes about as long for several texts as for one.
