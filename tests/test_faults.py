@@ -30,8 +30,8 @@ def _ctrl_c_interrupts():
     signal.signal(signal.SIGINT, before)
 
 
-def start(*arguments, launcher=(), **options):
-    command = [sys.executable, *launcher, "-m", "semeval_c", *map(str, arguments)]
+def start(*arguments, launcher=("-m", "semeval_c"), **options):
+    command = [sys.executable, *launcher, *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
 
@@ -150,7 +150,18 @@ def test_two_commands_share_one_cache(backbones, cache, tmp_path):
     assert checksums(tmp_path / "a") == checksums(tmp_path / "b")
 
 
+LISTS_LAST_THREADS = """
+import atexit, pathlib
+atexit.register(lambda: print([path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]))
+from semeval_c.cli.main import main
+main()
+"""
+
+
 def test_two_processes_train_and_predict_as_one_does(cli, plain_file, tmp_path):
+    script = tmp_path / "command.py"
+    script.write_text(LISTS_LAST_THREADS)
+
     def launch(*arguments):
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
@@ -160,9 +171,11 @@ def test_two_processes_train_and_predict_as_one_does(cli, plain_file, tmp_path):
             f"--main_process_port={port}",
             "--multi_gpu",
         ]
-        process = start(*arguments, "--device", "cpu", launcher=["-m", "accelerate.commands.launch", *options])
-        message = process.communicate(timeout=240)[1]
+        process = start(*arguments, "--device", "cpu", launcher=["-m", "accelerate.commands.launch", *options, script])
+        threads, message = process.communicate(timeout=240)
         assert process.returncode == 0, message
+        assert threads.count("[") == 2
+        assert "gloo" not in threads, "such a thread sometimes aborts the process as Python ends"
 
     settings = [*SMALL, *flags({"dropout": 0, "word_dropout": 0})]
     launch("train", "light", "--train", plain_file, "--out", tmp_path / "two", *settings)

@@ -1,5 +1,8 @@
 """Where tensors go, and in what precision."""
 
+import atexit
+import os
+from importlib import import_module
 from typing import Literal
 
 import torch
@@ -22,7 +25,17 @@ def _wants_cpu(name: str | None) -> bool:
 
 def processes(device: str | None) -> PartialState:
     """This process among those that `accelerate launch` started."""
+    if "WORLD_SIZE" in os.environ:
+        # Imported once the processes have met, its default arguments would keep their threads alive for good.
+        import_module("torch.distributed.nn.functional")
     return PartialState(cpu=_wants_cpu(device))
+
+
+@atexit.register
+def _leave_processes() -> None:
+    """A communication thread that outlives the interpreter aborts the process, after its work is done."""
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
 
 
 def resolve_device(name: str | None) -> torch.device:
