@@ -8,8 +8,10 @@ import sys
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from semeval_c.files import write_json, write_text
 from semeval_c.models.registry import create
@@ -57,6 +59,12 @@ def trained(folder: Path, name: str, train: Path, settings: Mapping[str, object]
         options = ("--train", train, "--out", folder, "--track", "official", *flags(settings))
         write_json(record, asdict(command("train", name, *options, cold=cold)))
     return Cost(**json.loads(record.read_text())) if record.exists() else None
+
+
+def toys() -> Any:
+    """The tests' makers of toy backbones and rows."""
+    sys.path.append(str(Path(__file__).parent.parent / "tests"))
+    return import_module("toys")
 
 
 def find(data: Path, name: str) -> Path:

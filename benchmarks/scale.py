@@ -2,12 +2,11 @@
 
 import argparse
 import csv
-import sys
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measuring import RUNS, Cost, command, find, flags
+from measuring import RUNS, Cost, command, find, flags, toys
 
 from semeval_c import read_documents
 from semeval_c.data import official
@@ -42,15 +41,12 @@ def long_text(dev: Path, scratch: Path, models: list[str]) -> list[list[str]]:
 
 
 def roft(scratch: Path) -> list[list[str]]:
-    sys.path.append(str(Path(__file__).parent.parent / "tests"))
-    import toys
-
-    built, rows = toys.build_backbones(scratch), []
+    built, rows = toys().build_backbones(scratch), []
     settings = dict.fromkeys(("language_model", "second_language_model"), built["causal"])
     settings |= dict.fromkeys(("roberta", "sroberta"), built["encoder"]) | {"ours": "", "generated": 0, "repeats": 1}
     for count in (6_875, 27_500):
         with (scratch / "roft.csv").open("w", newline="") as stream:
-            csv.writer(stream).writerows(toys.roft_rows(count // 5, guesses=5))
+            csv.writer(stream).writerows(toys().roft_rows(count // 5, guesses=5))
         cost = command("roft", scratch / "roft.csv", "--out", scratch / "report", *flags(settings))
         rows.append(_row("roft, toy backbones", f"{count:,} rows", cost))
     return rows

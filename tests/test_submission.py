@@ -65,6 +65,12 @@ def test_score_shows_the_baselines_and_the_test_set_when_it_has_gold(submit, cli
     assert "Published" not in shown
 
 
+def test_an_interrupted_run_is_not_scored_as_the_upload(submit, cli, data, tmp_path):
+    submit()
+    write_jsonl(tmp_path / "submissions" / "light" / DEV.name, [{"id": r["id"], "label": 0} for r in read_jsonl(DEV)])
+    assert "last finished run" in cli("score-submission", "--data", data, "--model", "light", code=1).err
+
+
 def test_without_data_the_sample_runs_and_cannot_pass_for_a_submission(cli, data, tmp_path):
     ran = cli("submit", "--set", "epochs=1")
     assert "SAMPLE" in ran.err

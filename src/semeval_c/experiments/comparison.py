@@ -106,7 +106,7 @@ class Comparison:
 
 def _without_training_texts(documents: list[Document], source: Source, systems: Sequence[System]) -> list[Document]:
     for card in (system.card for system in systems if system.card):
-        if source.sha256 in {file.sha256 for file in (*card.train_files, *card.other_files)}:
+        if card.saw_any([source]):
             held_out = set(card.held_out_groups)
             documents = [document for document in documents if group_key(document) in held_out]
     return documents

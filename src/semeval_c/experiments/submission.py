@@ -173,6 +173,9 @@ class Submission:
             if output not in manifest["outputs"]:
                 log.warning(f"No test predictions to score: put {official.TEST.name} in {self.data} and submit again.")
                 continue
+            require_file(path)
+            if manifest["outputs"][output] != sha256(path):
+                raise DataError(f"{path} is not from the last finished run, as the upload is; run `{command}`")
             gold = read_gold(gold_path)
             systems = [(f"{self.name} ({manifest['track']})", read_labels(path, gold, gold_path))]
             if documents := [row.document for row in gold if row.document]:

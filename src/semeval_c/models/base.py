@@ -14,6 +14,7 @@ from semeval_c.data.dataset import Text, as_documents
 from semeval_c.data.splits import hold_out
 from semeval_c.models.calibration import calibrate
 from semeval_c.models.settings import Settings
+from semeval_c.progress import log
 from semeval_c.text.document import Document
 
 S = TypeVar("S", bound=Settings)
@@ -56,6 +57,19 @@ class Card(BaseModel):
     package_version: str = ""
     files: dict[str, str] = {}
     held_out_groups: list[str] = []
+
+    def inherit(self, cards: Sequence["Card"]) -> None:
+        """Record what the models that this one is made from saw."""
+        seen = [source for card in cards for source in (*card.train_files, *card.other_files)]
+        self.other_files = list({s.sha256: s for s in seen if s not in self.train_files}.values())
+        self.domains = [domain for card in cards for domain in card.domains]
+        if self.track == "official" and any(card.track == "open" for card in cards):
+            log.warning("It is made from a model on the open track, so it is on that track too.")
+            self.track = "open"
+
+    def saw_any(self, sources: Iterable[Source]) -> bool:
+        """Whether the model, or one that it is made from, trained on any of these files."""
+        return bool({s.sha256 for s in sources} & {s.sha256 for s in (*self.train_files, *self.other_files)})
 
 
 @dataclass(frozen=True)

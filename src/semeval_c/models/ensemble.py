@@ -52,9 +52,9 @@ class Ensemble(Model[EnsembleSettings]):
 
     def _unseen(self, held_out: Sequence[Document]) -> list[Document]:
         """Those texts that no member trained on."""
-        ours = {source.sha256 for source in ([self.card.dev_file] if self.card.dev_file else self.card.train_files)}
+        ours = [self.card.dev_file] if self.card.dev_file else self.card.train_files
         for card in (member.card for member in self.members):
-            if ours & {source.sha256 for source in card.train_files}:
+            if card.saw_any(ours):
                 groups = set(card.held_out_groups)
                 held_out = [document for document in held_out if group_key(document) in groups]
         return list(held_out)
@@ -62,13 +62,8 @@ class Ensemble(Model[EnsembleSettings]):
     def fit(self, data: TrainingData) -> None:
         self.members = [self._member(name, data, n) for n, name in enumerate(items(self.settings.members))]
         cards = [member.card for member in self.members]
-        seen = [source for card in cards for source in (*card.train_files, *card.other_files)]
-        self.card.other_files = list({s.sha256: s for s in seen if s not in self.card.train_files}.values())
+        self.card.inherit(cards)
         self.card.backbones = [backbone for card in cards for backbone in card.backbones]
-        self.card.domains = [domain for card in cards for domain in card.domains]
-        if self.card.track == "official" and any(card.track == "open" for card in cards):
-            log.warning("A member is on the open track, so the ensemble is too.")
-            self.card.track = "open"
 
         self.weights = even = np.full(len(self.members), 1 / len(self.members))
         held_out = self._unseen(data.held_out)

@@ -37,6 +37,10 @@ def _error(document: Document, estimate: Estimate) -> float:
     return ranked_probability_score(estimate.probabilities, document.gold)
 
 
+def shapes(tensors: Mapping[str, torch.Tensor]) -> dict[str, torch.Size]:
+    return {name: tensor.shape for name, tensor in tensors.items()}
+
+
 class NeuralModel(Model[T]):
     """A subclass says how to `build` its network and how to `encode` documents for it."""
 
@@ -124,7 +128,7 @@ class NeuralModel(Model[T]):
 
     def load_state(self, folder: Path) -> None:
         self.network, found = self._committee(), load_file(folder / _WEIGHTS)
-        if {name: t.shape for name, t in found.items()} != {name: t.shape for name, t in self.stored().items()}:
+        if shapes(found) != shapes(self.stored()):
             raise DataError(f"{folder / _WEIGHTS} does not fit the settings in config.json")
         self.network.load_state_dict(found, strict=False)
         self.network.to(self.torch_device).eval()

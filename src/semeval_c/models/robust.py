@@ -5,32 +5,30 @@ Only a low-rank change to the backbone is learned, so the folder is small and th
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import Any, ClassVar
 
-import torch
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import Tensor
 
 from semeval_c.boundary import Calibration
+from semeval_c.data.splits import group_key
 from semeval_c.errors import UsageError
 from semeval_c.features.backbones import Pretrained
 from semeval_c.features.devices import compute_dtype
-from semeval_c.models.batching import Batch, Example, with_glued
+from semeval_c.models.base import Card
+from semeval_c.models.batching import Example, with_glued
 from semeval_c.models.calibration import calibrate, calibrate_whether
-from semeval_c.models.encoder import Encoder, EncoderNetwork, EncoderSettings
-from semeval_c.models.layers import IMPOSSIBLE, distance_loss, unit_loss
-from semeval_c.models.low_rank import adapt
-from semeval_c.models.neural import Epochs, NeuralModel
+from semeval_c.models.encoder import Encoder, EncoderSettings
+from semeval_c.models.folder import load_model, read_card
+from semeval_c.models.gated import GatedNetwork
+from semeval_c.models.neural import Epochs, NeuralModel, shapes
 from semeval_c.models.settings import Rate, Share, Weight, items
 from semeval_c.text.document import Document
 
-# A mean over few tokens is shrunk towards no evidence, as if this many more had said nothing.
-_SILENT_TOKENS = 20
 # Calibration reads at most this many mixed texts of each domain, and as many of those left out.
 _CALIBRATION_TEXTS = 200
 
@@ -61,52 +59,9 @@ class RobustSettings(EncoderSettings):
     draws: PositiveFloat = 0.45
     # The share of the mixed texts that are cut down to their machine part.
     all_machine: Share = 0.06
-
-
-def _is_all_human(batch: Batch) -> Tensor:
-    """For each candidate, whether it is its text's last."""
-    return torch.arange(batch.cuts.shape[1], device=batch.cuts.device) == batch.cut_mask.sum(1, keepdim=True) - 1
-
-
-def _where(scores: Tensor, batch: Batch) -> Tensor:
-    """Each boundary's log probability if there is machine text."""
-    return scores.masked_fill(_is_all_human(batch), IMPOSSIBLE).log_softmax(1)
-
-
-class GatedNetwork(EncoderNetwork):
-    """The all-human candidate's score comes from a gate over the mean evidence on each side of the boundary.
-
-    A sum of evidence, which places the boundary, would find machine text in any text that is long enough.
-    """
-
-    head_rate_factor = 2.0
-
-    def __init__(self, backbone: Pretrained, settings: RobustSettings, dtype: torch.dtype) -> None:
-        super().__init__(backbone, settings, weights=True)
-        adapt(self.model, settings.rank, dtype)
-        self.gate = nn.Linear(2, 1)
-        self.gate.weight.data = torch.tensor([[-1.0, 0.0]])
-
-    def _human_odds(self, where: Tensor, logits: Tensor, batch: Batch) -> Tensor:
-        sums = functional.pad((logits * batch.mask).cumsum(1), (1, 0))
-        before = sums.gather(1, batch.cuts)
-        after = (sums[:, -1:] - before) / (batch.lengths[:, None] - batch.cuts + _SILENT_TOKENS)
-        sides = torch.stack([after, before / (batch.cuts + _SILENT_TOKENS)], 2)
-        return self.gate((where.exp()[..., None] * sides).sum(1).detach())
-
-    def scores(self, batch: Batch) -> Tensor:
-        scores, logits = self.read(self.states(batch), batch, adaptive=self.adaptive)
-        where = _where(scores, batch)
-        return torch.where(_is_all_human(batch), self._human_odds(where, logits, batch), where)
-
-    def forward(self, batch: Batch) -> Tensor:
-        states, labels = self.states(batch), batch.labels[:, None]
-        scores, logits = self.read(states, batch)
-        where, human = _where(scores, batch), _is_all_human(batch).gather(1, labels)[:, 0]
-        placing = self.distance_weight * distance_loss(where, batch) - where.gather(1, labels)[:, 0]
-        odds = self._human_odds(_where(self.read(states, batch, adaptive=self.adaptive)[0], batch), logits, batch)
-        whether = functional.binary_cross_entropy_with_logits(odds[:, 0], human.float(), reduction="none")
-        return placing.masked_fill(human, 0) + self.unit_weight * unit_loss(logits, batch) + whether
+    # A saved `robust` folder whose weights to go on from, and the share of the draws from domains new to it.
+    start: str = ""
+    new_share: Share = 0.45
 
 
 def _names(document: Document) -> set[str]:
@@ -118,7 +73,8 @@ class Robust(Encoder):
     settings: RobustSettings
 
     def build(self) -> GatedNetwork:
-        return GatedNetwork(self.backbone, self.settings, compute_dtype(self.torch_device, self.settings.precision))
+        dtype = compute_dtype(self.torch_device, self.settings.precision)
+        return GatedNetwork(self.backbone, self.settings, self.settings.rank, dtype)
 
     def stored(self) -> dict[str, Tensor]:
         frozen = {name for name, parameter in self.network.named_parameters() if not parameter.requires_grad}
@@ -141,6 +97,12 @@ class Robust(Encoder):
             raise UsageError(f"left_out names {unknown[0]!r}, which is no training text's domain or topic")
         left_out = {document.group for document in documents if self._is_left_out(document)}
         train, held_out = super().split([d for d in documents if d.group not in left_out])
+        if self.settings.start:
+            card = read_card(Path(self.settings.start))
+            if card.saw_any(self.card.train_files):
+                untouched = set(card.held_out_groups)
+                train += [document for document in held_out if group_key(document) not in untouched]
+                held_out = [document for document in held_out if group_key(document) in untouched]
         if not train:
             raise UsageError("left_out leaves nothing to train on")
         return train, held_out + [d for d in documents if d.group in left_out]
@@ -159,15 +121,36 @@ class Robust(Encoder):
         texts = f"human texts of {'kinds left out' if strangers else 'the kinds trained on'}, which set the threshold"
         return calibrate_whether(calibration, strangers or cases, self.settings.false_alarms, texts)
 
+    def _go_on_from(self, folder: Path) -> Card:
+        """Take over a saved model's weights, and the record of what it saw."""
+        earlier = load_model(folder, self.device)
+        if not isinstance(earlier, Robust) or earlier.card.backbones != self.card.backbones:
+            raise UsageError(f"start: {folder} must hold a `robust` model on the backbone {self.settings.backbone}")
+        if shapes(earlier.stored()) != shapes(self.stored()):
+            raise UsageError(f"start: {folder} was trained with other sizes; give the settings in its config.json")
+        self.network.load_state_dict(earlier.stored(), strict=False)
+        self.card.inherit([earlier.card])
+        return earlier.card
+
+    def _draw_weights(self, domains: Sequence[str], known: Collection[str]) -> list[float]:
+        """How often to draw each text. `known` are the domains that `start` trained on."""
+        sizes, balance = Counter(domains), self.settings.balance
+        shares = {domain: size**balance for domain, size in sizes.items()}
+        old, new = (sum(shares[d] for d in shares if (d in known) == side) for side in (True, False))
+        if old and new:
+            wanted = self.settings.new_share
+            shares = {d: share * ((1 - wanted) / old if d in known else wanted / new) for d, share in shares.items()}
+        return [shares[domain] / sizes[domain] for domain in domains]
+
     def prepare(self, documents: Sequence[Document]) -> Epochs:
         settings = self.settings
+        known = self._go_on_from(Path(settings.start)).domains if settings.start else []
         domains = [str(document.fields.get("domain")) for document in documents]
         examples = [
             replace(example, real_joint=domain not in items(settings.glued))
             for example, domain in zip(self.tallied(documents), domains, strict=True)
         ]
-        sizes = Counter(domains)
-        weights = [sizes[domain] ** (settings.balance - 1) for domain in domains]
+        weights = self._draw_weights(domains, known)
 
         def crop(example: Example, rng: Random) -> Example:
             if rng.random() < settings.all_machine:

@@ -16,7 +16,7 @@ from semeval_c.progress import log
 from semeval_c.text.document import Document
 
 # The settings that can name local files or folders, whose contents then decide a model too.
-_PATH_SETTINGS = ("backbone", "members", "vocabulary", "pipeline")
+_PATH_SETTINGS = ("backbone", "members", "start", "vocabulary", "pipeline")
 
 
 def read_labelled(path: Path) -> tuple[list[Document], Source]:

@@ -1,0 +1,104 @@
+"""Kill commands at random moments, and check that no file is lost or half written and that they end alike."""
+
+import argparse
+import multiprocessing
+import os
+import shutil
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+from measuring import flags, toys
+
+from semeval_c.cli.main import main as semeval_c
+from semeval_c.data import official
+from semeval_c.files import checksums
+from semeval_c.report.tables import Table
+
+# Forked with these already imported, a command is killed in its work and not in its start-up.
+_PRELOADED = [
+    "torch._dynamo",
+    "semeval_c.models.loop",
+    "semeval_c.models.light",
+    "transformers.models.gpt2.modeling_gpt2",
+]
+_PROCESSES = multiprocessing.get_context("forkserver")
+
+
+def _quietly(arguments: list[str], cache: Path) -> None:
+    os.environ["SEMEVAL_C_CACHE"] = str(cache)
+    with Path(os.devnull).open("w") as sys.stdout, Path(os.devnull).open("w") as sys.stderr:
+        semeval_c(arguments)
+
+
+def _run(arguments: Sequence[object], cache: Path, seconds: float | None = None) -> bool:
+    """Whether it had to be killed."""
+    process = _PROCESSES.Process(target=_quietly, args=(list(map(str, arguments)), cache))
+    process.start()
+    process.join(seconds)
+    if killed := process.is_alive():
+        process.kill()
+        process.join()
+    elif process.exitcode:
+        sys.exit(f"failed: {arguments}")
+    return killed
+
+
+def _visible(folder: Path) -> dict[str, str]:
+    return {name: checksum for name, checksum in checksums(folder).items() if "/." not in f"/{name}"}
+
+
+def trial(earlier: Sequence[object], later: Sequence[object], scratch: Path, count: int, rng: Random) -> list[int]:
+    """Kills, files lost or damaged, and resumed runs that ended differently. `later` replaces `earlier`'s result."""
+    out, kept, cache = (scratch / name for name in ("out", "kept", "cache"))
+    for folder in (out, kept, cache):
+        shutil.rmtree(folder, ignore_errors=True)
+    _run(earlier, cache)
+    before, started = _visible(shutil.copytree(out, kept)), time.perf_counter()
+    _run(later, cache)
+    seconds, after = time.perf_counter() - started, _visible(out)
+    kills = damaged = different = 0
+    while kills < count:
+        for folder in (out, cache):
+            shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(kept, out)
+        while _run(later, cache, rng.uniform(0, 1.3 * seconds)):
+            found = _visible(out)
+            kills += 1
+            damaged += sum(found.get(name) not in (before.get(name), after.get(name)) for name in before | found)
+        different += _visible(out) != after
+    return [kills, damaged, different]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=20, help="for each command")
+    count, rng, made = parser.parse_args().kills, Random(0), toys()
+    _PROCESSES.set_forkserver_preload(["__main__", *_PRELOADED])
+    with TemporaryDirectory() as name:
+        scratch = Path(name)
+        data, out, small = scratch / "data", scratch / "out", flags({"epochs": 3, "phrase_buckets": 1009})
+        data.mkdir()
+        train, dev, test = (
+            made.write_jsonl(data / file.name, made.plain_rows(rows, first))
+            for file, rows, first in ((official.TRAIN, 80, 0), (official.DEV, 60, 100), (official.TEST, 600, 200))
+        )
+        _run(["train", "light", "--train", train, "--out", scratch / "model", *small], scratch / "cache")
+        causal = made.build_backbones(scratch)["causal"]
+        commands: list[tuple[list[object], list[str]]] = [
+            (["train", "light", "--train", train, "--out", out / "model", *small], ["--seed", "1"]),
+            (["predict", test, "--model", scratch / "model", "--out", out / "labels.jsonl"], ["--details"]),
+            (["generate", dev, "--backbone", causal, "--out", out / "texts.jsonl"], ["--seed", "1"]),
+            (["submit", "--data", data, "--model", "light", "--out", out, *small], ["--seed", "1"]),
+        ]
+        results = {str(call[0]): trial(call, [*call, *change], scratch, count, rng) for call, change in commands}
+    rows = [[command, *map(str, counts)] for command, counts in results.items()]
+    Table("kill -9", ["command", "kills", "files lost or damaged", "other endings"], rows).show()
+    sys.exit(any(damaged or different for _, damaged, different in results.values()))
+
+
+if __name__ == "__main__":
+    main()
