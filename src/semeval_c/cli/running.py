@@ -1,6 +1,8 @@
 """What every entry point does round its work: notices, exit codes, and endings without a traceback."""
 
+import atexit
 import ctypes
+import gc
 import logging
 import os
 import signal
@@ -34,12 +36,19 @@ def keep_freed_memory() -> None:
         mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
+def _collect_less() -> None:
+    """torch and transformers make a million lasting objects, and searching them for garbage takes seconds."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 @contextmanager
 def running(*, organisers: bool = False) -> Iterator[None]:
     """`organisers` writes notices as their scripts do."""
     log.handlers, log.propagate = [_Notices(organisers)], False
     log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     keep_freed_memory()
+    _collect_less()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that drafts are removed.
     try:
         try:
