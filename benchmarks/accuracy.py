@@ -96,7 +96,8 @@ def ablation(bench: Bench) -> list[Table]:
 def _long_texts(dev: Sequence[Document]) -> list[Document]:
     """Other reviews' human parts, then one review whole. The boundary falls at another place in each."""
     filler = [word for document in {d.group: d for d in dev}.values() for word in document.words[: document.gold]]
-    endings = [document for document in dev[::-1] if document.gold > 20][:: len(dev) // LONG_TEXTS or 1][:LONG_TEXTS]
+    late = [document for document in dev[::-1] if document.gold > 20]
+    endings = late[:: len(late) // LONG_TEXTS or 1][:LONG_TEXTS]
     return [
         join([*filler[300 * n :][: LONG_WORDS - d.n_words], *d.words[: d.gold]], d.words[d.gold :], d)
         for n, d in enumerate(endings)
