@@ -8,6 +8,7 @@ DATA_OPTION = $(if $(DATA),--data "$(DATA)")
 OPTIONS = $(DATA_OPTION) $(if $(MODEL),--model "$(MODEL)")
 NEEDS_SPACY = $(findstring sentence-lstm,$(MODEL) $(SET))$(findstring combined-lstm,$(MODEL) $(SET))
 DETECTOR_FILES = semeval/subtaskC_train domains/students human/students domains/everyday human/everyday
+DETECTOR_TRAIN = $(BIN)/semeval-c train robust $(foreach file,$(DETECTOR_FILES),--train "$(or $(DATA),data)/$(file).jsonl")
 DETECTOR_LEFT_OUT = Finance,Religious,FoodCusine,PersonalCommunication
 
 .PHONY: help install stylometry data submit score compare detector results test bench
@@ -41,8 +42,10 @@ results: stylometry
 
 # docs/detector.md describes the files.
 detector: install
-	$(BIN)/semeval-c train robust --out src/semeval_c/detector \
-	  $(foreach file,$(DETECTOR_FILES),--train "$(or $(DATA),data)/$(file).jsonl") --set left_out=$(DETECTOR_LEFT_OUT)
+	$(BIN)/python training/assemble.py "$(or $(DATA),data)" runs/continued.jsonl
+	$(DETECTOR_TRAIN) --out runs/detector-stage-1 --set left_out=$(DETECTOR_LEFT_OUT)
+	$(DETECTOR_TRAIN) --out src/semeval_c/detector --train runs/continued.jsonl --set start=runs/detector-stage-1 \
+	  --set left_out=roft --set draws=0.35 --set balance=0.3 --set learning_rate=6e-4 --set false_alarms=0.02
 	$(BIN)/semeval-c false-alarms "$(or $(DATA),data)/human/unseen.jsonl" --model src/semeval_c/detector \
 	  --record "human essays, news articles and stories, of kinds that the model never saw"
 
