@@ -73,9 +73,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--device")
-    ours = ["light", "surprisal:fast", "surprisal", "encoder"]
+    ours = ["light", "surprisal:fast", "surprisal", "encoder", "detector"]
     parser.add_argument("--models", nargs="+", default=ours, help="detector, or NAME[:PRESET], trained if need be")
-    parser.add_argument("--fp32", nargs="*", default=["encoder"], help="models to measure in plain fp32 too")
+    parser.add_argument("--fp32", nargs="*", default=["surprisal:fast"], help="models to measure in plain fp32 too")
     parser.add_argument("--work", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.work:
