@@ -110,7 +110,8 @@ def ours(bench: Bench) -> list[Table]:
     public = {path.stem: read_labels(path, gold, bench.dev_file) for path in files}
     reference = public.get("longformer-run1")
     plans: dict[str, dict[str, object]] = {name: {} for name in ("light", "surprisal", "encoder")}
-    plans["ensemble"] = {"members": ",".join(str(RUNS / name) for name in items(EnsembleSettings().members))}
+    members = [bench.model(name, {})[0] for name in items(EnsembleSettings().members)]
+    plans["ensemble"] = {"members": ",".join(map(str, members))}
     rows, checks = [], []
     for name, settings in plans.items():
         folder, cost = bench.model(name, settings)

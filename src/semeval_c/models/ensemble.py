@@ -30,7 +30,7 @@ _EVENNESS = 10.0
 
 class EnsembleSettings(Settings):
     # Saved model folders, and names of models to train with their defaults.
-    members: Annotated[str, Field(pattern=r"[^,\s]")] = "surprisal,encoder,light"
+    members: Annotated[str, Field(pattern=r"[^,\s]")] = "surprisal,encoder,light,char-lstm"
 
 
 class Ensemble(Model[EnsembleSettings]):
