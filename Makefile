@@ -7,8 +7,10 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 DATA_OPTION = $(if $(DATA),--data "$(DATA)")
 OPTIONS = $(DATA_OPTION) $(if $(MODEL),--model "$(MODEL)")
 NEEDS_SPACY = $(findstring sentence-lstm,$(MODEL) $(SET))$(findstring combined-lstm,$(MODEL) $(SET))
+# For the targets that cannot run on the sample.
+DATA_FOLDER = $(or $(DATA),data)
 DETECTOR_FILES = semeval/subtaskC_train domains/students human/students domains/everyday human/everyday
-DETECTOR_TRAIN = $(BIN)/semeval-c train robust $(foreach file,$(DETECTOR_FILES),--train "$(or $(DATA),data)/$(file).jsonl")
+DETECTOR_TRAIN = $(BIN)/semeval-c train robust $(foreach file,$(DETECTOR_FILES),--train "$(DATA_FOLDER)/$(file).jsonl")
 DETECTOR_LEFT_OUT = Finance,Religious,FoodCusine,PersonalCommunication
 
 .PHONY: help install stylometry data submit score compare detector results test bench
@@ -38,15 +40,15 @@ bench: install
 	@$(BIN)/python benchmarks/speed.py $(DATA_OPTION) $(if $(MODELS),--models $(MODELS))
 
 results: stylometry
-	@$(BIN)/python benchmarks/accuracy.py "$(or $(DATA),data)"
+	@$(BIN)/python benchmarks/accuracy.py "$(DATA_FOLDER)"
 
 # docs/detector.md describes the files.
 detector: install
-	$(BIN)/python training/assemble.py "$(or $(DATA),data)" runs/continued.jsonl
+	$(BIN)/python training/assemble.py "$(DATA_FOLDER)" runs/continued.jsonl
 	$(DETECTOR_TRAIN) --out runs/detector-stage-1 --set left_out=$(DETECTOR_LEFT_OUT)
 	$(DETECTOR_TRAIN) --out src/semeval_c/detector --train runs/continued.jsonl --set start=runs/detector-stage-1 \
 	  --set left_out=roft --set draws=0.35 --set balance=0.3 --set learning_rate=6e-4 --set false_alarms=0.02
-	$(BIN)/semeval-c false-alarms "$(or $(DATA),data)/human/unseen.jsonl" --model src/semeval_c/detector \
+	$(BIN)/semeval-c false-alarms "$(DATA_FOLDER)/human/unseen.jsonl" --model src/semeval_c/detector \
 	  --record "human essays, news articles and stories, of kinds that the model never saw"
 
 test: .venv/.dev stylometry
