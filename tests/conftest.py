@@ -43,6 +43,9 @@ def pytest_runtest_setup(item):
         pytest.skip("no en_core_web_sm: run `make stylometry`")
     if item.get_closest_marker("browser") and not shutil.which("chromium"):
         pytest.skip("no chromium on PATH")
+    for marker in item.iter_markers("program"):
+        if not shutil.which(marker.args[0]):
+            pytest.skip(f"no {marker.args[0]} on PATH")
     if item.get_closest_marker("hub") and _hub_fault():
         pytest.skip(_hub_fault())
 

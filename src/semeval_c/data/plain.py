@@ -1,13 +1,17 @@
 """One text from a plain file, as people save it."""
 
 import io
+import logging
 from typing import BinaryIO
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from semeval_c.data.jsonl import MAX_LINE_CHARS
 from semeval_c.errors import DataError
 
+# Tried in this order, after a byte-order mark.
+_ENCODINGS = ["utf-8", "windows-1252"]
+logging.getLogger("bs4.dammit").disabled = True  # Our message says the same, with the file's name.
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF file",
     b"PK\x03\x04": "a Word or other zipped document",
@@ -24,10 +28,11 @@ def read_text(stream: BinaryIO, source: str) -> str:
             raise DataError(f"{source} is {kind}; save it as plain text (.txt) and try again")
     if len(data) > MAX_LINE_CHARS:
         raise DataError(f"{source} is larger than the limit of {MAX_LINE_CHARS:,} bytes")
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if match is None or "\0" in str(match):
+    decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)
+    text = decoded.unicode_markup or ""
+    if "\0" in text or (text and decoded.contains_replacement_characters):
         raise DataError(f"{source} is not text in an encoding that we read; save it as plain text in UTF-8")
-    text = io.StringIO(str(match), newline=None).read().rstrip()
+    text = io.StringIO(text, newline=None).read().rstrip()
     if not text:
         raise DataError(f"{source} holds no text")
     return text
