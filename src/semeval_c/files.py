@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import shutil
+import sys
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +14,9 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from semeval_c.errors import UsageError
+
+# In place of a file: standard input, or standard output.
+STREAM = Path("-")
 
 
 def cache_folder(*parts: str) -> Path:
@@ -41,14 +46,27 @@ def require_file(path: Path) -> None:
         raise UsageError(f"{path} is a folder; name a file")
 
 
+def _status(path: Path) -> os.stat_result | None:
+    """What the path names; `-` is standard input, which a shell may have opened on any file."""
+    try:
+        return os.fstat(sys.stdin.fileno()) if path == STREAM else path.stat()
+    except (OSError, ValueError, AttributeError):
+        return None
+
+
 def check_output(out: Path, inputs: Iterable[Path], *, folder: bool = False) -> None:
-    """Refuse, before any work is done, an output that would replace an input or is of the wrong kind."""
-    if not out.exists():
-        return
-    if any(path.exists() and out.samefile(path) for path in inputs):
-        raise UsageError(f"{out} is also an input; choose another output")
-    if not (out.is_dir() if folder else out.is_file()):
-        raise UsageError(f"{out} is not a {'folder' if folder else 'regular file'}; choose another output")
+    """Refuse, before any work is done, an output that would replace an input, or that cannot be written."""
+    target = out.resolve()  # As `replacing` finds it: `absent/../name` does not exist, and yet is `name`.
+    if ours := _status(target):
+        if any(theirs and os.path.samestat(ours, theirs) for theirs in map(_status, inputs)):
+            raise UsageError(f"{out} is also an input; choose another output")
+        if not (target.is_dir() if folder else target.is_file()):
+            raise UsageError(f"{out} is not a {'folder' if folder else 'regular file'}; choose another output")
+    nearest = target if ours and folder else next(parent for parent in target.parents if _status(parent))
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(out)) from None
 
 
 @contextmanager

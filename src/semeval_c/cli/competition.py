@@ -68,3 +68,6 @@ def score_submission(data: Data = None, model: Name = None, root: Root = Path("s
         if file.matches(path):
             split, figures = ("dev", published.DEV_MAE) if file is official.DEV else ("test", published.TEST_MAE)
             published_table(split, figures).show()
+
+
+COMMANDS = (download, submit, score_submission)

@@ -44,3 +44,6 @@ def stats(files: Annotated[list[Path], typer.Argument(help="JSONL files.")], as_
         print_json(results)
     else:
         stats_table(results).show()
+
+
+COMMANDS = (score, check, stats)

@@ -67,3 +67,6 @@ def false_alarms(
     false_alarm_table(file.name, [astuple(alarms) for alarms in results]).show()
     if record is not None and model is not None:
         experiment.record(detector, model, results[-1], record)
+
+
+COMMANDS = (detect, false_alarms)

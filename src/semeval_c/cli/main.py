@@ -12,11 +12,12 @@ from semeval_c.version import __version__
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Models": (examine.detect, modelling.train, modelling.predict, modelling.settings),
-    "Evaluation": (evaluate.score, evaluate.check, evaluate.stats, examine.false_alarms),
-    "Studies": (studies.compare, studies.compare_folder, studies.roft),
-    "Data": (competition.download, making.splice, making.generate),
-    "Competition": (competition.submit, competition.score_submission),
+    "Examining": examine.COMMANDS,
+    "Models": modelling.COMMANDS,
+    "Evaluation": evaluate.COMMANDS,
+    "Studies": studies.COMMANDS,
+    "Data": making.COMMANDS,
+    "Competition": competition.COMMANDS,
 }
 for panel, commands in _PANELS.items():
     for command in commands:

@@ -51,7 +51,7 @@ def generate(
     """Make labelled texts: the opening of a human text, continued by a model. Run it again to resume."""
     from semeval_c.experiments.generation import Generator, Sampling
 
-    check_output(out, [file])
+    check_output(out, [file, *Path(backbone).glob("*")])
     humans = list(read_documents(file))
     generator = Generator(backbone, Sampling(top_p, max_new_tokens, seed), device)
     if not (documents := list(generator.mixed_texts(humans, cut, at))):
@@ -59,3 +59,6 @@ def generate(
     if unused := len(humans) - len(documents):
         log.warning(f"{unused:,} texts are left out: they have no human words, or the model added none.")
     log.info(f"Wrote {write_rows(out, map(to_row, documents)):,} texts to {out}.")
+
+
+COMMANDS = (splice, generate)

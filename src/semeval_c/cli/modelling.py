@@ -65,3 +65,6 @@ def settings(name: Name) -> None:
     columns = {"default": kind.parse({})} | {f"preset={p}": kind.parse({"preset": p}) for p in kind.presets}
     rows = [[key, *(str(getattr(values, key)) for values in columns.values())] for key in kind.model_fields]
     Table(f"Settings of {name}", ["setting", *columns], rows, names=len(columns) + 1).show()
+
+
+COMMANDS = (train, predict, settings)

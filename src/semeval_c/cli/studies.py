@@ -97,3 +97,6 @@ def roft(
 
     study = Study(passages, StudySettings.parse(parse_overrides(overrides)), device)
     _publish(roft_report(study, file.name), out, [file])
+
+
+COMMANDS = (compare, compare_folder, roft)

@@ -8,7 +8,9 @@ from semeval_c.text.document import Document
 
 def join(human: Sequence[str], machine: Sequence[str], like: Document) -> Document:
     """A labelled text of these words, in the group of `like`."""
-    return Document(" ".join([*human, *machine]), like.id, len(human), {**like.fields, "group": like.group})
+    return Document(
+        " ".join([*human, *machine]), like.id, len(human), {**like.fields, "group": like.group, "spans": None}
+    )
 
 
 def flatten(document: Document) -> Document:

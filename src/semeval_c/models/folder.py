@@ -68,12 +68,16 @@ def load_model(folder: Path | None, device: str | None = None) -> Model[Any]:
 def model_files(folder: Path | None) -> list[Path]:
     """What an output must not replace."""
     folder = BUNDLED if folder is None else folder
-    return [folder / name for name in (CONFIG, *read_card(folder).files)]
+    card = read_card(folder)
+    local = [path for backbone in card.backbones for path in Path(backbone.id).glob("*")]
+    return [*(folder / name for name in (CONFIG, *card.files)), *local]
 
 
 def check_replaceable(folder: Path) -> None:
     """Saving replaces a folder whole, so it may hold an earlier model and nothing else."""
     check_output(folder, [], folder=True)
+    check_output(folder.resolve().parent, [], folder=True)
+    folder = folder.resolve()
     try:
         ours = {CONFIG, *read_card(folder).files}
     except (UsageError, DataError):

@@ -35,6 +35,21 @@ class Document:
             raise DataError(f"a text must be a string, not {type(self.text).__name__}")
         if self.label is not None and not 0 <= self.label <= self.n_words:
             raise DataError(f"label {self.label} is outside the text, which allows 0 to {self.n_words}")
+        if self.label is not None and self.fields.get("spans") is not None:
+            self._check_spans()
+
+    def _check_spans(self) -> None:
+        try:
+            edges = [edge for span in self.spans for edge in span]
+            whole = edges == [edge for span in self.fields["spans"] for edge in span]
+        except (TypeError, ValueError, OverflowError):
+            whole = False
+        if not whole:
+            raise DataError("spans must be a list of [start, end] word indexes")
+        if any(a > b for a, b in pairwise([0, *edges, self.n_words])) or any(a == b for a, b in self.spans):
+            raise DataError(f"spans must be in order, not empty, not overlapping, and within 0 to {self.n_words}")
+        if self.label != (first := [*edges, self.n_words][0]):
+            raise DataError(f"label {self.label} disagrees with spans, by which it is {first}")
 
     @classmethod
     def from_sentences(cls, sentences: Sequence[str], **others: Any) -> "Document":
@@ -74,6 +89,18 @@ class Document:
         if self.label is None:
             raise DataError(f"text {self.id!r} has no label")
         return self.label
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        """The machine passages, each as its first word and the word after its last."""
+        if self.fields.get("spans") is None:
+            return [] if self.all_human else [(self.gold, self.n_words)]
+        return [(int(start), int(end)) for start, end in self.fields["spans"]]
+
+    @property
+    def one_boundary(self) -> bool:
+        """Whether `label` tells all: no human word follows a machine's."""
+        return self.spans in ([], [(self.gold, self.n_words)])
 
     @property
     def all_human(self) -> bool:
@@ -130,4 +157,5 @@ class Document:
         return max(start, (start + end - 1) // 2)
 
     def with_label(self, label: int | None) -> "Document":
-        return replace(self, label=label)
+        fields = {name: value for name, value in self.fields.items() if name != "spans"}
+        return replace(self, label=label, fields=fields)
