@@ -5,15 +5,17 @@ import inspect
 import json
 
 import pytest
+import torch
 from conftest import ROOT
 from toys import DEV, read_jsonl
-from write_fixtures import RELEASED, TEXTS, public_names
+from write_fixtures import LEARNED, RELEASED, TEXTS, pinned, public_names
 
 import semeval_c
 from semeval_c.models.registry import MODELS
 
 FOLDERS = sorted(path for path in RELEASED.glob("format-*/*") if path.is_dir())
 NEED_SPACY = ("sentence-lstm", "combined-lstm")
+TOLERANCE = 0.005
 DETAILS = {"label", "char", "sentence", "interval", "p_all_human", "machine_found"}
 MEASURES = {"system", "n", "mae", "mae_interval", "within_5", "sentence_accuracy", "adjacent_accuracy", "sentence_mae"}
 
@@ -27,6 +29,54 @@ def test_a_released_folder_gives_the_same_predictions(folder, monkeypatch):
     for prediction, answer in zip(semeval_c.load(folder).predict(TEXTS), answers, strict=True):
         assert prediction.label == answer["label"]
         assert prediction.probabilities == pytest.approx(answer["probabilities"], abs=0.02)  # CPUs differ in bf16.
+
+
+def drift(folder, model):
+    """The largest change in a log probability since the folder was stored."""
+    stored, now = json.loads(folder.with_suffix(".json").read_text()), pinned(model)
+    return max(
+        abs(a - b) for x, y in zip(stored, now, strict=True) for a, b in zip(x["log_p"], y["log_p"], strict=True)
+    )
+
+
+@pytest.fixture
+def load_pinned(monkeypatch):
+    monkeypatch.chdir(RELEASED)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)  # No bf16.
+    return semeval_c.load
+
+
+@pytest.mark.parametrize(
+    "folder", [*(f"learned/{name}" for name in LEARNED), pytest.param("detector-1", marks=pytest.mark.hub)]
+)
+def test_a_learned_folder_gives_the_same_probabilities(folder, load_pinned):
+    model, stored = load_pinned(folder), json.loads((RELEASED / f"{folder}.json").read_text())
+    assert drift(RELEASED / folder, model) < TOLERANCE
+    assert [(row["label"], row["found"]) for row in pinned(model)] == [(row["label"], row["found"]) for row in stored]
+
+
+@pytest.mark.parametrize(
+    ("name", "part"),
+    [
+        *((name, "adaptive") for name in ("light", "surprisal", "encoder", "robust")),
+        *((name, "tallies.counts") for name in ("light", "surprisal", "encoder", "robust")),
+        *((name, "repeats.weight") for name in ("surprisal", "encoder", "robust")),
+        ("light", "convolutions.1.weight"),
+        ("surprisal", "token_scores.weight"),
+        ("surprisal", "level.weight"),
+        ("robust", ".up"),
+        ("robust", "gate.bias"),
+        ("char-lstm", "backwards.0.weight_hh_l0"),
+    ],
+)
+def test_the_learned_folders_notice_a_part_switched_off(name, part, load_pinned):
+    model = load_pinned(f"learned/{name}")
+    for member in model.network.members if part == "adaptive" else ():
+        member.adaptive = False
+    for key, tensor in model.network.state_dict().items():
+        if key.endswith(part):
+            tensor.zero_()
+    assert drift(RELEASED / "learned" / name, model) > 5 * TOLERANCE
 
 
 def test_every_model_kind_has_a_released_folder():

@@ -7,6 +7,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import toys
 import typer.main
 
@@ -22,6 +23,26 @@ TEXTS = [
     "We ran it twice.  It broke both times, sadly. Overall, the approach demonstrates notable promise. It is clear.",
     "“Short”\r\none",
 ]
+# The tiny folders above have barely learned, so most parts of a network leave no trace in their answers.
+# These have learned long enough for every part to matter, and are pinned in fp32, on longer texts.
+LEARNED = {
+    "light": {"epochs": 25, "learning_rate": 0.02},
+    "surprisal": {"epochs": 25, "learning_rate": 0.02},
+    "encoder": {"epochs": 12, "learning_rate": 0.003},
+    "robust": {"epochs": 20, "learning_rate": 0.02},
+    "char-lstm": {"epochs": 8},
+    "baseline": {"epochs": 8, "learning_rate": 0.01},
+    "ensemble": {"members": "learned/light,learned/surprisal"},
+}
+LONGER_TEXTS = [*TEXTS, *(row["text"] for row in toys.read_jsonl(toys.DEV)[:2])]
+
+
+def pinned(model):
+    """Log probabilities, in which a change to an unlikely boundary shows too."""
+    return [
+        {"label": p.label, "log_p": np.log(p.probabilities + 1e-9).round(4).tolist(), "found": p.machine_found}
+        for p in model.predict(LONGER_TEXTS)
+    ]
 
 
 def public_names():
@@ -35,23 +56,31 @@ def public_names():
     return names + [f"make {target}" for target in makefile.split(".PHONY:")[1].splitlines()[0].split()]
 
 
+def write_folder(folder, backbones, **changes):
+    settings = toys.toy_settings(folder.name, backbones) | changes
+    model = create(folder.name, settings | ({"backbone": backbones["encoder"]} if folder.name == "baseline" else {}))
+    train(model, [toys.TRAIN], folder)
+    for each in (model, *getattr(model, "members", ())):
+        for backbone in each.card.backbones:  # So that the folder opens in any checkout.
+            backbone.id = os.path.relpath(backbone.id)
+    save_model(model, folder)
+    return model
+
+
 def main():
     os.chdir(RELEASED)
     if not Path("backbones").exists():
         toys.build_backbones(Path("backbones"), width=8)
     backbones = {path.name: path.as_posix() for path in Path("backbones").iterdir()}
     for name in MODELS:
-        folder = Path(f"format-{FORMAT_VERSION}", name)
-        if not folder.exists():
-            settings = toys.toy_settings(name, backbones)
-            model = create(name, settings | ({"backbone": backbones["encoder"]} if name == "baseline" else {}))
-            train(model, [toys.TRAIN], folder)
-            for backbone in model.card.backbones:  # So that the folder opens in any checkout.
-                backbone.id = os.path.relpath(backbone.id)
-            save_model(model, folder)
-            answers = [
-                {"label": p.label, "probabilities": p.probabilities.round(5).tolist()} for p in model.predict(TEXTS)
-            ]
+        if not (folder := Path(f"format-{FORMAT_VERSION}", name)).exists():
+            predictions = write_folder(folder, backbones).predict(TEXTS)
+            answers = [{"label": p.label, "probabilities": p.probabilities.round(5).tolist()} for p in predictions]
+            folder.with_suffix(".json").write_text(json.dumps(answers) + "\n")
+    for name, changes in LEARNED.items():
+        if not (folder := Path("learned", name)).exists():
+            whole = {} if name == "ensemble" else {"patience": 0, "held_out": 0}
+            answers = pinned(write_folder(folder, backbones, **whole, **changes))
             folder.with_suffix(".json").write_text(json.dumps(answers) + "\n")
     names = Path("public-names.txt")
     known = names.read_text().splitlines() if names.exists() else []
