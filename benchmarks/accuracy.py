@@ -18,7 +18,7 @@ from semeval_c.evaluation.metrics import Gold, measure
 from semeval_c.evaluation.scoring import read_labels
 from semeval_c.experiments.systems import Answer, saved_model
 from semeval_c.features.stylometry import FAMILIES
-from semeval_c.models.ensemble import EnsembleSettings
+from semeval_c.models.evidence.ensemble import EnsembleSettings
 from semeval_c.models.settings import items
 from semeval_c.report.scores import difference
 from semeval_c.report.tables import MISSING, Table, number, percent, with_interval

@@ -15,8 +15,8 @@ from typing import Any
 
 from semeval_c.files import write_json, write_text
 from semeval_c.models.registry import create
-from semeval_c.models.train import is_up_to_date
 from semeval_c.report.tables import Table
+from semeval_c.training.pipeline import is_up_to_date
 
 RUNS = Path("runs")
 RESULTS = Path(__file__).parent.parent / "docs" / "results.md"

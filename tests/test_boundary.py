@@ -3,7 +3,7 @@ import pytest
 
 from semeval_c import Document, boundary
 from semeval_c.boundary import Calibration, Estimate, decide
-from semeval_c.models.calibration import calibrate, calibrate_whether
+from semeval_c.training.calibration import calibrate, calibrate_whether
 
 TEXT = Document("A b. C d e. F")
 

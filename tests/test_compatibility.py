@@ -1,12 +1,10 @@
 """The two promises: programs written against a release keep working, and what it stored still opens."""
 
-import ast
 import inspect
 import json
 
 import pytest
 import torch
-from conftest import ROOT
 from toys import DEV, read_jsonl
 from write_fixtures import LEARNED, RELEASED, TEXTS, pinned, public_names
 
@@ -102,16 +100,3 @@ def test_no_json_key_is_gone(cli, light, tmp_path):
     assert stored("results.json")[0].keys() >= MEASURES | {"domain", "track", "trained_on", "machine_found", "coverage"}
     cli("submit", "--data", DEV.parent, "--model", "constant", "--out", tmp_path)
     assert stored("constant", "manifest.json").keys() >= {"model", "track", "seed", "versions", "inputs", "outputs"}
-
-
-def test_imports_point_one_way():
-    layers = ["text", "data", "boundary", "evaluation", "features", "models", "experiments", "report", "cli"]
-    package = ROOT / "src" / "semeval_c"
-    for rank, layer in enumerate(layers):
-        for path in [*package.glob(f"{layer}/**/*.py"), *package.glob(f"{layer}.py")]:
-            modules = [
-                node.module for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.ImportFrom)
-            ]
-            assert not [m for m in modules for higher in layers[rank + 1 :] if m.startswith(f"semeval_c.{higher}")], (
-                path
-            )

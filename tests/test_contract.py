@@ -7,7 +7,7 @@ from toys import DEV, TRAIN, flags, read_jsonl, toy_settings
 import semeval_c
 from semeval_c.files import checksums
 from semeval_c.models.registry import MODELS, create
-from semeval_c.models.train import train
+from semeval_c.training.pipeline import train
 
 NAMES = [pytest.param(n, marks=[pytest.mark.spacy] * (n in ("sentence-lstm", "combined-lstm"))) for n in MODELS]
 ODD_TEXTS = [

@@ -17,7 +17,7 @@ from toys import DEV, TRAIN, flags, plain_rows, read_jsonl, toy_settings, write_
 import semeval_c
 from semeval_c.features.cache import Cache
 from semeval_c.files import checksums
-from semeval_c.models import loop
+from semeval_c.nn import loop
 
 SMALL = flags({"epochs": 3, "phrase_buckets": 1009, "buckets": 256})
 

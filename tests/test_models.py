@@ -13,9 +13,9 @@ import semeval_c
 from semeval_c import Document
 from semeval_c.data.augment import flatten
 from semeval_c.models.base import TrainingData
-from semeval_c.models.batching import Example, glue
 from semeval_c.models.registry import create
-from semeval_c.models.tallies import tally
+from semeval_c.nn.batching import Example, glue
+from semeval_c.nn.phrase_counts import tally
 
 
 def documents(rows):

@@ -10,9 +10,9 @@ from semeval_c import Document, SemevalError
 from semeval_c.data.roft import clean, read_roft
 from semeval_c.experiments.roft import methods, passages
 from semeval_c.experiments.roft.study import Study
-from semeval_c.models import perplexity
-from semeval_c.models.passage import ClassifierSettings, fit_linear
 from semeval_c.models.registry import create
+from semeval_c.models.roft import perplexity
+from semeval_c.models.roft.classifier import ClassifierSettings, fit_linear
 
 HEADER = ["prompt_body", "gen_body", "true_boundary_index", "predicted_boundary_index", "dec_strat_value"]
 HUMAN, MACHINE = "One,\ntwo._SEP_Café; so.", "_SEP_".join(f"Machine {n}." for n in range(9))

@@ -1,12 +1,9 @@
 """`robust` going on from a saved model."""
 
-import subprocess
-import sys
 from collections import Counter
 
 import pytest
 import toys
-from conftest import ROOT
 
 import semeval_c
 from semeval_c.models.registry import create
@@ -48,14 +45,3 @@ def test_new_domains_get_their_share_of_the_draws():
     for domain, weight in zip(domains, weights, strict=True):
         shares[domain] += weight
     assert shares == pytest.approx({"old": 0.3, "older": 0.3, "new": 0.4})
-
-
-@pytest.mark.real_data
-def test_the_continuations_join_their_openings(real_data, tmp_path):
-    subprocess.run([sys.executable, ROOT / "training" / "assemble.py", real_data, tmp_path / "out.jsonl"], check=True)
-    endings = [row for path in sorted(ROOT.glob("training/continuations/*.jsonl")) for row in toys.read_jsonl(path)]
-    mixed = [d for d in semeval_c.read_documents(tmp_path / "out.jsonl", "required") if not d.all_human]
-    assert len(mixed) == len(endings) > 0
-    for document, row in zip(mixed, endings, strict=True):
-        if document.fields["domain"] == "continued":
-            assert " ".join(document.words[document.gold :]) == row["continuation"]

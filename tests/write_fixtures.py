@@ -16,7 +16,7 @@ from semeval_c.cli.main import app
 from semeval_c.models.base import FORMAT_VERSION
 from semeval_c.models.folder import save_model
 from semeval_c.models.registry import MODELS, create, model_type
-from semeval_c.models.train import train
+from semeval_c.training.pipeline import train
 
 RELEASED = Path(__file__).with_name("released")
 TEXTS = [

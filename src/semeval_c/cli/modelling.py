@@ -29,7 +29,7 @@ def train(
 ) -> None:
     """Train a model and save its folder. Run it again to resume after an interruption."""
     from semeval_c.models import registry
-    from semeval_c.models import train as training
+    from semeval_c.training import pipeline as training
 
     model = registry.create(name, parse_overrides(overrides), seed=seed, track=track, device=device)
     training.train(model, train_files, out, dev)

@@ -22,9 +22,9 @@ from semeval_c.experiments.systems import (
     trivial_baselines,
 )
 from semeval_c.models.base import Source
-from semeval_c.models.train import read_labelled
 from semeval_c.progress import log
 from semeval_c.text.document import Document
+from semeval_c.training.pipeline import read_labelled
 
 # The task's two files are one kind of text, whatever their names.
 _SAME_KIND = {Path(official.DEV.name).stem: Path(official.TRAIN.name).stem}

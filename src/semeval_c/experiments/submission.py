@@ -20,8 +20,8 @@ from semeval_c.models.base import TrainingData
 from semeval_c.models.folder import CONFIG, load_model
 from semeval_c.models.predict import predict_file
 from semeval_c.models.registry import create
-from semeval_c.models.train import train_if_outdated
 from semeval_c.progress import log
+from semeval_c.training.pipeline import train_if_outdated
 
 DEFAULT_DATA = Path("data")
 DEFAULT_MODEL = "surprisal"

@@ -9,8 +9,8 @@ from semeval_c.errors import UsageError
 from semeval_c.experiments.comparison import Comparison, compare
 from semeval_c.models.folder import BUNDLED
 from semeval_c.models.registry import MODELS, create
-from semeval_c.models.train import train_if_outdated
 from semeval_c.progress import log
+from semeval_c.training.pipeline import train_if_outdated
 
 DEFAULT_MODELS = ("detector", "baseline", "sentence-lstm")
 SAMPLE_MODELS = ("detector", "light")

@@ -1,1 +1,1 @@
-"""One file a model, behind one contract and one folder format."""
+"""The contract, the card, the settings, the registry and the model folder. A family of models is a folder."""

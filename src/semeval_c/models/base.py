@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from semeval_c.boundary import Calibration, Estimate, Prediction, decide
 from semeval_c.data.dataset import Text, as_documents
 from semeval_c.data.splits import hold_out
-from semeval_c.models.calibration import calibrate
 from semeval_c.models.settings import Settings
 from semeval_c.progress import log
 from semeval_c.text.document import Document
+from semeval_c.training.calibration import calibrate
 
 S = TypeVar("S", bound=Settings)
 Track = Literal["official", "open"]

@@ -9,31 +9,31 @@ from semeval_c.models.base import Card, Model, Track
 from semeval_c.version import __version__
 
 MODELS = {
-    "constant": "trivial.Constant",
-    "ratio": "trivial.Ratio",
-    "random": "trivial.Uniform",
-    "light": "light.Light",
-    "sentence-lstm": "sentence_lstm.SentenceLSTM",
-    "char-lstm": "char_lstm.CharLSTM",
-    "combined-lstm": "combined_lstm.CombinedLSTM",
-    "baseline": "baseline.Baseline",
-    "majority": "trivial.Majority",
-    "perplexity": "perplexity.Perplexity",
-    "perplexity-lr": "perplexity.PerplexityLR",
-    "roberta-lr": "embedding_lr.RobertaLR",
-    "sroberta-lr": "embedding_lr.SentenceRobertaLR",
-    "sts-lr": "embedding_lr.SimilarityLR",
-    "surprisal": "surprisal.Surprisal",
-    "robust": "robust.Robust",
-    "encoder": "encoder.Encoder",
-    "ensemble": "ensemble.Ensemble",
+    "constant": "baselines.trivial.Constant",
+    "ratio": "baselines.trivial.Ratio",
+    "random": "baselines.trivial.Uniform",
+    "light": "evidence.light.Light",
+    "sentence-lstm": "tuesents.sentence_lstm.SentenceLSTM",
+    "char-lstm": "tuesents.char_lstm.CharLSTM",
+    "combined-lstm": "tuesents.combined_lstm.CombinedLSTM",
+    "baseline": "baselines.organisers.Baseline",
+    "majority": "baselines.trivial.Majority",
+    "perplexity": "roft.perplexity.Perplexity",
+    "perplexity-lr": "roft.perplexity.PerplexityLR",
+    "roberta-lr": "roft.embedding_lr.RobertaLR",
+    "sroberta-lr": "roft.embedding_lr.SentenceRobertaLR",
+    "sts-lr": "roft.embedding_lr.SimilarityLR",
+    "surprisal": "evidence.surprisal.Surprisal",
+    "robust": "evidence.robust.Robust",
+    "encoder": "evidence.encoder.Encoder",
+    "ensemble": "evidence.ensemble.Ensemble",
 }
 
 
 def model_type(name: str) -> type[Model[Any]]:
     if name not in MODELS:
         raise UsageError(f"unknown model {name!r}; choose from: {', '.join(MODELS)}")
-    module, attribute = MODELS[name].split(".")
+    module, attribute = MODELS[name].rsplit(".", 1)
     return getattr(import_module(f"semeval_c.models.{module}"), attribute)
 
 

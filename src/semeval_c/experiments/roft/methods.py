@@ -14,14 +14,14 @@ from semeval_c.errors import UsageError
 from semeval_c.features.cache import Array, Cache
 from semeval_c.files import digest, sha256
 from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.embedding_lr import ROBERTA, SENTENCE_ROBERTA
 from semeval_c.models.folder import BUNDLED, CONFIG, load_model
-from semeval_c.models.passage import PassageClassifier, fit_linear
-from semeval_c.models.perplexity import DISTILGPT2, GPT2
 from semeval_c.models.registry import create
+from semeval_c.models.roft.classifier import PassageClassifier, fit_linear
+from semeval_c.models.roft.embedding_lr import ROBERTA, SENTENCE_ROBERTA
+from semeval_c.models.roft.perplexity import DISTILGPT2, GPT2
 from semeval_c.models.settings import Overridable, items
-from semeval_c.models.train import recipe
 from semeval_c.text.document import Document
+from semeval_c.training.pipeline import recipe
 
 SEED = 42069
 Family = Literal["paper", "future work", "ours"]

@@ -11,8 +11,8 @@ from semeval_c.features.lexical import (
     repeats,
     token_phrases,
 )
-from semeval_c.models.batching import Batch
-from semeval_c.models.tallies import Tallies
+from semeval_c.nn.batching import Batch
+from semeval_c.nn.phrase_counts import Tallies
 from semeval_c.text.subwords import Tokens
 
 

@@ -13,11 +13,11 @@ from torch import Tensor, nn
 from semeval_c.features.devices import Precision, compute_dtype
 from semeval_c.features.language_model import LanguageModel
 from semeval_c.models.base import Backbone, TrainingData
-from semeval_c.models.batching import Batch, Example, with_glued
-from semeval_c.models.layers import DilatedConvolutions, EvidenceNetwork, SharedDropout, masked_mean
-from semeval_c.models.neural import Epochs, NeuralModel
+from semeval_c.models.neural.model import Epochs, NeuralModel
 from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight, items
-from semeval_c.models.token_cues import TokenCues, cue_inputs
+from semeval_c.nn.batching import Batch, Example, with_glued
+from semeval_c.nn.layers import DilatedConvolutions, EvidenceNetwork, SharedDropout, masked_mean
+from semeval_c.nn.token_cues import TokenCues, cue_inputs
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import tokenize
 

@@ -13,13 +13,13 @@ from semeval_c.boundary import Calibration, Estimate, Probabilities, log_loss, p
 from semeval_c.data.splits import group_key
 from semeval_c.errors import UsageError
 from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.calibration import MIN_TEXTS
 from semeval_c.models.folder import load_model, save_model
 from semeval_c.models.registry import MODELS, create
 from semeval_c.models.settings import Settings, items
-from semeval_c.models.train import fit
 from semeval_c.progress import log
 from semeval_c.text.document import Document
+from semeval_c.training.calibration import MIN_TEXTS
+from semeval_c.training.pipeline import fit
 
 _STATE = "model.safetensors"
 # No member can rule a boundary out: this share of each one's probability is spread over all of them.

@@ -16,10 +16,10 @@ from semeval_c.boundary import Estimate, ranked_probability_score, softmax
 from semeval_c.errors import DataError
 from semeval_c.features.devices import resolve_device
 from semeval_c.models.base import Card, Model, TrainingData
-from semeval_c.models.batching import Example, by_length, collate
-from semeval_c.models.layers import Committee, Network
 from semeval_c.models.settings import TrainingSettings
-from semeval_c.models.tallies import tally
+from semeval_c.nn.batching import Example, by_length, collate
+from semeval_c.nn.layers import Committee, Network
+from semeval_c.nn.phrase_counts import tally
 from semeval_c.text.document import Document
 
 T = TypeVar("T", bound=TrainingSettings)
@@ -92,7 +92,7 @@ class NeuralModel(Model[T]):
         return examples
 
     def fit(self, data: TrainingData) -> None:
-        from semeval_c.models.loop import Trainer
+        from semeval_c.nn.loop import Trainer
 
         torch.manual_seed(self.card.seed)
         self.network = self._committee().to(self.torch_device)

@@ -20,14 +20,14 @@ from semeval_c.errors import UsageError
 from semeval_c.features.backbones import Pretrained
 from semeval_c.features.devices import compute_dtype
 from semeval_c.models.base import Card
-from semeval_c.models.batching import Example, with_glued
-from semeval_c.models.calibration import calibrate, calibrate_whether
-from semeval_c.models.encoder import Encoder, EncoderSettings
+from semeval_c.models.evidence.encoder import Encoder, EncoderSettings
+from semeval_c.models.evidence.gated import GatedNetwork
 from semeval_c.models.folder import load_model, read_card
-from semeval_c.models.gated import GatedNetwork
-from semeval_c.models.neural import Epochs, NeuralModel, shapes
+from semeval_c.models.neural.model import Epochs, NeuralModel, shapes
 from semeval_c.models.settings import Rate, Share, Weight, items
+from semeval_c.nn.batching import Example, with_glued
 from semeval_c.text.document import Document
+from semeval_c.training.calibration import calibrate, calibrate_whether
 
 # Calibration reads at most this many mixed texts of each domain, and as many of those left out.
 _CALIBRATION_TEXTS = 200

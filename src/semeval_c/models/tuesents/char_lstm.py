@@ -18,11 +18,11 @@ from semeval_c.data.augment import resplice
 from semeval_c.data.jsonl import read_objects
 from semeval_c.files import sha256
 from semeval_c.models.base import Source
-from semeval_c.models.batching import Batch, Example
-from semeval_c.models.layers import IMPOSSIBLE
-from semeval_c.models.neural import Epochs, NeuralModel
-from semeval_c.models.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
+from semeval_c.models.neural.model import Epochs, NeuralModel
 from semeval_c.models.settings import Weight, items
+from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
+from semeval_c.nn.batching import Batch, Example
+from semeval_c.nn.layers import IMPOSSIBLE
 from semeval_c.text.document import Document
 
 _NO_CHARACTER = 0x110000

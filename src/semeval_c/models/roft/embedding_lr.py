@@ -13,7 +13,7 @@ from semeval_c.features.cache import Array
 from semeval_c.features.devices import resolve_device
 from semeval_c.features.embeddings import SentenceEmbedder
 from semeval_c.models.base import Backbone
-from semeval_c.models.passage import ClassifierSettings, PassageClassifier
+from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
 from semeval_c.text.document import Document
 
 ROBERTA = "FacebookAI/roberta-base"

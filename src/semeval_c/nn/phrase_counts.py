@@ -11,7 +11,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
-from semeval_c.models.batching import Batch, Example
+from semeval_c.nn.batching import Batch, Example
 
 _MOST = torch.iinfo(torch.int16).max
 

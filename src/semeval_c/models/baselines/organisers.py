@@ -13,10 +13,10 @@ from torch.nn import functional
 from semeval_c.boundary import Estimate, softmax
 from semeval_c.features.backbones import Pretrained
 from semeval_c.features.devices import Precision, mixed_precision
-from semeval_c.models.batching import Batch, Example
-from semeval_c.models.finetuned import FineTunedModel, FineTuningSettings
-from semeval_c.models.layers import Network, unit_loss
+from semeval_c.models.neural.finetuned import FineTunedModel, FineTuningSettings
 from semeval_c.models.settings import Rate, Weight
+from semeval_c.nn.batching import Batch, Example
+from semeval_c.nn.layers import Network, unit_loss
 from semeval_c.progress import log
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import PLAIN_TEXT

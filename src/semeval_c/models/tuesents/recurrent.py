@@ -7,9 +7,9 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from semeval_c.models.batching import Batch
-from semeval_c.models.layers import EvidenceNetwork, SharedDropout, boundary_scores, summed_evidence
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
+from semeval_c.nn.batching import Batch
+from semeval_c.nn.layers import EvidenceNetwork, SharedDropout, boundary_scores, summed_evidence
 from semeval_c.text.document import Variant
 
 # What the paper states, with everything that it does not mention switched off.

@@ -20,9 +20,9 @@ from torch import Tensor
 from semeval_c.errors import DataError
 from semeval_c.features.devices import processes
 from semeval_c.files import replacing
-from semeval_c.models.batching import Example, collate, training_batches
-from semeval_c.models.layers import Network
 from semeval_c.models.settings import TrainingSettings
+from semeval_c.nn.batching import Example, collate, training_batches
+from semeval_c.nn.layers import Network
 from semeval_c.progress import log, track
 
 _SECONDS_BETWEEN_CHECKPOINTS = 5

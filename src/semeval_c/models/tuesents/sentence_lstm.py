@@ -12,12 +12,12 @@ from torch import Tensor, nn
 from semeval_c.boundary import Estimate, over_words, softmax
 from semeval_c.features.lexical import char_ngrams
 from semeval_c.features.stylometry import COLUMNS, FAMILIES, stylometry
-from semeval_c.models.batching import Batch, Example
-from semeval_c.models.layers import masked_mean
-from semeval_c.models.neural import Epochs, NeuralModel
-from semeval_c.models.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
+from semeval_c.models.neural.model import Epochs, NeuralModel
 from semeval_c.models.settings import Rate, Weight, items
-from semeval_c.models.tallies import Tallies
+from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
+from semeval_c.nn.batching import Batch, Example
+from semeval_c.nn.layers import masked_mean
+from semeval_c.nn.phrase_counts import Tallies
 from semeval_c.text.document import Document
 
 _NGRAM_WIDTH = 16

@@ -14,7 +14,7 @@ from semeval_c.features.cache import Array
 from semeval_c.features.devices import resolve_device
 from semeval_c.features.language_model import LanguageModel
 from semeval_c.models.base import Backbone, Card, Model, TrainingData
-from semeval_c.models.passage import ClassifierSettings, PassageClassifier
+from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
 from semeval_c.models.settings import Rate, Settings, items
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import tokenize

@@ -10,12 +10,12 @@ from torch import Tensor, nn
 
 from semeval_c.features.backbones import Pretrained
 from semeval_c.features.devices import compute_dtype, mixed_precision
-from semeval_c.models.batching import Batch, Example, with_glued
-from semeval_c.models.finetuned import FineTunedModel, FineTuningSettings
-from semeval_c.models.layers import DilatedConvolutions, EvidenceNetwork
-from semeval_c.models.neural import Epochs
+from semeval_c.models.neural.finetuned import FineTunedModel, FineTuningSettings
+from semeval_c.models.neural.model import Epochs
 from semeval_c.models.settings import Rate, Share, Weight
-from semeval_c.models.token_cues import TokenCues, cue_inputs
+from semeval_c.nn.batching import Batch, Example, with_glued
+from semeval_c.nn.layers import DilatedConvolutions, EvidenceNetwork
+from semeval_c.nn.token_cues import TokenCues, cue_inputs
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import tokenize, windows
 

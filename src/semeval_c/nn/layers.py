@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from semeval_c.models.batching import Batch
+from semeval_c.nn.batching import Batch
 
 IMPOSSIBLE = -1e9
 _LEVEL_LIMIT = 4

@@ -10,11 +10,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from semeval_c.features.lexical import IDENTITY_COLUMNS, PHRASE_COLUMNS, phrases, word_features
-from semeval_c.models.batching import Batch, Example, with_glued
-from semeval_c.models.layers import DilatedConvolutions, EvidenceNetwork, SharedDropout
-from semeval_c.models.neural import Epochs, NeuralModel
+from semeval_c.models.neural.model import Epochs, NeuralModel
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
-from semeval_c.models.tallies import Tallies
+from semeval_c.nn.batching import Batch, Example, with_glued
+from semeval_c.nn.layers import DilatedConvolutions, EvidenceNetwork, SharedDropout
+from semeval_c.nn.phrase_counts import Tallies
 from semeval_c.text.document import Document, Variant
 
 

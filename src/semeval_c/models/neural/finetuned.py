@@ -9,7 +9,7 @@ from semeval_c.errors import UsageError
 from semeval_c.features.backbones import Pretrained
 from semeval_c.features.devices import Precision
 from semeval_c.models.base import Backbone, TrainingData
-from semeval_c.models.neural import NeuralModel
+from semeval_c.models.neural.model import NeuralModel
 from semeval_c.models.settings import TrainingSettings
 
 

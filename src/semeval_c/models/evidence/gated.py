@@ -5,10 +5,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from semeval_c.features.backbones import Pretrained
-from semeval_c.models.batching import Batch
-from semeval_c.models.encoder import EncoderNetwork, EncoderSettings
-from semeval_c.models.layers import IMPOSSIBLE, distance_loss, unit_loss
-from semeval_c.models.low_rank import adapt
+from semeval_c.models.evidence.encoder import EncoderNetwork, EncoderSettings
+from semeval_c.nn.batching import Batch
+from semeval_c.nn.layers import IMPOSSIBLE, distance_loss, unit_loss
+from semeval_c.nn.lora import adapt
 
 # A mean over few tokens is shrunk towards no evidence, as if this many more had said nothing.
 _SILENT_TOKENS = 20

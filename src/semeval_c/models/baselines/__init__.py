@@ -1,0 +1,1 @@
+"""The trivial baselines, and the organisers'."""

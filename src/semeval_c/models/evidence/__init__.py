@@ -1,0 +1,1 @@
+"""Our models, which give each word its log odds of being a machine's."""

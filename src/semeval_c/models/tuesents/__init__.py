@@ -1,0 +1,1 @@
+"""The TueSents system: sentence, character and combined LSTMs."""

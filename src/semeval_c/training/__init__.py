@@ -1,0 +1,1 @@
+"""Splitting, fitting, calibrating, adapting and cross-validating: written once, for any model."""
