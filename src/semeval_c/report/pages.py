@@ -10,15 +10,28 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from semeval_c.files import check_output, write_json, write_text
 from semeval_c.report.highlight import Run
-from semeval_c.report.tables import Table, write_csv
+from semeval_c.report.tables import Table, printable, write_csv
 
 PAGE, RESULTS, TABLES = "report.html", "results.json", "tables.json"
 _RESULTS_SHEET = "results.csv"
 
 
+def _harmless(value: object) -> object:
+    """Markup, a subclass of `str`, is made of values that have already come this way."""
+    return printable(str(value)) if type(value) is str or isinstance(value, Path) else value
+
+
+_PAGES = Environment(
+    loader=PackageLoader("semeval_c.report"), autoescape=True, undefined=StrictUndefined, finalize=_harmless
+)
+
+
+def render(template: str, **values: Any) -> str:
+    return _PAGES.get_template(template).render(values)
+
+
 def write_page(path: Path, template: str, **values: Any) -> None:
-    pages = Environment(loader=PackageLoader("semeval_c.report"), autoescape=True, undefined=StrictUndefined)
-    write_text(path, pages.get_template(template).render(values))
+    write_text(path, render(template, **values))
 
 
 @dataclass(frozen=True)

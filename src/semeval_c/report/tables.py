@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,13 +16,14 @@ from semeval_c.files import write_text
 from semeval_c.text.normalize import encodable
 
 MISSING = "-"
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# C0 and C1 but the tab and the line feed, then all of Unicode's Bidi_Control.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"[-+]?[\d.,]*%?( \([-+\d. to%]+\))?")
 _UNWRAPPED_WIDTH = 400
 
 
 def printable(text: str) -> str:
-    """Without the control characters that would steer a terminal."""
+    """With U+FFFD for each control character that would steer a terminal, or reorder the text round it."""
     return _CONTROL.sub("\ufffd", encodable(text).replace("\r\n", "\n"))
 
 
@@ -83,11 +84,17 @@ class Table:
 
 def _inert(cell: object) -> object:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if formula else cell
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text) else text
 
 
-def write_csv(path: Path, rows: Sequence[Sequence[object]]) -> None:
+def csv_text(rows: Iterable[Sequence[object]], line_ending: str = "\r\n") -> str:
     buffer = io.StringIO()
-    csv.writer(buffer).writerows([_inert(cell) for cell in row] for row in rows)
-    write_text(path, buffer.getvalue())
+    csv.writer(buffer, lineterminator=line_ending).writerows([_inert(cell) for cell in row] for row in rows)
+    return buffer.getvalue()
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    write_text(path, csv_text(rows))
