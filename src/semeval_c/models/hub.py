@@ -1,0 +1,44 @@
+"""A model folder that someone has uploaded to the Hugging Face Hub."""
+
+import json
+from pathlib import Path
+
+from semeval_c.errors import DataError, SetupError
+
+_CONFIG = "config.json"
+
+
+def _fetch(repo_id: str, name: str, revision: str | None = None) -> Path:
+    import huggingface_hub as hub
+    from huggingface_hub.errors import RemoteEntryNotFoundError, RepositoryNotFoundError
+
+    try:
+        if isinstance(cached := hub.try_to_load_from_cache(repo_id, name, revision=revision), str):
+            return Path(cached)
+        # This fails at once, where a download would try again for most of a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(repo_id, name, revision=revision))
+        return Path(hub.hf_hub_download(repo_id, name, revision=revision))
+    except RepositoryNotFoundError:
+        raise SetupError(
+            f"{repo_id} is neither a folder here nor a model on the Hub; a private one needs `hf auth login`"
+        ) from None
+    except RemoteEntryNotFoundError:
+        raise SetupError(f"{repo_id} on the Hub has no {name}; upload the whole model folder") from None
+    except Exception as error:  # The Hub's client, its HTTP library and its Xet library each have their own.
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise SetupError(f"{repo_id} is not a folder here, and cannot be fetched from the Hub: {cause}") from None
+
+
+def fetch_model(repo_id: str) -> Path:
+    """The folder in the Hub's cache. Only the files that it lacks are fetched, all from one commit."""
+    config = _fetch(repo_id, _CONFIG)
+    try:
+        card = json.loads(config.read_bytes())
+        names = list(card["files"]) if "format_version" in card else None
+    except (ValueError, RecursionError, TypeError, KeyError):
+        names = None
+    if names is None:
+        raise DataError(f"{repo_id} on the Hub is not a semeval-c model: its {_CONFIG} is of another kind")
+    for name in names:
+        _fetch(repo_id, name, config.parent.name)  # The cache keeps each commit's files in a folder of that name.
+    return config.parent

@@ -1,0 +1,89 @@
+"""A model folder's `README.md`, which the Hugging Face Hub shows as its model card."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+from semeval_c.boundary import COVERAGE
+from semeval_c.models.base import Card
+
+_HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+", re.ASCII)
+_TRACKS = {
+    "official": "It saw only the subtask C training file, as the competition requires.",
+    "open": "It may have seen more data than the competition allows.",
+}
+_USE = """\
+```python
+import semeval_c
+
+model = semeval_c.load("FOLDER_OR_HUB_ID")
+[prediction] = model.predict("The text to examine.")
+print(prediction.machine_found, prediction.label, prediction.interval)
+```
+
+`label` is the index of the first machine word in `text.split(" ")`."""
+
+
+def _code(value: object) -> str:
+    """A user's words in a table's cell, where they must not become markup."""
+    text = "".join(char if char.isprintable() else "\ufffd" for char in str(value))
+    return "`" + text.replace("`", "'").replace("|", "\\|") + "`" if text.strip() else ""
+
+
+def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (columns, ["---"] * len(columns), *rows))
+
+
+def _front_matter(card: Card) -> str:
+    values = {
+        "library_name": "semeval-c",
+        "pipeline_tag": "token-classification",
+        "tags": ["machine-generated-text-detection", "boundary-detection", "semeval-2024"],
+        "base_model": sorted({backbone.id for backbone in card.backbones if _HUB_ID.fullmatch(backbone.id)}),
+    }
+    return "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in values.items() if value), "---"])
+
+
+def _training(card: Card) -> list[str]:
+    uses = {
+        "training": card.train_files,
+        "choosing the epoch, and calibration": [card.dev_file] if card.dev_file else [],
+        "training a model that this one is made from": card.other_files,
+    }
+    files = [[_code(f.name), f"{f.rows:,}", use, _code(f.sha256[:12])] for use, some in uses.items() for f in some]
+    backbones = [[_code(backbone.id), _code(backbone.revision or "")] for backbone in card.backbones]
+    return [
+        f"It is on the `{card.track}` track. {_TRACKS[card.track]} Its seed is {card.seed}.",
+        *[_table(["file", "rows", "used for", "SHA-256"], files)] * bool(files),
+        *[f"Domains: {', '.join(map(_code, card.domains))}."] * bool(card.domains),
+        *[_table(["backbone", "revision"], backbones)] * bool(backbones),
+    ]
+
+
+def _false_alarms(card: Card) -> str:
+    calibration = card.calibration
+    if calibration.false_alarm_rate is None:
+        return "It was never checked on all-human texts, and may find machine text in any of them."
+    return (
+        f"It finds machine text in {calibration.false_alarm_rate:.1%} of {calibration.human_texts:,} all-human "
+        f"texts: {_code(calibration.measured_on)}. Other kinds of writing may be flagged more often."
+    )
+
+
+def readme(card: Card) -> str:
+    parts = [
+        _front_matter(card),
+        f"# A {_code(card.model)} model for semeval-c",
+        f"It finds where a text turns from human-written to machine-written, with a {COVERAGE:.0%} interval. "
+        f"semeval-c {card.package_version} made it, and wrote this page from `config.json`.",
+        "## Use",
+        _USE,
+        "## Limits",
+        _false_alarms(card),
+        "Its answer is statistical evidence, and no proof of misconduct.",
+        "## Training",
+        *_training(card),
+        "## Settings",
+        _table(["setting", "value"], ([_code(key), _code(value)] for key, value in card.settings.items())),
+    ]
+    return "\n\n".join(parts) + "\n"
