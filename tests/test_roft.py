@@ -35,8 +35,9 @@ def test_guesses_are_merged_and_short_passages_counted(tmp_path):
         ([HEADER, *([*row[:2], *map(float, row[2:])] for row in ROWS[1:])], {}),
         ([[name.upper() for name in HEADER], *ROWS[1:]], {}),
         ([[], ROWS[0], [""] * 5, *ROWS[1:], []], {}),
+        (ROWS, {"encoding": "cp1252"}),
     ],
-    ids=["bom", "lf", "semicolons", "3.0", "header case", "empty rows"],
+    ids=["bom", "lf", "semicolons", "3.0", "header case", "empty rows", "cp1252"],
 )
 def test_a_csv_as_a_spreadsheet_saves_it_reads_the_same(tmp_path, rows, options):
     assert read_roft(write_csv(tmp_path / "a.csv", rows, **options)) == read_roft(write_csv(tmp_path / "b.csv", ROWS))
@@ -48,7 +49,6 @@ def test_a_csv_as_a_spreadsheet_saves_it_reads_the_same(tmp_path, rows, options)
         ([row[1:] for row in ROWS], {}, "no column prompt_body"),
         ([HEADER, [HUMAN, MACHINE, 1.5, 1, 0]], {}, 'line 2: true_boundary_index is "1.5"'),
         ([HEADER, [HUMAN, MACHINE]], {}, "cut off"),
-        (ROWS, {"encoding": "cp1252"}, "CSV UTF-8"),
         (ROWS[:1], {}, "no passage of 10 sentences"),
     ],
 )

@@ -1,12 +1,16 @@
+import csv
+import io
 import subprocess
 import sys
 import zipfile
 
+import numpy as np
 import pytest
 from conftest import ROOT
-from toys import write_jsonl
+from toys import write_csv, write_jsonl
 
-from semeval_c.evaluation.bootstrap import mean_interval
+from semeval_c.evaluation.bootstrap import Ratio, macro_average, mean_interval, paired_difference
+from semeval_c.evaluation.runs import over_runs
 
 TEXT = "a b c d e. f g h i j. k l m n o."
 GOLD = [{"id": n, "text": TEXT, "label": 10, "group": n, "kind": "[red]" if n == 1 else "b"} for n in (1, 2, 3)]
@@ -127,3 +131,118 @@ def test_stats(tmp_path, cli):
     assert [result[key] for key in ("texts", "sentences", "tokens", "types", "chars")] == [2, 4, 18, 16, 36]
     assert (result["mean_offset_from_middle"], result["share_in_first_sentence"]) == (-1, 1)
     assert "mean sentences" in cli("stats", path).out
+
+
+def test_a_repeated_by_gives_both_and_numbers_sort_as_numbers(score):
+    gold = [row | {"size": size} for row, size in zip(GOLD, (100, 9, 20.5), strict=True)]
+    options = ("--by", "size", "--by", "kind")
+    [result] = score(RIGHT, gold=gold, options=(*options, "--json")).json
+    assert list(result["by_field"]["size"]) == ["9", "20.5", "100"]
+    assert result["by"] == result["by_field"]["kind"]
+    assert all(part in score(RIGHT, gold=gold, options=options).out for part in ("by size", "20.5", "by kind", "[red]"))
+    assert "by_field" not in score(RIGHT, gold=gold, options=("--by", "size", "--json")).json[0]
+
+
+def test_length_and_position_need_no_field(score):
+    gold = [{"id": n, "text": " ".join("w" * n), "label": label} for n, label in ((1000, 999), (99, 99), (100, 20))]
+    [result] = score(gold, gold=gold, options=("--by", "length", "--by", "position", "--json")).json
+    assert list(result["by_field"]["length"]) == ["0 to 99 words", "100 to 199 words", "800 to 1599 words"]
+    assert list(result["by_field"]["position"]) == ["20% to 40%", "80% to 100%", "all human"]
+    assert "needs the texts" in score(RIGHT, gold=RIGHT, options=("--by", "length"), code=2).err
+
+
+def test_the_passage_measures(score):
+    gold = [
+        {"id": 1, "text": TEXT, "label": 5, "spans": [[5, 10]]},
+        {"id": 2, "text": TEXT, "label": 10},
+        {"id": 3, "text": TEXT, "label": 15},
+        {"id": 4, "text": TEXT, "label": 0},
+    ]
+    rows = [
+        {"id": 1, "label": 6, "spans": [{"start": 6, "end": 12, "p": 0.9}]},  # 4 of its 6 words are right.
+        {"id": 2, "label": 10},  # With no spans, from the label to the end.
+        {"id": 3, "label": 0, "spans": [[0, 3]]},
+        {"id": 4, "label": 0, "spans": [], "machine_found": False},
+    ]
+    [result] = score(rows, gold=gold).json
+    assert (result["word_precision"], result["word_recall"], result["word_f1"]) == (9 / 14, 9 / 25, 18 / 39)
+    assert result["sentence_author_accuracy"] == 8 / 12
+    assert (result["detection_rate"], result["false_alarm_rate"], result["detection_rate_at_5"]) == (2 / 3, 1, None)
+    assert "word F1" in score(rows, gold=gold, options=()).out
+    assert "word F1" not in score(RIGHT, options=()).out
+
+
+def test_the_share_found_at_fixed_false_alarm_rates(score):
+    humans = [(15, n / 100) for n in range(1, 101)]
+    machines = [(5, chance) for chance in (0.015, 0.02, 0.025, 0.055, 0.9)]
+    rows = [
+        {"id": n, "text": TEXT, "label": label, "p_all_human": chance, "kind": label}
+        for n, (label, chance) in enumerate(humans + machines)
+    ]
+    [result] = score(rows, gold=rows, options=("--by", "kind", "--json")).json
+    for part in (result, result["by"]["5"]):  # A tie with the first human text over the limit is not found.
+        assert [part[f"detection_rate_at_{percent}"] for percent in (1, 2, 5)] == [0.2, 0.6, 0.8]
+
+
+@pytest.mark.parametrize("detail", [{"spans": [[4, 2]]}, {"spans": 3}, {"p_all_human": 40}, {"machine_found": "no"}])
+def test_a_bad_detail_is_refused_with_its_line(score, detail):
+    assert f"line 3: {next(iter(detail))}" in score([*RIGHT[:2], RIGHT[2] | detail], code=1).err
+
+
+def test_predictions_as_csv(score, cli, tmp_path):
+    details = {"machine_found": True, "p_all_human": 0.25, "spans": [[3, 9]]}
+    [expected] = score([row | {"label": 8} | details for row in RIGHT]).json
+    rows = [["ID", "Label", *details], *([row["id"], "8,0", "TRUE", "0,25", "[[3, 9]]"] for row in RIGHT)]
+    path = write_csv(tmp_path / "p.csv", rows, "utf-8-sig", delimiter=";")
+    command = ("score", "--gold", tmp_path / "gold.jsonl", "--pred", path, "--json")
+    assert cli(*command).json == [expected | {"system": str(path)}]
+    assert "not a JSON object" in cli("check", path, code=1).err
+    write_csv(path, [["id", "label"], [1, "1.000"]])
+    assert 'line 2: label "1.000"' in cli(*command, code=1).err
+
+
+def test_scores_as_csv_are_numbers(score):
+    ran = score(RIGHT, [{**row, "label": 12} for row in RIGHT], options=("--by", "kind", "--format", "csv"))
+    first, second, *parts = csv.DictReader(io.StringIO(ran.out))
+    assert [float(second[key]) for key in ("mae", "mae_interval_low", "difference_interval_high")] == [2, 2, 2]
+    assert (first["difference_p_value"], float(second["difference_p_value"])) == ("", 1 / 1001)
+    assert [part["value"] for part in parts] == ["[red]", "b"] * 2
+
+
+def test_files_as_runs_of_one_system(cli, tmp_path):
+    def runs(name, *errors):
+        files = [[{**row, "label": 10 - error} for row in RIGHT] for error in errors]
+        return [f"--run={name}={write_jsonl(tmp_path / f'{name}{n}', rows)}" for n, rows in enumerate(files)]
+
+    command = ("score", "--gold", write_jsonl(tmp_path / "gold.jsonl", GOLD), *runs("a", 1, 2, 3), *runs("b", 2, 3, 4))
+    a, b = cli(*command, "--json").json
+    assert (a["system"], a["runs"], a["mae"], a["mae_sd"], a["mae_by_run"]) == ("a", 3, 2, 1, [1, 2, 3])
+    # Every text has the same error, so this is Student's t test of (1, 2, 3) against (2, 3, 4).
+    assert (b["difference"]["mean"], b["difference"]["p_value"]) == (1, pytest.approx(0.2879, abs=1e-4))
+    assert "2.00 ± 1.00" in cli(*command).out
+    assert "twice" in cli(*command, command[-1], code=2).err
+
+
+@pytest.mark.parametrize(("run_spread", "group_spread"), [(0, 0), (0.3, 0), (0, 0.5), (0.15, 0.5), (0.5, 0.5)])
+def test_with_no_true_difference_the_test_over_seeds_rejects_about_5_percent(run_spread, group_spread):
+    rng, groups = np.random.default_rng(0), [str(n // 3) for n in range(150)]
+
+    def system():
+        luck = rng.normal(0, run_spread, (3, 1)) + np.repeat(rng.normal(0, group_spread, 50), 3)
+        return luck + rng.exponential(1, (3, 150))
+
+    assert 0.025 < np.mean([over_runs(system(), groups, system()).p_value < 0.05 for _ in range(1000)]) < 0.075
+    if run_spread >= 0.3:  # Where a test of single runs misleads.
+        assert np.mean([paired_difference(system()[0], system()[0], groups).p_value < 0.05 for _ in range(100)]) > 0.3
+
+
+def test_the_test_over_seeds_finds_a_true_difference_and_none_between_copies():
+    rng, groups = np.random.default_rng(0), [str(n) for n in range(200)]
+    first, second = rng.exponential(1, (2, 3, 200))
+    assert over_runs(second + 0.6, groups, first).p_value < 0.01
+    assert over_runs(first, groups, first).p_value == 1
+
+
+def test_a_macro_average_counts_each_part_the_same():
+    average = macro_average([Ratio([1] * 90, [str(n) for n in range(90)]), Ratio([2, 4], ["a", "b"])])
+    assert (average.mean, average.interval) == (2, (1.5, 2.5))

@@ -1,4 +1,4 @@
-"""`score`, `check` and `stats`."""
+"""`score`, `check`, `stats` and `convert`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,26 +6,70 @@ from typing import Annotated
 import typer
 
 from semeval_c.cli.options import AsJson, print_json
-from semeval_c.data.jsonl import read_documents
+from semeval_c.data import convert as converting
+from semeval_c.data.jsonl import read_documents, source_name, write_rows
 from semeval_c.data.stats import describe
+from semeval_c.errors import UsageError
 from semeval_c.evaluation import check as format_check
-from semeval_c.evaluation.scoring import score_files
-from semeval_c.report.scores import score_tables, stats_table
+from semeval_c.evaluation.scoring import asks_for_passages, read_answers, read_gold, score_runs
+from semeval_c.files import STREAM, check_output
+from semeval_c.progress import log
+from semeval_c.report.scores import Format, ScoreSheet, stats_table
+from semeval_c.report.tables import printable
+
+By = Annotated[
+    list[str] | None,
+    typer.Option(metavar="FIELD", help="Also score each value of a field, or of length or position. Repeat for more."),
+]
+TableFormat = Annotated[Format, typer.Option("--format", help="How to print the tables.")]
+
+
+def check_format(as_json: bool, form: Format) -> None:
+    if as_json and form != "table":
+        raise UsageError(f"choose one of --json and --format {form}")
+
+
+def print_scores(scores: ScoreSheet, as_json: bool, form: Format) -> None:
+    if as_json:
+        print_json(scores.results)
+    else:
+        scores.show(form)
+
+
+def _named_runs(pairs: list[str]) -> dict[str, list[Path]]:
+    systems: dict[str, list[Path]] = {}
+    for pair in pairs:
+        name, _, file = pair.partition("=")
+        if not (name and file):
+            raise UsageError(f"a run is written NAME=FILE, not {pair!r}")
+        if (path := Path(file).expanduser()) in systems.get(name, []):
+            raise UsageError(f"{file} is given twice as a run of {name}, which would understate the spread")
+        systems.setdefault(name, []).append(path)
+    return systems
 
 
 def score(
     gold: Annotated[Path, typer.Option(help="The labelled JSONL file.")],
-    pred: Annotated[list[Path], typer.Option(help="A prediction file. More are tested against the first.")],
-    by: Annotated[str | None, typer.Option(metavar="FIELD", help="Also score each value of this field.")] = None,
+    pred: Annotated[
+        list[Path] | None, typer.Option(help="A prediction file: JSONL, CSV or zip. More are tested against the first.")
+    ] = None,
+    run: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=FILE", help="A named prediction file. Those of one name are runs of one system."),
+    ] = None,
+    by: By = None,
+    form: TableFormat = "table",
     as_json: AsJson = False,
 ) -> None:
-    """Score predictions: MAE with its interval, and the sentence measures."""
-    results = score_files(gold, pred, by)
-    if as_json:
-        print_json(results)
-    else:
-        for table in score_tables(f"Scores on {gold}", results, by):
-            table.show()
+    """Score predictions: MAE with its interval, and the measures of sentences and passages."""
+    check_format(as_json, form)
+    files = [*((source_name(path), [path]) for path in pred or []), *_named_runs(run or []).items()]
+    if not files:
+        raise UsageError("name the predictions with --pred FILE or --run NAME=FILE")
+    rows, source = read_gold(gold), source_name(gold)
+    systems = [(name, [read_answers(path, rows, source) for path in paths]) for name, paths in files]
+    results = score_runs(rows, systems, by or [])
+    print_scores(ScoreSheet(f"Scores on {source}", results, by or [], asks_for_passages(rows, systems)), as_json, form)
 
 
 def check(
@@ -34,16 +78,44 @@ def check(
 ) -> None:
     """Check that a prediction file is a valid submission."""
     rows = format_check.check(file, against)
-    print(f"{file}: valid, {rows:,} predictions" + (f", one for each text of {against}" if against else ""))
+    texts = f", one for each text of {source_name(against)}" if against else ""
+    print(printable(f"{source_name(file)}: valid, {rows:,} predictions{texts}"))
 
 
 def stats(files: Annotated[list[Path], typer.Argument(help="JSONL files.")], as_json: AsJson = False) -> None:
     """Count texts, sentences and words, and say where the boundaries fall."""
-    results = [{"file": str(path), **describe(read_documents(path))} for path in files]
+    results = [{"file": source_name(path), **describe(read_documents(path))} for path in files]
     if as_json:
         print_json(results)
     else:
         stats_table(results).show()
 
 
-COMMANDS = (score, check, stats)
+def _column(meaning: str) -> object:
+    return typer.Option(metavar="COL", help=meaning)
+
+
+def convert(
+    file: Annotated[Path, typer.Argument(help="A CSV, Parquet or JSONL file.")],
+    out: Annotated[Path, typer.Option(help="The JSONL file to write, or - for standard output.")],
+    text: Annotated[str | None, _column("The text.")] = None,
+    label: Annotated[str | None, _column("With --text: the index of the first machine word, from 0.")] = None,
+    char: Annotated[str | None, _column("With --text: the offset of the first machine character, from 0.")] = None,
+    human: Annotated[str | None, _column("The human opening.")] = None,
+    machine: Annotated[str | None, _column("With --human: the machine's continuation.")] = None,
+    sentences: Annotated[str | None, _column("A list of sentences, or one sentence a row.")] = None,
+    sentence_labels: Annotated[str | None, _column("With --sentences: 0 for a human's, 1 for a machine's.")] = None,
+    id_column: Annotated[
+        str | None, typer.Option("--id", metavar="COL", help="By default id, or else the text's number.")
+    ] = None,
+    group: Annotated[str | None, _column("What texts of one human source share. By default group.")] = None,
+) -> None:
+    """Turn a table of your own into labelled JSONL. Its other columns become fields."""
+    columns = converting.Columns(text, label, char, human, machine, sentences, sentence_labels, id_column, group)
+    if out != STREAM:
+        check_output(out, [file])
+    count = write_rows(out, converting.convert(file, columns))
+    log.info(f"Wrote {count:,} texts to {'standard output' if out == STREAM else out}.")
+
+
+COMMANDS = (score, check, stats, convert)

@@ -5,9 +5,10 @@ import sys
 from pathlib import Path
 
 from semeval_c.cli.running import running
+from semeval_c.data.jsonl import source_name
 from semeval_c.errors import SemevalError
-from semeval_c.evaluation.check import check
-from semeval_c.evaluation.scoring import score_files
+from semeval_c.evaluation.check import align, check, read_predictions
+from semeval_c.evaluation.scoring import answers_of, read_gold, score_systems
 from semeval_c.progress import log
 
 
@@ -17,7 +18,11 @@ def scorer() -> None:
     parser.add_argument("-p", "--pred_file_path", type=Path, required=True, help="the prediction file")
     arguments = parser.parse_args()
     with running(organisers=True):
-        [result] = score_files(arguments.gold_file_path, [arguments.pred_file_path])
+        gold = read_gold(arguments.gold_file_path)
+        # No CSV, because the next line vouches for the file as an upload.
+        rows = read_predictions(arguments.pred_file_path, csv=False)
+        names = (source_name(path) for path in (arguments.pred_file_path, arguments.gold_file_path))
+        [result] = score_systems(gold, [("", answers_of(align(rows, [row.id for row in gold], *names), gold))])
         log.info("Prediction file format is correct")
         log.info(f"Number of samples: {result['n']}")
         log.info(f"Mean Absolute Error={result['mae']:.5f}")

@@ -1,17 +1,23 @@
 """Subtask C's JSONL files: texts with or without labels, and predictions."""
 
+import hashlib
+import io
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, TextIO
+from typing import IO, Any, Literal, TextIO
 
 import jsonlines
 
 from semeval_c.errors import DataError
-from semeval_c.files import replacing, require_file
+from semeval_c.files import STREAM, replacing, require_file
 from semeval_c.text.document import Document, Id
+
+Labels = Literal["required", "optional", "ignored"]
 
 MAX_LINE_CHARS = 20_000_000
 MAX_NESTING = 100
@@ -42,14 +48,15 @@ def whole_number(value: object) -> int | None:
 
 @dataclass(frozen=True)
 class Row:
-    """One line's object, and where it came from."""
+    """One line's object, and where it came from. A table with no lines has the `unit` "row"."""
 
     source: str
     line: int
     values: dict[str, Any]
+    unit: str = "line"
 
     def error(self, cause: str) -> DataError:
-        return DataError(f"{self.source}, line {self.line}: {cause}")
+        return DataError(f"{self.source}, {self.unit} {self.line}: {cause}")
 
     def required(self, name: str) -> Any:
         if name not in self.values:
@@ -145,14 +152,37 @@ def with_unique_ids(rows: Iterable[Row]) -> Iterator[Row]:
     for row in rows:
         first = first_lines.setdefault(id_key(row.id), row.line)
         if first != row.line:
-            raise DataError(f"{row.source}: id {brief(row.id)} is on both line {first} and line {row.line}")
+            raise DataError(f"{row.source}: id {brief(row.id)} is on both {row.unit} {first} and {row.unit} {row.line}")
         yield row
 
 
-def read_objects(path: Path) -> Iterator[Row]:
+def source_name(path: Path) -> str:
+    return "standard input" if path == STREAM else str(path)
+
+
+@contextmanager
+def open_input(path: Path) -> Iterator[IO[bytes]]:
+    """A file, or standard input for `-`. Either may be a pipe, so open it once and never seek."""
+    if path == STREAM:
+        yield sys.stdin.buffer
+        return
     require_file(path)
-    with path.open(**DECODING) as stream:
-        yield from parse_rows(stream, str(path))
+    with path.open("rb") as stream:
+        yield stream
+
+
+def read_bytes(path: Path) -> bytes:
+    with open_input(path) as stream:
+        return stream.read()
+
+
+def parse_bytes(data: bytes, source: str) -> Iterator[Row]:
+    return parse_rows(io.TextIOWrapper(io.BytesIO(data), **DECODING), source)
+
+
+def read_objects(path: Path) -> Iterator[Row]:
+    with open_input(path) as stream, io.TextIOWrapper(stream, **DECODING) as text:  # type: ignore[type-var]
+        yield from parse_rows(text, source_name(path))
 
 
 def read_rows(path: Path) -> Iterator[Row]:
@@ -163,13 +193,22 @@ def has_labels(path: Path) -> bool:
     return any(row.values.get("label") is not None for row in read_objects(path))
 
 
-def read_documents(
-    path: str | Path, labels: Literal["required", "optional", "ignored"] = "optional"
-) -> Iterator[Document]:
+def read_documents(path: str | Path, labels: Labels = "optional") -> Iterator[Document]:
     """The texts of a subtask C file, one at a time."""
     for row in read_rows(Path(path)):
         wanted = labels == "required" or (labels == "optional" and row.values.get("label") is not None)
         yield row.document(row.label if wanted else None)
+
+
+def with_domain(document: Document, default: str) -> Document:
+    return replace(document, fields={**document.fields, "domain": str(document.fields.get("domain") or default)})
+
+
+def read_with_checksum(path: Path) -> tuple[list[Document], str]:
+    """A labelled file's documents and its SHA-256, in one pass. Each has a `domain`: its own, or the file's name."""
+    data = read_bytes(path)
+    rows = with_unique_ids(parse_bytes(data, source_name(path)))
+    return [with_domain(row.document(row.label), path.stem) for row in rows], hashlib.sha256(data).hexdigest()
 
 
 def to_row(document: Document) -> dict[str, Any]:
@@ -177,12 +216,18 @@ def to_row(document: Document) -> dict[str, Any]:
     return {"id": document.id, "text": document.text, **label, **document.fields}
 
 
-def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> int:
-    """Write all of the rows or none. Returns their number."""
+def _write(stream: TextIO, rows: Iterable[Mapping[str, Any]]) -> int:
     count = 0
-    with replacing(path) as draft, draft.open("w", encoding="ascii", newline="\n") as stream:
-        writer = jsonlines.Writer(stream, dumps=json.dumps)  # Escaped, so that lone surrogates survive.
-        for row in rows:
-            writer.write(row)
-            count += 1
+    writer = jsonlines.Writer(stream, dumps=json.dumps)  # Escaped, so that lone surrogates survive.
+    for row in rows:
+        writer.write(row)
+        count += 1
     return count
+
+
+def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> int:
+    """Write all of the rows or none; to standard output, for `-`, each as it comes. Returns their number."""
+    if path == STREAM:
+        return _write(sys.stdout, rows)
+    with replacing(path) as draft, draft.open("w", encoding="ascii", newline="\n") as stream:
+        return _write(stream, rows)

@@ -1,21 +1,21 @@
 """RoFT's CSV: one row a guess, merged here into passages of ten sentences."""
 
-import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from semeval_c.data.jsonl import DECODING, MAX_LINE_CHARS, brief, whole_number
+from semeval_c.data.jsonl import Row, brief, read_bytes, source_name
+from semeval_c.data.sheets import parse_csv, whole_cell
 from semeval_c.errors import DataError
-from semeval_c.files import digest, require_file
+from semeval_c.files import digest
 from semeval_c.text.document import Document
 from semeval_c.text.normalize import normalize
 
 SENTENCES = 10
 UNKNOWN = "unknown"
 _REQUIRED = ("prompt_body", "gen_body", "true_boundary_index")
+_OPTIONAL = ("predicted_boundary_index", "dataset", "model", "dec_strat_value")
 _SEPARATOR = re.compile("__SEP__|_SEP_")
 # Tokenizer spacing that only the human side of some sources has.
 _SPLIT_CLITIC = re.compile(r"(?<=\w) (?=(?:n't|'(?:s|m|d|re|ve|ll))\b)", re.IGNORECASE)
@@ -61,49 +61,10 @@ def human_sentences(document: Document) -> int:
     return min(range(len(starts)), key=lambda sentence: abs(starts[sentence] - document.gold))
 
 
-def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row that holds anything, with the line that it starts on."""
-    require_file(path)
-    csv.field_size_limit(MAX_LINE_CHARS)
-    with path.open(newline="", **DECODING) as stream:
-        first = next((line for line in stream if line.strip(",;\t \r\n")), "")
-        stream.seek(0)
-        reader = csv.reader(stream, delimiter=max(",;\t", key=first.count), strict=True)
-        header: list[str] = []
-        line = 1
-        try:
-            for cells in reader:
-                "".join(cells).encode()
-                if not any(cell.strip() for cell in cells):
-                    pass
-                elif not header:
-                    header = _header(cells)
-                elif len(cells) < len(header) or any(cells[len(header) :]):
-                    raise DataError(f"{len(cells)} cells under a header of {len(header)}; is the row cut off?")
-                else:
-                    yield line, dict(zip(header, cells, strict=False))
-                line = reader.line_num + 1
-        except UnicodeEncodeError:
-            raise DataError(f'{path}, line {line}: not UTF-8; save it as "CSV UTF-8"') from None
-        except csv.Error as error:
-            raise DataError(f"{path}, line {line}: a quoted cell is broken or cut off ({error})") from None
-        except DataError as error:
-            raise DataError(f"{path}, line {line}: {error}") from None
-
-
-def _header(cells: list[str]) -> list[str]:
-    names = ["_".join(cell.lower().split()) for cell in cells]
-    if missing := [name for name in _REQUIRED if name not in names]:
-        raise DataError(f"no column {', '.join(missing)}; the first row must be the header, and is {brief(cells)}")
-    if twice := [name for name in (*_REQUIRED, "predicted_boundary_index") if names.count(name) > 1]:
-        raise DataError(f"the column {twice[0]} is there twice")
-    return names
-
-
-def _index(record: dict[str, str], column: str) -> int:
-    index = whole_number(record[column].replace(",0", ".0"))
+def _index(row: Row, column: str) -> int:
+    index = whole_cell(row.values[column])
     if index is None or index < 0:
-        raise DataError(f"{column} is {brief(record[column])}, not a sentence index from 0")
+        raise row.error(f"{column} is {brief(row.values[column])}, not a sentence index from 0")
     return min(index, SENTENCES - 1)  # A later boundary leaves the first ten sentences all human.
 
 
@@ -119,20 +80,18 @@ def read_roft(path: Path) -> RoftFile:
     found: dict[str, tuple[Document, int]] = {}
     guesses = defaultdict(list)
     rows = short_rows = 0
-    for line, record in _records(path):
+    for row in parse_csv(read_bytes(path), source_name(path), _REQUIRED, _OPTIONAL):
+        record = row.values
         rows += 1
         parts = [part for name in ("prompt_body", "gen_body") for part in _SEPARATOR.split(record[name])]
         sentences = [clean(part) for part in [part for part in parts if part.strip()][:SENTENCES]]
         if len(sentences) < SENTENCES:
             short_rows += 1
             continue
-        try:
-            index = _index(record, "true_boundary_index")
-            key = digest(sentences, index)[:16]
-            if record.get("predicted_boundary_index", "").strip():
-                guesses[key].append(_index(record, "predicted_boundary_index"))
-        except DataError as error:
-            raise DataError(f"{path}, line {line}: {error}") from None
+        index = _index(row, "true_boundary_index")
+        key = digest(sentences, index)[:16]
+        if record.get("predicted_boundary_index", "").strip():
+            guesses[key].append(_index(row, "predicted_boundary_index"))
         if key not in found:
             fields = {
                 # Every passage made from a prompt opens with that prompt's first sentence.

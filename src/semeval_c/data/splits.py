@@ -24,15 +24,20 @@ def hold_out(documents: Sequence[Document], share: float, seed: int = 0) -> tupl
     return [d for d in documents if d.group not in held], [d for d in documents if d.group in held]
 
 
+def group_ranks(documents: Sequence[Document], seed: int = 0) -> list[int]:
+    """The place of each document's group among the shuffled groups."""
+    rank = {group: rank for rank, group in enumerate(shuffled_groups(documents, seed))}
+    return [rank[document.group] for document in documents]
+
+
+def fold_numbers(documents: Sequence[Document], n_folds: int, seed: int = 0) -> list[int]:
+    """The fold in which each document is tested."""
+    return [rank % n_folds for rank in group_ranks(documents, seed)]
+
+
 def grouped_folds(
     documents: Sequence[Document], n_folds: int, seed: int = 0
 ) -> list[tuple[list[Document], list[Document]]]:
     """`n_folds` pairs of training and test documents. Each document is tested exactly once."""
-    fold_of = {group: rank % n_folds for rank, group in enumerate(shuffled_groups(documents, seed))}
-    return [
-        (
-            [d for d in documents if fold_of[d.group] != fold],
-            [d for d in documents if fold_of[d.group] == fold],
-        )
-        for fold in range(n_folds)
-    ]
+    pairs = list(zip(documents, fold_numbers(documents, n_folds, seed), strict=True))
+    return [([d for d, n in pairs if n != fold], [d for d, n in pairs if n == fold]) for fold in range(n_folds)]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 RESAMPLES = 1000
 SEED = 0
 SIGNATURE = f"95% intervals from {RESAMPLES:,} bootstrap samples of whole groups, seed {SEED}"
+_DRAWS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -20,22 +21,52 @@ class Difference:
     p_value: float
 
 
-def _resampled_means(values: ArrayLike, groups: Sequence[str]) -> NDArray[np.float64]:
+@dataclass(frozen=True)
+class Ratio:
+    """The sum of the rows' `values` over the sum of their `weights`, which are 1 each in a plain mean."""
+
+    values: ArrayLike
+    groups: Sequence[str]
+    weights: ArrayLike | None = None
+
+    def _by_group(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        index = group_numbers(self.groups)
+        weights = np.ones(len(index)) if self.weights is None else self.weights
+        sums, sizes = (np.bincount(index, np.asarray(column, dtype=float)) for column in (self.values, weights))
+        return sums[sizes > 0].astype(np.float64), sizes[sizes > 0].astype(np.float64)
+
+    @property
+    def value(self) -> float:
+        sums, sizes = self._by_group()
+        return float(sums.sum() / sizes.sum())
+
+    def resampled(self, rng: np.random.Generator) -> NDArray[np.float64]:
+        sums, sizes = self._by_group()
+        step = max(_DRAWS_AT_ONCE // len(sizes), 1)
+        counts = (min(step, RESAMPLES - done) for done in range(0, RESAMPLES, step))
+        blocks = (rng.integers(len(sizes), size=(count, len(sizes))) for count in counts)
+        return np.concatenate([sums[draws].sum(axis=1) / sizes[draws].sum(axis=1) for draws in blocks])
+
+
+def group_numbers(groups: Sequence[str]) -> NDArray[np.intp]:
     numbers = {group: number for number, group in enumerate(sorted(set(groups)))}
-    index = np.array([numbers[group] for group in groups])
-    sums, sizes = np.bincount(index, np.asarray(values, dtype=float)), np.bincount(index)
+    return np.array([numbers[group] for group in groups])
+
+
+def macro_average(parts: Sequence[Ratio]) -> Difference:
+    """The mean of the parts, each counting the same and resampled apart, with a test of its being 0."""
     rng = np.random.default_rng(SEED)
-    draws = (rng.integers(len(sizes), size=len(sizes)) for _ in range(RESAMPLES))
-    return np.array([sums[draw].sum() / sizes[draw].sum() for draw in draws])
-
-
-def _middle(means: NDArray[np.float64]) -> tuple[float, float]:
+    mean = float(np.mean([part.value for part in parts]))
+    means = np.mean([part.resampled(rng) for part in parts], axis=0)
     low, high = np.quantile(means, [0.025, 0.975])
-    return float(low), float(high)
+    # Ties count as extreme, so that identical systems get p = 1. One group is no evidence at all.
+    varied = any(len(set(part.groups)) > 1 for part in parts)
+    extreme = int((np.abs(means - mean) >= abs(mean)).sum()) if varied else RESAMPLES
+    return Difference(mean, (float(low), float(high)), (extreme + 1) / (RESAMPLES + 1))
 
 
 def mean_interval(values: ArrayLike, groups: Sequence[str]) -> tuple[float, float]:
-    return _middle(_resampled_means(values, groups))
+    return macro_average([Ratio(values, groups)]).interval
 
 
 def share_interval(count: int, total: int) -> tuple[float, float]:
@@ -47,8 +78,4 @@ def share_interval(count: int, total: int) -> tuple[float, float]:
 
 
 def paired_difference(values: ArrayLike, reference: ArrayLike, groups: Sequence[str]) -> Difference:
-    differences = np.asarray(values, dtype=float) - np.asarray(reference, dtype=float)
-    mean, means = float(differences.mean()), _resampled_means(differences, groups)
-    # Ties count as extreme, so that identical systems get p = 1. One group is no evidence at all.
-    extreme = int((np.abs(means - mean) >= abs(mean)).sum()) if len(set(groups)) > 1 else RESAMPLES
-    return Difference(mean, _middle(means), (extreme + 1) / (RESAMPLES + 1))
+    return macro_average([Ratio(np.asarray(values, dtype=float) - np.asarray(reference, dtype=float), groups)])

@@ -1,42 +1,87 @@
 """Reading prediction files, and refusing those that the competition should refuse."""
 
 import io
+import json
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from semeval_c.data.jsonl import DECODING, Row, brief, id_key, parse_rows, read_rows, with_unique_ids
+from semeval_c.data.jsonl import (
+    DECODING,
+    Row,
+    brief,
+    id_key,
+    parse_bytes,
+    parse_rows,
+    read_bytes,
+    read_rows,
+    source_name,
+    with_unique_ids,
+)
 from semeval_c.data.official import SUBMISSION_NAME
+from semeval_c.data.sheets import ZIP, is_jsonl, parse_csv, whole_cell
 from semeval_c.errors import DataError
-from semeval_c.files import require_file
+from semeval_c.evaluation.answers import DETAILS
 from semeval_c.text.document import Id
 
 
-def _read_zip(path: Path) -> list[Row]:
-    require_file(path)
+def _parse_zip(data: bytes, source: str) -> list[Row]:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if SUBMISSION_NAME not in archive.namelist():
                 names = brief(archive.namelist())
-                raise DataError(f"{path} must hold {SUBMISSION_NAME} at its root, in no folder; it has {names}")
+                raise DataError(f"{source} must hold {SUBMISSION_NAME} at its root, in no folder; it has {names}")
             with io.TextIOWrapper(archive.open(SUBMISSION_NAME), **DECODING) as stream:
-                return list(with_unique_ids(parse_rows(stream, f"{path}:{SUBMISSION_NAME}")))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise DataError(f"{path} is not a readable zip file: {error}") from None
+                return list(parse_rows(stream, f"{source}:{SUBMISSION_NAME}"))
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise DataError(f"{source} is not a readable zip file: {error}") from None
 
 
-def read_predictions(path: Path) -> dict[str, Row]:
-    """A JSONL file's or an upload's rows by id. Each has a whole number for a label."""
-    rows = _read_zip(path) if path.suffix.lower() == ".zip" else read_rows(path)
-    return {id_key(row.id): Row(row.source, row.line, {"id": row.id, "label": row.label}) for row in rows}
+def _from_cells(row: Row) -> Row:
+    """A CSV row with the values that a JSONL row would have. What cannot be read is left for `Answer` to name."""
+    if (label := whole_cell(row.values["label"])) is None:
+        raise row.error(f"label {brief(row.values['label'])} is not a word index (a whole number)")
+    values = {"id": row.values["id"], "label": label}
+    for name in DETAILS:
+        if cell := row.values.get(name, "").strip():
+            values[name] = cell
+            with suppress(ValueError, RecursionError):
+                # pandas saves a list as Python spells it, and some countries write a decimal comma.
+                spelt = cell.replace("'", '"') if name == "spans" else cell.replace(",", ".").lower()
+                values[name] = json.loads(spelt)
+    return replace(row, values=values)
+
+
+def by_id(rows: Iterable[Row]) -> dict[str, Row]:
+    """Each has a whole number for a label, and nothing that is not scored."""
+    return {
+        id_key(row.id): replace(
+            row, values={"id": row.id, "label": row.label, **{name: row.values.get(name) for name in DETAILS}}
+        )
+        for row in with_unique_ids(rows)
+    }
+
+
+def read_predictions(path: Path, *, csv: bool = True) -> dict[str, Row]:
+    """The rows by id of a JSONL file, an upload or, unless it must be fit to upload, a CSV file."""
+    data, source = read_bytes(path), source_name(path)
+    if path.suffix.lower() == ".zip" or (data.startswith(ZIP) and path.suffix.lower() != ".xlsx"):
+        return by_id(_parse_zip(data, source))
+    if not csv or is_jsonl(data, path):
+        return by_id(parse_bytes(data, source))
+    if not (rows := by_id(map(_from_cells, parse_csv(data, source, ("id", "label"), DETAILS)))):
+        raise DataError(f"{source} has no rows")
+    return rows
 
 
 def _some(ids: Sequence[Id | None]) -> str:
     return ", ".join(map(brief, ids[:5])) + (", ..." if len(ids) > 5 else "")
 
 
-def align(predictions: Mapping[str, Row], ids: Sequence[Id | None], path: Path, against: Path) -> list[Row]:
+def align(predictions: Mapping[str, Row], ids: Sequence[Id | None], path: object, against: object) -> list[Row]:
     """The prediction for each id, in order. Every id must have one, and no other may."""
     keys = {id_key(row_id): row_id for row_id in ids}
     missing = [row_id for key, row_id in keys.items() if key not in predictions]
@@ -67,12 +112,12 @@ def out_of_range(rows: Sequence[Row], lengths: Sequence[int | None]) -> DataErro
 
 def check(path: Path, against: Path | None = None) -> int:
     """Raise `DataError` unless this is a valid submission, for `against`'s texts if given. Returns its rows."""
-    predictions = read_predictions(path)
+    predictions = read_predictions(path, csv=False)
     rows = list(predictions.values())
     lengths: list[int | None] = [None] * len(rows)
     if against is not None:
         known = {r.id: r.document(None).n_words if "text" in r.values else None for r in read_rows(against)}
-        rows, lengths = align(predictions, list(known), path, against), list(known.values())
+        rows, lengths = align(predictions, list(known), source_name(path), source_name(against)), list(known.values())
     if error := out_of_range(rows, lengths):
         raise error
     return len(rows)

@@ -1,32 +1,31 @@
-"""Scoring prediction files against a gold file."""
+"""Scoring systems against a gold file."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from semeval_c.data.jsonl import has_labels, id_key, read_rows
-from semeval_c.errors import DataError, UsageError
+from semeval_c.data.jsonl import Row, read_rows, source_name
+from semeval_c.errors import DataError
+from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.check import align, out_of_range, read_predictions
-from semeval_c.evaluation.metrics import Gold, measure
+from semeval_c.evaluation.metrics import Run, as_answers, measure_runs
+from semeval_c.evaluation.passages import human_chances
+from semeval_c.evaluation.subsets import subsets
 from semeval_c.progress import log
 
-System = tuple[str, Sequence[int]]
+Result = dict[str, Any]
 
 
 def _lengths(gold: Sequence[Gold]) -> list[int | None]:
     return [row.document.n_words if row.document else None for row in gold]
 
 
-def read_gold(path: Path) -> list[Gold]:
-    rows = list(read_rows(path))
-    if not has_labels(path):
-        raise DataError(f"{path} has no labels, so nothing can be scored against it; `check --against` takes it")
-    gold = []
-    for row in rows:
-        document = row.document(None) if "text" in row.values else None
-        group = document.group if document else str(row.values.get("group") or id_key(row.id))
-        gold.append(Gold(row.id, row.label, group, document, row.values))
+def gold_of(rows: Sequence[Row]) -> list[Gold]:
+    if all(row.values.get("label") is None for row in rows):
+        raise DataError(
+            f"{rows[0].source} has no labels, so nothing can be scored against it; `check --against` takes it"
+        )
+    gold = [Gold.from_row(row) for row in rows]
     if 0 < len(bare := [row for row in rows if "text" not in row.values]) < len(rows):
         log.warning(str(bare[0].error('no "text" field, though other rows have one; sentences are not scored.')))
     if error := out_of_range(rows, _lengths(gold)):
@@ -34,41 +33,57 @@ def read_gold(path: Path) -> list[Gold]:
     return gold
 
 
-def read_labels(path: Path, gold: Sequence[Gold], gold_path: Path) -> list[int]:
-    """A prediction file's labels in the gold rows' order."""
-    rows = align(read_predictions(path), [row.id for row in gold], path, gold_path)
+def read_gold(path: Path) -> list[Gold]:
+    return gold_of(list(read_rows(path)))
+
+
+def answers_of(rows: Sequence[Row], gold: Sequence[Gold]) -> list[Answer]:
+    """`rows` are in the gold rows' order."""
     if error := out_of_range(rows, _lengths(gold)):
         log.warning(f"{error}; scored as it is, but `check` refuses it.")
-    return [row.label for row in rows]
+    return [Answer.from_row(row) for row in rows]
 
 
-def _subsets(gold: Sequence[Gold], by: str) -> dict[str, list[int]]:
-    if not any(by in row.fields for row in gold):
-        raise UsageError(f"--by {by}: no gold row has that field; the first has {', '.join(gold[0].fields)}")
-    subsets = defaultdict(list)
-    for number, row in enumerate(gold):
-        value = row.fields.get(by)
-        subsets["(none)" if value is None else str(value)].append(number)
-    return dict(sorted(subsets.items()))
+def read_answers(path: Path, gold: Sequence[Gold], against: str) -> list[Answer]:
+    """A prediction file's answers in the gold rows' order."""
+    return answers_of(align(read_predictions(path), [row.id for row in gold], source_name(path), against), gold)
 
 
-def score_systems(gold: Sequence[Gold], systems: Sequence[System], by: str | None = None) -> list[dict[str, Any]]:
-    """Each system's measures, with every one after the first tested against the first."""
+def read_labels(path: Path, gold: Sequence[Gold], gold_path: Path) -> list[int]:
+    return [answer.label for answer in read_answers(path, gold, source_name(gold_path))]
 
-    def on(numbers: Sequence[int], position: int) -> dict[str, Any]:
-        labels, first = ([systems[p][1][number] for number in numbers] for p in (position, 0))
-        return measure([gold[number] for number in numbers], labels, first if position else None)
 
-    subsets = {} if by is None else _subsets(gold, by)
+def score_runs(
+    gold: Sequence[Gold], systems: Sequence[tuple[str, Sequence[Run]]], by: Sequence[str] = ()
+) -> list[Result]:
+    """Each system's measures over its runs, with every one after the first tested against the first.
+
+    `by` holds the last field's subsets, and with several fields `by_field` holds those of each.
+    """
+    answers = [[as_answers(run) for run in runs] for _, runs in systems]
+    # A subset has the whole file's thresholds: it may hold no human text at all.
+    humans = [[human_chances(gold, run) for run in runs] for runs in answers]
+
+    def on(numbers: Sequence[int], position: int) -> Result:
+        runs, first = ([[run[number] for number in numbers] for run in answers[p]] for p in (position, 0))
+        return measure_runs([gold[number] for number in numbers], runs, first if position else [], humans[position])
+
+    fields = {name: subsets(gold, name) for name in by}
     results = []
     for position, (name, _) in enumerate(systems):
+        parts = {field: {value: on(n, position) for value, n in some.items()} for field, some in fields.items()}
         result = {"system": name, **on(range(len(gold)), position)}
-        if subsets:
-            result["by"] = {value: on(numbers, position) for value, numbers in subsets.items()}
-        results.append(result)
+        results.append(result | ({"by": parts[by[-1]]} if by else {}) | ({"by_field": parts} if len(parts) > 1 else {}))
     return results
 
 
-def score_files(gold_path: Path, paths: Sequence[Path], by: str | None = None) -> list[dict[str, Any]]:
-    gold = read_gold(gold_path)
-    return score_systems(gold, [(str(path), read_labels(path, gold, gold_path)) for path in paths], by)
+def score_systems(gold: Sequence[Gold], systems: Sequence[tuple[str, Run]], by: Sequence[str] = ()) -> list[Result]:
+    """Systems of one run each."""
+    return score_runs(gold, [(name, [run]) for name, run in systems], by)
+
+
+def asks_for_passages(gold: Sequence[Gold], systems: Sequence[tuple[str, Sequence[Sequence[Answer]]]] = ()) -> bool:
+    """Whether MAE leaves something out: a text is all human or turns back to a human, or a system says more."""
+    documents = [row.document for row in gold if row.document]
+    detailed = any((run[0].spans, run[0].p_all_human) != (None, None) for _, runs in systems for run in runs)
+    return len(documents) == len(gold) and (detailed or any(d.all_human or not d.one_boundary for d in documents))

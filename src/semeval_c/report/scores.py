@@ -1,12 +1,36 @@
 """The tables of `score` and `stats`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
+from semeval_c.evaluation import runs
 from semeval_c.evaluation.bootstrap import SIGNATURE, share_interval
-from semeval_c.report.tables import MISSING, Table, number, percent, with_interval
+from semeval_c.evaluation.passages import AT_FALSE_ALARMS
+from semeval_c.report import papers
+from semeval_c.report.tables import MISSING, Table, csv_text, number, percent, sheet, with_interval
 
 Result = Mapping[str, Any]
+Format = Literal["table", "markdown", "latex", "csv"]
+
+ALL = "(all)"
+_PASSAGE_COLUMNS = {
+    "word precision": "word_precision",
+    "word recall": "word_recall",
+    "word F1": "word_f1",
+    "right author": "sentence_author_accuracy",
+    "found": "detection_rate",
+    **{f"at {percent}%": name for name, percent in AT_FALSE_ALARMS.items()},
+}
+PASSAGE_COLUMNS = list(_PASSAGE_COLUMNS)
+PASSAGE_NOTE = (
+    "Right author is sentence accuracy: a sentence belongs to whoever wrote most of its words. Found is the share of "
+    "texts with machine text in which some is found: at the system's own threshold, then at fixed false-alarm rates."
+)
+BEST = {
+    **dict.fromkeys(("MAE", "sentence MAE", "false alarms"), min),
+    **dict.fromkeys(("right sentence", "within 5", *PASSAGE_COLUMNS), max),
+}
 
 
 def difference(result: Result, spec: str = "+.2f") -> str:
@@ -14,31 +38,109 @@ def difference(result: Result, spec: str = "+.2f") -> str:
     return with_interval(paired["mean"], paired["interval"], spec) if paired else MISSING
 
 
-def score_tables(title: str, results: Sequence[Result], by: str | None = None) -> list[Table]:
-    """The measures, then the paired tests if there are several systems."""
-    names = ["system", *([by] if by else [])]
-    rows = [([r["system"], *(["(all)"] if by else [])], r) for r in results]
-    rows += [([r["system"], value], part) for r in results for value, part in r.get("by", {}).items()]
-    measures = [
-        [
-            *name,
-            f"{r['n']:,}",
-            f"{r['mae']:.5f}",
-            f"{r['mae_interval'][0]:.2f} to {r['mae_interval'][1]:.2f}",
-            percent(r["sentence_accuracy"]),
-            percent(r["adjacent_accuracy"]),
-            number(r["sentence_mae"]),
+def p_value(result: Result) -> str:
+    paired = result.get("difference")
+    return MISSING if not paired else "<0.001" if paired["p_value"] < 0.0005 else number(paired["p_value"], 3)
+
+
+def _figure(result: Result, name: str, spec: str) -> str:
+    """With its standard deviation, if it is a mean over runs."""
+    if result[name] is None:
+        return MISSING
+    spread = result.get(f"{name}_sd")
+    return f"{result[name]:{spec}}" + ("" if spread is None else f" ± {spread:{spec}}".removesuffix("%"))
+
+
+def passage_cells(result: Result) -> list[str]:
+    return [_figure(result, name, ".3f" if name.startswith("word") else ".1%") for name in _PASSAGE_COLUMNS.values()]
+
+
+@dataclass(frozen=True)
+class ScoreSheet:
+    """Some systems' results, in every form. `by` names the fields of their subsets, and `passages` adds that table."""
+
+    title: str
+    results: Sequence[Result]
+    by: Sequence[str] = ()
+    passages: bool = False
+
+    def _subsets(self, field: str | None) -> Iterator[tuple[str, str, Result]]:
+        for result in self.results if field else ():
+            parts = result["by_field"][field] if "by_field" in result else result["by"]
+            yield from ((result["system"], value, part) for value, part in parts.items())
+
+    def records(self) -> list[dict[str, Any]]:
+        """One for each system and each of its subsets."""
+        whole = {"field": None, "value": None} if self.by else {}
+        return [{"system": result["system"], **whole, **result} for result in self.results] + [
+            {"system": system, "field": field, "value": value, **part}
+            for field in dict.fromkeys(self.by)
+            for system, value, part in self._subsets(field)
         ]
-        for name, r in rows
-    ]
-    columns = [*names, "n", "MAE", "interval", "right sentence", "adjacent", "sentence MAE"]
-    tables = [Table(title, columns, measures, f"{SIGNATURE}.", len(names))]
-    if tests := [
-        [*name, difference(r), number(r["difference"]["p_value"], 3)] for name, r in rows if "difference" in r
-    ]:
-        columns = [*names, "MAE difference (interval)", "p"]
-        tables.append(Table(f"Paired against {results[0]['system']}", columns, tests, names=len(names)))
-    return tables
+
+    def _tables(self, field: str | None, paper: bool) -> Iterator[Table]:
+        names = ["system", *([field] if field else [])]
+        rows: list[tuple[list[str], Result]] = [([r["system"], *[ALL] * bool(field)], r) for r in self.results]
+        rows += [([system, value], part) for system, value, part in self._subsets(field)]
+        several_runs = any("runs" in result for result in self.results)
+        note = f"{runs.SIGNATURE if several_runs else SIGNATURE}."
+        of = f", by {field}" if len(set(self.by)) > 1 else ""
+        first, spec = self.results[0]["system"], ".2f" if paper or several_runs else ".5f"
+
+        def table(title: str, cells: Mapping[str, Any], note: str, some: Sequence[tuple[list[str], Result]]) -> Table:
+            """A column with no figure is left out of a paper."""
+            lines = {column: [cell(result) for _, result in some] for column, cell in cells.items()}
+            lines = {column: line for column, line in lines.items() if not paper or set(line) != {MISSING}}
+            body = [[*name, *line] for (name, _), *line in zip(some, *lines.values(), strict=True)]
+            return Table(title + of, [*names, *lines], body, note, len(names), BEST)
+
+        measures = {
+            "n": lambda r: f"{r['n']:,}" if field or not paper else MISSING,
+            "MAE": lambda r: _figure(r, "mae", spec),
+            "interval": lambda r: "{:.2f} to {:.2f}".format(*r["mae_interval"]),
+            "right sentence": lambda r: _figure(r, "sentence_accuracy", ".1%"),
+            "adjacent": lambda r: _figure(r, "adjacent_accuracy", ".1%"),
+            "sentence MAE": lambda r: _figure(r, "sentence_mae", ".2f"),
+        }
+        tests = {"MAE difference (interval)": difference, "p": p_value} if len(self.results) > 1 else {}
+        if paper:
+            # One table that fits a page's width, so the tests take the place of the lesser measures.
+            dropped = ("interval", "adjacent", "sentence MAE") if tests else ()
+            note = f"{self.results[0]['n']:,} texts. {note}" + f" Differences are paired against {first}." * bool(tests)
+            yield table(self.title, {c: cell for c, cell in measures.items() if c not in dropped} | tests, note, rows)
+        else:
+            yield table(self.title, measures, note, rows)
+            if tests:
+                yield table(f"Paired against {first}", tests, "", [row for row in rows if "difference" in row[1]])
+        if self.passages:
+            cells = {column: lambda r, n=n: passage_cells(r)[n] for n, column in enumerate(PASSAGE_COLUMNS)}
+            alarms = {"false alarms": lambda r: _figure(r, "false_alarm_rate", ".1%")}
+            yield table("Passages", cells | alarms, PASSAGE_NOTE, rows)
+
+    def tables(self, *, paper: bool = False) -> list[Table]:
+        """For each field: the measures, the paired tests if there are several systems, and the passages."""
+        fields: list[str | None] = [*dict.fromkeys(self.by)] or [None]
+        return [table for field in fields for table in self._tables(field, paper)]
+
+    def latex(self) -> str:
+        return "\n".join(map(papers.latex, self.tables(paper=True)))
+
+    def markdown(self) -> str:
+        return "\n".join(map(papers.markdown, self.tables(paper=True)))
+
+    def csv(self) -> str:
+        return csv_text(sheet(self.records()), "\n")
+
+    def show(self, form: Format = "table") -> None:
+        if form == "table":
+            for table in self.tables():
+                table.show()
+        else:
+            print({"latex": self.latex, "markdown": self.markdown, "csv": self.csv}[form](), end="")
+
+
+def score_tables(title: str, results: Sequence[Result]) -> list[Table]:
+    return ScoreSheet(title, results).tables()
 
 
 def published_table(split: str, figures: Mapping[str, float]) -> Table:

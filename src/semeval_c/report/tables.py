@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import rich.box
 import rich.table
@@ -49,13 +50,18 @@ def console() -> Console:
 
 @dataclass(frozen=True)
 class Table:
-    """The first `names` columns name a row, and the others hold figures."""
+    """The first `names` columns name a row, and the others hold figures.
+
+    `best` gives `min` or `max` for each column in which the systems, named in `system_column`, compete.
+    """
 
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
     names: int = 1
+    best: Mapping[str, Callable[[Iterable[float]], float]] = field(default_factory=dict)
+    system_column: int = 0
 
     def show(self) -> None:
         table = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
@@ -71,6 +77,7 @@ class Table:
         screen.print(Text(printable(self.note) + "\n" * bool(self.note), "dim"))
 
     def markdown(self) -> str:
+        """The cells are Markdown already. For users' words, see `papers.markdown`."""
         rule = ["---" if index < self.names else "--:" for index in range(len(self.columns))]
         rows = ([cell.replace("|", "\\|") for cell in row] for row in (self.columns, rule, *self.rows))
         return "".join(f"| {' | '.join(row)} |\n" for row in rows)
@@ -94,6 +101,25 @@ def csv_text(rows: Iterable[Sequence[object]], line_ending: str = "\r\n") -> str
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator=line_ending).writerows([_inert(cell) for cell in row] for row in rows)
     return buffer.getvalue()
+
+
+def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in record.items():
+        if name.endswith("interval"):
+            flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
+        elif name == "difference":
+            flat |= {f"{name}_{key}": part for key, part in _flat(value).items()}
+        elif not isinstance(value, dict | list | tuple):
+            flat[name] = value
+    return flat
+
+
+def sheet(records: Iterable[Mapping[str, Any]]) -> list[list[Any]]:
+    """A header and a row for each record. Intervals and paired tests become columns of numbers."""
+    flat = [_flat(record) for record in records]
+    columns = list(dict.fromkeys(name for row in flat for name in row))
+    return [columns, *([row.get(name) for name in columns] for row in flat)]
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
