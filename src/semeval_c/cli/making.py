@@ -1,4 +1,4 @@
-"""`splice` and `generate`."""
+"""`splice`, `generate` and `corpus`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +8,7 @@ import typer
 from semeval_c.cli.options import Device, OutFile, Seed
 from semeval_c.data import splice as splicing
 from semeval_c.data.jsonl import read_documents, to_row, write_rows
-from semeval_c.errors import DataError
+from semeval_c.errors import DataError, SetupError
 from semeval_c.files import check_output
 from semeval_c.progress import log
 
@@ -61,4 +61,20 @@ def generate(
     log.info(f"Wrote {write_rows(out, map(to_row, documents)):,} texts to {out}.")
 
 
-COMMANDS = (splice, generate)
+def corpus(
+    out: Annotated[Path, typer.Option(help="The folder to write. An earlier corpus in it is replaced.")],
+    only: Annotated[list[str] | None, typer.Option(help="Use this source alone; repeat it for several.")] = None,
+    mirror: Annotated[str | None, typer.Option(help="A folder or an address to use in GitHub's place.")] = None,
+) -> None:
+    """Build labelled texts of many domains from public sets. Run it again to resume."""
+    from semeval_c.corpus.build import build
+
+    card = build(out, only or (), mirror)
+    total = sum(file["texts"] for file in card["files"].values())
+    log.info(f"Wrote {total:,} texts to {out}, {card['train']['texts']:,} of them for training.")
+    if card["missing"]:
+        faults = (f"{name}: {why}" for name, why in card["missing"].items())
+        raise SetupError("\n".join(["the corpus lacks these sources; run the command again to add them", *faults]))
+
+
+COMMANDS = (splice, generate, corpus)

@@ -1,0 +1,1 @@
+"""Public sources, made into labelled files for training, calibration and testing."""

@@ -1,0 +1,106 @@
+"""From the sources to a folder of labelled files."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from semeval_c.corpus import scored_side
+from semeval_c.corpus.fetch import GITHUB, check_mirror, fetch
+from semeval_c.corpus.originals import Original, text_key
+from semeval_c.corpus.rows import Maker, Row
+from semeval_c.corpus.sources import SOURCES, Source
+from semeval_c.corpus.split import Place, read_ties, split
+from semeval_c.corpus.train_side import train_rows
+from semeval_c.data.jsonl import write_rows
+from semeval_c.errors import SetupError, UsageError
+from semeval_c.files import check_output, replacing, sha256, write_json
+from semeval_c.progress import log, track
+
+CARD = "corpus.json"
+_CONTENTS = {CARD, "train", "calibration", "test"}
+
+
+def _chosen(only: Sequence[str]) -> list[Source]:
+    names = [source.name for source in SOURCES]
+    if unknown := [name for name in only if name not in names]:
+        raise UsageError(f"no source is named {unknown[0]}; choose from {', '.join(names)}")
+    return [source for source in SOURCES if not only or source.name in only]
+
+
+def _check_folder(out: Path) -> None:
+    """The folder is replaced whole, so it must hold nothing but an earlier corpus."""
+    check_output(out, [], folder=True)
+    held = {path.name for path in out.iterdir() if path.name != ".DS_Store"} if out.is_dir() else set()
+    if held and (CARD not in held or held - _CONTENTS):
+        raise UsageError(f"{out} holds files that are not a corpus's; choose a new or empty folder")
+
+
+def _filed_rows(source: Source, original: Original, place: Place) -> Iterator[tuple[str, Row]]:
+    maker = Maker(original, source.name, place.group)
+    if place.side == "test":
+        for name, row in (source.scored or scored_side.held_out)(maker):
+            topic = {"topic": row["domain"]} if row["domain"] != name else {}
+            yield f"test/{name}", topic | row | {"domain": name}
+    elif source.trainable:
+        for row in train_rows(maker):
+            name = source.name if place.side == "train" else "mixed" if row["spans"] else "human"
+            yield f"{place.side}/{name}", row
+    elif original.calibrates:
+        yield from ((f"calibration/{name}", row) for name, row in scored_side.human_only(maker))
+
+
+def make_files(originals: Mapping[Source, Sequence[Original]], ties: Mapping[str, Place]) -> dict[str, list[Row]]:
+    """The rows of each file, by its path without the suffix."""
+    places = split([each for found in originals.values() for each in found], ties)
+    files: dict[str, list[Row]] = {}
+    seen = set()
+    for source, found in originals.items():
+        for original in track(found, f"Making texts from {source.name}"):
+            for name, row in _filed_rows(source, original, places[original.key]):
+                if (key := text_key(f"{name} {row['text']}")) not in seen:
+                    seen.add(key)
+                    files.setdefault(f"{name}.jsonl", []).append({"id": key, "text": row["text"], **row})
+    return dict(sorted(files.items()))
+
+
+def _summary(rows: Sequence[Row]) -> dict[str, Any]:
+    return {
+        "texts": len(rows),
+        "all_human": sum(not row["spans"] for row in rows),
+        "groups": len({row["group"] for row in rows}),
+        "generators": len({row["generator"] for row in rows} - {"human"}),
+        "sources": sorted({row["source"] for row in rows}),
+    }
+
+
+def _credit(source: Source) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in ("repository", "commit", "licence", "citation", "trainable")}
+
+
+def build(out: Path, only: Sequence[str] = (), mirror: str | None = None) -> dict[str, Any]:
+    """Write the corpus from the sources that can be had. Returns its card, whose `missing` names the others."""
+    sources, mirror = _chosen(only), mirror or GITHUB
+    check_mirror(mirror)
+    _check_folder(out)
+    originals, missing = {}, {}
+    for source in sources:
+        log.info(f"Reading {source.name}.")
+        try:
+            originals[source] = source.read(fetch(source, mirror))
+        except SetupError as error:
+            missing[source.name] = str(error)
+    if not originals:
+        raise SetupError("\n".join(["no source could be had", *(f"{name}: {why}" for name, why in missing.items())]))
+    files = make_files(originals, read_ties())
+    card: dict[str, Any] = {
+        "sources": {source.name: _credit(source) for source in originals},
+        "missing": missing,
+        "train": _summary([row for name, rows in files.items() if name.startswith("train/") for row in rows]),
+        "files": {},
+    }
+    with replacing(out) as draft:
+        for name, rows in files.items():
+            write_rows(draft / name, rows)
+            card["files"][name] = _summary(rows) | {"sha256": sha256(draft / name)}
+        write_json(draft / CARD, card)
+    return card

@@ -1,0 +1,211 @@
+"""Cutting and joining texts.
+
+Each way to join takes the machine's words or None. With None it makes the same cuts and fills them with other words
+of the human text, so that neither a joint nor a length tells that a machine wrote anything.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from random import Random
+from typing import NamedTuple
+
+from semeval_c.corpus.aligning import MIN_MACHINE_WORDS, sentence_cuts, spellings
+from semeval_c.text.document import Document
+
+MIN_WORDS, MAX_WORDS = 40, 360
+# The order of a text's parts: `h` is the human's, and `p` a passage.
+LAYOUTS = {"start": ("ph",), "middle": ("hph",), "several": ("hphph", "hphph", "phph", "hphp", "php"), "end": ("hp",)}
+_MIN_HUMAN_WORDS = 10
+_SKIPPED_WORDS = 15
+_RAGGED = 0.12
+_TRIES = 8
+
+
+class Part(NamedTuple):
+    words: Sequence[str]
+    machine: bool = False
+
+
+class Shape(NamedTuple):
+    """The fewest and most words of a passage, and the fewest human words round the passages."""
+
+    shortest: int
+    longest: int
+    human: int
+
+
+def _nearest(cuts: Sequence[int], word: float, low: int = 0) -> int | None:
+    return min((cut for cut in cuts if cut >= low), key=lambda cut: abs(cut - word), default=None)
+
+
+def _whole_cuts(document: Document) -> list[int]:
+    """Sentence cuts that reach the end also where a writer uses few full stops."""
+    cuts = sentence_cuts(document)
+    return cuts if cuts[-1] >= document.n_words * 0.6 else [*cuts, document.n_words]
+
+
+def whole_sentences(document: Document) -> list[str]:
+    """The words, less a last sentence that the publishers cut short."""
+    return document.words[: _whole_cuts(document)[-1]]
+
+
+def excerpt(document: Document, human_words: int, rng: Random) -> list[str]:
+    """A run of whole sentences. Its length follows the original's, whoever wrote the document."""
+    cuts = _whole_cuts(document)
+    length = min(rng.randint(MIN_WORDS + 10, min(max(2 * human_words, 100), MAX_WORDS)), human_words)
+    fitting = [cut for cut in cuts if cut + length <= cuts[-1] + 10]
+    start = rng.choice(fitting) if fitting and rng.random() < 0.6 else 0
+    end = _nearest(cuts, start + length, start) or start
+    return document.words[start : min(end, start + MAX_WORDS + 40)]
+
+
+def ragged(parts: Sequence[Part], rng: Random) -> list[Part]:
+    """The text, at times stopping in mid-sentence, as the competition's texts do."""
+    kept = [part for part in parts if part.words]
+    if kept and rng.random() < _RAGGED and len(kept[-1].words) >= MIN_MACHINE_WORDS + 9:
+        kept[-1] = Part(kept[-1].words[: -rng.randint(1, 9)], kept[-1].machine)
+    return kept
+
+
+def sections(document: Document, rng: Random, shortest: int, longest: int) -> list[list[str]]:
+    """A long text as runs of whole sentences that do not overlap."""
+    cuts, start, found = _whole_cuts(document), 0, []
+    while ends := [cut for cut in cuts if shortest <= cut - start <= longest]:
+        end = rng.choice(ends)
+        found.append(document.words[start:end])
+        start = end
+    return found
+
+
+def cropped(human: Sequence[str], machine: Document, rng: Random) -> list[Part]:
+    """A continuation, cut at sentences so that its boundary falls at any share of its length."""
+    odds = (share := rng.uniform(0.08, 0.88)) / (1 - share)
+    kept = min(len(human), machine.n_words * odds, MAX_WORDS * share)
+    starts = [cut for cut in Document(" ".join(human)).sentence_starts if cut <= len(human) - _MIN_HUMAN_WORDS]
+    start = _nearest(starts, len(human) - kept) or 0
+    end = _nearest(sentence_cuts(machine), kept / odds, max(MIN_MACHINE_WORDS, MIN_WORDS - len(human) + start))
+    return [Part(human[start:]), Part(machine.words[:end], True)]
+
+
+def surrounded(human: Document, joint: int, machine: Document | None, rng: Random, *, closed: bool) -> list[Part]:
+    """A continuation with later sentences of the original before it, and if `closed`, after it.
+
+    Prompts are about equally long, so without those sentences the position would give the boundary away.
+    """
+    cuts = _whole_cuts(human)
+    room = min(cuts[-1], MAX_WORDS) - joint
+    if room < 2 * MIN_MACHINE_WORDS + 10:
+        return []
+    end = _nearest(cuts, joint + rng.randint(MIN_MACHINE_WORDS, room - 20), joint + MIN_MACHINE_WORDS)
+    spare = [cut for cut in cuts if end is not None and end <= cut <= joint + room]
+    if len(spare) < 2:
+        return []
+    passage = Part(human.words[joint:end])
+    if machine:
+        passage = Part(machine.words[: _nearest(sentence_cuts(machine), len(passage.words), MIN_MACHINE_WORDS)], True)
+    # The sentence that follows the passage is skipped where it can be: a human passage would run on into it.
+    middle = rng.choice(spare[1:-1] or spare[:1]) if closed else spare[-1]
+    before, after = human.words[spare[0] : middle], human.words[middle : spare[-1]]
+    return [Part(before + human.words[:joint]), passage, Part(after)]
+
+
+def pivoted(human: Document, machine: Document, rng: Random) -> list[Part]:
+    """The original up to two words that its rewrite has at about the same place, and then the rewrite."""
+    theirs: dict[tuple[str, str], list[int]] = {}
+    for word, pair in enumerate(pairwise(spellings(machine.text)), start=2):
+        theirs.setdefault(pair, []).append(word)
+    joints = [
+        (ours, word)
+        for ours, pair in enumerate(pairwise(spellings(human.text)), start=2)
+        for word in theirs.get(pair, [])
+        if ours >= _MIN_HUMAN_WORDS
+        and word <= machine.n_words - MIN_MACHINE_WORDS
+        and abs(ours / human.n_words - word / machine.n_words) < 0.15
+        and human.words[ours - 1] == machine.words[word - 1]
+        and human.words[ours : ours + 1] != machine.words[word : word + 1]
+    ]
+    if not joints:
+        return []
+    ours, word = rng.choice(joints)
+    if ours + machine.n_words - word > MAX_WORDS:
+        return cropped(human.words[:ours], Document(" ".join(machine.words[word:])), rng)
+    return [Part(human.words[:ours]), Part(machine.words[word:], True)]
+
+
+def _source_order(layout: str) -> list[int | None]:
+    """The order in which the parts are cut from the human text, so that no joint joins what was adjacent.
+
+    None is a stretch that is skipped.
+    """
+    opening: list[int | None] = [0, None] if layout[0] == "p" else []
+    later = [index for index, role in enumerate(layout) if role == "p" and index]
+    skip: list[int | None] = [None] if later == [len(layout) - 1] else []
+    return [*opening, *(index for index, role in enumerate(layout) if role == "h"), *skip, *later]
+
+
+def _cut_human(
+    human: Document, layout: str, order: Sequence[int | None], shape: Shape, at_sentences: bool, rng: Random
+) -> list[tuple[int, int]] | None:
+    sentences = _whole_cuts(human)
+    length = min(sentences[-1], rng.randint(MAX_WORDS // 2, MAX_WORDS))
+    start = rng.choice([cut for cut in sentences if cut + length <= sentences[-1]]) if rng.random() < 0.6 else 0
+    length -= 0 if at_sentences else rng.randint(1, 9)
+    longest = min(shape.longest, (length - shape.human) // layout.count("p"))
+    if longest < shape.shortest:
+        return None
+    sizes = {index: float(rng.randint(shape.shortest, longest)) for index, role in enumerate(layout) if role == "p"}
+    weights = {index: rng.uniform(0.2, 1) for index, role in enumerate(layout) if role == "h"}
+    rest = length - sum(sizes.values()) - _SKIPPED_WORDS * _source_order(layout).count(None)
+    sizes |= {index: rest * weight / sum(weights.values()) for index, weight in weights.items()}
+    cuts = sentences if at_sentences else range(sentences[-1] + 1)
+    edges = [start]
+    for target in accumulate(_SKIPPED_WORDS if index is None else sizes[index] for index in order):
+        if (edge := _nearest(cuts, start + target, edges[-1] + 1)) is None:
+            return None
+        edges.append(edge)
+    found = dict(zip(order, pairwise(edges), strict=True))
+    return [found[index] for index in range(len(layout))]
+
+
+def _cut_machine(
+    machine: Document, places: Sequence[tuple[int, int]], human_words: int, at_sentences: bool, opens: bool
+) -> list[list[str]] | None:
+    """Pieces as long as the human ones at `places`, and from as far into the text."""
+    sentences = sentence_cuts(machine)
+    cuts = sentences if at_sentences else range(1, machine.n_words)
+    pieces: list[list[str]] = []
+    low = 0
+    for index, (first, last) in enumerate(places):
+        latest = machine.n_words - sum(end - start for start, end in places[index:]) - (0 if at_sentences else 2)
+        wanted = min(first * machine.n_words / human_words, latest)
+        start = _nearest(sentences if opens and not index else cuts, wanted, low)
+        if start is None or (end := _nearest(cuts, start + last - first, start + 1)) is None:
+            return None
+        pieces.append(machine.words[start:end])
+        low = end
+    return pieces
+
+
+def with_passages(
+    human: Document, machine: Document | None, position: str, shape: Shape, rng: Random, *, at_sentences: bool
+) -> list[Part]:
+    """The human text with passages at `position`; empty if the texts are too short for that."""
+    for _ in range(_TRIES):
+        layout = rng.choice(LAYOUTS[position])
+        # Half of a machine's passages stand where the words that they replace stood, as when someone pastes them in.
+        order = list(range(len(layout))) if machine and rng.random() < 0.5 else _source_order(layout)
+        if not (places := _cut_human(human, layout, order, shape, at_sentences, rng)):
+            continue
+        parts = [Part(human.words[start:end]) for start, end in places]
+        passages = [index for index, role in enumerate(layout) if role == "p"]
+        if machine:
+            replaced = [places[index] for index in passages]
+            if not (pieces := _cut_machine(machine, replaced, human.n_words, at_sentences, layout[0] == "p")):
+                continue
+            for index, piece in zip(passages, pieces, strict=True):
+                parts[index] = Part(piece, True)
+        framing = [len(part.words) for index, part in enumerate(parts) if index not in passages]
+        fit = all(shape.shortest <= len(parts[index].words) <= shape.longest for index in passages)
+        if fit and min(framing) >= _MIN_HUMAN_WORDS and sum(framing) >= shape.human:
+            return parts
+    return []
