@@ -5,15 +5,17 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 # DATA is passed on only when it was given, because a missing default means "use the sample".
 DATA_OPTION = $(if $(DATA),--data "$(DATA)")
-OPTIONS = $(DATA_OPTION) $(if $(MODEL),--model "$(MODEL)")
+PLUGINS = $(foreach plugin,$(PLUGIN),--plugin "$(plugin)")
+OPTIONS = $(DATA_OPTION) $(if $(MODEL),--model "$(MODEL)") $(PLUGINS)
 NEEDS_SPACY = $(findstring sentence-lstm,$(MODEL) $(SET))$(findstring combined-lstm,$(MODEL) $(SET))
 # For the targets that cannot run on the sample.
 DATA_FOLDER = $(or $(DATA),data)
-DETECTOR_FILES = semeval/subtaskC_train domains/students human/students domains/everyday human/everyday
-DETECTOR_TRAIN = $(BIN)/semeval-c train robust $(foreach file,$(DETECTOR_FILES),--train "$(DATA_FOLDER)/$(file).jsonl")
-DETECTOR_LEFT_OUT = Finance,Religious,FoodCusine,PersonalCommunication
+CORPUS = $(DATA_FOLDER)/corpus
+OFFICIAL_TRAIN = $(firstword $(wildcard $(DATA_FOLDER)/*/subtaskC_train.jsonl) $(DATA_FOLDER)/subtaskC_train.jsonl)
+DETECTOR_FILES = $(foreach file,$(sort $(wildcard $(CORPUS)/train/*.jsonl $(CORPUS)/calibration/*.jsonl)) $(OFFICIAL_TRAIN),--train "$(file)")
+NEEDS_CORPUS = @test -f "$(CORPUS)/corpus.json" || { echo 'There is no corpus in $(CORPUS): run make corpus first.' >&2; exit 2; }
 
-.PHONY: help install stylometry data submit score compare detector results test bench
+.PHONY: help install stylometry data corpus submit score compare detector detector-small results test bench
 
 help:
 	@echo 'make submit  [DATA=dir] [MODEL=name] [SET="key=value ..."]  train if needed, predict, check, zip'
@@ -26,6 +28,9 @@ stylometry: .venv/.stylometry
 
 data: install
 	@$(BIN)/semeval-c download $(if $(DATA),--out "$(DATA)")
+
+corpus: install
+	@$(BIN)/semeval-c corpus --out "$(CORPUS)" $(if $(MIRROR),--mirror "$(MIRROR)")
 
 submit: install $(if $(NEEDS_SPACY),stylometry)
 	@$(BIN)/semeval-c submit $(OPTIONS) $(if $(SEED),--seed "$(SEED)") $(foreach pair,$(SET),--set "$(pair)")
@@ -42,14 +47,13 @@ bench: install
 results: stylometry
 	@$(BIN)/python benchmarks/accuracy.py "$(DATA_FOLDER)"
 
-# docs/detector.md describes the files.
 detector: install
-	$(BIN)/python training/assemble.py "$(DATA_FOLDER)" runs/continued.jsonl
-	$(DETECTOR_TRAIN) --out runs/detector-stage-1 --set left_out=$(DETECTOR_LEFT_OUT)
-	$(DETECTOR_TRAIN) --out src/semeval_c/detector --train runs/continued.jsonl --set start=runs/detector-stage-1 \
-	  --set left_out=roft --set draws=0.35 --set balance=0.3 --set learning_rate=6e-4 --set false_alarms=0.02
-	$(BIN)/semeval-c false-alarms "$(DATA_FOLDER)/human/unseen.jsonl" --model src/semeval_c/detector \
-	  --record "human essays, news articles and stories, of kinds that the model never saw"
+	$(NEEDS_CORPUS)
+	$(BIN)/semeval-c train robust --set preset=detector $(DETECTOR_FILES) --out src/semeval_c/detector
+
+detector-small: install
+	$(NEEDS_CORPUS)
+	$(BIN)/semeval-c train compact --set preset=detector $(DETECTOR_FILES) --out src/semeval_c/detector-small
 
 test: .venv/.dev stylometry
 	$(BIN)/ruff check .

@@ -84,7 +84,7 @@ def main() -> None:
     runs = RUNS / "sample" if data == official.SAMPLE else RUNS
     systems = {f"Longformer-base, fp32, {mode}": ("longformer", mode) for mode in ("padded", "unpadded")}
     for name in arguments.models:
-        folder = BUNDLED if name == "detector" else runs / name.replace(":", "-")
+        folder = BUNDLED.get(name, runs / name.replace(":", "-"))
         if name != "detector":
             model, _, preset = name.partition(":")
             trained(folder, model, find(data, official.TRAIN.name), {"preset": preset} if preset else {})

@@ -29,7 +29,7 @@ def _hub_fault():
     from semeval_c.models.folder import BUNDLED, read_card
 
     try:
-        for backbone in read_card(BUNDLED).backbones:
+        for backbone in read_card(BUNDLED["detector"]).backbones:
             hf_hub_download(backbone.id, "model.safetensors", revision=backbone.revision)
     except Exception as error:
         return f"the Hub's models are not available: {type(error).__name__}"

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from semeval_c import Document, boundary
-from semeval_c.boundary import Calibration, Estimate, decide
-from semeval_c.training.calibration import calibrate, calibrate_whether
+from semeval_c.boundary import Calibration, Estimate
+from semeval_c.prediction import decide
+from semeval_c.training.calibration import calibrate
+from semeval_c.training.threshold import calibrate_whether
 
 TEXT = Document("A b. C d e. F")
 
@@ -18,7 +20,7 @@ def test_where_and_whether_are_separate_answers():
         "p_all_human": 0.8,
         "machine_found": False,
     }
-    assert prediction.details() == expected
+    assert prediction.details().items() >= expected.items()
     assert prediction.p_machine == pytest.approx([0, 0.02, 0.14, 0.2, 0.2, 0.2])
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from dataclasses import replace
 
 import pytest
 import torch
@@ -70,7 +71,7 @@ def test_a_learned_folder_gives_the_same_probabilities(folder, load_pinned):
 def test_the_learned_folders_notice_a_part_switched_off(name, part, load_pinned):
     model = load_pinned(f"learned/{name}")
     for member in model.network.members if part == "adaptive" else ():
-        member.adaptive = False
+        member.head.reading = replace(member.head.reading, adaptive=False)
     for key, tensor in model.network.state_dict().items():
         if key.endswith(part):
             tensor.zero_()

@@ -82,8 +82,8 @@ def test_the_page_never_replaces_the_text(detect, tmp_path):
 
 
 def test_the_bundled_detector_is_small_and_saw_no_unseen_domain():
-    card = read_card(BUNDLED)
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) < 10_000_000
+    card = read_card(BUNDLED["detector"])
+    assert sum(path.stat().st_size for path in BUNDLED["detector"].iterdir()) < 10_000_000
     assert not {"essays", "news", "stories", "unseen"} & set(card.domains)
     assert card.track == "open"
 

@@ -9,11 +9,25 @@ from conftest import ROOT
 PACKAGE = ROOT / "src" / "semeval_c"
 # A module is in the layer with the longest name that fits, and imports only that layer and those before it.
 LAYERS = [
-    *("version", "errors", "files", "progress", "text", "data", "documents", "boundary", "passages", "prediction"),
+    *(
+        "version",
+        "errors",
+        "files",
+        "progress",
+        "text",
+        "data",
+        "documents",
+        "boundary",
+        "passages",
+        "decoder",
+        "prediction",
+    ),
     *("evaluation", "corpus", "features", "nn", "models", "training", "models.neural"),
     *("models.baselines", "models.tuesents", "models.roft", "models.evidence"),
     *("experiments", "report", "examining", "api", "cli"),
 ]
+# Methods of public classes that hand their work up, by an import inside them.
+HANDED_UP = {"prediction": "report.notebook.", "models.base": "training."}
 ENTRY_POINTS = ("__init__", "__main__")
 
 
@@ -31,7 +45,8 @@ def test_imports_point_one_way():
     for path in PACKAGE.rglob("*.py"):
         module = ".".join(path.relative_to(PACKAGE).with_suffix("").parts)
         if module not in ENTRY_POINTS:
-            assert [name for name in imports(path) if rank(name) > rank(module)] == [], module
+            upward = [name for name in imports(path) if rank(name) > rank(module)]
+            assert [name for name in upward if not name.startswith(HANDED_UP.get(module, " "))] == [], module
 
 
 def test_the_contract_and_the_pipeline_need_no_torch():

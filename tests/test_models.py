@@ -14,8 +14,9 @@ from semeval_c import Document
 from semeval_c.data.augment import flatten
 from semeval_c.models.base import TrainingData
 from semeval_c.models.registry import create
-from semeval_c.nn.batching import Example, glue
-from semeval_c.nn.phrase_counts import tally
+from semeval_c.nn.batching import Example
+from semeval_c.nn.phrase_counts import count_phrases
+from semeval_c.nn.sampler import crop_anywhere, crop_round_switch, glue
 
 
 def documents(rows):
@@ -73,24 +74,26 @@ def test_layout_leaves_no_trace_in_the_normalized_variant(light):
     assert [p.label for p in semeval_c.load(light).predict([messy, flatten(messy)])] == [21, 20]
 
 
-def test_tallies_leave_a_texts_own_group_out():
+def test_phrase_counts_leave_a_texts_own_group_out():
     examples = [Example({"phrases": torch.tensor([[1], [2]])}, torch.arange(3), 1)] * 3
-    counts, seen = tally(examples, ["a", "a", "b"], 3)
+    counts, seen = count_phrases(examples, ["a", "a", "b"], torch.zeros(3, 2))
     assert counts.tolist() == [[0, 0], [2, 0], [0, 2]]
     assert seen[0].inputs["counts"].tolist() == [[[1, 0]], [[0, 1]]]
 
 
 def test_crops_and_splices_keep_the_label_right():
     rng = Random(0)
-    examples = [Example({"by": torch.arange(40) >= 2 * k}, torch.arange(0, 41, 2), k) for k in (0, 5, 13, 20)]
-    for _ in range(200):
+    passages = [[(0, 20)], [(5, 20)], [(13, 20)], [], [(0, 4)], [(3, 6), (11, 20)], [(2, 9), (12, 15)]]
+    texts = [Document("w " * 19 + "w").rewritten("w " * 19 + "w", spans) for spans in passages]
+    examples = [
+        Example.of(text, {"by": torch.tensor(text.machine_words).repeat_interleave(2)}, torch.arange(0, 41, 2))
+        for text in texts
+    ]
+    for _ in range(400):
         first, second = rng.choices(examples, k=2)
-        for made in (
-            glue(first, second, rng),
-            first.crop_round_label(rng, 2, 9),
-            first.crop_anywhere(rng, 2, 9),
-        ):
-            assert made.inputs["by"].tolist() == [unit >= made.cuts[made.label] for unit in range(made.length)]
+        for made in (glue(first, second, rng), crop_round_switch(first, rng, 2, 9), crop_anywhere(first, rng, 2, 9)):
+            assert made.inputs["by"].tolist() == made.over_units(made.machine_words).tolist()
+            assert made.cuts[made.label] == [*made.inputs["by"].tolist(), True].index(True)
             assert made.cuts[-1] == made.length
 
 
@@ -133,7 +136,7 @@ def test_the_baseline_says_how_many_texts_it_cut(backbones, caplog):
 def test_the_baseline_answers_with_the_first_word_tagged_machine(backbones):
     model = fitted("baseline", toy_settings("baseline", backbones), documents(plain_rows(4)))
     log_odds = np.array([-1, 0.1, -5, 9])
-    assert model.read(Document("a b c d"), -np.append(0, log_odds.cumsum())).label == 1
+    assert model.read(Document("a b c d"), -np.append(0, log_odds.cumsum()), log_odds, None).label == 1
 
 
 def test_an_ensemble_weighs_saved_members_on_texts_that_none_trained_on(cli, light, plain_file, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 import toys
 
 import semeval_c
-from semeval_c.models.registry import create
+from semeval_c.nn.sampler import domain_weights
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_a_start_that_does_not_fit_is_refused(go_on, light):
 
 def test_new_domains_get_their_share_of_the_draws():
     domains, shares = ["old"] * 90 + ["older"] * 8 + ["new"] * 2, Counter()
-    weights = create("robust", {"new_share": 0.4, "balance": 0})._draw_weights(domains, ["old", "older"])
+    weights = domain_weights(domains, 0, ["old", "older"], 0.4)
     for domain, weight in zip(domains, weights, strict=True):
         shares[domain] += weight
     assert shares == pytest.approx({"old": 0.3, "older": 0.3, "new": 0.4})

@@ -13,7 +13,7 @@ import typer.main
 
 import semeval_c
 from semeval_c.cli.main import app
-from semeval_c.models.base import FORMAT_VERSION
+from semeval_c.models.card import FORMAT_VERSION
 from semeval_c.models.folder import save_model
 from semeval_c.models.registry import MODELS, create, model_type
 from semeval_c.training.pipeline import train

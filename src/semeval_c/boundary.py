@@ -1,7 +1,7 @@
-"""The distribution over a text's `n + 1` boundaries, and every decision drawn from it."""
+"""The distribution over a text's `n + 1` boundaries, and its calibration."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -71,10 +71,16 @@ def by_nearest_start(document: Document, probabilities: Probabilities) -> Probab
 
 @dataclass(frozen=True)
 class Estimate:
-    """What a model says of one text. `label` is set only by models with a decision rule of their own."""
+    """What a model says of one text of `n` words."""
 
+    # Of each of the `n + 1` boundaries; the last is that of an all-human text.
     probabilities: Probabilities
+    # Only from a model with a decision rule of its own.
     label: int | None = None
+    # Each word's log odds of being a machine's, where the model has them.
+    evidence: NDArray[Any] | None = None
+    # For each word, the learned scores of a switch to the machine, and back, just before it.
+    switches: NDArray[Any] | None = None
 
 
 def at_sentence_starts(document: Document, shares: NDArray[Any]) -> Estimate:
@@ -82,6 +88,18 @@ def at_sentence_starts(document: Document, shares: NDArray[Any]) -> Estimate:
     words = [document.sentence_to_word(sentence) for sentence in range(len(shares))]
     probabilities = np.bincount(words, shares, document.n_words + 1).astype(np.float64)
     return Estimate(probabilities, int(probabilities.argmax()))
+
+
+@dataclass(frozen=True)
+class Chain:
+    """How `passages.py` reads a model's word evidence."""
+
+    weight: float = 1.0
+    # The log odds that count as no evidence either way.
+    offset: float = 0.0
+    switch_cost: float = 0.0
+    # What the log odds of machine text lose for each e-fold of length.
+    length_penalty: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -102,19 +120,27 @@ class Calibration:
     false_alarm_rate: float | None = None
     human_texts: int | None = None
     measured_on: str | None = None
+    # The same for texts with machine words: the share that the threshold misses.
+    miss_rate: float | None = None
+    mixed_texts: int | None = None
+    missed_on: str | None = None
+    # Set for a model that learned passages. The chain then says whether there is machine text.
+    chain: Chain | None = None
 
     def temper(self, probabilities: Probabilities) -> Probabilities:
         """The distribution with its confidence corrected, but without the position prior."""
         return replace(self, position=None).apply(probabilities)
 
-    def apply(self, probabilities: Probabilities) -> Probabilities:
+    def apply(self, probabilities: Probabilities, human_odds: float | None = None) -> Probabilities:
+        """`human_odds` replaces the log odds of an all-human text that the distribution holds."""
         if probabilities[:-1].sum() <= 0:
             return probabilities
         scores = np.log(np.maximum(probabilities[:-1], _TINY)) / self.temperature
         if self.position is not None:
             scores += np.log(_position_prior(len(scores), *self.position))
         slope, offset = self.human_odds or (1.0, 0.0)
-        return with_human_odds(softmax(scores), slope * human_log_odds(probabilities) + offset)
+        odds = human_log_odds(probabilities) if human_odds is None else human_odds
+        return with_human_odds(softmax(scores), slope * odds + offset)
 
 
 def _position_prior(n_words: int, alpha: float, beta: float) -> Probabilities:
@@ -132,56 +158,3 @@ def with_human_odds(inside: Probabilities, log_odds: float) -> Probabilities:
     """Join *where* (a distribution over the words) and *whether* (the log odds of no machine text)."""
     machine, human = softmax(np.array([0.0, np.clip(log_odds, -500, 500)]))
     return np.append(inside * machine, human)
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """The answer for one text.
-
-    *Where* and *whether* are separate: `label` and its 90% `interval` place the boundary if there is
-    machine text, and `machine_found` says whether the evidence for any passes the model's threshold.
-    """
-
-    label: int
-    interval: tuple[int, int]
-    p_all_human: float
-    machine_found: bool
-    document: Document = field(repr=False)
-    probabilities: Probabilities = field(repr=False, compare=False)
-
-    @property
-    def char(self) -> int:
-        return self.document.word_to_char(self.label)
-
-    @property
-    def sentence(self) -> int:
-        return self.document.word_to_sentence(self.label)
-
-    @property
-    def likeliest_sentence(self) -> int:
-        return int(by_sentence(self.document, given_machine(self.probabilities)).argmax())
-
-    @property
-    def p_machine(self) -> Probabilities:
-        """Each word's probability of being a machine's."""
-        return np.minimum(self.probabilities[:-1].cumsum(), 1.0)
-
-    def details(self) -> dict[str, Any]:
-        return {
-            "label": self.label,
-            "char": self.char,
-            "sentence": self.sentence,
-            "interval": list(self.interval),
-            "p_all_human": round(self.p_all_human, 4),
-            "machine_found": self.machine_found,
-        }
-
-
-def decide(document: Document, estimate: Estimate, calibration: Calibration) -> Prediction:
-    probabilities = calibration.apply(estimate.probabilities)
-    where = given_machine(probabilities)
-    label = median(probabilities) if estimate.label is None else estimate.label
-    low, high = quantile(where, calibration.tail), quantile(where, 1 - calibration.tail)
-    p_all_human = float(probabilities[-1])
-    found = p_all_human < calibration.threshold and bool(document.text.strip())
-    return Prediction(label, (min(low, label), max(high, label)), p_all_human, found, document, probabilities)

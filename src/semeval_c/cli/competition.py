@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from semeval_c.cli.options import Data, Device, OutFolder, Overrides, Seed, parse_overrides
+from semeval_c.cli.options import Data, Device, OutFolder, Overrides, Plugins, Seed, parse_overrides
 from semeval_c.data import official
 from semeval_c.evaluation import published
 from semeval_c.progress import log
@@ -39,27 +39,30 @@ def submit(
     seed: Seed = 0,
     overrides: Overrides = None,
     device: Device = None,
+    plugins: Plugins = None,
 ) -> None:
     """Train if needed, predict, check and zip."""
     from semeval_c.experiments.submission import MOST_ACCURATE_MODEL, Submission
 
-    submission = Submission.locate(data, model, root)
+    submission = Submission.locate(data, model or next(iter(plugins or ()), None), root)
     for path in submission.build(parse_overrides(overrides), seed, device):
         print(path)
     if submission.sample:
         log.warning("These files come from the SAMPLE. They are not a submission.")
-    elif model is None:
+    elif model is None and not plugins:
         log.info(
             f"{submission.name} is the best model that trains in a few minutes. "
             f"MODEL={MOST_ACCURATE_MODEL} is more accurate, and takes several times as long."
         )
 
 
-def score_submission(data: Data = None, model: Name = None, root: Root = Path("submissions")) -> None:
+def score_submission(
+    data: Data = None, model: Name = None, root: Root = Path("submissions"), plugins: Plugins = None
+) -> None:
     """Score what `submit` wrote, beside the trivial baselines and the published figures."""
     from semeval_c.experiments.submission import Submission
 
-    submission = Submission.locate(data, model, root)
+    submission = Submission.locate(data, model or next(iter(plugins or ()), None), root)
     for file, results in submission.scores().items():
         path = submission.data / file.name
         title = "Scores on the bundled SAMPLE, which mean nothing" if submission.sample else f"Scores on {path}"

@@ -5,8 +5,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from semeval_c.cli.options import Device, ModelFolder, OutFile, OutFolder, Overrides, Seed, parse_overrides
-from semeval_c.files import check_output, require_file
+from semeval_c.cli.options import (
+    Device,
+    ModelName,
+    OutFolder,
+    Overrides,
+    Plugins,
+    PredictOverrides,
+    Seed,
+    parse_overrides,
+)
+from semeval_c.files import STREAM, check_output, require_file
 from semeval_c.progress import log
 from semeval_c.report.tables import Table
 
@@ -26,6 +35,7 @@ def train(
     ] = "open",
     overrides: Overrides = None,
     device: Device = None,
+    plugins: Plugins = None,
 ) -> None:
     """Train a model and save its folder. Run it again to resume after an interruption."""
     from semeval_c.models import registry
@@ -38,26 +48,27 @@ def train(
 
 def predict(
     file: Annotated[Path, typer.Argument(help="JSONL rows with an id and a text.")],
-    out: OutFile,
-    model: ModelFolder = None,
-    details: Annotated[
-        bool, typer.Option("--details", help="Add the interval, and whether machine text was found.")
-    ] = False,
+    out: Annotated[Path, typer.Option(help="The JSONL file to write, or - for standard output.")],
+    model: ModelName = None,
+    details: Annotated[bool, typer.Option("--details", help="Add the interval, the passages and the verdict.")] = False,
+    overrides: PredictOverrides = None,
     device: Device = None,
+    plugins: Plugins = None,
 ) -> None:
     """Predict each text's boundary."""
-    from semeval_c.models.folder import load_model, model_files
+    from semeval_c.models.folder import BUNDLED, load_model, locate, model_files
     from semeval_c.models.predict import predict_file
 
     require_file(file)
-    check_output(out, [file, *model_files(model)])
-    if model is None:
+    if out != STREAM:
+        check_output(out, [file, *model_files(model)])
+    if locate(model) in BUNDLED.values():
         log.warning("The bundled detector is on the open track: it saw more data than the competition allows.")
-    rows = predict_file(load_model(model, device), file, out, details=details)
-    log.info(f"Wrote {rows:,} predictions to {out}.")
+    rows = predict_file(load_model(model, device, **parse_overrides(overrides)), file, out, details=details)
+    log.info(f"Wrote {rows:,} predictions to {'standard output' if out == STREAM else out}.")
 
 
-def settings(name: Name) -> None:
+def settings(name: Name, plugins: Plugins = None) -> None:
     """List what --set can change for a model, with the defaults and presets."""
     from semeval_c.models.registry import model_type
 

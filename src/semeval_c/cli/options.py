@@ -7,14 +7,34 @@ from typing import Annotated
 import typer
 
 from semeval_c.errors import UsageError
+from semeval_c.models.registry import register_plugin
 
-Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same bytes.")]
+
+def _register(plugins: list[str] | None) -> list[str]:
+    """A command gets the plugins' model names."""
+    return [register_plugin(plugin) for plugin in plugins or []]
+
+
+Plugins = Annotated[
+    list[str] | None,
+    typer.Option("--plugin", metavar="MODULE:CLASS", callback=_register, help="Make a model of your own known."),
+]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**32 - 1, help="On one CPU and thread count, the same seed gives the same bytes.")
+]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda, cuda:1, mps... By default the best there is.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A model setting. Repeat for more.")
 ]
 ModelFolder = Annotated[Path | None, typer.Option(help="A model folder. By default the bundled detector.")]
+ModelName = Annotated[
+    str | None, typer.Option(help="A model folder, a Hub id, detector (the default) or detector-small.")
+]
+PredictOverrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="How to run the model: precision=fp32, runtime=torch or onnx."),
+]
 Data = Annotated[Path | None, typer.Option(help="The data folder. By default data/, or else the sample.")]
 OutFile = Annotated[Path, typer.Option(help="The JSONL file to write.")]
 OutFolder = Annotated[Path, typer.Option(help="The folder to write.")]

@@ -39,15 +39,15 @@ def compare(
 ) -> None:
     """Compare systems across domains, in one report. With none named, the bundled detector."""
     from semeval_c.experiments import comparison
-    from semeval_c.models.folder import BUNDLED
+    from semeval_c.models.folder import locate
     from semeval_c.models.settings import items
     from semeval_c.report.comparison import comparison_report
 
     check_output(out, [], folder=True)
-    folders = [BUNDLED if str(path) == "detector" and not path.exists() else path for path in model or []]
+    folders = [locate(path) for path in model or []]
     compared = comparison.compare(
         files,
-        folders if folders or pred else [BUNDLED],
+        folders if folders or pred else [locate(None)],
         pred or [],
         held_out=held_out,
         limit=limit,

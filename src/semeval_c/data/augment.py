@@ -1,7 +1,9 @@
 """Rearrangements of labelled texts. They add no words, so a model trained on them stays `official`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
+from string import ascii_lowercase
 
 from semeval_c.text.document import Document
 
@@ -32,3 +34,15 @@ def resplice(documents: Sequence[Document], count: int, rng: Random) -> list[Doc
         start = rng.choice([machine.gold, rng.randint(machine.gold, (machine.gold + machine.n_words - 1) // 2)])
         spliced.append(join(human.words[:end], machine.words[start:], human))
     return spliced
+
+
+def with_typos(document: Document, rng: Random) -> Document:
+    """The text with a letter dropped, doubled, swapped or mistyped in some of its words. Its labels hold."""
+    words, share = list(document.words), rng.uniform(0.03, 0.2)
+    for number, word in enumerate(words):
+        if len(word) > 3 and word.isalpha() and rng.random() < share:
+            at = rng.randrange(len(word) - 1)
+            first, second = word[at : at + 2]
+            slip = rng.choice([second, first * 2 + second, second + first, rng.choice(ascii_lowercase) + second])
+            words[number] = word[:at] + slip + word[at + 2 :]
+    return replace(document, text=" ".join(words), fields={**document.fields, "group": document.group})

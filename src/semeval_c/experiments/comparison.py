@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from semeval_c.data import official
-from semeval_c.data.splits import group_key, shuffled_groups
+from semeval_c.data.splits import shuffled_groups
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.bootstrap import share_interval
 from semeval_c.evaluation.metrics import Gold, measure
@@ -21,7 +21,6 @@ from semeval_c.experiments.systems import (
     saved_model,
     trivial_baselines,
 )
-from semeval_c.models.base import Source
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.training.pipeline import read_labelled
@@ -104,11 +103,9 @@ class Comparison:
         return len(seconds) / sum(seconds) if any(seconds) else None
 
 
-def _without_training_texts(documents: list[Document], source: Source, systems: Sequence[System]) -> list[Document]:
+def _without_training_texts(documents: list[Document], systems: Sequence[System]) -> list[Document]:
     for card in (system.card for system in systems if system.card):
-        if card.saw_any([source]):
-            held_out = set(card.held_out_groups)
-            documents = [document for document in documents if group_key(document) in held_out]
+        documents = card.unseen(documents)
     return documents
 
 
@@ -144,10 +141,10 @@ def compare(
     fitted_on = min(files, key=lambda path: (path.name != official.TRAIN.name, path in human_files))
     notes = [f"constant and ratio are fitted on {fitted_on.name}."]
     chosen = {}
-    for path, (documents, source) in loaded.items():
+    for path, (documents, _) in loaded.items():
         name, new = (
             f"{path.parent.name}/{path.name}".lstrip("/"),
-            _without_training_texts(documents, source, systems),
+            _without_training_texts(documents, systems),
         )
         chosen[path] = _sample(new if held_out else documents, None if path.name == official.DEV.name else limit)
         if len(new) < len(documents) and not held_out:

@@ -6,9 +6,8 @@ from typing import Any
 
 from semeval_c.data.jsonl import read_documents
 from semeval_c.errors import DataError
-from semeval_c.files import write_json
 from semeval_c.models.base import Model
-from semeval_c.models.folder import CONFIG
+from semeval_c.models.folder import write_card
 from semeval_c.progress import track
 
 LENGTHS = (50, 100, 200, 400)
@@ -42,4 +41,4 @@ def record(model: Model[Any], folder: Path, alarms: Alarms, description: str) ->
     model.card.calibration = replace(
         model.card.calibration, false_alarm_rate=rate, human_texts=alarms.texts, measured_on=description
     )
-    write_json(folder / CONFIG, model.card.model_dump(mode="json"))
+    write_card(folder, model.card)

@@ -7,7 +7,7 @@ from semeval_c.data import official
 from semeval_c.data.jsonl import read_objects
 from semeval_c.errors import UsageError
 from semeval_c.experiments.comparison import Comparison, compare
-from semeval_c.models.folder import BUNDLED
+from semeval_c.models.folder import locate
 from semeval_c.models.registry import MODELS, create
 from semeval_c.progress import log
 from semeval_c.training.pipeline import train_if_outdated
@@ -22,7 +22,7 @@ _SETTINGS = {"baseline": {"preset": "reduced"}}
 
 def _model_folder(name: str, training: Sequence[Path], runs: Path, device: str | None) -> Path | None:
     if name not in MODELS:
-        return BUNDLED if name == "detector" else Path(name)
+        return locate(name)
     if not training:
         log.warning(f"Leaving {name} out: there is no {official.TRAIN.name} to train it on.")
         return None

@@ -8,15 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from semeval_c.boundary import Prediction, given_machine, quantile
+from semeval_c.boundary import given_machine, quantile
 from semeval_c.data.jsonl import id_key
 from semeval_c.errors import DataError
 from semeval_c.evaluation.check import align, out_of_range, read_predictions
 from semeval_c.features.cache import Array, Cache
 from semeval_c.files import sha256
-from semeval_c.models.base import Card, TrainingData
+from semeval_c.models.base import TrainingData
+from semeval_c.models.card import Card
 from semeval_c.models.folder import BUNDLED, CONFIG, load_model, read_card
 from semeval_c.models.registry import create
+from semeval_c.prediction import Prediction
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.version import __version__
@@ -78,7 +80,7 @@ def saved_model(folder: Path, device: str | None) -> System:
     def answer(path: Path, documents: Sequence[Document]) -> list[Answer]:
         return [_unpack(values) for values in store.get([document.text for document in documents], compute)]
 
-    return System("detector" if folder.resolve() == BUNDLED.resolve() else card.model, answer, card)
+    return System("detector" if folder.resolve() == BUNDLED["detector"].resolve() else card.model, answer, card)
 
 
 def prediction_file(path: Path, files: Mapping[Path, Sequence[Document]]) -> System:

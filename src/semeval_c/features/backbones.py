@@ -39,22 +39,27 @@ def _loading(name: str) -> Iterator[None]:
         transformers.logging.set_verbosity(verbosity)
 
 
+def find(name: str, revision: str | None = None) -> tuple[str, str]:
+    """A backbone's full name and its revision: the Hub commit, or a checksum of a local folder's contents."""
+    if (folder := Path(name).expanduser()).is_dir():
+        found = digest(checksums(folder))
+        if revision not in (None, found):
+            raise SetupError(f"the backbone in {name} has changed since this model was trained on it")
+        return str(folder.resolve()), found
+    with _loading(name):
+        # The cache keeps each commit's files in a folder of that name.
+        return name, Path(transformers.utils.cached_file(name, "config.json", revision=revision)).parent.name
+
+
 class Pretrained:
     """A backbone at one revision. `layers` keeps only that many of its first layers; 0 keeps all."""
 
     def __init__(self, name: str, revision: str | None = None, layers: int = 0) -> None:
-        self.local = Path(name).is_dir()
-        self.name = str(Path(name).resolve()) if self.local else name
-        self._commit = None
+        self.name, self.revision = find(name, revision)
+        self._commit = None if Path(self.name).is_dir() else self.revision
         with _loading(name):
-            if not self.local:
-                # The cache keeps each commit's files in a folder of that name.
-                path = transformers.utils.cached_file(name, "config.json", revision=revision)
-                self._commit = Path(path).parent.name
             self.config = transformers.AutoConfig.from_pretrained(self.name, revision=self._commit)
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(self.name, revision=self._commit)
-        if self.local and revision not in (None, self.revision):
-            raise SetupError(f"the backbone in {name} has changed since this model was trained on it")
         if not self.tokenizer.is_fast or len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
             raise SetupError(f"the backbone {name!r} has no tokenizer that gives character offsets")
         if self.config.is_encoder_decoder:
@@ -67,11 +72,6 @@ class Pretrained:
         if activation := _FUSED_ACTIVATIONS.get(getattr(self.config, "activation_function", "")):
             self.config.activation_function = activation
         self.config.use_cache = False
-
-    @cached_property
-    def revision(self) -> str:
-        """The Hub commit, or a checksum of a local folder's contents."""
-        return self._commit or digest(checksums(Path(self.name)))
 
     @property
     def causal(self) -> bool:

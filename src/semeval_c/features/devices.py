@@ -3,14 +3,13 @@
 import atexit
 import os
 from importlib import import_module
-from typing import Literal
 
 import torch
 from accelerate import PartialState
 
 from semeval_c.errors import UsageError
+from semeval_c.features.running import Precision
 
-Precision = Literal["auto", "fp32"]
 _LENGTH_STEP = 16
 
 
@@ -42,6 +41,9 @@ def resolve_device(name: str | None) -> torch.device:
     """The device of that name, or else the best one that this process has."""
     if name is None:
         return processes(name).device
+    # Under `accelerate launch`, `cuda` is each process's own GPU.
+    if name != "cpu" and "LOCAL_RANK" in os.environ and (own := processes(name).device).type == name:
+        return own
     try:
         device = torch.device(name)
         torch.zeros(1, device=device).item()
@@ -58,6 +60,12 @@ def compute_dtype(device: torch.device, precision: Precision = "auto") -> torch.
         abilities = torch.cpu.get_capabilities()
         native = device.type == "cpu" and bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
     return torch.bfloat16 if native and precision == "auto" else torch.float32
+
+
+def cast_parameters(module: torch.nn.Module, dtype: torch.dtype) -> None:
+    """Buffers keep their type: a rotary embedding's frequencies do not survive bf16."""
+    for parameter in module.parameters():
+        parameter.data = parameter.data.to(dtype)
 
 
 def mixed_precision(device: torch.device, precision: Precision = "auto") -> torch.autocast:

@@ -10,6 +10,7 @@ import torch
 from semeval_c.features.backbones import Pretrained
 from semeval_c.features.cache import Array, Cache
 from semeval_c.features.devices import compute_dtype, padded_length
+from semeval_c.features.running import Precision
 from semeval_c.text.subwords import PLAIN_TEXT
 
 VERSION = 1
@@ -18,8 +19,8 @@ _BATCH = 32
 
 
 class SentenceEmbedder:
-    def __init__(self, name: str, revision: str | None, device: torch.device) -> None:
-        self.backbone, self.device, self.dtype = Pretrained(name, revision), device, compute_dtype(device)
+    def __init__(self, name: str, revision: str | None, device: torch.device, precision: Precision = "auto") -> None:
+        self.backbone, self.device, self.dtype = Pretrained(name, revision), device, compute_dtype(device, precision)
         self.width: int = self.backbone.config.hidden_size
         self.cache = Cache("sentence-embeddings", VERSION, self.backbone.revision, str(self.dtype), device.type)
 

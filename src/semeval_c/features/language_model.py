@@ -13,7 +13,8 @@ from torch.nn import functional
 from semeval_c.errors import UsageError
 from semeval_c.features.backbones import Pretrained
 from semeval_c.features.cache import Array, Cache
-from semeval_c.features.devices import Precision, compute_dtype
+from semeval_c.features.devices import compute_dtype
+from semeval_c.features.running import Precision
 from semeval_c.text.subwords import Tokens, Window, windows
 
 VERSION = 1

@@ -109,3 +109,8 @@ def char_ngrams(sentences: Sequence[str], buckets: int) -> NDArray[np.int64]:
         places = np.arange(_NGRAM_PLACES) * len(chars) // _NGRAM_PLACES
         rows.append(np.concatenate([orders[3][places], orders[7][places]]))
     return (np.array(rows) % np.uint64(buckets)).astype(np.int64)
+
+
+def token_cues(ids: NDArray[np.int64], buckets: int) -> dict[str, NDArray[np.int64]]:
+    """The inputs that a network takes beside a backbone's states."""
+    return {"repeats": repeats(ids.astype(np.uint64)), "phrases": token_phrases(ids.astype(np.uint64), buckets)}

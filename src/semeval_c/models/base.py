@@ -2,74 +2,26 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel
+import numpy as np
 
-from semeval_c.boundary import Calibration, Estimate, Prediction, decide
+from semeval_c.boundary import Calibration, Estimate
 from semeval_c.data.dataset import Text, as_documents
-from semeval_c.data.splits import hold_out
+from semeval_c.errors import DataError
+from semeval_c.models.card import Card
 from semeval_c.models.settings import Settings
-from semeval_c.progress import log
+from semeval_c.prediction import Prediction, decide
 from semeval_c.text.document import Document
-from semeval_c.training.calibration import calibrate
+from semeval_c.text.view import View
 
 S = TypeVar("S", bound=Settings)
-Track = Literal["official", "open"]
 
-FORMAT_VERSION = 1
 _BUFFER_TEXTS = 512
 _BUFFER_WORDS = 60_000
-
-
-class Source(BaseModel):
-    """A file that a model saw."""
-
-    name: str
-    rows: int
-    sha256: str
-
-
-class Backbone(BaseModel):
-    id: str
-    revision: str | None = None
-
-
-class Card(BaseModel):
-    """A model folder's `config.json`."""
-
-    format_version: int = FORMAT_VERSION
-    model: str
-    settings: dict[str, Any] = {}
-    backbones: list[Backbone] = []
-    seed: int = 0
-    track: Track = "open"
-    train_files: list[Source] = []
-    # Set when this file, and not a part of the training data, picked the epoch and the calibration.
-    dev_file: Source | None = None
-    other_files: list[Source] = []
-    domains: list[str] = []
-    training: dict[str, Any] = {}
-    calibration: Calibration = Calibration()
-    package_version: str = ""
-    files: dict[str, str] = {}
-    held_out_groups: list[str] = []
-
-    def inherit(self, cards: Sequence["Card"]) -> None:
-        """Record what the models that this one is made from saw."""
-        seen = [source for card in cards for source in (*card.train_files, *card.other_files)]
-        self.other_files = list({s.sha256: s for s in seen if s not in self.train_files}.values())
-        self.domains = [domain for card in cards for domain in card.domains]
-        if self.track == "official" and any(card.track == "open" for card in cards):
-            log.warning("It is made from a model on the open track, so it is on that track too.")
-            self.track = "open"
-
-    def saw_any(self, sources: Iterable[Source]) -> bool:
-        """Whether the model, or one that it is made from, trained on any of these files."""
-        return bool({s.sha256 for s in sources} & {s.sha256 for s in (*self.train_files, *self.other_files)})
 
 
 @dataclass(frozen=True)
@@ -79,10 +31,13 @@ class TrainingData:
     train: Sequence[Document]
     held_out: Sequence[Document] = ()
     checkpoint: Path | None = None
+    # The model that `start` names, and the groups here that it has trained on.
+    earlier: "Model[Any] | None" = None
+    known_groups: Collection[str] = ()
 
     def for_part(self, name: str) -> "TrainingData":
         checkpoint = self.checkpoint and self.checkpoint.with_name(f"{self.checkpoint.name}-{name}")
-        return TrainingData(self.train, self.held_out, checkpoint)
+        return replace(self, checkpoint=checkpoint)
 
 
 def process_count() -> int:
@@ -94,7 +49,7 @@ def is_main_process() -> bool:
     return process_count() == 1 or int(os.environ.get("RANK", 0)) == 0
 
 
-def _buffers(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def buffers(documents: Iterable[Document]) -> Iterator[list[Document]]:
     buffer: list[Document] = []
     words = 0
     for document in documents:
@@ -111,6 +66,8 @@ class Model(ABC, Generic[S]):
     """Gives a probability to each boundary of a text. Everything after that is shared."""
 
     settings_type: ClassVar[type[Settings]] = Settings
+    # Whether predictions keep a frozen backbone's features in the cache, as training does.
+    cache_features = False
 
     def __init__(self, settings: S, card: Card, device: str | None = None) -> None:
         self.settings = settings
@@ -135,22 +92,54 @@ class Model(ABC, Generic[S]):
 
     def split(self, documents: Sequence[Document]) -> tuple[list[Document], list[Document]]:
         """What to train on and what to hold out. It ignores the seed, so that models can be pooled."""
-        return hold_out(documents, self.settings.held_out)
+        from semeval_c.training.split import split
+
+        return split(documents, self.settings)
 
     def calibrate(self, held_out: Sequence[Document]) -> Calibration:
-        return calibrate(held_out, self.estimate(held_out))
+        from semeval_c.training.calibration import calibrate_model
+
+        return calibrate_model(self, held_out)
+
+    def save(self, path: str | Path) -> None:
+        """Write the model folder, whole or not at all. `load` opens it."""
+        from semeval_c.models.folder import save_model
+
+        save_model(self, Path(path).expanduser())
+
+    def view(self, document: Document) -> View:
+        return View.of(document, prose=self.settings.prose)
+
+    def checked(self, documents: Sequence[Document], estimates: Sequence[Estimate]) -> list[Estimate]:
+        """The estimates, if they keep the contract: a slip in a model of one's own would be scored in silence."""
+        if len(estimates) != len(documents):
+            raise DataError(f"{self.card.model} gave {len(estimates):,} estimates for {len(documents):,} texts")
+        for document, estimate in zip(documents, estimates, strict=True):
+            n, p = document.n_words, np.asarray(estimate.probabilities)
+            if p.shape != (n + 1,) or not (p >= 0).all() or abs(p.sum() - 1) > 1e-3:
+                raise DataError(
+                    f"{self.card.model} must give a text of {n} words {n + 1} probabilities that add up to 1; "
+                    f"it gave {p.size} that add up to {p.sum():.4g}"
+                )
+            if estimate.evidence is not None and np.shape(estimate.evidence) != (n,):
+                raise DataError(f"{self.card.model} must give each of a text's {n} words one value of evidence")
+            if estimate.label is not None and not 0 <= estimate.label <= n:
+                raise DataError(f"{self.card.model} gave the label {estimate.label} to a text of {n} words")
+        return [replace(estimate, probabilities=np.asarray(estimate.probabilities, float)) for estimate in estimates]
 
     def stream(self, texts: Text | Iterable[Text]) -> Iterator[Prediction]:
         """Predictions in the input's order, with a bounded number of texts in memory."""
-        for buffer in _buffers(as_documents(texts)):
-            for document, estimate in zip(buffer, self._estimate_on_all_processes(buffer), strict=True):
-                yield decide(document, estimate, self.card.calibration)
+        for buffer in buffers(as_documents(texts)):
+            views = [self.view(document) for document in buffer]
+            documents = [view.read for view in views]
+            for view, estimate in zip(views, self.checked(documents, self._on_all_processes(documents)), strict=True):
+                yield decide(view, estimate, self.card.calibration)
 
     def predict(self, texts: Text | Iterable[Text]) -> list[Prediction]:
         """One prediction for each string, Document or row of a Dataset."""
         return list(self.stream(texts))
 
-    def _estimate_on_all_processes(self, documents: list[Document]) -> list[Estimate]:
+    def _on_all_processes(self, documents: list[Document]) -> list[Estimate]:
         if process_count() == 1:
             return self.estimate(documents)
         from accelerate.utils import gather_object

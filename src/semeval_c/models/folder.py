@@ -1,6 +1,7 @@
 """The model folder: `config.json` beside safetensors, written whole or not at all."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,36 @@ from typing import Any
 from pydantic import ValidationError
 
 from semeval_c.errors import DataError, UsageError
-from semeval_c.files import check_output, checksums, replacing, sha256, write_json
-from semeval_c.models.base import FORMAT_VERSION, Card, Model
-from semeval_c.models.registry import MODELS, model_type
-from semeval_c.models.settings import causes
+from semeval_c.files import check_output, checksums, replacing, sha256, write_json, write_text
+from semeval_c.models.base import Model
+from semeval_c.models.card import FORMAT_VERSION, Card
+from semeval_c.models.hub import fetch_model
+from semeval_c.models.readme import readme
+from semeval_c.models.registry import HOW_TO_REGISTER, known_name, model_type
+from semeval_c.models.settings import RunSettings, causes
 
 CONFIG = "config.json"
-BUNDLED = Path(__file__).parent.with_name("detector")
-_FILE_MANAGER_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+README = "README.md"
+BUNDLED = {name: Path(__file__).parent.with_name(name) for name in ("detector",)}
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitattributes"}
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+Name = str | Path | None
+
+
+def locate(name: Name) -> Path:
+    """The folder of a model, named as a folder, a bundled detector or a Hub id. None is the detector."""
+    if name is None:
+        return BUNDLED["detector"]
+    path = Path(name).expanduser()
+    if (path / CONFIG).is_file():
+        return path
+    if str(name) in BUNDLED:
+        return BUNDLED[str(name)]
+    # A slip in `runs/mine` is no reason to ask the Hub.
+    if _HUB_ID.fullmatch(path.as_posix()) and not path.parent.exists():
+        return fetch_model(path.as_posix())
+    return path
 
 
 def read_card(folder: Path) -> Card:
@@ -49,15 +72,18 @@ def verify(folder: Path, card: Card) -> None:
             raise DataError(f"{path} is {fault}; copy the model folder again, or retrain")
 
 
-def load_model(folder: Path | None, device: str | None = None) -> Model[Any]:
-    folder = BUNDLED if folder is None else folder
-    card = read_card(folder)
-    if card.model not in MODELS:
-        raise DataError(f"{folder} holds a {card.model!r} model, which this release lacks; upgrade semeval-c")
+def load_model(name: Name, device: str | None = None, **changes: Any) -> Model[Any]:
+    """Only a model that is known already is opened: nothing that a folder names is ever imported."""
+    changes = {key: value for key, value in changes.items() if value is not None}
+    RunSettings.parse(changes)
+    card = read_card(folder := locate(name))
+    if known_name(card.model) is None:
+        raise DataError(f"{folder} holds a {card.model!r} model, which is not known here. {HOW_TO_REGISTER}")
     verify(folder, card)
     kind = model_type(card.model)
+    own = {key: value for key, value in changes.items() if key in kind.settings_type.model_fields}
     try:
-        settings = kind.settings_type.parse(card.settings)
+        settings = kind.settings_type.parse(card.settings | own)
     except UsageError as error:
         raise DataError(f"{folder / CONFIG} is damaged or from a newer release: {error}") from None
     model = kind(settings, card, device)
@@ -65,9 +91,9 @@ def load_model(folder: Path | None, device: str | None = None) -> Model[Any]:
     return model
 
 
-def model_files(folder: Path | None) -> list[Path]:
+def model_files(name: Name) -> list[Path]:
     """What an output must not replace."""
-    folder = BUNDLED if folder is None else folder
+    folder = locate(name)
     card = read_card(folder)
     local = [path for backbone in card.backbones for path in Path(backbone.id).glob("*")]
     return [*(folder / name for name in (CONFIG, *card.files)), *local]
@@ -79,15 +105,20 @@ def check_replaceable(folder: Path) -> None:
     check_output(folder.resolve().parent, [], folder=True)
     folder = folder.resolve()
     try:
-        ours = {CONFIG, *read_card(folder).files}
+        ours = {CONFIG, README, *read_card(folder).files}
     except (UsageError, DataError):
         ours = set()
     for path in folder.rglob("*"):
         name = path.relative_to(folder).as_posix()
-        if path.is_file() and name not in ours and path.name not in _FILE_MANAGER_LITTER:
+        if path.is_file() and name not in ours and path.name not in _LITTER:
             raise UsageError(
                 f"{folder} holds {name}, which is not part of a readable model; move it or choose another folder"
             )
+
+
+def write_card(folder: Path, card: Card) -> None:
+    write_json(folder / CONFIG, card.model_dump(mode="json"))
+    write_text(folder / README, readme(card))
 
 
 def save_model(model: Model[Any], folder: Path) -> None:
@@ -101,6 +132,6 @@ def save_model(model: Model[Any], folder: Path) -> None:
         except SafetensorError as error:
             raise DataError(f"{folder} could not be written: {error}") from None
         model.card.files = checksums(draft)
-        write_json(draft / CONFIG, model.card.model_dump(mode="json"))
+        write_card(draft, model.card)
         for path in draft.rglob("*.safetensors"):  # safetensors makes files that only their owner can read.
             shutil.copymode(draft / CONFIG, path)

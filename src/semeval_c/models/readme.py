@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from semeval_c.boundary import COVERAGE
-from semeval_c.models.base import Card
+from semeval_c.models.card import Card
 
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+", re.ASCII)
 _TRACKS = {

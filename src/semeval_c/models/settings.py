@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
 from semeval_c.errors import UsageError
+from semeval_c.features.running import Precision, Runtime
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
@@ -43,11 +44,32 @@ class Overridable(BaseModel):
             raise UsageError(f"bad setting: {causes(error)}") from None
 
 
+class RunSettings(Overridable):
+    """What may be changed of a trained model: how it is run, and not what it is."""
+
+    precision: Precision = "auto"
+    runtime: Runtime = "auto"
+
+
 class Settings(Overridable):
     """A model's."""
 
     # The share of the training groups kept back to pick an epoch and to calibrate.
     held_out: Rate = 0.15
+    # Domains, topics, sources or files kept out of training. Their human texts set the threshold.
+    left_out: str = ""
+    # The share of those texts that the threshold may flag, in the kind that looks most like a machine's.
+    false_alarms: Rate = 0.005
+    # Calibration reads at most this many mixed texts of a domain, and of its human ones; 0 is all.
+    calibration_texts: NonNegativeInt = 0
+    calibration_human_texts: NonNegativeInt = 0
+    # Read only a text's prose, as a reader sees it: no headings, references, markup or invisible characters.
+    prose: bool = False
+
+    @property
+    def learns_passages(self) -> bool:
+        """Any other model trains on a text only up to its second change of author."""
+        return False
 
 
 class TrainingSettings(Settings):
@@ -55,6 +77,8 @@ class TrainingSettings(Settings):
     networks: PositiveInt = 1
     epochs: PositiveInt = 20
     batch_size: PositiveInt = 16
+    # A batch's gradient is added up over parts of this many texts, to save memory; 0 is all at once.
+    texts_at_once: NonNegativeInt = 0
     learning_rate: PositiveFloat = 2e-3
     weight_decay: Weight = 0.01
     # The share of the steps over which the rate rises; it then falls to zero if `decay` is on.
@@ -66,3 +90,7 @@ class TrainingSettings(Settings):
     average_epochs: Weight = 2.0
     # Stop after this many epochs without a better held-out error; 0 is never.
     patience: Annotated[int, Field(ge=0)] = 6
+    # Each epoch is judged on at most this many held-out texts; 0 keeps the last epoch.
+    judged: NonNegativeInt = 300
+    # A saved model of the same kind and sizes, whose weights and counts to go on from.
+    start: str = ""

@@ -1,14 +1,17 @@
 """Examples, and padded batches of them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from random import Random
+from statistics import fmean
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from semeval_c.features.devices import padded_length
+from semeval_c.text.document import Document
 
 _BATCHES_SORTED_TOGETHER = 8
 
@@ -18,97 +21,145 @@ class Example:
     """A text as a network reads it: a sequence of units, be they words, tokens, characters or sentences.
 
     `cuts[k]` is the number of units before candidate boundary `k`, and `label` is the right `k`.
-    `real_joint` is False where two texts were glued, so that the marks at the joint teach nothing.
     """
 
     inputs: dict[str, Tensor]
     cuts: Tensor
     label: int = 0
-    real_joint: bool = field(default=True, kw_only=True)
+    _: KW_ONLY
+    # The candidates after `label` at which the author changes again.
+    later: tuple[int, ...] = ()
+    # False where two texts were glued, so that what shows at the joint teaches nothing.
+    real_joint: bool = True
+    # The words between the candidates, where a teacher is to read them too.
+    words: Sequence[str] = ()
+    # What is to be learned, if not the label alone: each word's chance of being a machine's, and each boundary's.
+    taught: tuple[Tensor, Tensor] | None = None
+
+    @classmethod
+    def of(cls, document: Document, inputs: dict[str, Tensor], cuts: Tensor) -> "Example":
+        """The example whose candidates are the document's word boundaries."""
+        edges = [] if document.label is None else [edge for span in document.spans for edge in span]
+        later = tuple(edge for edge in edges[1:] if edge < document.n_words)
+        return cls(inputs, cuts, document.label or 0, later=later)
 
     @property
     def length(self) -> int:
         return len(next(iter(self.inputs.values())))
+
+    @property
+    def last(self) -> int:
+        """The candidate that stands for an all-human text."""
+        return len(self.cuts) - 1
+
+    @property
+    def machine_words(self) -> Tensor:
+        """Whether a machine wrote what lies between each candidate and the next."""
+        return torch.bucketize(torch.arange(self.last), torch.tensor([self.label, *self.later]), right=True) % 2 == 1
+
+    def over_units(self, values: Tensor) -> Tensor:
+        """Each unit's, from a value for what lies between each candidate and the next."""
+        return values[torch.bucketize(torch.arange(self.length), self.cuts[1:-1], right=True)] if self.last else values
 
     def crop(self, first: int, last: int) -> "Example":
         """The part between two candidates. A label outside it moves to the nearer end."""
         start, end = int(self.cuts[first]), int(self.cuts[last])
         if start == end:
             return self
-        inputs = {name: tensor[start:end] for name, tensor in self.inputs.items()}
-        label = min(max(self.label, first), last) - first
-        return replace(self, inputs=inputs, cuts=self.cuts[first : last + 1] - start, label=label)
+        switches = (self.label, *self.later)
+        inside = [0] * (sum(k <= first for k in switches) % 2) + [k - first for k in switches if first < k < last]
+        return replace(
+            self,
+            inputs={name: tensor[start:end] for name, tensor in self.inputs.items()},
+            cuts=self.cuts[first : last + 1] - start,
+            label=inside[0] if inside else last - first,
+            later=tuple(inside[1:]),
+            words=self.words[first:last],
+        )
 
-    def crop_anywhere(self, rng: Random, shortest: int, longest: int) -> "Example":
-        """A random part of that many candidates, which may be all of one author."""
-        size = min(rng.randint(shortest, longest), len(self.cuts) - 1)
-        first = rng.randint(0, len(self.cuts) - 1 - size)
-        return self.crop(first, first + size)
-
-    def crop_round_label(self, rng: Random, shortest: int, longest: int) -> "Example":
-        """A random part of that many candidates, with the boundary anywhere in it."""
-        end = len(self.cuts) - 1
-        size = rng.randint(max(shortest, 1), longest)
-        if size >= end:
-            return self
-        if self.label == end:
-            return self.crop_anywhere(rng, size, size)
-        first = rng.randint(max(self.label - size + 1, 0), min(self.label, end - size))
-        return self.crop(first, first + size)
-
-
-def glue(human: Example, machine: Example, rng: Random) -> Example:
-    """The opening of one example's human part, then the ending of another's machine part."""
-    end = rng.choice([human.label, rng.randint(0, human.label)])
-    start = rng.choice([machine.label, rng.randint(machine.label, (machine.label + len(machine.cuts) - 1) // 2)])
-    before, skipped = int(human.cuts[end]), int(machine.cuts[start])
-    inputs = {name: torch.cat([units[:before], machine.inputs[name][skipped:]]) for name, units in human.inputs.items()}
-    cuts = torch.cat([human.cuts[:end], machine.cuts[start:] - skipped + before])
-    return Example(inputs, cuts, end, real_joint=False)
+    def spliced(self, end: int, other: "Example", start: int) -> "Example":
+        """This one up to the candidate `end`, which becomes the label, then the other from `start`."""
+        before, skipped = int(self.cuts[end]), int(other.cuts[start])
+        return Example(
+            {name: torch.cat([units[:before], other.inputs[name][skipped:]]) for name, units in self.inputs.items()},
+            torch.cat([self.cuts[:end], other.cuts[start:] - skipped + before]),
+            end,
+            later=tuple(k - start + end for k in other.later),
+            real_joint=False,
+            words=[*self.words[:end], *other.words[start:]],
+        )
 
 
-def with_glued(examples: Sequence[Example], share: float, rng: Random) -> list[Example]:
-    """The examples, and `share` times as many glued from them. Their features need no computing again."""
-    count = round(share * len(examples))
-    return [*examples, *(glue(rng.choice(examples), rng.choice(examples), rng) for _ in range(count))]
+def _padded(rows: Sequence[Tensor], width: int, device: torch.device) -> Tensor:
+    padded = rows[0].new_zeros((len(rows), width, *rows[0].shape[1:]))
+    for row, values in zip(padded, rows, strict=True):
+        row[: len(values)] = values
+    return padded.to(device)
 
 
 @dataclass(frozen=True)
 class Batch:
+    """Padded tensors. Those that only a loss needs are made when it asks."""
+
+    examples: Sequence[Example]
     inputs: dict[str, Tensor]
     lengths: Tensor
     mask: Tensor
     cuts: Tensor
     cut_mask: Tensor
-    labels: Tensor
-    real_joints: Tensor
+    # Of the whole batch, where these examples are a part of it.
+    mean_length: float
+
+    def _each(self, values: Iterable[object]) -> Tensor:
+        return torch.tensor(list(values), device=self.mask.device)
+
+    @cached_property
+    def labels(self) -> Tensor:
+        return self._each(example.label for example in self.examples)
+
+    @cached_property
+    def last_cuts(self) -> Tensor:
+        return self._each(example.last for example in self.examples)
 
     @property
-    def is_machine(self) -> Tensor:
-        """For each unit, whether it comes after the boundary."""
-        units = torch.arange(self.mask.shape[1], device=self.mask.device)
-        return units >= self.cuts.gather(1, self.labels[:, None])
+    def all_human(self) -> Tensor:
+        return self.labels == self.last_cuts
+
+    @property
+    def one_boundary(self) -> Tensor:
+        return self._each(not example.later for example in self.examples)
+
+    @property
+    def real_joints(self) -> Tensor:
+        return self._each(example.real_joint for example in self.examples)
+
+    @property
+    def machine_words(self) -> Tensor:
+        return _padded([example.machine_words for example in self.examples], self.cuts.shape[1] - 1, self.mask.device)
+
+    @property
+    def authors(self) -> Tensor:
+        """For each unit, the chance to learn of its being a machine's."""
+        rows = [e.over_units(e.taught[0] if e.taught else e.machine_words.float()) for e in self.examples]
+        return _padded(rows, self.mask.shape[1], self.mask.device)
+
+    @property
+    def boundaries(self) -> Tensor:
+        """For each text, the distribution to learn over its candidates."""
+        rows = [e.taught[1] if e.taught else (torch.arange(e.last + 1) == e.label).float() for e in self.examples]
+        return _padded(rows, self.cuts.shape[1], self.mask.device)
 
 
-def collate(examples: Sequence[Example], device: torch.device) -> Batch:
+def collate(examples: Sequence[Example], device: torch.device, whole: Sequence[Example] = ()) -> Batch:
     lengths = torch.tensor([example.length for example in examples], device=device)
     width = padded_length(max(example.length for example in examples))
-    inputs = {}
-    for name, first in examples[0].inputs.items():
-        padded = first.new_zeros((len(examples), width, *first.shape[1:]))
-        for row, example in zip(padded, examples, strict=True):
-            row[: example.length] = example.inputs[name]
-        inputs[name] = padded.to(device)
+    inputs = {name: _padded([e.inputs[name] for e in examples], width, device) for name in examples[0].inputs}
     cuts = pad_sequence([example.cuts for example in examples], batch_first=True, padding_value=-1).to(device)
-    return Batch(
-        inputs,
-        lengths,
-        mask=torch.arange(width, device=device) < lengths[:, None],
-        cuts=cuts.clamp(min=0),
-        cut_mask=cuts >= 0,
-        labels=torch.tensor([example.label for example in examples], device=device),
-        real_joints=torch.tensor([example.real_joint for example in examples], device=device),
+    mask, mean_length = (
+        torch.arange(width, device=device) < lengths[:, None],
+        fmean(e.length for e in whole or examples),
     )
+    return Batch(examples, inputs, lengths, mask, cuts.clamp(min=0), cuts >= 0, mean_length)
 
 
 def training_batches(examples: Sequence[Example], size: int, rng: Random) -> list[list[Example]]:

@@ -10,7 +10,7 @@ from datetime import timedelta
 from pathlib import Path
 from pickle import UnpicklingError
 from random import Random
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from accelerate import Accelerator
@@ -20,12 +20,27 @@ from torch import Tensor
 from semeval_c.errors import DataError
 from semeval_c.features.devices import processes
 from semeval_c.files import replacing
-from semeval_c.models.settings import TrainingSettings
 from semeval_c.nn.batching import Example, collate, training_batches
-from semeval_c.nn.layers import Network
+from semeval_c.nn.network import Network
+from semeval_c.nn.sampler import Sampler
 from semeval_c.progress import log, track
 
 _SECONDS_BETWEEN_CHECKPOINTS = 5
+
+
+class Schedule(Protocol):
+    """The settings that the loop reads."""
+
+    epochs: int
+    batch_size: int
+    texts_at_once: int
+    learning_rate: float
+    weight_decay: float
+    warmup: float
+    decay: bool
+    clip: float
+    average_epochs: float
+    patience: int
 
 
 @dataclass
@@ -35,7 +50,7 @@ class History:
     held_out_error: float | None = None
 
 
-def _schedule(settings: TrainingSettings, done: float) -> float:
+def _schedule(settings: Schedule, done: float) -> float:
     if done < settings.warmup:
         return done / settings.warmup
     return (1 - done) / (1 - settings.warmup) if settings.decay else 1.0
@@ -61,13 +76,14 @@ class Trainer:
     Several processes share each batch, so their number changes neither the batches nor the steps.
     """
 
-    def __init__(self, network: Network, settings: TrainingSettings, seed: int, checkpoint: Path | None) -> None:
+    def __init__(self, network: Network, settings: Schedule, seed: int, checkpoint: Path | None) -> None:
         self.network, self.settings, self.seed, self.checkpoint = network, settings, seed, checkpoint
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self.device = self.parameters[0].device
         self.accelerator = Accelerator(
             cpu=processes(self.device.type).device.type == "cpu",
             device_placement=False,
+            mixed_precision="no",  # Each network chooses its own, whatever `accelerate launch` was told.
             # Every process computes the same buffers, and gloo cannot send those of 16-bit integers.
             kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
         )
@@ -81,13 +97,13 @@ class Trainer:
         self.best: list[Tensor] = []
         self.history = History()
 
-    def run(self, examples: Callable[[Random], Sequence[Example]], judge: Callable[[], float] | None) -> History:
-        """`examples` draws one epoch's examples; `judge` gives the network's error on held-out texts."""
+    def run(self, sampler: Sampler, judge: Callable[[], float] | None) -> History:
+        """`judge` gives the network's error on held-out texts."""
         self._resume()
         started = saved = time.monotonic()
         first = self.history.epochs
         while not self._finished():
-            loss = self._train_epoch(examples)
+            loss = self._train_epoch(sampler)
             error = self._keep_if_best(judge)
             done, epochs = self.history.epochs, self.settings.epochs
             left = timedelta(seconds=round((time.monotonic() - started) / (done - first) * (epochs - done)))
@@ -105,28 +121,22 @@ class Trainer:
         stale = self.history.epochs - self.history.best_epoch
         return self.history.epochs >= self.settings.epochs or 0 < self.settings.patience <= stale
 
-    def _train_epoch(self, examples: Callable[[Random], Sequence[Example]]) -> float:
+    def _train_epoch(self, sampler: Sampler) -> float:
         settings, epoch = self.settings, self.history.epochs
-        rank, world = self.accelerator.process_index, self.accelerator.num_processes
         rng = Random(f"{self.seed}/{epoch}")
-        torch.manual_seed(rng.getrandbits(32) + rank)
-        batches = training_batches(examples(rng), settings.batch_size, rng)
+        torch.manual_seed(rng.getrandbits(32) + self.accelerator.process_index)
+        batches = training_batches(sampler.draw(rng, epoch), settings.batch_size, rng)
         self.network.train()
         total = torch.zeros((), device=self.device)
         for step, batch in enumerate(track(batches, f"Epoch {epoch + 1}/{settings.epochs}")):
             done = (epoch + (step + 0.5) / len(batches)) / settings.epochs
             for group in self.optimizer.param_groups:
                 group["lr"] = settings.learning_rate * group["factor"] * _schedule(settings, done)
-            share = batch[rank::world]
-            # A process with no share must still take part in the step, with a loss that counts for nothing.
-            losses = self.parallel(collate(share or batch[:1], self.device))
-            loss = losses.sum() * (world / len(batch) if share else 0.0)
-            self.accelerator.backward(loss)
+            total += self._backward(batch)
             if settings.clip:
                 self.accelerator.clip_grad_norm_(self.parameters, settings.clip)
             self.optimizer.step()
             self.optimizer.zero_grad()
-            total += loss.detach()
             # The window grows with the run, so that the random start is soon forgotten.
             window = min(settings.average_epochs * len(batches), (epoch * len(batches) + step) / 4)
             for average, parameter in zip(self.average, self.parameters, strict=False):
@@ -135,6 +145,19 @@ class Trainer:
             raise DataError(f"training diverged in epoch {epoch + 1}; try a lower learning_rate")
         self.history.epochs += 1
         return float(total) / len(batches)
+
+    def _backward(self, batch: Sequence[Example]) -> Tensor:
+        """Add up the batch's gradient, `texts_at_once` texts to a process at a time. Returns its loss."""
+        rank, world = self.accelerator.process_index, self.accelerator.num_processes
+        size, total = (self.settings.texts_at_once or len(batch)) * world, torch.zeros((), device=self.device)
+        for first in range(0, len(batch), size):
+            share = batch[first + rank : first + size : world]
+            # A process with no share must still take part in the step, with a loss that counts for nothing.
+            losses = self.parallel(collate(share or batch[:1], self.device, batch))
+            loss = losses.sum() * (world / len(batch) if share else 0.0)
+            self.accelerator.backward(loss)
+            total += loss.detach()
+        return total
 
     def _keep_if_best(self, judge: Callable[[], float] | None) -> float | None:
         current = self._snapshot()

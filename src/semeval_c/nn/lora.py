@@ -16,11 +16,20 @@ class LowRank(nn.Module):
         return torch.addmm(self.frozen(rows), rows @ self.down, self.up).unflatten(0, states.shape[:-1])
 
 
-def adapt(model: nn.Module, rank: int, dtype: torch.dtype) -> None:
+def adapt(model: nn.Module, rank: int) -> None:
     """Freeze the model, and give a `LowRank` to each linear layer that was still learning."""
     layers = [(name, layer) for name, layer in model.named_modules() if isinstance(layer, nn.Linear)]
     learning = {name for name, layer in layers if layer.weight.requires_grad}
-    model.requires_grad_(False).to(dtype)  # Once, where mixed precision would convert it at every step.
+    model.requires_grad_(False)
     for name, layer in layers:
         if name in learning:
             model.set_submodule(name, LowRank(layer, rank))
+
+
+@torch.no_grad()
+def merge(model: nn.Module) -> None:
+    """Fold each `LowRank` into its layer, which then costs nothing more to run, and can learn no more."""
+    for name, layer in list(model.named_modules()):
+        if isinstance(layer, LowRank):
+            layer.frozen.weight.data = layer.frozen.weight + (layer.down @ layer.up).T
+            model.set_submodule(name, layer.frozen)

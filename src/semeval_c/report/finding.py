@@ -6,8 +6,9 @@ from typing import Any
 
 from rich.text import Text
 
-from semeval_c.boundary import COVERAGE, Calibration, Prediction
+from semeval_c.boundary import COVERAGE, Calibration
 from semeval_c.features.lexical import english_share
+from semeval_c.prediction import Prediction
 from semeval_c.report.highlight import MARK, for_terminal, prediction_runs
 from semeval_c.report.pages import write_page
 from semeval_c.report.tables import console

@@ -6,7 +6,8 @@ from itertools import groupby
 import numpy as np
 from rich.text import Text
 
-from semeval_c.boundary import Prediction, Probabilities
+from semeval_c.boundary import Probabilities
+from semeval_c.prediction import Prediction
 from semeval_c.report.tables import printable
 from semeval_c.text.document import Document
 

@@ -1,7 +1,7 @@
 """A text with its words and sentences, and the conversions between their positions."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -98,6 +98,14 @@ class Document:
         return [(int(start), int(end)) for start, end in self.fields["spans"]]
 
     @property
+    def machine_words(self) -> list[bool]:
+        """For each word, whether a machine wrote it."""
+        words = [False] * self.n_words
+        for start, end in self.spans:
+            words[start:end] = [True] * (end - start)
+        return words
+
+    @property
     def one_boundary(self) -> bool:
         """Whether `label` tells all: no human word follows a machine's."""
         return self.spans in ([], [(self.gold, self.n_words)])
@@ -155,6 +163,19 @@ class Document:
         """A sentence's middle word; the earlier one where there are two."""
         start, end = self.sentence_to_word(sentence), self.sentence_to_word(sentence + 1)
         return max(start, (start + end - 1) // 2)
+
+    def rewritten(self, text: str, spans: Iterable[Sequence[int]]) -> "Document":
+        """Another text with this one's id, fields and group. Its passages are cut to it, and joined where they meet."""
+        n_words, kept = text.count(" ") + 1, list[list[int]]()
+        for start, end in ((max(start, 0), min(end, n_words)) for start, end in spans):
+            if start < end:
+                kept.append([kept.pop()[0] if kept and kept[-1][1] == start else start, end])
+        fields = {**self.fields, "group": self.group, "spans": kept}
+        return Document(text, self.id, kept[0][0] if kept else n_words, fields)
+
+    def up_to_second_switch(self) -> "Document":
+        """The part that one boundary describes."""
+        return self if self.one_boundary else self.rewritten(" ".join(self.words[: self.spans[0][1]]), self.spans)
 
     def with_label(self, label: int | None) -> "Document":
         fields = {name: value for name, value in self.fields.items() if name != "spans"}

@@ -1,24 +1,20 @@
 """Fitting a model's calibration on texts that it did not train on."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from semeval_c.boundary import (
-    COVERAGE,
-    Calibration,
-    Estimate,
-    Probabilities,
-    given_machine,
-    human_log_odds,
-    log_loss,
-)
-from semeval_c.progress import log
+from semeval_c.boundary import COVERAGE, Calibration, Chain, Estimate, Probabilities, given_machine, log_loss
+from semeval_c.models.base import Model, buffers
+from semeval_c.models.settings import Settings
 from semeval_c.text.document import Document
+from semeval_c.training.split import is_left_out
+from semeval_c.training.threshold import MIN_TEXTS, calibrate_whether, fit_chain
 
-MIN_TEXTS = 20
 _TEMPERATURES = np.geomspace(1 / 4, 16, 25).round(4).tolist()
 
 
@@ -35,7 +31,8 @@ def calibrate(documents: Sequence[Document], estimates: Sequence[Estimate]) -> C
 
     Too few texts say nothing reliable, and leave the distributions as they are.
     """
-    cases = [(d, e.probabilities) for d, e in zip(documents, estimates, strict=True) if not d.all_human]
+    pairs = zip(documents, estimates, strict=True)
+    cases = [(d, e.probabilities) for d, e in pairs if d.one_boundary and not d.all_human]
     if len(cases) < MIN_TEXTS:
         return Calibration()
 
@@ -51,33 +48,27 @@ def calibrate(documents: Sequence[Document], estimates: Sequence[Estimate]) -> C
     return replace(best, tail=float(np.clip(tail, 1e-6, 0.5)))
 
 
-def calibrate_whether(
-    calibration: Calibration,
-    cases: Sequence[tuple[Document, Estimate]],
-    false_alarms: float,
-    measured_on: str,
-) -> Calibration:
-    """Correct the chance of an all-human text for even prior odds, and set the threshold on human texts."""
-    from scipy.special import expit
-    from sklearn.linear_model import LogisticRegression
+def _sample(documents: Sequence[Document], settings: Settings) -> list[Document]:
+    kinds = defaultdict(list)
+    for document in documents:
+        kinds[document.all_human, document.fields.get("domain"), is_left_out(document, settings)].append(document)
+    chosen = []
+    for (human, *_), some in kinds.items():
+        most = (settings.calibration_human_texts if human else settings.calibration_texts) or len(some)
+        chosen += some if len(some) <= most else [some[n * len(some) // most] for n in range(most)]
+    return chosen
 
-    human = np.array([document.all_human for document, _ in cases])
-    if min(human.sum(), (~human).sum()) < MIN_TEXTS:
-        log.warning(
-            f"The threshold is not calibrated: that takes {MIN_TEXTS} held-out texts of each kind, human and mixed."
-        )
+
+def calibrate_model(model: Model[Any], held_out: Sequence[Document]) -> Calibration:
+    """Where any human texts are `left_out`, those set the threshold: the kinds trained on would set a lax one."""
+    settings, humans = model.settings, [document for document in held_out if document.all_human]
+    strangers = [document for document in humans if is_left_out(document, settings)]
+    documents = _sample([*(d for d in held_out if not d.all_human), *(strangers or humans)], settings)
+    estimates = [estimate for some in buffers(documents) for estimate in model.checked(some, model.estimate(some))]
+    calibration, cases = calibrate(documents, estimates), list(zip(documents, estimates, strict=True))
+    if settings.learns_passages:
+        calibration = replace(calibration, chain=fit_chain(cases) if len(cases) >= MIN_TEXTS else Chain())
+    if not strangers and len(humans) < MIN_TEXTS:
         return calibration
-    odds = np.array([human_log_odds(estimate.probabilities) for _, estimate in cases])
-    fitted = LogisticRegression(class_weight="balanced").fit(odds[:, None], human)
-    slope, offset = max(float(fitted.coef_[0, 0]), 1e-3), float(fitted.intercept_[0])
-    chances = np.sort(expit(slope * odds[human] + offset))
-    # Never above a half: a text that is more likely human than not is not reported.
-    threshold = min(float(chances[math.floor(false_alarms * len(chances))]) * (1 - 1e-6), 0.5)
-    return replace(
-        calibration,
-        threshold=threshold,
-        human_odds=(slope, offset),
-        false_alarm_rate=float((chances < threshold).mean()),
-        human_texts=len(chances),
-        measured_on=measured_on,
-    )
+    texts = f"human texts of {'kinds left out' if strangers else 'the kinds trained on'}, which set the threshold"
+    return calibrate_whether(calibration, cases, settings.false_alarms, texts)

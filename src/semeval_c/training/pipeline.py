@@ -1,5 +1,6 @@
 """From labelled files to a calibrated model in its folder."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,62 +8,102 @@ from typing import Any
 
 from semeval_c.data.jsonl import read_documents
 from semeval_c.data.splits import group_key
-from semeval_c.errors import SemevalError
+from semeval_c.errors import DataError, SemevalError, UsageError
 from semeval_c.files import cache_folder, checksums, digest, sha256
-from semeval_c.models.base import Card, Model, Source, TrainingData, is_main_process, process_count
-from semeval_c.models.folder import check_replaceable, read_card, save_model, verify
+from semeval_c.models.base import Model, TrainingData, is_main_process, process_count
+from semeval_c.models.card import ORIGIN, Card, Source
+from semeval_c.models.folder import BUNDLED, check_replaceable, load_model, read_card, save_model, verify
+from semeval_c.models.registry import MODELS
 from semeval_c.models.settings import items
 from semeval_c.progress import log
 from semeval_c.text.document import Document
+from semeval_c.training.split import leave_out
 
 # The settings that can name local files or folders, whose contents then decide a model too.
-_PATH_SETTINGS = ("backbone", "members", "start", "vocabulary", "pipeline")
+_PATH_SETTINGS = ("backbone", "members", "start", "teacher", "vocabulary", "pipeline")
 
 
 def read_labelled(path: Path) -> tuple[list[Document], Source]:
-    """A labelled file's documents, each with a `domain`: its own, or else the file's name."""
-    documents = [
-        replace(document, fields={**document.fields, "domain": str(document.fields.get("domain") or path.stem)})
-        for document in read_documents(path, "required")
-    ]
-    return documents, Source(name=path.name, rows=len(documents), sha256=sha256(path))
+    """A labelled file's documents, each with its origin and a `domain`: its own, or else the file's name."""
+    documents = list(read_documents(path, "required"))
+    source = Source(name=path.name, rows=len(documents), sha256=sha256(path))
+    return [
+        replace(d, fields={**d.fields, "domain": str(d.fields.get("domain") or path.stem), ORIGIN: source})
+        for d in documents
+    ], source
 
 
 def recipe(model: Model[Any], files: Sequence[Path], dev: Path | None = None) -> str:
     """A name for everything that decides what training this untrained model on these files gives."""
-    named = [Path(item) for key in _PATH_SETTINGS for item in items(model.card.settings.get(key, ""))]
+    names = [item for key in _PATH_SETTINGS for item in items(str(model.card.settings.get(key, "")))]
+    named = [BUNDLED.get(name, Path(name).expanduser()) for name in names]
+    if model.card.model not in MODELS and (code := getattr(inspect.getmodule(type(model)), "__file__", None)):
+        named.append(Path(code))
     contents = [checksums(path) if path.is_dir() else sha256(path) for path in named if path.exists()]
     card = model.card.model_dump(include={"model", "settings", "seed", "track", "package_version"})
     return digest(card, [sha256(path) for path in files], dev and sha256(dev), contents)
 
 
+def _as_read(model: Model[Any], documents: Sequence[Document]) -> list[Document]:
+    read = (model.view(document).labelled() for document in documents)
+    return [document if model.settings.learns_passages else document.up_to_second_switch() for document in read]
+
+
 def fit(model: Model[Any], data: TrainingData) -> None:
     """Train and calibrate."""
+    data = replace(data, train=_as_read(model, data.train), held_out=_as_read(model, data.held_out))
     model.fit(data)
     if data.held_out:
         model.card.calibration = model.calibrate(data.held_out)
     domains = {document.fields["domain"] for document in data.train if "domain" in document.fields}
-    model.card.domains = sorted({*model.card.domains, *domains})
+    model.card.domains = sorted({*model.card.domains, *map(str, domains)})
     model.card.training |= {"rows": len(data.train), "held_out_rows": len(data.held_out)}
+
+
+def _going_on(model: Model[Any], start: str, data: TrainingData) -> TrainingData:
+    """What the model in `start` has trained on cannot be held out."""
+    earlier = load_model(start, model.device, runtime="torch")
+    if earlier.card.model != model.card.model:
+        raise UsageError(f"start: {start} must hold a `{model.card.model}` model")
+    model.card.inherit([earlier.card])
+    new = {document.group for document in earlier.card.unseen([*data.train, *data.held_out])}
+    train = [*data.train, *(document for document in data.held_out if document.group not in new)]
+    held_out = [document for document in data.held_out if document.group in new]
+    return TrainingData(train, held_out, data.checkpoint, earlier, {d.group for d in train} - new)
+
+
+def train_on(
+    model: Model[Any],
+    documents: Sequence[Document],
+    dev: Sequence[Document] | None = None,
+    checkpoint: Path | None = None,
+) -> None:
+    """Split, fit and calibrate. `dev` takes the place of the held-out groups."""
+    if not documents:
+        raise DataError("there are no texts to train on")
+    train, held_out = model.split(documents) if dev is None else leave_out(documents, model.settings)
+    data = TrainingData(train, held_out, checkpoint)
+    if start := getattr(model.settings, "start", ""):
+        data = _going_on(model, start, data)
+    model.card.held_out_groups = sorted({group_key(document) for document in data.held_out})
+    data = replace(data, held_out=[*(dev or ()), *data.held_out])
+    log.info(f"Training {model.card.model} on {len(data.train):,} texts, with {len(data.held_out):,} held out.")
+    fit(model, data)
 
 
 def train(model: Model[Any], files: Sequence[Path], out: Path, dev: Path | None = None) -> None:
     """Fit an untrained model on labelled files and save it. An interrupted call resumes when repeated."""
     check_replaceable(out)
-    documents = []
+    documents, held_out = [], None
     for path in files:
         rows, source = read_labelled(path)
         documents += rows
         model.card.train_files.append(source)
-    key = recipe(model, files, dev)
-    if dev is None:
-        documents, held_out = model.split(documents)
-        model.card.held_out_groups = sorted({group_key(document) for document in held_out})
-    else:
+    if dev is not None:
         held_out, model.card.dev_file = read_labelled(dev)
-    log.info(f"Training {model.card.model} on {len(documents):,} texts, with {len(held_out):,} held out.")
+    key = recipe(model, files, dev)
     checkpoint = cache_folder("checkpoints", f"{key}-{process_count()}")
-    fit(model, TrainingData(documents, held_out, checkpoint))
+    train_on(model, documents, held_out, checkpoint)
     model.card.training["recipe"] = key
     if is_main_process():
         save_model(model, out)

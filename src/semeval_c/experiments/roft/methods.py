@@ -14,7 +14,7 @@ from semeval_c.errors import UsageError
 from semeval_c.features.cache import Array, Cache
 from semeval_c.files import digest, sha256
 from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.folder import BUNDLED, CONFIG, load_model
+from semeval_c.models.folder import CONFIG, load_model, locate
 from semeval_c.models.registry import create
 from semeval_c.models.roft.classifier import PassageClassifier, fit_linear
 from semeval_c.models.roft.embedding_lr import ROBERTA, SENTENCE_ROBERTA
@@ -79,7 +79,7 @@ class Method:
 
     @cached_property
     def _cache(self) -> Cache:
-        identity = sha256(BUNDLED / CONFIG) if self.model_name == "detector" else recipe(self.model, [])
+        identity = sha256(locate(None) / CONFIG) if self.model_name == "detector" else recipe(self.model, [])
         return Cache("roft-answers", identity, digest([document.text for document in self.documents]))
 
     def cached(self, question: object, compute: Callable[[], Array]) -> Array:

@@ -11,18 +11,21 @@ from torch import Tensor
 from torch.nn import functional
 
 from semeval_c.boundary import Estimate, softmax
-from semeval_c.features.backbones import Pretrained
-from semeval_c.features.devices import Precision, mixed_precision
-from semeval_c.models.neural.finetuned import FineTunedModel, FineTuningSettings
-from semeval_c.models.settings import Rate, Weight
+from semeval_c.decoder import LOG_ODDS, Array, Decoder, between_cuts
+from semeval_c.features.devices import mixed_precision
+from semeval_c.features.running import Precision
+from semeval_c.models.neural.backbones import BackboneStore
+from semeval_c.models.neural.model import NeuralModel
+from semeval_c.models.settings import Rate, TrainingSettings, Weight
 from semeval_c.nn.batching import Batch, Example
-from semeval_c.nn.layers import Network, unit_loss
+from semeval_c.nn.heads import unit_loss
+from semeval_c.nn.network import Network
 from semeval_c.progress import log
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import PLAIN_TEXT
 
 
-class BaselineSettings(FineTuningSettings):
+class BaselineSettings(TrainingSettings):
     """The organisers' recipe; where it is silent, the defaults of transformers' Trainer."""
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
@@ -32,17 +35,21 @@ class BaselineSettings(FineTuningSettings):
             "padding": "batch",
             "epochs": 3,
             "batch_size": 8,
+            "texts_at_once": 0,
             "precision": "auto",
         },
     }
 
     backbone: str = "allenai/longformer-base-4096"
+    backbone_layers: NonNegativeInt = 0
     max_tokens: Annotated[int, Field(ge=8)] = 1024
     padding: Literal["max", "batch"] = "max"
     variant: Variant = "raw"
     precision: Precision = "fp32"
     epochs: PositiveInt = 10
     batch_size: PositiveInt = 32
+    # A whole batch would need about 60 GB.
+    texts_at_once: NonNegativeInt = 2
     learning_rate: PositiveFloat = 5e-5
     weight_decay: Weight = 0.0
     warmup: Rate = 0.0
@@ -51,48 +58,54 @@ class BaselineSettings(FineTuningSettings):
 
 
 class TokenClassifier(Network):
-    def __init__(self, backbone: Pretrained, settings: BaselineSettings, weights: bool) -> None:
+    def __init__(self, store: BackboneStore, settings: BaselineSettings) -> None:
         super().__init__()
-        self.backbone, self.settings = backbone, settings
-        backbone.config.num_labels = 2
-        self.model = backbone.model(torch.device("cpu"), "AutoModelForTokenClassification", weights=weights)
+        self.backbone, self.settings, kind = store.backbone, settings, "AutoModelForTokenClassification"
+        self.backbone.config.num_labels = 2
+        self.model = self.backbone.model(torch.device("cpu"), kind, weights=store.has_weights)
 
-    def log_odds(self, batch: Batch) -> Tensor:
-        """Each token's, of being a machine's."""
+    @property
+    def decoder(self) -> Decoder:
+        return Decoder(weight=1.0)
+
+    def outputs(self, batch: Batch) -> Tensor:
+        """Each token's log odds of being a machine's, and no local term."""
         texts = [ids[:length] for ids, length in zip(batch.inputs["ids"], batch.lengths, strict=True)]
         inputs = self.backbone.inputs(texts, self.settings.max_tokens if self.settings.padding == "max" else 0)
         with mixed_precision(batch.mask.device, self.settings.precision):
             logits = self.model(**inputs).logits.float()
         odds = (logits[..., 1] - logits[..., 0])[:, len(self.backbone.wrapping[0]) :]
-        return functional.pad(odds, (0, batch.mask.shape[1] - odds.shape[1]))
-
-    def scores(self, batch: Batch) -> Tensor:
-        return -functional.pad(self.log_odds(batch).double().cumsum(1), (1, 0))
+        return functional.pad(odds[..., None], (0, 1, 0, batch.mask.shape[1] - odds.shape[1]))
 
     def forward(self, batch: Batch) -> Tensor:
         # Every token counts the same, whichever text it is in.
-        return unit_loss(self.log_odds(batch), batch) * batch.lengths / batch.lengths.float().mean().clamp(min=1)
+        return unit_loss(self.outputs(batch)[..., LOG_ODDS], batch) * batch.lengths / max(batch.mean_length, 1)
 
 
-class Baseline(FineTunedModel[BaselineSettings]):
+class Baseline(NeuralModel[BaselineSettings]):
     """Its candidates are tokens, and its answer is the word of the first one tagged machine."""
 
     settings_type = BaselineSettings
+    store: BackboneStore
+    by_words = False
+
+    def backbone_store(self) -> BackboneStore:
+        return BackboneStore(self.card, self.settings.backbone, self.settings.backbone_layers, embedded=True)
 
     @property
     def batch_units(self) -> int:
         return 1 if self.torch_device.type == "cpu" else 4096
 
     def build(self) -> TokenClassifier:
-        return TokenClassifier(self.backbone, self.settings, self.from_pretrained)
+        return TokenClassifier(self.store, self.settings)
 
     def _tokens(self, document: Document) -> tuple[list[int], NDArray[np.int64]]:
         """The ids, each word tokenised alone, and each token's word."""
-        words = self.backbone.tokenizer(document.variant(self.settings.variant), **PLAIN_TEXT)["input_ids"]
+        words = self.store.backbone.tokenizer(document.variant(self.settings.variant), **PLAIN_TEXT)["input_ids"]
         return [token for word in words for token in word], np.repeat(np.arange(len(words)), list(map(len, words)))
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
-        limit, examples, cut = self.backbone.capacity(self.settings.max_tokens), [], 0
+        limit, examples, cut = self.store.backbone.capacity(self.settings.max_tokens), [], 0
         for document in documents:
             ids, words = self._tokens(document)
             cut += len(ids) > limit
@@ -103,8 +116,9 @@ class Baseline(FineTunedModel[BaselineSettings]):
             log.warning(f"{cut:,} of {len(documents):,} texts are cut at {limit:,} tokens; the rest is not read.")
         return examples
 
-    def read(self, document: Document, scores: NDArray[Any]) -> Estimate:
+    def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
         words = np.append(self._tokens(document)[1], document.n_words)[: len(scores)]
         tagged = np.append(np.diff(scores) < 0, True)
         probabilities = np.bincount(words, softmax(scores), document.n_words + 1).astype(np.float64)
-        return Estimate(probabilities, int(words[tagged.argmax()]))
+        cuts = np.searchsorted(words[:-1], np.arange(document.n_words + 1))
+        return Estimate(probabilities, int(words[tagged.argmax()]), between_cuts(evidence, cuts))

@@ -12,14 +12,15 @@ from scipy.optimize import minimize
 from semeval_c.boundary import Calibration, Estimate, Probabilities, log_loss, pool
 from semeval_c.data.splits import group_key
 from semeval_c.errors import UsageError
+from semeval_c.features.running import Precision, Runtime
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.folder import load_model, save_model
-from semeval_c.models.registry import MODELS, create
+from semeval_c.models.registry import create, known_name
 from semeval_c.models.settings import Settings, items
 from semeval_c.progress import log
 from semeval_c.text.document import Document
-from semeval_c.training.calibration import MIN_TEXTS
 from semeval_c.training.pipeline import fit
+from semeval_c.training.threshold import MIN_TEXTS
 
 _STATE = "model.safetensors"
 # No member can rule a boundary out: this share of each one's probability is spread over all of them.
@@ -31,6 +32,9 @@ _EVENNESS = 10.0
 class EnsembleSettings(Settings):
     # Saved model folders, and names of models to train with their defaults.
     members: Annotated[str, Field(pattern=r"[^,\s]")] = "surprisal,encoder,light,char-lstm"
+    # How to run the saved members; `auto` leaves that to each.
+    precision: Precision = "auto"
+    runtime: Runtime = "auto"
 
 
 class Ensemble(Model[EnsembleSettings]):
@@ -38,9 +42,13 @@ class Ensemble(Model[EnsembleSettings]):
     members: list[Model[Any]]
     weights: Probabilities
 
+    def _load(self, name: str | Path) -> Model[Any]:
+        given = self.settings.model_dump(include={"precision", "runtime"}, exclude_defaults=True)
+        return load_model(name, self.device, **given)
+
     def _member(self, name: str, data: TrainingData, number: int) -> Model[Any]:
-        if name not in MODELS:
-            return load_model(Path(name), self.device)
+        if known_name(name) is None:
+            return self._load(name)
         if name == self.card.model:
             raise UsageError("an ensemble can hold another only as a saved folder; write it as a path")
         member = create(name, seed=self.card.seed + number, track=self.card.track, device=self.device)
@@ -51,12 +59,8 @@ class Ensemble(Model[EnsembleSettings]):
         return member
 
     def _unseen(self, held_out: Sequence[Document]) -> list[Document]:
-        """Those texts that no member trained on."""
-        ours = [self.card.dev_file] if self.card.dev_file else self.card.train_files
-        for card in (member.card for member in self.members):
-            if card.saw_any(ours):
-                groups = set(card.held_out_groups)
-                held_out = [document for document in held_out if group_key(document) in groups]
+        for member in self.members:
+            held_out = member.card.unseen(held_out)
         return list(held_out)
 
     def fit(self, data: TrainingData) -> None:
@@ -71,7 +75,7 @@ class Ensemble(Model[EnsembleSettings]):
         if len(held_out) < MIN_TEXTS:
             log.warning(f"Only {len(held_out)} held-out texts are new to every member, so the weights stay equal.")
             return
-        cases = list(zip(self._opinions(held_out), held_out, strict=True))
+        cases = list(zip(map(self._opinions, self._estimates(held_out)), held_out, strict=True))
 
         def loss(weights: Probabilities) -> float:
             fitted = sum(log_loss(pool(opinions, weights.tolist()), d.gold) for opinions, d in cases)
@@ -80,15 +84,21 @@ class Ensemble(Model[EnsembleSettings]):
         self.weights = minimize(loss, even, bounds=[(0, 4)] * len(even)).x.round(4)
         self.card.training["weights"] = self.weights.tolist()
 
-    def _opinions(self, documents: Sequence[Document]) -> list[list[Probabilities]]:
-        by_member = [
-            [member.card.calibration.temper(estimate.probabilities) for estimate in member.estimate(documents)]
-            for member in self.members
-        ]
-        return [[p + _DOUBT / len(p) for p in opinions] for opinions in zip(*by_member, strict=True)]
+    def _estimates(self, documents: Sequence[Document]) -> list[Sequence[Estimate]]:
+        return list(zip(*(member.estimate(documents) for member in self.members), strict=True))
+
+    def _opinions(self, estimates: Sequence[Estimate]) -> list[Probabilities]:
+        tempered = (m.card.calibration.temper(e.probabilities) for m, e in zip(self.members, estimates, strict=True))
+        return [p + _DOUBT / len(p) for p in tempered]
+
+    def _pooled(self, estimates: Sequence[Estimate]) -> Estimate:
+        weights = self.weights.tolist()
+        known = [(e.evidence, w) for e, w in zip(estimates, weights, strict=True) if e.evidence is not None and w]
+        evidence = np.average([values for values, _ in known], 0, [w for _, w in known]) if known else None
+        return Estimate(pool(self._opinions(estimates), weights), evidence=evidence)
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        return [Estimate(pool(opinions, self.weights.tolist())) for opinions in self._opinions(documents)]
+        return list(map(self._pooled, self._estimates(documents)))
 
     def calibrate(self, held_out: Sequence[Document]) -> Calibration:
         return super().calibrate(self._unseen(held_out))
@@ -100,4 +110,4 @@ class Ensemble(Model[EnsembleSettings]):
 
     def load_state(self, folder: Path) -> None:
         self.weights = load_file(folder / _STATE)["weights"]
-        self.members = [load_model(folder / "members" / str(n), self.device) for n in range(len(self.weights))]
+        self.members = [self._load(folder / "members" / str(n)) for n in range(len(self.weights))]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
-from random import Random
 
 import torch
 from pydantic import PositiveFloat, PositiveInt
@@ -10,11 +9,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from semeval_c.features.lexical import IDENTITY_COLUMNS, PHRASE_COLUMNS, phrases, word_features
-from semeval_c.models.neural.model import Epochs, NeuralModel
+from semeval_c.models.base import TrainingData
+from semeval_c.models.neural.model import NeuralModel
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
-from semeval_c.nn.batching import Batch, Example, with_glued
-from semeval_c.nn.layers import DilatedConvolutions, EvidenceNetwork, SharedDropout
-from semeval_c.nn.phrase_counts import Tallies
+from semeval_c.nn.batching import Batch, Example
+from semeval_c.nn.blocks import DilatedConvolutions, SharedDropout
+from semeval_c.nn.heads import Head
+from semeval_c.nn.network import Network
+from semeval_c.nn.phrase_counts import PhraseCounts
+from semeval_c.nn.sampler import Sampler
 from semeval_c.text.document import Document, Variant
 
 
@@ -32,16 +35,17 @@ class LightSettings(TrainingSettings):
     splices: Weight = 1.0
     unit_loss: Weight = 2.0
     distance_loss: Weight = 0.5
-    # Find the two authors' levels of evidence in each text, which holds up on other kinds of text.
+    # Find the two authors' mean evidence in each text, which holds up on other kinds of text.
     adaptive: bool = True
 
 
-class LightNetwork(EvidenceNetwork):
+class LightNetwork(Network):
     def __init__(self, settings: LightSettings) -> None:
-        super().__init__(settings.width, settings.unit_loss, settings.distance_loss, settings.adaptive)
+        super().__init__()
+        self.head = Head(settings.width, settings.unit_loss, settings.distance_loss, adaptive=settings.adaptive)
         self.word_dropout = settings.word_dropout
         self.embeddings = nn.Parameter(torch.randn(settings.buckets, settings.width) * 0.02)
-        self.tallies = Tallies(settings.phrase_buckets, PHRASE_COLUMNS, settings.width)
+        self.tallies = PhraseCounts(settings.phrase_buckets, PHRASE_COLUMNS, settings.width)
         self.dropout = SharedDropout(settings.dropout)
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
@@ -52,7 +56,9 @@ class LightNetwork(EvidenceNetwork):
         vectors = functional.embedding_bag(
             rows.flatten(0, 1), self.embeddings, mode="sum", per_sample_weights=weights.flatten(0, 1)
         )
-        return self.context(self.dropout(vectors.unflatten(0, batch.mask.shape) + self.tallies(batch)), batch.mask)
+        return self.context(
+            self.dropout(vectors.unflatten(0, batch.mask.shape) + self.tallies(batch.inputs)), batch.mask
+        )
 
 
 class Light(NeuralModel[LightSettings]):
@@ -75,12 +81,7 @@ class Light(NeuralModel[LightSettings]):
             "features": torch.from_numpy(word_features(units, self.settings.buckets)),
             "phrases": torch.from_numpy(phrases(units, self.settings.phrase_buckets)),
         }
-        return Example(inputs, torch.tensor(cuts), document.label or 0)
+        return Example.of(document, inputs, torch.tensor(cuts))
 
-    def prepare(self, documents: Sequence[Document]) -> Epochs:
-        examples = self.tallied(documents)
-
-        def draw(rng: Random) -> list[Example]:
-            return [e.crop_round_label(rng, 60, 300) for e in with_glued(examples, self.settings.splices, rng)]
-
-        return draw
+    def prepare(self, data: TrainingData) -> Sampler:
+        return Sampler(self.examples(data), splices=self.settings.splices, crop=(60, 300))

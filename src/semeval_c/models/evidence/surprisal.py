@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from random import Random
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -10,14 +9,20 @@ import torch
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 
-from semeval_c.features.devices import Precision, compute_dtype
+from semeval_c.features.devices import compute_dtype
 from semeval_c.features.language_model import LanguageModel
-from semeval_c.models.base import Backbone, TrainingData
-from semeval_c.models.neural.model import Epochs, NeuralModel
+from semeval_c.features.lexical import token_cues
+from semeval_c.features.running import Precision
+from semeval_c.models.base import TrainingData
+from semeval_c.models.neural.backbones import pinned
+from semeval_c.models.neural.model import NeuralModel
 from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight, items
-from semeval_c.nn.batching import Batch, Example, with_glued
-from semeval_c.nn.layers import DilatedConvolutions, EvidenceNetwork, SharedDropout, masked_mean
-from semeval_c.nn.token_cues import TokenCues, cue_inputs
+from semeval_c.nn.batching import Batch, Example
+from semeval_c.nn.blocks import DilatedConvolutions, SharedDropout, masked_mean
+from semeval_c.nn.heads import Head
+from semeval_c.nn.network import Network
+from semeval_c.nn.phrase_counts import TokenCues
+from semeval_c.nn.sampler import Sampler
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import tokenize
 
@@ -63,7 +68,7 @@ class SurprisalSettings(TrainingSettings):
     crop: PositiveInt = 320
     unit_loss: Weight = 2.0
     distance_loss: Weight = 0.5
-    # Find the two authors' levels of evidence in each text, which holds up on other kinds of text.
+    # Find the two authors' mean evidence in each text, which holds up on other kinds of text.
     adaptive: bool = True
 
     @model_validator(mode="after")
@@ -100,9 +105,10 @@ class Projection(nn.Module):
         return projected
 
 
-class SurprisalNetwork(EvidenceNetwork):
+class SurprisalNetwork(Network):
     def __init__(self, settings: SurprisalSettings, hidden: int, scores: int) -> None:
-        super().__init__(settings.width, settings.unit_loss, settings.distance_loss, settings.adaptive)
+        super().__init__()
+        self.head = Head(settings.width, settings.unit_loss, settings.distance_loss, adaptive=settings.adaptive)
         self.mean_dropout = settings.mean_dropout
         self.projection = Projection(settings, hidden, settings.width)
         self.token_scores = nn.Linear(scores, settings.width) if scores else None
@@ -111,7 +117,7 @@ class SurprisalNetwork(EvidenceNetwork):
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
     def states(self, batch: Batch) -> Tensor:
-        vectors = self.projection(batch.inputs["hidden"]) + self.tallies(batch)
+        vectors = self.projection(batch.inputs["hidden"]) + self.tallies(batch.inputs)
         if self.token_scores is not None:
             vectors = vectors + self.token_scores(batch.inputs["scores"].float() / 2 - 1.5)  # They are 0 to about 10.
         mean = masked_mean(vectors, batch.mask)[:, None]
@@ -121,14 +127,12 @@ class SurprisalNetwork(EvidenceNetwork):
 
 class Surprisal(NeuralModel[SurprisalSettings]):
     settings_type = SurprisalSettings
-    # Features take 1.5 kB a token and backbone. That repays itself in training, and not over a corpus.
-    cache_features = False
 
     @cached_property
     def readers(self) -> list[LanguageModel]:
         settings = self.settings
-        wanted = self.card.backbones or [Backbone(id=name) for name in items(settings.backbone)]
-        readers = [
+        wanted = pinned(self.card, items(settings.backbone))
+        return [
             LanguageModel(
                 backbone.id,
                 self.torch_device,
@@ -139,16 +143,10 @@ class Surprisal(NeuralModel[SurprisalSettings]):
             )
             for number, (backbone, layer) in enumerate(zip(wanted, items(settings.layer), strict=False))
         ]
-        self.card.backbones = [Backbone(id=r.backbone.name, revision=r.backbone.revision) for r in readers]
-        return readers
 
     def build(self) -> SurprisalNetwork:
         hidden = sum(reader.hidden_width for reader in self.readers)
         return SurprisalNetwork(self.settings, hidden, self.readers[0].width - self.readers[0].hidden_width)
-
-    def fit(self, data: TrainingData) -> None:
-        self.cache_features = True
-        super().fit(data)
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         first, *others = self.readers
@@ -163,22 +161,15 @@ class Surprisal(NeuralModel[SurprisalSettings]):
                 features[number] = np.concatenate([padded[nearest], features[number]], axis=1)
         hidden, examples = sum(reader.hidden_width for reader in self.readers), []
         for document, text, rows in zip(documents, tokens, features, strict=True):
-            inputs = {
-                "hidden": torch.from_numpy(rows[:, :hidden]),
-                "scores": torch.from_numpy(rows[:, hidden:]),
-            }
-            inputs |= cue_inputs(text, self.settings.phrase_buckets)
-            examples.append(Example(inputs, torch.from_numpy(text.cuts), document.label or 0))
+            arrays = {"hidden": rows[:, :hidden], "scores": rows[:, hidden:]}
+            arrays |= token_cues(text.ids, self.settings.phrase_buckets)
+            inputs = {name: torch.from_numpy(values) for name, values in arrays.items()}
+            examples.append(Example.of(document, inputs, torch.from_numpy(text.cuts)))
         return examples
 
-    def prepare(self, documents: Sequence[Document]) -> Epochs:
-        settings, examples = self.settings, self.tallied(documents)
+    def prepare(self, data: TrainingData) -> Sampler:
+        settings, examples = self.settings, self.examples(data)
         sample = torch.cat([e.inputs["hidden"][:200] for e in examples[:: len(examples) // 200 + 1]]).float()
-        if len(sample) > 1:
+        if len(sample) > 1 and not data.earlier:
             self.set_buffers({"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)})
-
-        def draw(rng: Random) -> list[Example]:
-            drawn = with_glued(examples, settings.splices, rng)
-            return [example.crop_round_label(rng, settings.crop // 8, settings.crop) for example in drawn]
-
-        return draw
+        return Sampler(examples, splices=settings.splices, crop=(settings.crop // 8, settings.crop))

@@ -1,33 +1,35 @@
 """What all neural models share: fitting through the one loop, batched inference, and safetensors."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
-from random import Random
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
-from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
+from torch import Tensor
 
-from semeval_c.boundary import Estimate, ranked_probability_score, softmax
-from semeval_c.errors import DataError
+from semeval_c.boundary import Estimate, ranked_probability_score
+from semeval_c.decoder import Array, Outputs, decode, in_pieces, word_estimate
+from semeval_c.errors import DataError, UsageError
 from semeval_c.features.devices import resolve_device
-from semeval_c.models.base import Card, Model, TrainingData
+from semeval_c.models.base import Model, TrainingData
+from semeval_c.models.card import Card
+from semeval_c.models.neural.backbones import BackboneStore
 from semeval_c.models.settings import TrainingSettings
 from semeval_c.nn.batching import Example, by_length, collate
-from semeval_c.nn.layers import Committee, Network
-from semeval_c.nn.phrase_counts import tally
+from semeval_c.nn.network import Committee, Network
+from semeval_c.nn.phrase_counts import count_phrases
+from semeval_c.nn.sampler import Sampler
 from semeval_c.text.document import Document
 
 T = TypeVar("T", bound=TrainingSettings)
-Epochs = Callable[[Random], Sequence[Example]]
 
 _WEIGHTS = "model.safetensors"
-# Judging each epoch on more held-out texts would take longer than the epoch.
-_MOST_JUDGED = 300
+_COUNTS = "tallies.counts"
+_ENCODED_AT_ONCE = 2048
 
 
 def _error(document: Document, estimate: Estimate) -> float:
@@ -37,23 +39,30 @@ def _error(document: Document, estimate: Estimate) -> float:
     return ranked_probability_score(estimate.probabilities, document.gold)
 
 
-def shapes(tensors: Mapping[str, torch.Tensor]) -> dict[str, torch.Size]:
+def _shapes(tensors: Mapping[str, Tensor]) -> dict[str, torch.Size]:
     return {name: tensor.shape for name, tensor in tensors.items()}
 
 
 class NeuralModel(Model[T]):
-    """A subclass says how to `build` its network and how to `encode` documents for it."""
+    """A subclass says how to `build` its network, how to `encode` documents for it, and how to sample them."""
 
     network: Committee
+    # Whether the candidates are the word boundaries, so that a very long text can be read in pieces.
+    by_words = True
 
     def __init__(self, settings: T, card: Card, device: str | None = None) -> None:
         super().__init__(settings, card, device)
         self.torch_device = resolve_device(device)
+        self.store = self.backbone_store()
+
+    def backbone_store(self) -> BackboneStore | None:
+        """That of the encoder inside the network, if it has one."""
+        return None
 
     @property
     def batch_units(self) -> int:
-        """How many units to predict at once, padding included. 1 reads each text alone."""
-        return 4096 if self.torch_device.type == "cpu" else 65536
+        """How many units to predict at once, padding included. On a CPU a backbone reads each text alone."""
+        return (1 if self.store else 4096) if self.torch_device.type == "cpu" else 65536
 
     @abstractmethod
     def build(self) -> Network:
@@ -63,73 +72,114 @@ class NeuralModel(Model[T]):
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         """One example a document."""
 
-    def prepare(self, documents: Sequence[Document]) -> Epochs:
+    def prepare(self, data: TrainingData) -> Sampler:
         """Learn what needs no gradient, such as scaling, and say how to draw an epoch's examples."""
-        examples = self.encode(documents)
-        return lambda rng: examples
+        return Sampler(self.examples(data))
 
-    def read(self, document: Document, scores: NDArray[Any]) -> Estimate:
-        """The estimate that the candidates' scores stand for. By default they are the word boundaries."""
-        return Estimate(softmax(scores))
+    def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
+        """The estimate that `decode`'s results stand for."""
+        return word_estimate(scores, evidence, switches)
 
-    def ready(self) -> None:
-        """Called once the weights are final, after training or loading."""
-
-    def _committee(self) -> Committee:
-        return Committee([self.build() for _ in range(self.settings.networks)])
-
-    def set_buffers(self, values: Mapping[str, torch.Tensor]) -> None:
+    def set_buffers(self, values: Mapping[str, Tensor]) -> None:
         """Give every network what `prepare` has learned."""
         for member in self.network.members:
             for name, value in values.items():
                 member.get_buffer(name).copy_(value)
 
-    def tallied(self, documents: Sequence[Document]) -> list[Example]:
-        """Fill the networks' `tallies` from training documents, and return their examples."""
-        buckets = len(self.network.members[0].tallies.counts)
-        counts, examples = tally(self.encode(documents), [document.group for document in documents], buckets)
-        self.set_buffers({"tallies.counts": counts})
+    def examples(self, data: TrainingData) -> list[Example]:
+        """The training texts' examples. A network that counts n-grams has theirs added."""
+        examples = []
+        for first in range(0, len(data.train), _ENCODED_AT_ONCE):
+            some = data.train[first : first + _ENCODED_AT_ONCE]
+            joints = (document.fields.get("real_joint") is not False for document in some)
+            examples += [replace(e, real_joint=real) for e, real in zip(self.encode(some), joints, strict=True)]
+        if "phrases" in examples[0].inputs:
+            earlier, groups = self.network.members[0].get_buffer(_COUNTS), [d.group for d in data.train]
+            counts, examples = count_phrases(examples, groups, earlier, data.known_groups)
+            self.set_buffers({_COUNTS: counts})
         return examples
+
+    def _build(self) -> None:
+        self.network = Committee([self.build() for _ in range(self.settings.networks)]).to(self.torch_device)
+
+    def _names(self) -> dict[str, str]:
+        """The name in the folder of each tensor that it holds, by its name in the network."""
+        from_hub = self.store is not None and not self.store.embedded
+        fetched = {name for name, values in self.network.named_parameters() if from_hub and not values.requires_grad}
+        return {name: name.replace(".head.", ".") for name in self.network.state_dict() if name not in fetched}
+
+    def _tensors(self) -> dict[str, Tensor]:
+        state = self.network.state_dict()
+        return {stored: state[name] for name, stored in self._names().items()}
+
+    def _take(self, tensors: Mapping[str, Tensor]) -> bool:
+        if fits := _shapes(tensors) == _shapes(self._tensors()):
+            self.network.load_state_dict({name: tensors[stored] for name, stored in self._names().items()}, False)
+        return fits
+
+    def _finish(self, stored: dict[str, Tensor]) -> None:
+        self.stored = stored  # As they were trained: a network may now change its own for speed.
+        for member in self.network.eval().members:
+            member.finish()
+
+    def _go_on_from(self, earlier: Model[T]) -> None:
+        assert isinstance(earlier, NeuralModel)
+        if [b.revision for b in earlier.card.backbones] != [b.revision for b in self.card.backbones]:
+            raise UsageError(f"start: {self.settings.start} must hold a `{self.card.model}` model on this backbone")
+        if not self._take(earlier.stored):
+            raise UsageError(
+                f"start: {self.settings.start} was trained with other sizes; give the settings in its config.json"
+            )
 
     def fit(self, data: TrainingData) -> None:
         from semeval_c.nn.loop import Trainer
 
         torch.manual_seed(self.card.seed)
-        self.network = self._committee().to(self.torch_device)
-        epochs = self.prepare(data.train)
-        judged = data.held_out[:: len(data.held_out) // _MOST_JUDGED + 1]
+        self.cache_features = True
+        self._build()
+        if data.earlier:
+            self._go_on_from(data.earlier)
+        sampler, most = self.prepare(data), self.settings.judged
+        judged = [document for document in data.held_out if most and document.one_boundary]
+        judged = judged[:: len(judged) // (most or 1) + 1]
         held_out = self.encode(judged)
 
         def judge() -> float:
-            return fmean(map(_error, judged, self._estimate(judged, held_out)))
+            return fmean(map(_error, judged, self._read_all(judged, self.outputs(held_out))))
 
         trainer = Trainer(self.network, self.settings, self.card.seed, data.checkpoint)
-        self.card.training |= asdict(trainer.run(epochs, judge if held_out else None))
-        self.ready()
-
-    def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        return self._estimate(documents, self.encode(documents))
+        self.card.training |= asdict(trainer.run(sampler, judge if held_out else None))
+        self._finish(self._tensors())
 
     @torch.no_grad()
-    def _estimate(self, documents: Sequence[Document], examples: Sequence[Example]) -> list[Estimate]:
-        estimates = {}
+    def outputs(self, examples: Sequence[Example]) -> list[Outputs]:
+        self.network.eval()
+        found = {}
         for indexes in by_length([example.length for example in examples], self.batch_units):
-            scores = self.network.scores(collate([examples[i] for i in indexes], self.torch_device))
-            for index, row in zip(indexes, scores.cpu().numpy(), strict=True):
-                estimates[index] = self.read(documents[index], row[: len(examples[index].cuts)])
-        return [estimates[index] for index in range(len(documents))]
+            rows = self.network.outputs(collate([examples[index] for index in indexes], self.torch_device))
+            for index, own in zip(indexes, rows.cpu().numpy(), strict=True):
+                found[index] = Outputs(own[:, : examples[index].length], examples[index].cuts.numpy())
+        return [found[index] for index in range(len(examples))]
 
-    def stored(self) -> dict[str, torch.Tensor]:
-        """The network's tensors that its folder holds."""
-        return self.network.state_dict()
+    def _read_all(self, documents: Sequence[Document], outputs: Sequence[Outputs]) -> Iterator[Estimate]:
+        decoders = [member.decoder for member in self.network.members]
+        return (self.read(document, *decode(decoders, own)) for document, own in zip(documents, outputs, strict=True))
+
+    def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
+        def run(some: Sequence[Document]) -> list[Outputs]:
+            return self.outputs(self.encode(some))
+
+        return list(self._read_all(documents, in_pieces(documents, run) if self.by_words else run(documents)))
 
     def save_state(self, folder: Path) -> None:
-        save_file({name: tensor.cpu().contiguous() for name, tensor in self.stored().items()}, folder / _WEIGHTS)
+        if self.store:
+            self.store.save(folder)
+        save_file({name: tensor.cpu().contiguous() for name, tensor in self.stored.items()}, folder / _WEIGHTS)
 
     def load_state(self, folder: Path) -> None:
-        self.network, found = self._committee(), load_file(folder / _WEIGHTS)
-        if shapes(found) != shapes(self.stored()):
+        if self.store:
+            self.store.load(folder)
+        self._build()
+        if not self._take(stored := load_file(folder / _WEIGHTS)):
             raise DataError(f"{folder / _WEIGHTS} does not fit the settings in config.json")
-        self.network.load_state_dict(found, strict=False)
-        self.network.to(self.torch_device).eval()
-        self.ready()
+        self._finish(stored)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -13,7 +13,9 @@ from semeval_c.data.roft import SENTENCES
 from semeval_c.features.cache import Array
 from semeval_c.features.devices import resolve_device
 from semeval_c.features.language_model import LanguageModel
-from semeval_c.models.base import Backbone, Card, Model, TrainingData
+from semeval_c.features.running import Precision
+from semeval_c.models.base import Model, TrainingData
+from semeval_c.models.neural.backbones import pinned
 from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
 from semeval_c.models.settings import Rate, Settings, items
 from semeval_c.text.document import Document
@@ -23,13 +25,12 @@ GPT2 = "openai-community/gpt2"
 DISTILGPT2 = "distilbert/distilgpt2"
 
 
-def _readers(names: Sequence[str], card: Card, device: str | None) -> list[LanguageModel]:
-    readers = [
-        LanguageModel(backbone.id, resolve_device(device), layer=0, scores=True, revision=backbone.revision)
-        for backbone in card.backbones or [Backbone(id=name) for name in names]
+def _readers(model: Model[Any]) -> list[LanguageModel]:
+    device, precision = resolve_device(model.device), model.settings.precision
+    return [
+        LanguageModel(backbone.id, device, layer=0, scores=True, revision=backbone.revision, precision=precision)
+        for backbone in pinned(model.card, items(model.settings.backbone))
     ]
-    card.backbones = [Backbone(id=reader.backbone.name, revision=reader.backbone.revision) for reader in readers]
-    return readers
 
 
 def log_perplexities(reader: LanguageModel, documents: Sequence[Document]) -> list[Array]:
@@ -45,6 +46,7 @@ def log_perplexities(reader: LanguageModel, documents: Sequence[Document]) -> li
 class PerplexitySettings(Settings):
     held_out: Rate = 0.0
     backbone: str = GPT2
+    precision: Precision = "auto"
     # The rolling average covers a sentence and those before it, this many in all.
     window: PositiveInt = 2
 
@@ -56,7 +58,7 @@ class Perplexity(Model[PerplexitySettings]):
 
     @cached_property
     def reader(self) -> LanguageModel:
-        return _readers([self.settings.backbone], self.card, self.device)[0]
+        return _readers(self)[0]
 
     def fit(self, data: TrainingData) -> None:
         """There is nothing to learn; opening the backbone records its revision."""
@@ -80,6 +82,7 @@ class Perplexity(Model[PerplexitySettings]):
 
 class PerplexityLRSettings(ClassifierSettings):
     backbone: Annotated[str, Field(pattern=r"[^,\s]")] = f"{GPT2},{DISTILGPT2}"
+    precision: Precision = "auto"
     c: PositiveFloat = 0.1
 
 
@@ -90,7 +93,7 @@ class PerplexityLR(PassageClassifier[PerplexityLRSettings]):
 
     @cached_property
     def readers(self) -> list[LanguageModel]:
-        return _readers(items(self.settings.backbone), self.card, self.device)
+        return _readers(self)
 
     def features(self, documents: Sequence[Document]) -> Array:
         values = np.zeros((len(documents), len(self.readers), SENTENCES))

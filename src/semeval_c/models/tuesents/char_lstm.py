@@ -9,20 +9,21 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from semeval_c.boundary import Estimate, softmax
 from semeval_c.data.augment import resplice
 from semeval_c.data.jsonl import read_objects
+from semeval_c.decoder import IMPOSSIBLE, Array
 from semeval_c.files import sha256
-from semeval_c.models.base import Source
-from semeval_c.models.neural.model import Epochs, NeuralModel
+from semeval_c.models.base import TrainingData
+from semeval_c.models.card import Source
+from semeval_c.models.neural.model import NeuralModel
 from semeval_c.models.settings import Weight, items
 from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
 from semeval_c.nn.batching import Batch, Example
-from semeval_c.nn.layers import IMPOSSIBLE
+from semeval_c.nn.sampler import Sampler
 from semeval_c.text.document import Document
 
 _NO_CHARACTER = 0x110000
@@ -66,6 +67,7 @@ class CharLSTM(NeuralModel[CharSettings]):
     """
 
     settings_type = CharSettings
+    by_words = False
 
     def build(self) -> CharNetwork:
         return CharNetwork(self.settings)
@@ -91,27 +93,28 @@ class CharLSTM(NeuralModel[CharSettings]):
                 counts.update(str(row.required("text")))
                 rows += 1
             self.card.other_files.append(Source(name=path.name, rows=rows, sha256=sha256(path)))
+            if self.card.other_files[-1] not in self.card.train_files:
+                self.card.open_track(f"Its vocabulary comes from {path.name} too")
         # Characters seen once stay unknown, which is how the unknown embedding gets trained.
         common = sorted(ord(char) for char, n in counts.most_common(self.settings.vocabulary_size) if n > 1)
         unused = [_NO_CHARACTER] * (self.settings.vocabulary_size + 1 - len(common))
         self.set_buffers({"characters": torch.tensor(common + unused)})
 
-    def prepare(self, documents: Sequence[Document]) -> Epochs:
-        self._learn_vocabulary(documents)
-        originals = self.encode(documents)
+    def prepare(self, data: TrainingData) -> Sampler:
+        if not data.earlier:
+            self._learn_vocabulary(data.train)
         longest = self.settings.crop * (6 if self.settings.score == "point" else 1)
 
-        def draw(rng: Random) -> list[Example]:
-            spliced = resplice(documents, round(self.settings.splices * len(documents)), rng)
-            examples = originals + [replace(example, real_joint=False) for example in self.encode(spliced)]
-            return [e.crop_round_label(rng, longest // 2, longest) for e in examples] if longest else examples
+        def at_words(examples: Sequence[Example], count: int, rng: Random) -> list[Example]:
+            return [replace(example, real_joint=False) for example in self.encode(resplice(data.train, count, rng))]
 
-        return draw
+        crop = (longest // 2, longest) if longest else None
+        return Sampler(self.examples(data), splices=self.settings.splices, splicer=at_words, crop=crop)
 
-    def read(self, document: Document, scores: NDArray[Any]) -> Estimate:
+    def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
         words = np.arange(len(scores))
         if self.settings.score == "point":
             words = np.searchsorted(document.joined(self.settings.variant)[1], words, side="right") - 1
         probabilities = np.bincount(words, softmax(scores), document.n_words + 1).astype(np.float64)
         best = int(words[np.append(scores[:-1], IMPOSSIBLE).argmax()])
-        return Estimate(probabilities, best)
+        return Estimate(probabilities, best, evidence if self.settings.score == "summed" else None)

@@ -8,7 +8,8 @@ import numpy as np
 from pydantic import PositiveInt
 
 from semeval_c.boundary import Estimate, by_sentence, over_words, pool
-from semeval_c.models.base import Card, Model, TrainingData
+from semeval_c.models.base import Model, TrainingData
+from semeval_c.models.card import Card
 from semeval_c.models.registry import create
 from semeval_c.models.settings import Settings, Share
 from semeval_c.text.document import Document, Variant
@@ -52,9 +53,11 @@ class CombinedLSTM(Model[CombinedSettings]):
     def fit(self, data: TrainingData) -> None:
         self.card.training["parts"] = {}
         for name, part in self.parts.items():
+            part.card.track, part.card.train_files = self.card.track, self.card.train_files
             part.fit(data.for_part(name))
             self.card.training["parts"][name] = {"settings": part.card.settings, **part.card.training}
             self.card.other_files += part.card.other_files
+            self.card.track = part.card.track
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         weight, estimates = self.settings.sentence_weight, []
@@ -65,7 +68,7 @@ class CombinedLSTM(Model[CombinedSettings]):
             theirs = by_sentence(document, words)
             sentences = pool([by_sentence(document, coarse.probabilities), theirs], [weight, 1 - weight])
             inside = words / over_words(document, theirs)
-            estimates.append(Estimate(over_words(document, sentences) * inside))
+            estimates.append(Estimate(over_words(document, sentences) * inside, evidence=fine.evidence))
         return estimates
 
     def save_state(self, folder: Path) -> None:

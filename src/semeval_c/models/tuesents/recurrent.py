@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
-import torch
 from pydantic import PositiveInt
-from torch import Tensor, nn
+from torch import Tensor
 
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
 from semeval_c.nn.batching import Batch
-from semeval_c.nn.layers import EvidenceNetwork, SharedDropout, boundary_scores, summed_evidence
+from semeval_c.nn.blocks import BiLSTM
+from semeval_c.nn.heads import Head
+from semeval_c.nn.network import Network
 from semeval_c.text.document import Variant
 
 # What the paper states, with everything that it does not mention switched off.
@@ -41,48 +42,17 @@ class RecurrentSettings(TrainingSettings):
     distance_loss: Weight = 0.5
 
 
-class BiLSTM(nn.Module):
-    """Each text is reversed within its own length, so that neither direction meets padding before a unit.
-
-    Packed sequences would do the same several times slower on a CPU.
-    """
-
-    def __init__(self, features: int, settings: RecurrentSettings) -> None:
-        super().__init__()
-        sizes = [features] + [2 * settings.hidden] * (settings.layers - 1)
-        self.forwards = nn.ModuleList(nn.LSTM(size, settings.hidden, batch_first=True) for size in sizes)
-        self.backwards = nn.ModuleList(nn.LSTM(size, settings.hidden, batch_first=True) for size in sizes)
-        self.dropout = SharedDropout(settings.dropout)
-
-    def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
-        batch, width = states.shape[:2]
-        mirror = (lengths[:, None] - 1 - torch.arange(width, device=states.device)) % width
-        rows = (mirror + width * torch.arange(batch, device=states.device)[:, None]).flatten()
-
-        def reverse(values: Tensor) -> Tensor:
-            return values.flatten(0, 1).index_select(0, rows).unflatten(0, (batch, width))
-
-        for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
-            states = self.dropout(torch.cat([forwards(states)[0], reverse(backwards(reverse(states))[0])], 2))
-        return states
-
-
-class RecurrentNetwork(EvidenceNetwork):
+class RecurrentNetwork(Network):
     """A subclass gives each unit's `vectors`."""
 
     def __init__(self, features: int, settings: RecurrentSettings, evidence_weight: float) -> None:
-        super().__init__(2 * settings.hidden, settings.unit_loss, settings.distance_loss)
-        self.lstm = BiLSTM(features, settings)
-        self.evidence_weight = evidence_weight if settings.score == "summed" else 0.0
+        super().__init__()
+        losses, weight = (settings.unit_loss, settings.distance_loss), evidence_weight * (settings.score == "summed")
+        self.head = Head(2 * settings.hidden, *losses, evidence=weight, local_first=True)
+        self.lstm = BiLSTM(features, settings.hidden, settings.layers, settings.dropout)
 
     def vectors(self, batch: Batch) -> Tensor:
         raise NotImplementedError
 
     def states(self, batch: Batch) -> Tensor:
         return self.lstm(self.vectors(batch), batch.lengths)
-
-    def read(self, states: Tensor, batch: Batch, *, adaptive: bool = False) -> tuple[Tensor, Tensor]:
-        logits, local = self.output(states).unbind(-1)
-        # The first unit keeps its own local term: the first sentence can hold a boundary like any other.
-        ends = (local[:, :1] + self.ends[0], self.ends[1])
-        return boundary_scores(summed_evidence(logits * self.evidence_weight, batch), local, ends, batch), logits

@@ -1,23 +1,27 @@
 """`sentence-lstm`: the TueSents BiLSTM over each sentence's stylometry."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from random import Random
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
 import torch
-from numpy.typing import NDArray
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 from torch import Tensor, nn
 
 from semeval_c.boundary import Estimate, over_words, softmax
+from semeval_c.decoder import Array
 from semeval_c.features.lexical import char_ngrams
 from semeval_c.features.stylometry import COLUMNS, FAMILIES, stylometry
-from semeval_c.models.neural.model import Epochs, NeuralModel
+from semeval_c.models.base import TrainingData
+from semeval_c.models.neural.model import NeuralModel
 from semeval_c.models.settings import Rate, Weight, items
 from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
 from semeval_c.nn.batching import Batch, Example
-from semeval_c.nn.layers import masked_mean
-from semeval_c.nn.phrase_counts import Tallies
+from semeval_c.nn.blocks import masked_mean
+from semeval_c.nn.phrase_counts import PhraseCounts
+from semeval_c.nn.sampler import Sampler
 from semeval_c.text.document import Document
 
 _NGRAM_WIDTH = 16
@@ -40,7 +44,7 @@ class SentenceSettings(RecurrentSettings):
     families: str = ",".join(FAMILIES)
     # Take each text's own mean off its sentences' features.
     centred: bool = True
-    # Tally character n-grams in this many buckets; 0 is the published model, without them.
+    # Count character n-grams in this many buckets; 0 is the published model, without them.
     ngram_buckets: Annotated[int, Field(ge=0)] = 0
 
     @field_validator("families")
@@ -66,29 +70,30 @@ class SentenceNetwork(RecurrentNetwork):
         self.register_buffer("scale", torch.ones(features))
         self.dropout = nn.Dropout(settings.input_dropout)
         self.centred = settings.centred
-        self.tallies = Tallies(settings.ngram_buckets, _NGRAM_PARTS, _NGRAM_WIDTH) if settings.ngram_buckets else None
+        self.tallies = (
+            PhraseCounts(settings.ngram_buckets, _NGRAM_PARTS, _NGRAM_WIDTH) if settings.ngram_buckets else None
+        )
 
     def vectors(self, batch: Batch) -> Tensor:
         vectors = ((batch.inputs["features"] - self.centre) * self.scale).clamp(-5, 5)
         if self.centred:
             vectors = vectors - masked_mean(vectors, batch.mask)[:, None]
         vectors = self.dropout(vectors)
-        return vectors if self.tallies is None else torch.cat([vectors, 4 * self.tallies(batch)], 2)
+        return vectors if self.tallies is None else torch.cat([vectors, 4 * self.tallies(batch.inputs)], 2)
 
 
-def _resplice(first: Example, second: Example) -> Example:
-    """One text up to and with its boundary sentence, then the machine sentences of another."""
-    inputs = {
-        name: torch.cat([tensor[: first.label + 1], second.inputs[name][second.label + 1 :]])
-        for name, tensor in first.inputs.items()
-    }
-    return Example(inputs, torch.arange(len(inputs["features"]) + 1), first.label)
+def _after_boundaries(examples: Sequence[Example], count: int, rng: Random) -> list[Example]:
+    """Each is one text up to and with its boundary sentence, then the machine sentences of another."""
+    mixed = [example for example in examples if example.label < example.last]
+    pairs = ((rng.choice(mixed), rng.choice(mixed)) for _ in range(round(count * len(mixed) / len(examples))))
+    return [replace(a.spliced(a.label + 1, b, b.label + 1), label=a.label, real_joint=a.real_joint) for a, b in pairs]
 
 
 class SentenceLSTM(NeuralModel[SentenceSettings]):
     """Its candidates are sentences, and its answer is the middle word of the best one."""
 
     settings_type = SentenceSettings
+    by_words = False
 
     def build(self) -> SentenceNetwork:
         return SentenceNetwork(self.settings)
@@ -105,18 +110,15 @@ class SentenceLSTM(NeuralModel[SentenceSettings]):
             examples.append(Example(inputs, torch.arange(document.n_sentences + 1), label))
         return examples
 
-    def prepare(self, documents: Sequence[Document]) -> Epochs:
-        examples = self.tallied(documents) if self.settings.ngram_buckets else self.encode(documents)
-        rows = torch.cat([example.inputs["features"] for example in examples])
-        spread = rows.std(0, correction=0)
-        self.set_buffers({"centre": rows.mean(0), "scale": torch.where(spread > 1e-6, 1 / spread, 0)})
-        mixed = [example for example in examples if example.label < example.length]
-        count = round(self.settings.splices * len(mixed))
+    def prepare(self, data: TrainingData) -> Sampler:
+        examples = self.examples(data)
+        if not data.earlier:
+            rows = torch.cat([example.inputs["features"] for example in examples])
+            spread = rows.std(0, correction=0)
+            self.set_buffers({"centre": rows.mean(0), "scale": torch.where(spread > 1e-6, 1 / spread, 0)})
+        return Sampler(examples, splices=self.settings.splices, splicer=_after_boundaries)
 
-        def draw(rng: Random) -> list[Example]:
-            return examples + [_resplice(rng.choice(mixed), rng.choice(mixed)) for _ in range(count)]
-
-        return draw
-
-    def read(self, document: Document, scores: NDArray[Any]) -> Estimate:
-        return Estimate(over_words(document, softmax(scores)), document.middle_word(int(scores[:-1].argmax())))
+    def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
+        words = np.repeat(evidence, np.diff([*document.sentence_starts, document.n_words]))
+        label = document.middle_word(int(scores[:-1].argmax()))
+        return Estimate(over_words(document, softmax(scores)), label, words if self.settings.unit_loss else None)

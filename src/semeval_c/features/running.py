@@ -1,0 +1,8 @@
+"""The ways to run a backbone. Naming one imports neither runtime."""
+
+from typing import Literal
+
+# `auto` is bf16 where the hardware has it.
+Precision = Literal["auto", "fp32"]
+# `auto` is ONNX Runtime on a CPU where that measures faster than torch.
+Runtime = Literal["auto", "torch", "onnx"]
