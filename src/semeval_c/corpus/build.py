@@ -1,5 +1,6 @@
 """From the sources to a folder of labelled files."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,6 @@ from semeval_c.files import check_output, replacing, sha256, write_json
 from semeval_c.progress import log, track
 
 CARD = "corpus.json"
-_CONTENTS = {CARD, "train", "calibration", "test"}
 
 
 def _chosen(only: Sequence[str]) -> list[Source]:
@@ -30,9 +30,13 @@ def _chosen(only: Sequence[str]) -> list[Source]:
 def _check_folder(out: Path) -> None:
     """The folder is replaced whole, so it must hold nothing but an earlier corpus."""
     check_output(out, [], folder=True)
-    held = {path.name for path in out.iterdir() if path.name != ".DS_Store"} if out.is_dir() else set()
-    if held and (CARD not in held or held - _CONTENTS):
-        raise UsageError(f"{out} holds files that are not a corpus's; choose a new or empty folder")
+    try:
+        ours = {CARD, *json.loads((out / CARD).read_bytes())["files"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        ours = set()
+    for path in out.rglob("*"):
+        if not path.is_dir() and path.name != ".DS_Store" and path.relative_to(out).as_posix() not in ours:
+            raise UsageError(f"{path} is not part of a corpus and would be lost; choose a new or empty folder")
 
 
 def _filed_rows(source: Source, original: Original, place: Place) -> Iterator[tuple[str, Row]]:

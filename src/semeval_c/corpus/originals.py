@@ -18,7 +18,7 @@ def text_key(text: str) -> str:
 
 @dataclass(frozen=True)
 class Version:
-    """A machine's text as published. It is cleaned only if it is drawn, and most of EvoBench is not."""
+    """A machine's text. It is cleaned only when it is drawn, as most of EvoBench never is."""
 
     text: str
     generator: str

@@ -86,6 +86,6 @@ def whole_texts(maker: Maker) -> Filed:
     if not maker.original.versions:
         yield "originals", maker.row([Part(mixing.whole_sentences(maker.human))], "human")
     for version in maker.original.versions:
-        words = mixing.whole_sentences(Document(clean(version.text)))
+        words = mixing.whole_sentences(Document(version.text))
         if version.file and len(words) >= MIN_WORDS:
             yield version.file, maker.row([Part(words, True)], "whole", version, variant=version.variant)

@@ -16,7 +16,7 @@ from semeval_c.corpus.aligning import spellings
 from semeval_c.corpus.originals import TABLES, Original
 
 TIES = TABLES / "ties.txt"
-# From the side that a text may least be moved away from.
+# Where copies disagree, the earlier side wins.
 SIDES = ("test", "calibration", "train")
 CALIBRATION_SHARE = 0.06
 _RUN_WORDS = 8

@@ -21,6 +21,8 @@ def _read(files: Files, describe: Callable[[str, str], Version], test_share: flo
     for name, path in files.items():
         domain, rest = PurePosixPath(name).name.removesuffix(".raw_data.json").lower().split("_", 1)
         lists, kind = json.loads(path.read_bytes()), describe(name, rest)
+        if domain == "yelp":  # Its quote marks are still escaped as in a CSV file.
+            lists = {key: [text.replace('\\""', '"') for text in texts] for key, texts in lists.items()}
         for human, machine in zip(lists["original"], lists.get("sampled") or lists["rewritten"], strict=True):
             opening = " ".join(human.split(maxsplit=_SAME_WORDS)[:_SAME_WORDS])
             original = found.setdefault(opening, Original(human, _DOMAINS[domain], test_share, draws))

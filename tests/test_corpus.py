@@ -1,0 +1,223 @@
+"""The `corpus` command on toy sources, from a folder and from a server on this machine."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+from urllib.parse import unquote
+
+import pytest
+from toy_sources import ESSAYS, is_machine, write_mirror
+from write_ties import write_ties
+
+from semeval_c.corpus import sources, split
+from semeval_c.data.jsonl import read_documents
+from semeval_c.files import checksums
+
+TEST_FILES = {
+    "machine": "abstracts alta base-models essays news paraphrased passages perturbed students whole",
+    "human": "edited joined learners originals",
+}
+
+
+@pytest.fixture(scope="module")
+def mirror(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mirror")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sources, "CHECKSUMS", write_mirror(folder))
+        patch.setattr(split, "TIES", folder / "ties.txt")
+        write_ties(folder)
+        yield folder
+
+
+@pytest.fixture(scope="module")
+def corpus(mirror, cli, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    cli("corpus", "--out", folder, "--mirror", mirror)
+    return folder
+
+
+def texts(folder, pattern="*/*"):
+    return [text for path in sorted(folder.glob(f"{pattern}.jsonl")) for text in read_documents(path, "required")]
+
+
+def runs(documents):
+    return {tuple(each.words[start : start + 8]) for each in documents for start in range(each.n_words - 7)}
+
+
+def test_spans_hold_the_machines_words_and_no_others(corpus):
+    # That source's rewrites keep some of the original's words, so that they can be matched.
+    documents = [each for each in texts(corpus) if each.fields["source"] != "l2r"]
+    assert {each.fields["made"] for each in documents} == {"continuation", "splice", "whole", "human"}
+    for each in documents:
+        inside = [word for start, end in each.spans for word in range(start, end)]
+        assert inside == [index for index, word in enumerate(each.words) if is_machine(word)], each.id
+        assert (each.fields["generator"] == "human") == each.all_human == (each.fields["made"] == "human")
+
+
+def test_a_rewrite_finds_its_original_in_a_list_out_of_step(corpus):
+    rows = texts(corpus, "train/l2r")
+    pivoted = [each for each in rows if each.fields["made"] == "rewrite"]
+    assert pivoted
+    groups = {word: each.group for each in rows if each.all_human for word in each.words}
+    for each in pivoted:
+        assert {groups.get(word, each.group) for word in each.words if not is_machine(word)} == {each.group}
+
+
+def test_word_salad_is_cut_off(corpus):
+    words = {word for each in texts(corpus, "train/outfox") for word in each.words if is_machine(word)}
+    assert {len(word.strip(".")) for word in words} == {3}
+
+
+def test_each_test_file_has_one_kind_of_text(corpus):
+    assert {path.stem for path in corpus.glob("test/*")} == set(" ".join(TEST_FILES.values()).split())
+    for kind, names in TEST_FILES.items():
+        for name in names.split():
+            found = {(each.all_human, each.fields["domain"]) for each in texts(corpus, f"test/{name}")}
+            assert found == {(kind == "human", name)}
+    assert len(texts(corpus, "test/whole")) == 2  # The third answer is a refusal.
+    assert {each.fields["proficiency"] for each in texts(corpus, "test/learners")} == {2.5}
+    assert "secret" not in (corpus / "test/learners.jsonl").read_text()
+    assert all(each.fields["base_model"] for each in texts(corpus, "test/base-models"))
+
+
+def test_passages_are_whole_sentences_in_every_position(corpus):
+    passages = texts(corpus, "test/passages")
+    assert {each.fields["position"] for each in passages} == {"start", "middle", "several"}
+    for each in passages:
+        assert all(40 <= end - start <= 80 for start, end in each.spans)
+        assert {edge for span in each.spans for edge in span} <= {*each.sentence_starts, each.n_words}
+        position = "several" if len(each.spans) > 1 else "middle" if each.label else "start"
+        assert each.fields["position"] == position
+        assert not each.one_boundary
+
+
+def test_no_source_is_on_two_sides(corpus):
+    train, calibration, test = (texts(corpus, f"{side}/*") for side in ("train", "calibration", "test"))
+    for one, other in ((train, calibration), (train, test), (calibration, test)):
+        assert one and other
+        assert not {each.group for each in one} & {each.group for each in other}
+        assert not runs(one) & runs(other)
+    trainable = {source.name for source in sources.SOURCES if source.trainable}
+    assert {each.fields["source"] for each in train} == trainable
+
+
+def test_a_text_stays_out_of_training_when_the_set_that_scores_it_is_absent(corpus, mirror, cli, tmp_path):
+    cli("corpus", "--out", tmp_path, "--mirror", mirror, "--only", "l2r", "--only", "evobench")
+    trained = {word for each in texts(tmp_path, "train/*") for word in each.words}
+    assert not trained & set(ESSAYS[0].split()[20:30])
+    assert checksums(tmp_path / "train").items() < checksums(corpus / "train").items()
+
+
+def test_the_card_describes_the_files(corpus):
+    card, documents = json.loads((corpus / "corpus.json").read_text()), texts(corpus)
+    assert {name: file["sha256"] for name, file in card["files"].items()}.items() < checksums(corpus).items()
+    assert sum(file["texts"] for file in card["files"].values()) == len({each.id for each in documents})
+    assert card["train"]["texts"] == len(texts(corpus, "train/*"))
+    assert (card["missing"], card["sources"]["clear"]["trainable"]) == ({}, False)
+
+
+def test_another_process_writes_the_same_bytes(corpus, mirror, tmp_path):
+    program = (
+        "import sys; from pathlib import Path; from semeval_c.corpus import build, sources, split;"
+        "sources.CHECKSUMS, split.TIES = Path(sys.argv[1], 'SHA256SUMS'), Path(sys.argv[1], 'ties.txt');"
+        "build.build(Path(sys.argv[2]), mirror=sys.argv[1])"
+    )
+    subprocess.run(
+        [sys.executable, "-c", program, mirror, tmp_path], check=True, env=os.environ | {"PYTHONHASHSEED": "7"}
+    )
+    assert checksums(tmp_path) == checksums(corpus)
+
+
+def test_an_earlier_corpus_is_replaced_and_other_files_are_not(mirror, cli, tmp_path):
+    cli("corpus", "--out", tmp_path, "--mirror", mirror, "--only", "ellipse")
+    cli("corpus", "--out", tmp_path, "--mirror", mirror, "--only", "alta")
+    assert set(checksums(tmp_path)) == {"corpus.json", "test/alta.jsonl"}
+    (tmp_path / "test" / "mine.jsonl").write_text("{}")
+    before = checksums(tmp_path)
+    assert "mine.jsonl" in cli("corpus", "--out", tmp_path, "--mirror", mirror, code=2).err
+    assert checksums(tmp_path) == before
+
+
+def test_a_wrong_name_or_mirror_is_refused(mirror, cli, tmp_path):
+    out = tmp_path / "corpus"
+    assert "choose from evobench" in cli("corpus", "--out", out, "--mirror", mirror, "--only", "evo", code=2).err
+    assert "neither a folder" in cli("corpus", "--out", out, "--mirror", tmp_path / "absent", code=2).err
+    assert "no source could be had" in cli("corpus", "--out", out, "--mirror", tmp_path, code=1).err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_changed_file_in_a_folder_is_refused(mirror, cli, tmp_path):
+    write_mirror(tmp_path / "mirror")
+    for path in (tmp_path / "mirror").glob("Joel*/*/*/test.json"):
+        path.write_text("[]")
+    ran = cli("corpus", "--out", tmp_path / "out", "--mirror", tmp_path / "mirror", "--only", "alta", code=1)
+    assert "does not have the published SHA-256" in ran.err
+
+
+@pytest.fixture
+def server(mirror, cache, monkeypatch):
+    site = SimpleNamespace(asked=[], fault=None)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            site.asked.append(unquote(self.path))
+            fault = site.fault if self.path.endswith("human_lines.jsonl") else None
+            body = b"<html>Sign in</html>" if fault == "wrong" else (mirror / unquote(self.path[1:])).read_bytes()
+            self.send_response({"missing": 404, "refused": 429}.get(fault, 200))
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            if fault not in ("missing", "refused"):
+                self.wfile.write(body[:100] if fault == "short" else body)
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        site.url = f"http://127.0.0.1:{running.server_port}/"
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield site
+        running.shutdown()
+
+
+def test_a_server_gives_the_same_corpus_and_is_asked_once(server, corpus, cli, tmp_path):
+    for _ in range(2):
+        cli("corpus", "--out", tmp_path / "out", "--mirror", server.url)
+    assert checksums(tmp_path / "out") == checksums(corpus)
+    assert len(server.asked) == len(set(server.asked)) == len(sources.CHECKSUMS.read_text().splitlines())
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("missing", "is missing (HTTP 404)"),
+        ("refused", "was refused (HTTP 429)"),
+        ("short", "was cut off"),
+        ("wrong", "does not have the published SHA-256"),
+    ],
+)
+def test_a_failed_source_is_named_spares_the_others_and_resumes(server, cache, cli, tmp_path, fault, message):
+    out, server.fault = tmp_path / "out", fault
+    command = ("corpus", "--out", out, "--mirror", server.url, "--only", "seqxgpt", "--only", "alta")
+    said = " ".join(cli(*command, code=1).err.split())
+    assert "seqxgpt:" in said and "human_lines.jsonl" in said and message in said
+    assert set(checksums(out)) == {"corpus.json", "test/alta.jsonl"}
+    assert list(json.loads((out / "corpus.json").read_text())["missing"]) == ["seqxgpt"]
+    assert {path.name for path in cache.rglob("*") if path.is_file()} == {"gpt2_lines.jsonl", "test.json"}
+    server.fault, server.asked = None, []
+    cli(*command)
+    assert [path.rpartition("/")[2] for path in server.asked] == ["human_lines.jsonl"]
+    assert (out / "train/seqxgpt.jsonl").exists()
+
+
+def test_a_download_that_was_damaged_later_is_fetched_again(server, cache, cli, tmp_path):
+    command = ("corpus", "--out", tmp_path / "out", "--mirror", server.url, "--only", "alta")
+    cli(*command)
+    next(cache.rglob("test.json")).write_text("[]")
+    cli(*command)
+    assert len(server.asked) == 2
+    assert len(texts(tmp_path / "out")) == 1
