@@ -5,6 +5,7 @@ import io
 import json
 import os
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,10 +14,22 @@ import toys
 from hypothesis import settings
 
 from semeval_c.cli.main import main
+from semeval_c.models import registry
 from semeval_c.progress import log
 
 ROOT = Path(__file__).parent.parent
 REAL_DATA = Path(os.environ.get("SEMEVAL_C_DATA") or ROOT.parent / "shared" / "data")
+PLUGIN = """
+import numpy as np
+import semeval_c
+
+class Fixed(semeval_c.Model):
+    def fit(self, data): pass
+    def save_state(self, folder): pass
+    def load_state(self, folder): pass
+    def estimate(self, documents):
+        return [semeval_c.Estimate(np.eye(d.n_words + 1)[WORD], WORD) for d in documents]
+"""
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -62,6 +75,27 @@ def cache(tmp_path, monkeypatch):
     """An empty cache for one test."""
     monkeypatch.setenv("SEMEVAL_C_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def own_models(monkeypatch):
+    """Forgets the models that one test registers."""
+    monkeypatch.setattr(registry, "_registered", {})
+    monkeypatch.setattr(sys, "path", [*sys.path])
+
+
+@pytest.fixture
+def plugin(tmp_path, monkeypatch, own_models):
+    """Writes a model that always answers one word, and gives the options that make it known."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def write(word):
+        (tmp_path / "fixed_word.py").write_text(PLUGIN.replace("WORD", str(word)))
+        monkeypatch.delitem(sys.modules, "fixed_word", raising=False)
+        return "--plugin", "fixed_word:Fixed"
+
+    return write
 
 
 @pytest.fixture(scope="session")

@@ -41,6 +41,12 @@ def test_a_csv_as_it_is_saved(convert, tmp_path, rows, options):
     assert convert(write_csv(tmp_path / "a.csv", rows, **options), *LABELLED) == EXPECTED
 
 
+def test_a_space_after_a_comma_is_padding_only_if_the_header_has_one(convert, tmp_path):
+    for header, text in (("first, text", "a b"), ("first,text", " a b")):
+        (tmp_path / "a.csv").write_text(f"{header}\n1E+00, a b\n")
+        assert convert(tmp_path / "a.csv", *LABELLED) == [{"id": 1, "text": text, "label": 1}]
+
+
 def test_parquet_keeps_types_and_drops_empty_cells(convert, tmp_path):
     table = {"key": ["007", "8"], "text": ["a b", "c d"], "first": [1, 0], "p": [0.5, None]}
     pd.DataFrame(table | {"day": [datetime.date(2024, 1, 2), None]}).to_parquet(tmp_path / "a.parquet")

@@ -2,11 +2,12 @@ import json
 
 import numpy as np
 import pytest
+from rich.console import Console
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from toys import flags, roft_rows, write_csv
 
-from semeval_c import Document, SemevalError
+from semeval_c import Document, SemevalError, progress
 from semeval_c.data.roft import clean, read_roft
 from semeval_c.experiments.roft import methods, passages
 from semeval_c.experiments.roft.study import Study
@@ -106,18 +107,27 @@ def test_no_prompt_is_on_two_sides(toy, table):
         assert not set(study.groups[train]) & set(study.groups[test])
 
 
-def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypatch):
+def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypatch, plugin):
     monkeypatch.setattr(passages.Generator, "continuations", lambda _, prompts: ["Delve on. " * 9] * len(prompts))
-    command = ("roft", table, "--out", tmp_path, *flags(toy | {"ours": "surprisal", "generated": 5}))
-    shown = cli(*command).out
+    all_human = plugin("d.n_words")
+    command = ("roft", table, "--out", tmp_path, *all_human, *flags(toy | {"ours": "surprisal,fixed", "generated": 5}))
+    bars = []
+    monkeypatch.setattr(progress, "_console", Console(force_terminal=True))
+    monkeypatch.setattr(progress, "rich_track", lambda items, description, **_: bars.append(description) or items)
+    ran = cli(*command)
+    shown = ran.out
+    assert (bars, "Epoch" in ran.err) == (["The RoFT study"], False)
     rows = json.loads((tmp_path / "results.json").read_text())
     overall = {r["method"]: r for r in rows if (r["target"], r["subset"], r["protocol"]) == ("true", "all", "folds")}
     assert overall["roberta-lr"]["accuracy"] > overall["majority"]["accuracy"] + 0.05
     assert overall["surprisal"]["accuracy"] > overall["majority"]["accuracy"]
+    errors = [9 - passage.true_index for passage in read_roft(table).passages]
+    assert overall["fixed"]["sentence_mae"] == pytest.approx(np.mean(errors))
     assert overall["sroberta-lr, more passages"]["n"] == 120
     assert {row["trained_on"] for row in rows} == {"all", "subset", "other domains"}
     assert all(part in shown for part in ("toy.csv", "not comparable", "too small", "Table 5", "automated search"))
-    assert (tmp_path / "report.html").read_text().count("<img") >= 3
+    assert (tmp_path / "report.html").read_text().count("<img") == len(list(tmp_path.glob("figures/*.pdf"))) >= 3
+    assert "\\textbf" in (tmp_path / "latex" / "the-true-boundary-on-the-folds.tex").read_text()
     monkeypatch.setattr(methods.Method, "_fit_and_answer", None)
     assert cli(*command).out == shown
 

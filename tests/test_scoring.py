@@ -185,8 +185,10 @@ def test_the_share_found_at_fixed_false_alarm_rates(score):
 
 
 @pytest.mark.parametrize("detail", [{"spans": [[4, 2]]}, {"spans": 3}, {"p_all_human": 40}, {"machine_found": "no"}])
-def test_a_bad_detail_is_refused_with_its_line(score, detail):
-    assert f"line 3: {next(iter(detail))}" in score([*RIGHT[:2], RIGHT[2] | detail], code=1).err
+def test_a_key_with_another_meaning_is_named_and_the_labels_are_scored(score, detail):
+    ran = score([RIGHT[0] | {"spans": []}, RIGHT[1], RIGHT[2] | detail])
+    assert f"line 3: {next(iter(detail))}" in ran.err
+    assert (ran.json[0]["mae"], ran.json[0]["word_f1"]) == (0, 1)
 
 
 def test_predictions_as_csv(score, cli, tmp_path):

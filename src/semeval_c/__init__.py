@@ -1,6 +1,6 @@
 """Find where a text turns from human-written to machine-written."""
 
-from semeval_c.api import load, train
+from semeval_c.api import cross_validate, load, score, train
 from semeval_c.boundary import Estimate
 from semeval_c.data.dataset import read_dataset
 from semeval_c.data.jsonl import read_documents
@@ -22,9 +22,11 @@ __all__ = [
     "Span",
     "TrainingData",
     "__version__",
+    "cross_validate",
     "load",
     "read_dataset",
     "read_documents",
     "register",
+    "score",
     "train",
 ]

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from semeval_c.data.dataset import Text, as_documents
+from semeval_c.data.dataset import as_documents
 from semeval_c.models.base import Model
-from semeval_c.models.card import Track
+from semeval_c.models.card import Source, Track
 from semeval_c.models.registry import create
+from semeval_c.text.document import Document
+
+if TYPE_CHECKING:
+    from semeval_c.report.scores import Scores
 
 
 def load(path: str | Path | None = None, *, device: str | None = None, **settings: Any) -> Model[Any]:
@@ -23,20 +28,57 @@ def load(path: str | Path | None = None, *, device: str | None = None, **setting
 
 
 def train(
-    name: str,
-    data: str | Path | Iterable[Text],
-    *,
-    seed: int = 0,
-    track: Track = "open",
-    device: str | None = None,
-    **settings: Any,
+    name: str, data: Any, *, seed: int = 0, track: Track = "open", device: str | None = None, **settings: Any
 ) -> Model[Any]:
     """A model trained and calibrated on a labelled file, or on labelled texts. `save` writes its folder."""
-    from semeval_c.training.pipeline import read_labelled, train_on
+    from semeval_c.training.pipeline import train_on
 
     model = create(name, settings, seed=seed, track=track, device=device)
-    if isinstance(data, str | Path):
-        data, source = read_labelled(Path(data).expanduser())
-        model.card.train_files.append(source)
-    train_on(model, list(as_documents(data)))
+    documents, model.card.train_files = _labelled(data)
+    train_on(model, documents)
     return model
+
+
+def score(gold: Any, predictions: Any, *, by: str | Sequence[str] = ()) -> Scores:
+    """Score one system, or a dict of them by name. A list of lists or of files is one system's several runs."""
+    from semeval_c.evaluation.objects import as_gold, as_systems
+    from semeval_c.evaluation.scoring import asks_for_passages, score_runs
+    from semeval_c.report.scores import Scores
+
+    rows, fields = as_gold(gold), _listed(by)
+    systems = as_systems(predictions, rows)
+    return Scores("Scores", score_runs(rows, systems, fields), fields, asks_for_passages(rows, systems))
+
+
+def cross_validate(
+    name: str,
+    data: Any,
+    *,
+    folds: int = 5,
+    seeds: int = 3,
+    versus: Mapping[str, Any] | Sequence[Mapping[str, Any]] = (),
+    by: str | Sequence[str] = (),
+    device: str | None = None,
+    **settings: Any,
+) -> Scores:
+    """Score `settings` over grouped folds times seeds, and test each of the changes in `versus` against them."""
+    from semeval_c.report.scores import cross_validation_scores
+    from semeval_c.training import cross_validation
+
+    systems, fields = cross_validation.contenders(name, settings, _listed(versus)), _listed(by)
+    documents, _ = _labelled(data)
+    results = cross_validation.cross_validate(systems, documents, folds=folds, seeds=seeds, by=fields, device=device)
+    return cross_validation_scores(results, documents, fields)
+
+
+def _listed(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | Mapping) else list(given)
+
+
+def _labelled(data: Any) -> tuple[list[Document], list[Source]]:
+    from semeval_c.training.labelled import read_labelled
+
+    if not isinstance(data, str | os.PathLike):
+        return list(as_documents(data, "required")), []
+    documents, source = read_labelled(Path(data).expanduser())
+    return documents, [source]

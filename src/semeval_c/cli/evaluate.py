@@ -14,7 +14,7 @@ from semeval_c.evaluation import check as format_check
 from semeval_c.evaluation.scoring import asks_for_passages, read_answers, read_gold, score_runs
 from semeval_c.files import STREAM, check_output
 from semeval_c.progress import log
-from semeval_c.report.scores import Format, ScoreSheet, stats_table
+from semeval_c.report.scores import Format, Scores, stats_table
 from semeval_c.report.tables import printable
 
 By = Annotated[
@@ -29,7 +29,7 @@ def check_format(as_json: bool, form: Format) -> None:
         raise UsageError(f"choose one of --json and --format {form}")
 
 
-def print_scores(scores: ScoreSheet, as_json: bool, form: Format) -> None:
+def print_scores(scores: Scores, as_json: bool, form: Format) -> None:
     if as_json:
         print_json(scores.results)
     else:
@@ -69,7 +69,7 @@ def score(
     rows, source = read_gold(gold), source_name(gold)
     systems = [(name, [read_answers(path, rows, source) for path in paths]) for name, paths in files]
     results = score_runs(rows, systems, by or [])
-    print_scores(ScoreSheet(f"Scores on {source}", results, by or [], asks_for_passages(rows, systems)), as_json, form)
+    print_scores(Scores(f"Scores on {source}", results, by or [], asks_for_passages(rows, systems)), as_json, form)
 
 
 def check(

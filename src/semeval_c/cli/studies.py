@@ -1,15 +1,20 @@
-"""`compare`, `compare-folder` (which `make compare` runs) and `roft`."""
+"""`cross-validate`, `compare`, `compare-folder` (which `make compare` runs) and `roft`."""
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from semeval_c.cli.options import Data, Device, OutFolder, Overrides, parse_overrides
+from semeval_c.cli.evaluate import By, TableFormat, check_format, print_scores
+from semeval_c.cli.options import AsJson, Data, Device, OutFolder, Overrides, Plugins, parse_overrides
 from semeval_c.data import official
+from semeval_c.data.jsonl import source_name
+from semeval_c.errors import UsageError
 from semeval_c.files import check_output
+from semeval_c.report.tables import printable
 
 if TYPE_CHECKING:
     from semeval_c.report.pages import Report
@@ -21,37 +26,79 @@ def _publish(report: Report, out: Path, inputs: list[Path]) -> None:
     report.write(out, inputs)
     for table in report.tables:
         table.show()
-    print(*report.paragraphs, out / "report.html", sep="\n")
+    print(*map(printable, [*report.paragraphs, str(out / "report.html")]), sep="\n")
+
+
+def _settings(words: str) -> dict[str, str]:
+    parser = shlex.shlex(words, posix=True)
+    parser.whitespace_split, parser.escape, parser.commenters = True, "", ""  # A Windows path has backslashes.
+    try:
+        return parse_overrides(list(parser))
+    except ValueError as error:
+        raise UsageError(f"--versus {words}: {error}") from None
+
+
+def cross_validate(
+    name: Annotated[str, typer.Argument(help="A model name, such as light or surprisal.")],
+    train_files: Annotated[list[Path], typer.Option("--train", help="A labelled file. Repeat for more.")],
+    folds: Annotated[int, typer.Option(min=2, help="Texts of one group stay in one fold.")] = 5,
+    seeds: Annotated[int, typer.Option(min=1, help="Train every fold with this many seeds, from 0.")] = 3,
+    overrides: Overrides = None,
+    versus: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar='"KEY=VALUE ..."', help="Changes to test against the first, or model=NAME. Repeat for more."
+        ),
+    ] = None,
+    by: By = None,
+    form: TableFormat = "table",
+    as_json: AsJson = False,
+    plugins: Plugins = None,
+    device: Device = None,
+) -> None:
+    """Score settings over grouped folds and several seeds. Run it again to resume."""
+    from semeval_c.report.scores import cross_validation_scores
+    from semeval_c.training import cross_validation
+    from semeval_c.training.labelled import read_labelled
+
+    check_format(as_json, form)
+    systems = cross_validation.contenders(name, parse_overrides(overrides), [*map(_settings, versus or [])])
+    files = list(dict.fromkeys(train_files))
+    documents = [document for path in files for document in read_labelled(path)[0]]
+    results = cross_validation.cross_validate(systems, documents, folds=folds, seeds=seeds, by=by or [], device=device)
+    source = ", ".join(Path(source_name(path)).name for path in files)
+    print_scores(cross_validation_scores(results, documents, by or [], source), as_json, form)
 
 
 def compare(
     files: Annotated[list[Path], typer.Argument(help="Labelled JSONL files, mixed or all human.")],
     out: OutFolder,
     model: Annotated[
-        list[Path] | None,
-        typer.Option(help="A model folder, or `detector` for the bundled one. Repeat for more."),
+        list[str] | None,
+        typer.Option(help="A model folder, a Hub id, detector or detector-small. Repeat for more."),
     ] = None,
     pred: Annotated[list[Path] | None, typer.Option(help="A prediction file. Repeat for more.")] = None,
     held_out: Annotated[bool, typer.Option("--held-out", help="Drop the texts that any model trained on.")] = False,
     limit: Limit = None,
     pool: Annotated[str, typer.Option(metavar="A,B", help="Also score these domains together.")] = "",
+    by: By = None,
+    plugins: Plugins = None,
     device: Device = None,
 ) -> None:
     """Compare systems across domains, in one report. With none named, the bundled detector."""
     from semeval_c.experiments import comparison
-    from semeval_c.models.folder import locate
     from semeval_c.models.settings import items
     from semeval_c.report.comparison import comparison_report
 
     check_output(out, [], folder=True)
-    folders = [locate(path) for path in model or []]
     compared = comparison.compare(
         files,
-        folders if folders or pred else [locate(None)],
+        model or ([] if pred else ["detector"]),
         pred or [],
         held_out=held_out,
         limit=limit,
         pool=items(pool),
+        by=by or [],
         device=device,
     )
     _publish(comparison_report(compared), out, [*files, *(pred or [])])
@@ -60,22 +107,22 @@ def compare(
 def compare_folder(
     data: Data = None,
     model: Annotated[
-        list[str] | None, typer.Option(help="detector, a model folder, or a name to train. Repeat for more.")
+        list[str] | None, typer.Option(help="A saved model, or a model name to train. Repeat for more.")
     ] = None,
     out: OutFolder = Path("reports/compare"),
     runs: Annotated[Path, typer.Option(help="Where the trained models are kept.")] = Path("runs"),
     limit: Limit = 250,
+    plugins: Plugins = None,
     device: Device = None,
 ) -> None:
-    """Compare on every labelled file under a folder, training the reference models if needed."""
-    from semeval_c.experiments.submission import data_folder
-    from semeval_c.experiments.survey import survey
+    """Compare on a folder's labelled files and its corpus's test side, training the reference models if needed."""
+    from semeval_c.experiments.survey import survey, survey_folder
     from semeval_c.report.comparison import comparison_report
 
     check_output(out, [], folder=True)
-    folder = data_folder(data)
+    folder = survey_folder(data)
     notice = "These are the bundled SAMPLE's few model-written texts; the figures mean nothing."
-    compared = survey(folder, model or [], runs, limit, device)
+    compared = survey(folder, model or [], runs, limit, device, plugins or [])
     _publish(comparison_report(compared, notice * (folder == official.SAMPLE)), out, [])
 
 
@@ -83,6 +130,7 @@ def roft(
     file: Annotated[Path, typer.Argument(help="A RoFT CSV file.")],
     out: OutFolder,
     overrides: Overrides = None,
+    plugins: Plugins = None,
     device: Device = None,
 ) -> None:
     """Run the RoFT boundary study, and write its report. Run it again to resume."""
@@ -95,8 +143,9 @@ def roft(
     from semeval_c.experiments.roft.study import Study
     from semeval_c.report.roft import roft_report
 
-    study = Study(passages, StudySettings.parse(parse_overrides(overrides)), device)
-    _publish(roft_report(study, file.name), out, [file])
+    ours = ",".join([StudySettings().ours, *(plugins or [])])
+    study = Study(passages, StudySettings.parse({"ours": ours} | parse_overrides(overrides)), device)
+    _publish(roft_report(study, Path(source_name(file)).name), out, [file])
 
 
-COMMANDS = (compare, compare_folder, roft)
+COMMANDS = (cross_validate, compare, compare_folder, roft)

@@ -1,13 +1,12 @@
 """Subtask C's JSONL files: texts with or without labels, and predictions."""
 
-import hashlib
 import io
 import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal, TextIO
 
@@ -198,17 +197,6 @@ def read_documents(path: str | Path, labels: Labels = "optional") -> Iterator[Do
     for row in read_rows(Path(path)):
         wanted = labels == "required" or (labels == "optional" and row.values.get("label") is not None)
         yield row.document(row.label if wanted else None)
-
-
-def with_domain(document: Document, default: str) -> Document:
-    return replace(document, fields={**document.fields, "domain": str(document.fields.get("domain") or default)})
-
-
-def read_with_checksum(path: Path) -> tuple[list[Document], str]:
-    """A labelled file's documents and its SHA-256, in one pass. Each has a `domain`: its own, or the file's name."""
-    data = read_bytes(path)
-    rows = with_unique_ids(parse_bytes(data, source_name(path)))
-    return [with_domain(row.document(row.label), path.stem) for row in rows], hashlib.sha256(data).hexdigest()
 
 
 def to_row(document: Document) -> dict[str, Any]:

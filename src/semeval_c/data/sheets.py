@@ -19,11 +19,14 @@ _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 20
 # Three zeros are left out, because 1,000 and 1.000 each mean a thousand somewhere.
 _WHOLE_CELL = re.compile(r"\s*([+-]?[0-9]+)(?:[.,](?:0{1,2}|0{4,}))?\s*")
+_EXPONENT = re.compile(r"\s*[0-9](\.[0-9]+)?[eE]\+?[0-9]{1,2}\s*")
 _JSON_START = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*[{\[<]")
 
 
 def whole_cell(value: object) -> int | None:
     """`10`, `10.0` and `10,0` as 10; None for anything that is not plainly a whole number."""
+    if isinstance(value, str) and _EXPONENT.fullmatch(value):
+        return whole_number(float(value))
     if isinstance(value, str):
         return whole_number(match[1]) if (match := _WHOLE_CELL.fullmatch(value)) else None
     return whole_number(value)
@@ -32,6 +35,8 @@ def whole_cell(value: object) -> int | None:
 def _decode(data: bytes, source: str) -> str:
     from bs4 import UnicodeDammit
 
+    if not data:
+        raise DataError(f"{source} has no rows")
     if data.startswith((ZIP, b"\xd0\xcf\x11\xe0")):
         raise DataError(f'{source} is a workbook or a zip; save its sheet as "CSV UTF-8"')
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
@@ -81,7 +86,10 @@ def parse_csv(data: bytes, source: str, required: Sequence[str], optional: Seque
     text = _decode(data, source)
     csv.field_size_limit(MAX_LINE_CHARS)
     delimiter, above = _find_header(text, source, required)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+    # A text's leading space moves its word indexes, so spaces are padding only if the header has them too.
+    _, *later = next(islice(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), above, None), [""])
+    padded = bool(later) and all(cell.startswith(" ") for cell in later)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=padded, strict=True)
     header: list[str] = []
     line = 1
     try:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -92,8 +93,10 @@ class Answer:
         found, chance = row.values.get("machine_found"), row.values.get("p_all_human")
         if found not in (None, True, False):
             raise row.error(f"machine_found {brief(found)} is neither true nor false")
+        with suppress(ValueError):
+            chance = float(chance) if isinstance(chance, str) else chance
         if chance is not None and not (type(chance) in (int, float) and 0 <= chance <= 1):
-            raise row.error(f"p_all_human {brief(chance)} is not a number from 0 to 1")
+            raise row.error(f"p_all_human {brief(row.values['p_all_human'])} is not a number from 0 to 1")
         return cls(row.label, None if found is None else bool(found), chance, _spans(row))
 
     def passages(self, n_words: int) -> Spans:

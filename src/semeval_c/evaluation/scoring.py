@@ -41,7 +41,11 @@ def answers_of(rows: Sequence[Row], gold: Sequence[Gold]) -> list[Answer]:
     """`rows` are in the gold rows' order."""
     if error := out_of_range(rows, _lengths(gold)):
         log.warning(f"{error}; scored as it is, but `check` refuses it.")
-    return [Answer.from_row(row) for row in rows]
+    try:
+        return [Answer.from_row(row) for row in rows]
+    except DataError as fault:  # A prediction file may have any other keys, with meanings of its own.
+        log.warning(f"{fault}; only this file's labels are scored.")
+        return [Answer(row.label) for row in rows]
 
 
 def read_answers(path: Path, gold: Sequence[Gold], against: str) -> list[Answer]:

@@ -25,7 +25,7 @@ def _position(document: Document) -> str:
 
 
 # What a text itself says, where no row has a field of that name.
-_DERIVED = {"length": _length, "position": _position}
+DERIVED = {"length": _length, "position": _position}
 
 
 def _order(value: str) -> tuple[bool, list[str | float]]:
@@ -48,9 +48,9 @@ def subsets(gold: Sequence[Gold], by: str) -> dict[str, list[int]]:
     """Each value, in order, with the numbers of its rows."""
     if any(by in row.fields for row in gold):
         return by_field(gold, by)
-    if by not in _DERIVED:
-        choices = ", ".join(dict.fromkeys([*gold[0].fields, *_DERIVED]))
+    if by not in DERIVED:
+        choices = ", ".join(name for name in dict.fromkeys([*gold[0].fields, *DERIVED]) if name[:1] != "_")
         raise UsageError(f"--by {by}: no gold row has that field; choose from {choices}")
     if not any(row.document for row in gold):
         raise UsageError(f"--by {by} needs the texts, and the gold rows have none")
-    return _grouped([_DERIVED[by](row.document) if row.document else NONE for row in gold])
+    return _grouped([DERIVED[by](row.document) if row.document else NONE for row in gold])

@@ -6,106 +6,23 @@ from itertools import pairwise
 import numpy as np
 
 from semeval_c.data.jsonl import brief
-from semeval_c.evaluation.bootstrap import SIGNATURE
+from semeval_c.evaluation.answers import LEVELS
 from semeval_c.experiments.comparison import Case, Comparison
-from semeval_c.experiments.systems import LEVELS, MIDDLE
+from semeval_c.experiments.systems import MIDDLE
+from semeval_c.report.domains import comparison_tables
 from semeval_c.report.figures import GREY, label, panel
 from semeval_c.report.highlight import runs
-from semeval_c.report.pages import Excerpt, Figure, Report
-from semeval_c.report.scores import Result, difference
-from semeval_c.report.tables import MISSING, Table, number, percent, with_interval
+from semeval_c.report.pages import Excerpt, Figure, Panel, Report
 
-_TRAINED = "*"
-_TRAINED_NOTE = f"{_TRAINED} The model was trained on this domain."
 _WORST = 3
 _BINS = 6
-
-
-def _found(result: Result) -> str:
-    if "machine_found" not in result:
-        return MISSING
-    return with_interval(result["machine_found"], result["machine_found_interval"], ".1%")
-
-
-def _measures(result: Result) -> list[str]:
-    return [
-        f"{result['n']:,}",
-        with_interval(result["mae"], result["mae_interval"], ".1f"),
-        difference(result, "+.1f"),
-        with_interval(result["sentence_accuracy"], result["sentence_accuracy_interval"], ".0%"),
-        percent(result["within_5"], 0),
-    ]
-
-
-def _tables(comparison: Comparison, results: Sequence[Result]) -> list[Table]:
-    def name(result: Result) -> str:
-        return result["system"] + _TRAINED * result["trained_on"]
-
-    mixed = [result for result in results if not result["all_human"]]
-    cells = {(r["system"], r["domain"]): number(r["mae"], 1) + _TRAINED * r["trained_on"] for r in mixed}
-    domains = list(dict.fromkeys(result["domain"] for result in mixed))
-    overview = [[s.name, *(cells.get((s.name, domain), MISSING) for domain in domains)] for s in comparison.systems]
-    columns = ["n", "MAE", f"less {comparison.reference}", "right sentence", "within 5"]
-    by_domain = [
-        [
-            r["domain"],
-            name(r),
-            *_measures(r),
-            percent(r.get("machine_found"), 0),
-            percent(r.get("coverage"), 0),
-        ]
-        for r in mixed
-    ]
-    shown = {system.name for system in comparison.systems if not system.trivial} | {MIDDLE}
-    by_generator = sorted(
-        (
-            [r["domain"], generator, name(r), *_measures(part)]
-            for r in mixed
-            for generator, part in r["by_generator"].items()
-            if r["system"] in shown
-        ),
-        key=lambda row: (domains.index(row[0]), row[1]),
-    )
-    alarms = [[r["domain"], name(r), f"{r['n']:,}", _found(r)] for r in results if r["all_human"]]
-    systems = [
-        [
-            system.name,
-            system.card.track if system.card else "not known",
-            ", ".join(system.card.domains) if system.card else "not known",
-            number(comparison.speed(system.name), 1),
-        ]
-        for system in comparison.systems
-        if not system.trivial
-    ]
-    intervals = f"{SIGNATURE}. Differences are paired, and below 0 is better. {_TRAINED_NOTE}"
-    tables = [
-        Table("MAE in words", ["system", *domains], overview if domains else [], _TRAINED_NOTE),
-        Table(
-            "False alarms",
-            ["domain", "system", "n", "machine text found"],
-            alarms,
-            "95% Wilson intervals. A model that trained on no all-human text finds machine text in nearly all. "
-            + _TRAINED_NOTE,
-            names=2,
-        ),
-        Table(
-            "Systems",
-            ["system", "track", "trained on", "texts a second"],
-            systems,
-            "Speed is from the run that first made each prediction, without loading.",
-            names=3,
-        ),
-        Table("By domain", ["domain", "system", *columns, "found", "in 90% interval"], by_domain, intervals, 2),
-        Table("By generator", ["domain", "generator", "system", *columns], by_generator, intervals, 3),
-    ]
-    return [table for table in tables if table.rows]
 
 
 def _error(case: Case, system: str) -> int:
     return abs(case.answers[system].label - case.document.gold)
 
 
-def _error_by(panels: list[str], answered: dict[str, list[Case]], x: str, value: Callable[[Case], float]) -> None:
+def _error_by(panels: list[Panel], answered: dict[str, list[Case]], x: str, value: Callable[[Case], float]) -> None:
     """Only systems that answered the same texts share a panel fairly."""
     most = max(map(len, answered.values()))
     with panel(panels, f"Error by {x}", x, "MAE in words") as axes:
@@ -122,9 +39,9 @@ def _error_by(panels: list[str], answered: dict[str, list[Case]], x: str, value:
 
 
 def _figures(answered: dict[str, list[Case]]) -> list[Figure]:
-    scatter: list[str] = []
-    errors: list[str] = []
-    calibration: list[str] = []
+    scatter: list[Panel] = []
+    errors: list[Panel] = []
+    calibration: list[Panel] = []
     for system, cases in answered.items():
         with panel(scatter, system, "true boundary (word)", "predicted boundary (word)") as axes:
             points = np.array([(case.document.gold, case.answers[system].label) for case in cases])
@@ -144,8 +61,8 @@ def _figures(answered: dict[str, list[Case]]) -> list[Figure]:
     _error_by(errors, answered, "length in words", lambda case: case.document.n_words)
     _error_by(errors, answered, "boundary's share of the text", lambda c: c.document.gold / c.document.n_words)
     figures = [
-        Figure("Predicted against true boundary", scatter, "One point a mixed text; on the line is right."),
-        Figure("Error by length and position", errors, "For the systems that answered every mixed text."),
+        Figure("Predicted against true boundary", scatter, "One point a text with one boundary; on the line is right."),
+        Figure("Error by length and position", errors, "For the systems that answered every such text."),
         Figure(
             "Calibration",
             calibration,
@@ -166,9 +83,9 @@ def _worst(system: str, cases: Sequence[Case]) -> list[Excerpt]:
 
 
 def comparison_report(comparison: Comparison, notice: str = "") -> Report:
-    results = comparison.results()
+    results, means = comparison.results(), comparison.means()
     drawn = [system.name for system in comparison.systems if not system.trivial or system.name == MIDDLE]
-    mixed = [case for case in comparison.cases if not case.in_human_file]
+    mixed = [case for cases in comparison.of_kind("boundary").values() for case in cases]
     answered = {name: cases for name in drawn if (cases := [case for case in mixed if name in case.answers])}
     return Report(
         "Boundary detection across domains",
@@ -179,7 +96,8 @@ def comparison_report(comparison: Comparison, notice: str = "") -> Report:
             " ".join(comparison.notes),
         ],
         results,
-        _tables(comparison, results),
+        comparison_tables(comparison, results, means),
         _figures(answered) if answered else [],
         {name: _worst(name, cases) for name, cases in answered.items() if name != MIDDLE},
+        {"means": means, "answers": comparison.answers()},
     )

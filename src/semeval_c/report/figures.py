@@ -1,6 +1,5 @@
 """Drawing one panel of a figure."""
 
-import base64
 import io
 import warnings
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from semeval_c.report.pages import Panel
 from semeval_c.report.tables import printable
 
 GREY = "#8a95a1"
@@ -20,6 +20,7 @@ _STYLE = {
     "axes.titlesize": 11,
     "legend.fontsize": 8,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
 }
 
 
@@ -29,8 +30,8 @@ def label(text: str) -> str:
 
 
 @contextmanager
-def panel(panels: list[str], title: str, x: str, y: str) -> Iterator[Axes]:
-    """Yield axes to draw on, then add them to `panels` as a PNG in base64."""
+def panel(panels: list[Panel], title: str, x: str, y: str) -> Iterator[Axes]:
+    """Yield axes to draw on, then add them to `panels`."""
     # A glyph that the font lacks is drawn as a box, which says as much as the warning does.
     with mpl.rc_context(_STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):  # type: ignore[arg-type]
         figure = Figure(figsize=(4.4, 3.9), layout="constrained")
@@ -38,6 +39,7 @@ def panel(panels: list[str], title: str, x: str, y: str) -> Iterator[Axes]:
         yield axes
         if axes.get_legend_handles_labels()[0]:
             figure.legend(loc="outside lower center", ncols=2)
-        image = io.BytesIO()
-        figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
-    panels.append(base64.b64encode(image.getvalue()).decode())
+        png, pdf = io.BytesIO(), io.BytesIO()
+        figure.savefig(png, format="png", dpi=130, metadata={"Software": None})
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    panels.append(Panel(png.getvalue(), pdf.getvalue()))

@@ -20,6 +20,11 @@ _LATEX = {
     '"': r"\texttt{\char34}",
     "±": r"$\pm$",
 }
+_LINE_CHARS = 70
+_SHRINK = [
+    r"  \providecommand{\resizebox}[3]{#3}",
+    r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+]
 # What pdfLaTeX sets from UTF-8 with no package: these, and a Latin letter with one of the accents.
 _SETS_AS_IT_IS = "ßæÆøØœŒłŁı¡¿–—‘’“”…°§£€×µ"
 _ACCENTS = dict(
@@ -31,7 +36,7 @@ def _best(table: Table) -> set[tuple[int, int]]:
     """The row and column of each best figure as shown, among rows that differ only in the system's name."""
     rivals = defaultdict(list)
     for number, row in enumerate(table.rows):
-        subset = tuple(cell for column, cell in enumerate(row[: table.names]) if column != table.system_column)
+        subset = tuple(cell for column, cell in enumerate(row[: table.names]) if column not in table.system_columns)
         for column, name in enumerate(table.columns):
             if column >= table.names and name in table.best and (match := _LEADING_NUMBER.match(row[column])):
                 rivals[subset, column].append((number, float(match[0].replace(",", "").rstrip("%"))))
@@ -61,7 +66,7 @@ def _one_line(text: str) -> str:
 def _latex_char(char: str) -> str:
     if char in _LATEX or char.isascii() or char in _SETS_AS_IT_IS:
         return _LATEX.get(char, char)
-    letter, *accents = unicodedata.normalize("NFD", char)
+    letter, *accents = list(unicodedata.normalize("NFD", char))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
     return f"{{[U+{ord(char):04X}]}}"  # Any other character stops pdfLaTeX.
@@ -79,21 +84,25 @@ def _markdown_text(text: str, figure: bool = False) -> str:
 
 
 def latex(table: Table) -> str:
-    """A `table` float, which needs the package booktabs."""
+    """A `table` float, which needs the package booktabs. With graphicx too, a wide one shrinks to fit."""
 
     def line(cells: Sequence[str]) -> str:
         return f"    {' & '.join(cells)} \\\\"
 
+    width = sum(max(map(len, column)) + 3 for column in zip(table.columns, *table.rows, strict=True))
+    opening, closing = (_SHRINK, ["  }"]) if width > _LINE_CHARS else ([], [])
     lines = [
         r"\begin{table}[t]",
         r"  \centering\small",
+        *opening,
         f"  \\begin{{tabular}}{{{'l' * table.names}{'r' * (len(table.columns) - table.names)}}}",
         r"    \toprule",
         line([_latex_text(column) for column in table.columns]),
         r"    \midrule",
         *map(line, _cells(table, _latex_text, r"\textbf{...}")),
         r"    \bottomrule",
-        r"  \end{tabular}",
+        r"  \end{tabular}" + "%" * bool(closing),
+        *closing,
         f"  \\caption{{{_latex_text(f'{table.title}. {table.note}'.strip())}}}",
         r"\end{table}",
     ]
@@ -103,6 +112,5 @@ def latex(table: Table) -> str:
 def markdown(table: Table) -> str:
     rows = _cells(table, _markdown_text, "**...**")
     grid = replace(table, columns=[_markdown_text(column) for column in table.columns], rows=rows).markdown()
-    return f"**{_markdown_text(table.title).strip()}**\n\n{grid}" + f"\n{_markdown_text(table.note)}\n" * bool(
-        table.note
-    )
+    note = f"\n{_markdown_text(table.note)}\n" if table.note else ""
+    return f"**{_markdown_text(table.title).strip()}**\n\n{grid}{note}"

@@ -13,7 +13,7 @@ from semeval_c.experiments.roft.methods import PAPER_CLASSIFIERS, SEED
 from semeval_c.experiments.roft.study import LEAST_TRAINING, PLAYERS, PROTOCOLS, TARGETS, Study
 from semeval_c.experiments.roft.tuning import CLASSIFIERS, MOST_COMPARED_ROWS, SEARCH
 from semeval_c.report.figures import panel
-from semeval_c.report.pages import Figure, Report
+from semeval_c.report.pages import Figure, Panel, Report
 from semeval_c.report.tables import MISSING, Table, number, percent, with_interval
 
 _TOO_SMALL = "too small"
@@ -36,7 +36,8 @@ def _overall(study: Study, results: Results, target: str, protocol: str) -> Tabl
             cells.append(percent(result["training_accuracy"], 0))
         rows.append([name, study.named[name].family if name in study.named else "paper", f"{result['n']:,}", *cells])
     columns = ["method", "from", "passages", "exact", "within one", "sentence MAE", "training accuracy"]
-    return Table(f"The {_TARGETS[target]}, on the {protocol}", columns, rows, f"{SIGNATURE}.", names=2)
+    best = {"exact": max, "within one": max, "sentence MAE": min}
+    return Table(f"The {_TARGETS[target]}, on the {protocol}", columns, rows, f"{SIGNATURE}.", 2, best, (0, 1))
 
 
 def _paired(study: Study, results: Results) -> Table:
@@ -141,9 +142,9 @@ def _tuning(study: Study) -> list[Table]:
 def _figures(study: Study) -> list[Figure]:
     true, human = (study.indexes[target] for target in TARGETS)
     guessed, indexes = human >= 0, range(SENTENCES)
-    first: list[str] = []
-    second: list[str] = []
-    third: list[str] = []
+    first: list[Panel] = []
+    second: list[Panel] = []
+    third: list[Panel] = []
     if guessed.any():
         with panel(first, "Mean guess of each passage", "last human sentence, as guessed", "passages") as axes:
             axes.bar(indexes, np.bincount(human[guessed], minlength=SENTENCES))

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from semeval_c.evaluation import runs
+from semeval_c.evaluation.answers import Gold
 from semeval_c.evaluation.bootstrap import SIGNATURE, share_interval
 from semeval_c.evaluation.passages import AT_FALSE_ALARMS
+from semeval_c.evaluation.scoring import asks_for_passages
 from semeval_c.report import papers
 from semeval_c.report.tables import MISSING, Table, csv_text, number, percent, sheet, with_interval
+from semeval_c.text.document import Document
 
 Result = Mapping[str, Any]
 Format = Literal["table", "markdown", "latex", "csv"]
@@ -55,21 +58,44 @@ def passage_cells(result: Result) -> list[str]:
     return [_figure(result, name, ".3f" if name.startswith("word") else ".1%") for name in _PASSAGE_COLUMNS.values()]
 
 
-@dataclass(frozen=True)
-class ScoreSheet:
-    """Some systems' results, in every form. `by` names the fields of their subsets, and `passages` adds that table."""
+@dataclass(frozen=True, repr=False)
+class Scores:
+    """Some systems' results, in every form. `by` names the fields of their subsets, and `passages` adds that table.
+
+    `scores[1]` is the second system's result, with the keys of `score --json`, and `scores["mae"]` a measure of the
+    first.
+    """
 
     title: str
     results: Sequence[Result]
     by: Sequence[str] = ()
     passages: bool = False
 
+    def __getitem__(self, key: int | str) -> Any:
+        return self.results[0][key] if isinstance(key, str) else self.results[key]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __repr__(self) -> str:
+        return "".join(table.text() for table in self.tables()).rstrip()
+
+    def _repr_html_(self) -> str:
+        from semeval_c.report.notebook import tables_html
+
+        return tables_html(self.tables())
+
+    @property
+    def mae(self) -> float:
+        """The first system's."""
+        return self["mae"]
+
     def _subsets(self, field: str | None) -> Iterator[tuple[str, str, Result]]:
         for result in self.results if field else ():
             parts = result["by_field"][field] if "by_field" in result else result["by"]
             yield from ((result["system"], value, part) for value, part in parts.items())
 
-    def records(self) -> list[dict[str, Any]]:
+    def _records(self) -> list[dict[str, Any]]:
         """One for each system and each of its subsets."""
         whole = {"field": None, "value": None} if self.by else {}
         return [{"system": result["system"], **whole, **result} for result in self.results] + [
@@ -82,7 +108,7 @@ class ScoreSheet:
         names = ["system", *([field] if field else [])]
         rows: list[tuple[list[str], Result]] = [([r["system"], *[ALL] * bool(field)], r) for r in self.results]
         rows += [([system, value], part) for system, value, part in self._subsets(field)]
-        several_runs = any("runs" in result for result in self.results)
+        several_runs = any(result.get("runs", 1) > 1 for result in self.results)
         note = f"{runs.SIGNATURE if several_runs else SIGNATURE}."
         of = f", by {field}" if len(set(self.by)) > 1 else ""
         first, spec = self.results[0]["system"], ".2f" if paper or several_runs else ".5f"
@@ -128,8 +154,15 @@ class ScoreSheet:
     def markdown(self) -> str:
         return "\n".join(map(papers.markdown, self.tables(paper=True)))
 
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each system and each of its subsets."""
+        import pandas
+
+        columns, *rows = sheet(self._records())
+        return pandas.DataFrame(rows, columns=columns)
+
     def csv(self) -> str:
-        return csv_text(sheet(self.records()), "\n")
+        return csv_text(sheet(self._records()), "\n")
 
     def show(self, form: Format = "table") -> None:
         if form == "table":
@@ -139,8 +172,16 @@ class ScoreSheet:
             print({"latex": self.latex, "markdown": self.markdown, "csv": self.csv}[form](), end="")
 
 
+def cross_validation_scores(
+    results: Sequence[Result], documents: Sequence[Document], by: Sequence[str], source: str = ""
+) -> Scores:
+    folds, seeds = results[0]["folds"], results[0]["runs"]
+    title = f"Cross-validation{f' on {source}' if source else ''}: {folds} folds, {seeds} seed{'s' * (seeds > 1)}"
+    return Scores(title, results, by, asks_for_passages([Gold.of(document) for document in documents]))
+
+
 def score_tables(title: str, results: Sequence[Result]) -> list[Table]:
-    return ScoreSheet(title, results).tables()
+    return Scores(title, results).tables()
 
 
 def published_table(split: str, figures: Mapping[str, float]) -> Table:

@@ -52,7 +52,7 @@ def console() -> Console:
 class Table:
     """The first `names` columns name a row, and the others hold figures.
 
-    `best` gives `min` or `max` for each column in which the systems, named in `system_column`, compete.
+    `best` gives `min` or `max` for each column in which the systems, named in `system_columns`, compete.
     """
 
     title: str
@@ -60,10 +60,10 @@ class Table:
     rows: Sequence[Sequence[str]]
     note: str = ""
     names: int = 1
-    best: Mapping[str, Callable[[Iterable[float]], float]] = field(default_factory=dict)
-    system_column: int = 0
+    best: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    system_columns: Sequence[int] = (0,)
 
-    def show(self) -> None:
+    def show(self, screen: Console | None = None) -> None:
         table = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
         for index, column in enumerate(self.columns):
             table.add_column(
@@ -71,10 +71,15 @@ class Table:
             )
         for row in self.rows:
             table.add_row(*(Text(printable(cell)) for cell in row))
-        screen = console()
+        screen = screen or console()
         screen.print(Text(printable(self.title), "bold"))
         screen.print(table)
         screen.print(Text(printable(self.note) + "\n" * bool(self.note), "dim"))
+
+    def text(self) -> str:
+        buffer = io.StringIO()
+        self.show(Console(file=buffer, width=_UNWRAPPED_WIDTH, color_system=None, force_jupyter=False))
+        return buffer.getvalue()
 
     def markdown(self) -> str:
         """The cells are Markdown already. For users' words, see `papers.markdown`."""
@@ -84,9 +89,6 @@ class Table:
 
     def as_json(self) -> dict[str, object]:
         return {"title": self.title, "columns": self.columns, "rows": self.rows, "note": self.note}
-
-    def write_csv(self, path: Path) -> None:
-        write_csv(path, [self.columns, *self.rows])
 
 
 def _inert(cell: object) -> object:

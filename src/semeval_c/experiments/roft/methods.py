@@ -1,6 +1,6 @@
 """The study's settings and methods, each behind one call: train on some passages, and answer others."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -11,16 +11,19 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from semeval_c.boundary import by_nearest_start
 from semeval_c.data.roft import SENTENCES, human_sentences, label_of
 from semeval_c.errors import UsageError
+from semeval_c.experiments.systems import folder_identity
 from semeval_c.features.cache import Array, Cache
-from semeval_c.files import digest, sha256
-from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.folder import CONFIG, load_model, locate
-from semeval_c.models.registry import create
+from semeval_c.files import digest
+from semeval_c.models.base import Model
+from semeval_c.models.folder import load_model, locate, read_card
+from semeval_c.models.registry import create, known_name
 from semeval_c.models.roft.classifier import PassageClassifier, fit_linear
 from semeval_c.models.roft.embedding_lr import ROBERTA, SENTENCE_ROBERTA
 from semeval_c.models.roft.perplexity import DISTILGPT2, GPT2
 from semeval_c.models.settings import Overridable, items
+from semeval_c.prediction import Prediction
 from semeval_c.text.document import Document
+from semeval_c.training.cross_validation import code_checksum, predict_fold
 from semeval_c.training.pipeline import recipe
 
 SEED = 42069
@@ -33,7 +36,7 @@ class StudySettings(Overridable):
     second_language_model: str = DISTILGPT2
     roberta: str = ROBERTA
     sroberta: str = SENTENCE_ROBERTA
-    # Any of surprisal, detector and encoder. The last fine-tunes once for each fold, which takes hours on a CPU.
+    # Model names, trained once for each fold, and saved models. encoder takes hours on a CPU.
     ours: str = "surprisal,detector"
     folds: Annotated[int, Field(ge=2)] = 5
     # How often the folds are drawn. By default twice for under 2,000 passages, and otherwise once.
@@ -68,19 +71,28 @@ class Method:
     matrices: dict[str, Array] = field(default_factory=dict)
 
     @cached_property
+    def saved(self) -> bool:
+        """Whether `model_name` is a folder, a Hub id or a bundled detector."""
+        return known_name(self.model_name) is None
+
+    @cached_property
     def model(self) -> Model[Any]:
-        if self.model_name == "detector":
-            return load_model(None, self.device)
+        if self.saved:
+            return load_model(self.model_name, self.device)
         return create(self.model_name, self.overrides, seed=SEED, device=self.device)
 
     @property
     def trained(self) -> bool:
-        return self.model_name not in ("random", "perplexity", "detector")
+        return not self.saved and self.model_name not in ("random", "perplexity")
 
     @cached_property
     def _cache(self) -> Cache:
-        identity = sha256(locate(None) / CONFIG) if self.model_name == "detector" else recipe(self.model, [])
-        return Cache("roft-answers", identity, digest([document.text for document in self.documents]))
+        texts = digest([document.text for document in self.documents])
+        if self.saved:
+            return Cache("roft-answers", folder_identity(locate(self.model_name)), texts)
+        # A word model's answers are read another way if it is ours.
+        identity = recipe(self.model, []), code_checksum(type(self.model)), self.family == "ours"
+        return Cache("roft-answers", identity, texts)
 
     def cached(self, question: object, compute: Callable[[], Array]) -> Array:
         if (answer := self._cache.read(question)) is None:
@@ -103,7 +115,7 @@ class Method:
 
     @cached_property
     def _untrained_answers(self) -> Array:
-        return self.cached("all", lambda: self._indexes(self.model, np.arange(len(self.documents))))
+        return self.cached("all", lambda: self._indexes(self.model.stream(self.documents)))
 
     def _fit_and_answer(self, train: Labelled, asked: Array, changes: Mapping[str, Any]) -> Array:
         if isinstance(self.model, PassageClassifier):
@@ -111,14 +123,11 @@ class Method:
             return fit_linear(self.features[train.numbers], train.indexes, settings, SEED).predict(self.features[asked])
         model = create(self.model_name, self.overrides, seed=SEED, device=self.device)
         documents = (self.documents[number] for number in train.numbers)
-        model.fit(
-            TrainingData([d.with_label(label_of(d, int(i))) for d, i in zip(documents, train.indexes, strict=True)])
-        )
-        return self._indexes(model, asked)
+        labelled = [d.with_label(label_of(d, int(i))) for d, i in zip(documents, train.indexes, strict=True)]
+        return self._indexes(predict_fold(model, labelled, [self.documents[number] for number in asked]))
 
-    def _indexes(self, model: Model[Any], asked: Array) -> Array:
+    def _indexes(self, predictions: Iterable[Prediction]) -> Array:
         """A word model's probabilities move to the nearest sentence start. The first sentence is always human."""
-        predictions = model.stream(self.documents[number] for number in asked)
         if self.family == "ours":
             counts = [1 + int(by_nearest_start(p.document, p.probabilities)[1:].argmax()) for p in predictions]
         else:
@@ -129,13 +138,11 @@ class Method:
 def methods(settings: StudySettings, documents: Sequence[Document], device: str | None) -> list[Method]:
     sroberta = {"backbone": settings.sroberta}
     both = f"{settings.language_model},{settings.second_language_model}"
+    # A fold has too few passages to hold some out.
     ours: dict[str, dict[str, Any]] = {
-        "surprisal": {"preset": "roft", "backbone": f"{settings.language_model},{settings.roberta}"},
-        "encoder": {"backbone": settings.roberta, "crop": 400, "splices": 0, "epochs": 4},
-        "detector": {},
+        "surprisal": {"preset": "roft", "backbone": f"{settings.language_model},{settings.roberta}", "held_out": 0},
+        "encoder": {"backbone": settings.roberta, "crop": 400, "splices": 0, "epochs": 4, "held_out": 0},
     }
-    if unknown := [name for name in items(settings.ours) if name not in ours]:
-        raise UsageError(f"bad setting: ours lists {unknown[0]!r}; choose from {', '.join(ours)}")
     plan: list[tuple[str, Family, str, Mapping[str, Any]]] = [
         ("random", "paper", "random", {}),
         ("majority", "paper", "majority", {}),
@@ -153,6 +160,13 @@ def methods(settings: StudySettings, documents: Sequence[Document], device: str 
     if settings.generated:
         name = "sroberta-lr, more passages"
         found.append(Method(name, "future work", "sroberta-lr", documents, device, sroberta, True, matrices))
-    return found + [
-        Method(name, "ours", name, documents, device, ours[name]) for name in dict.fromkeys(items(settings.ours))
-    ]
+    for name in dict.fromkeys(items(settings.ours)):
+        if name in (method.name for method in found):
+            raise UsageError(f"bad setting: ours lists {name!r}, which the study always runs")
+        if known_name(name) is None:
+            try:
+                read_card(locate(name))
+            except UsageError as error:
+                raise UsageError(f"bad setting: ours lists {name!r}, which is no model name, and {error}") from None
+        found.append(Method(name, "ours", name, documents, device, ours.get(name, {})))
+    return found

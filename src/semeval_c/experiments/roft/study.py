@@ -1,14 +1,14 @@
 """Every method on every target, protocol and subset."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from semeval_c.data.roft import SENTENCES, UNKNOWN, RoftFile
-from semeval_c.data.splits import shuffled_groups
+from semeval_c.data.splits import fold_numbers, group_ranks
 from semeval_c.errors import DataError
 from semeval_c.evaluation.bootstrap import mean_interval, paired_difference
 from semeval_c.experiments.roft import tuning
@@ -23,6 +23,7 @@ from semeval_c.experiments.roft.methods import (
 from semeval_c.experiments.roft.passages import generate_passages
 from semeval_c.features.cache import Array
 from semeval_c.progress import log, track
+from semeval_c.training.cross_validation import quietly
 
 TARGETS = ("true", "human")
 PROTOCOLS = ("folds", "split")
@@ -65,25 +66,23 @@ class Study:
         for indexes in self.indexes.values() if settings.shuffle else ():
             indexes[indexes >= 0] = np.random.default_rng(SEED).permutation(indexes[indexes >= 0])
         count = 0 if settings.shuffle else settings.generated
-        self.generated = generate_passages(self.passages, count, settings.language_model, device)
+        log.info(f"Studying {len(self.passages):,} passages.")
+        with quietly():
+            self.generated = generate_passages(self.passages, count, settings.language_model, device)
         self.methods = methods(settings, self.documents + [passage.document for passage in self.generated], device)
         self.named = {method.name: method for method in self.methods}
         self._outcomes: dict[tuple[str, str, str], Outcome | None] = {}
 
-    def _ranks(self, seed: int) -> Array:
-        rank = {group: rank for rank, group in enumerate(shuffled_groups(self.documents, seed))}
-        return np.array([rank[group] for group in self.groups])
-
     @cached_property
     def split(self) -> tuple[Array, Array, Array]:
         """Training, validation and test masks, over 80, 10 and 10% of the prompts."""
-        ranks = self._ranks(SEED)
+        ranks = np.array(group_ranks(self.documents, SEED))
         tenth = ranks * 10 // (ranks.max() + 1)
         return tenth < 8, tenth == 8, tenth == 9
 
     @cached_property
     def rounds(self) -> dict[str, list[Round]]:
-        folds = [self._ranks(SEED + repeat) % self.settings.folds for repeat in range(self.repeats)]
+        folds = [np.array(fold_numbers(self.documents, self.settings.folds, SEED + n)) for n in range(self.repeats)]
         return {
             "folds": [(fold != test, fold == test) for fold in folds for test in range(self.settings.folds)],
             "split": [(self.split[0], self.split[2])],
@@ -108,13 +107,11 @@ class Study:
     @cached_property
     def searches(self) -> dict[tuple[str, str], list[dict[str, Any]]]:
         """For each target and classifier, the candidates on validation data, the best first."""
-        log.info("Searching the classifiers' settings.")
         sides = {target: data for target in TARGETS if (data := self._tuning_data(target))}
         return {(t, name): tuning.search(self.named[name], *sides[t]) for t in sides for name in PAPER_CLASSIFIERS}
 
     @cached_property
     def classifier_comparison(self) -> dict[str, dict[str, float]]:
-        log.info("Comparing classifiers.")
         data = self._tuning_data("true")
         return {name: tuning.compare_classifiers(self.named[name], *data) for name in PAPER_CLASSIFIERS} if data else {}
 
@@ -195,25 +192,24 @@ class Study:
 
     @cached_property
     def results(self) -> list[dict[str, Any]]:
+        """All of the study's slow work is done here, under one progress bar."""
         rows: dict[str, list[dict[str, Any]]] = {name: [] for name in (PLAYERS, *self.named)}
+
+        def measure(name: str, target: str, protocol: str) -> None:
+            for subset, trained_on, outcome in self._cells(name, target, protocol):
+                cell = {"method": name, "target": target, "subset": subset, "protocol": protocol}
+                rows[name].append(cell | {"trained_on": trained_on} | self._measures(outcome, target))
+
+        steps: list[Callable[[], object]] = []
         # `surprisal` goes first, because its pass of the language model also gives the perplexities.
         for name in sorted(rows, key=lambda name: name != "surprisal"):
-            log.info(f"Measuring {name}.")
             method = self.named.get(name)
             # A guess is not scored against the mean of the guesses, and nobody has guessed at a new passage.
             targets = TARGETS[:1] if method is None or method.augmented else TARGETS
-            for target, protocol in track([(t, p) for t in targets for p in PROTOCOLS], name):
-                rows[name] += [
-                    {
-                        "method": name,
-                        "target": target,
-                        "subset": subset,
-                        "protocol": protocol,
-                        "trained_on": trained_on,
-                    }
-                    | self._measures(outcome, target)
-                    for subset, trained_on, outcome in self._cells(name, target, protocol)
-                ]
+            steps += [partial(measure, name, target, protocol) for target in targets for protocol in PROTOCOLS]
+        for step in track([*steps, lambda: self.classifier_comparison, self.log_perplexities], "The RoFT study"):
+            with quietly():
+                step()
         return [row for some in rows.values() for row in some]
 
     def paired(self, name: str, other: str) -> dict[str, Any] | None:

@@ -1,0 +1,108 @@
+"""Sharing a model, on a stand-in for the Hub."""
+
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from huggingface_hub import ModelCard, constants
+from toys import DEV, TRAIN
+
+import semeval_c
+from semeval_c.models.card import Backbone, Card, Source
+from semeval_c.models.readme import readme
+
+COMMIT = "c" * 40
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.server.requests.append(self.path)
+        if self.server.status == "drop":
+            return
+        repo, _, rest = self.path.lstrip("/").partition("/resolve/")
+        path = self.server.folder / rest.partition("/")[2]
+        fault = "RepoNotFound" if repo != "user/name" else None if path.is_file() else "EntryNotFound"
+        content = b"" if fault else path.read_bytes()
+        self.send_response(404 if fault else self.server.status)
+        headers = {"X-Repo-Commit": COMMIT, "ETag": hashlib.sha256(content).hexdigest(), "Content-Length": len(content)}
+        for name, value in (headers | ({"X-Error-Code": fault} if fault else {})).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(content if self.command == "GET" else b"")
+
+    do_GET = do_HEAD
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(cli, tmp_path, monkeypatch):
+    server = HTTPServer(("127.0.0.1", 0), Hub)
+    server.folder, server.requests, server.status = tmp_path / "model", [], 200
+    cli("train", "ratio", "--train", TRAIN, "--out", server.folder)
+    address = f"http://127.0.0.1:{server.server_port}"
+    monkeypatch.setattr(constants, "ENDPOINT", address)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def test_an_uploaded_folder_opens_by_its_id_and_then_from_the_cache(hub, cli, tmp_path):
+    (hub.folder / "README.md").write_text("Edited by its owner.")
+    assert semeval_c.load("user/name").predict(DEV) == semeval_c.load(hub.folder).predict(DEV)
+    asked = len(hub.requests)
+    cli("predict", DEV, "--model", "user/name", "--out", tmp_path / "p.jsonl")
+    assert len(hub.requests) == asked > 0
+
+
+def test_a_fetch_that_stopped_half_way_is_finished(hub):
+    weights = hub.folder / "model.safetensors"
+    weights.rename(aside := weights.with_name("aside"))
+    with pytest.raises(semeval_c.SemevalError, match=r"has no model\.safetensors"):
+        semeval_c.load("user/name")
+    aside.rename(weights)
+    assert semeval_c.load("user/name").card.model == "ratio"
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "message"),
+    [
+        ("user/typo", 200, "neither a folder here nor a model on the Hub"),
+        ("user/name", 429, "cannot be fetched from the Hub"),
+        ("user/name", "drop", "cannot be fetched from the Hub"),
+    ],
+)
+def test_a_failure_is_one_line_with_no_retries(hub, cli, tmp_path, name, status, message):
+    hub.status = status
+    [line] = cli("predict", DEV, "--model", name, "--out", tmp_path / "p.jsonl", code=1).err.splitlines()
+    assert message in line
+    assert len(hub.requests) == 1
+
+
+def test_another_kind_of_model_is_not_downloaded(hub):
+    (hub.folder / "config.json").write_text('{"model_type": "roberta"}')
+    with pytest.raises(semeval_c.SemevalError, match="not a semeval-c model"):
+        semeval_c.load("user/name")
+    assert all(path.endswith("config.json") for path in hub.requests)
+
+
+def test_a_trained_folder_has_a_card_that_the_hub_reads(light):
+    card = ModelCard.load(light / "README.md")
+    assert card.data.library_name == "semeval-c"
+    assert all(part in card.text for part in ("`plain.jsonl` | 160", "`phrase_buckets` | `10007`", "`open` track"))
+
+
+def test_users_words_stay_text_in_the_card():
+    files = [Source(name="a|b`\n<img>.jsonl", rows=1, sha256="0")]
+    backbones = [Backbone(id="/home/me/gpt"), Backbone(id="org/base")]
+    card = ModelCard(readme(Card(model="light", train_files=files, backbones=backbones)))
+    assert card.data.base_model == ["org/base"]
+    assert "| `a\\|b'\ufffd<img>.jsonl` | 1 |" in card.text
