@@ -4,12 +4,15 @@ import importlib.util
 import io
 import json
 import os
+import re
 import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import telltale
 import toys
 from hypothesis import settings
 
@@ -162,3 +165,28 @@ def robust(tmp_path_factory, cli, backbones):
     data = toys.write_jsonl(folder / "both.jsonl", rows)
     cli("train", "robust", "--train", data, "--out", folder / "model", *toys.flags(chosen))
     return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def telltale_options(tmp_path_factory):
+    """Those that name a model which finds two known passages, wherever they are."""
+    folder = tmp_path_factory.mktemp("telltale") / "model"
+    telltale.telltale().save(folder)
+    return ["--model", str(folder), "--plugin", telltale.PLUGIN]
+
+
+@pytest.fixture(scope="session")
+def examine(cli, telltale_options):
+    """`detect` with that model."""
+    return lambda *arguments, code=0: cli("detect", *arguments, *telltale_options, code=code)
+
+
+@pytest.fixture(scope="session")
+def served(telltale_options):
+    """The address of `serve` with that model."""
+    command = [sys.executable, "-m", "semeval_c", "serve", "--port", "0", *telltale_options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield re.search(r"http://\S+", process.stderr.readline())[0]
+        finally:
+            process.terminate()

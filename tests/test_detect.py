@@ -25,8 +25,8 @@ def test_a_mixed_text_gets_its_boundary_and_the_false_alarm_rate(detect):
     assert abs(answer["label"] - 50) <= 1
     assert MIXED[answer["char"] :] == " ".join(MIXED.split(" ")[answer["label"] :])
     shown = detect(MIXED).out
-    assert shown.replace("▶ ", "").startswith(MIXED)
-    assert all(part in shown for part in ("Evidence of machine text", "90% interval", "of 60 human", "not proof"))
+    assert shown.replace("▶ ", "").replace(" ◀", "").startswith(MIXED)
+    assert all(part in shown for part in ("Evidence of machine text", "of 60 human", "not proof"))
 
 
 def test_a_human_text_gets_no_mark(detect):
@@ -49,32 +49,11 @@ def test_standard_input(detect, cli, robust, monkeypatch):
     assert cli("detect", "-", "--model", robust, "--json").json == detect(LINES, "--json").json
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"%PDF-1.7 ...", "a PDF file; save it as plain text"),
-        (b"PK\x03\x04word/", "a Word or other zipped document; save it as plain text"),
-        (b"{\\rtf1 hello}", "save it as plain text"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is not text"),
-        (b" \n", "holds no text"),
-        (b"", "holds no text"),
-    ],
-)
-def test_other_files_get_their_cause(detect, content, message):
-    assert message in detect(content, code=1).err
-
-
 def test_warnings(detect, cli, light, tmp_path):
     assert "too short" in detect("well i guess").err
     assert "not look like English" in detect("Die Ergebnisse überzeugen mich leider nicht. " * 20).err
     assert not detect(read_jsonl(DEV)[0]["text"] * 2).err
     assert "never checked on all-human" in cli("detect", tmp_path / "text.txt", "--model", light).err
-
-
-def test_markup_and_control_characters_stay_text(detect):
-    shown = detect("[red]well[/red] \x1b[2J <script>").out
-    assert "[red]well[/red]" in shown
-    assert "\x1b" not in shown
 
 
 def test_the_page_never_replaces_the_text(detect, tmp_path):

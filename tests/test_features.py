@@ -8,7 +8,7 @@ from semeval_c import Document, SemevalError
 from semeval_c.features import stylometry
 from semeval_c.features.embeddings import SentenceEmbedder
 from semeval_c.features.language_model import LanguageModel
-from semeval_c.features.lexical import english_share, repeats
+from semeval_c.features.lexical import repeats
 from semeval_c.text.subwords import tokenize
 
 CPU = torch.device("cpu")
@@ -71,11 +71,6 @@ def test_each_distinct_sentence_is_embedded_once(backbones, cache, monkeypatch):
 
 def test_repeats_say_how_far_back_a_phrase_was():
     assert (repeats(np.array([5, 6, 7, 8, 5, 6], np.uint64)) % 12)[-2:].tolist() == [[3, 0, 0], [3, 3, 0]]
-
-
-def test_english_is_told_from_other_languages():
-    assert english_share(["It’s", "a", "fine", "day,", "today."]) == 1
-    assert english_share(["Die", "Ergebnisse", "überzeugen", "mich", "nicht."]) < 0.4
 
 
 def test_a_pass_for_hidden_states_also_caches_the_scores(backbones, cache, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 from toys import DEV, TRAIN
 
 from semeval_c import Document, SemevalError
-from semeval_c.data.plain import read_text
+from semeval_c.documents.plain import read_text
 
 
 @pytest.mark.parametrize("mark", ["\uf0b7\t", "\u200b", "\u00ad", "\ufffd", "\u2060\u200e", "\x85"])

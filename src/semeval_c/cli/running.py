@@ -3,10 +3,13 @@
 import atexit
 import ctypes
 import gc
+import io
 import logging
 import os
+import re
 import signal
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,6 +18,13 @@ from semeval_c.progress import log
 from semeval_c.report.tables import printable
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+# Only Python raises MemoryError. These are the words of torch on each device, of CUDA's libraries, of ONNX Runtime,
+# of C++, and of the system when it cannot map a file, a library or a thread's stack.
+_NO_MEMORY = re.compile(
+    r"out of memory|not enough memory|can(no|')t allocate memory|failed to allocate memory|_ALLOC_FAILED|bad_alloc"
+    r"|bad allocation|failed to map segment|can't start new thread",
+    re.IGNORECASE,
+)
 
 
 class _Notices(logging.Handler):
@@ -47,6 +57,8 @@ def running(*, organisers: bool = False) -> Iterator[None]:
     """`organisers` writes notices as their scripts do."""
     log.handlers, log.propagate = [_Notices(organisers)], False
     log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, `> out.txt` is in an encoding that lacks most signs.
+        sys.stdout.reconfigure(errors="backslashreplace")
     keep_freed_memory()
     _collect_less()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that drafts are removed.
@@ -67,6 +79,23 @@ def running(*, organisers: bool = False) -> Iterator[None]:
         log.error(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
         _discard_output()
         sys.exit(1)
+    except Exception as error:
+        if not (advice := _memory_advice(error)):
+            raise
+        traceback.clear_frames(error.__traceback__)  # They hold what took the memory.
+        log.error(advice)
+        sys.exit(1)
+
+
+def _memory_advice(error: BaseException | None) -> str | None:
+    """What to say if this error, or one that a library wrapped in it, means that memory ran out."""
+    if error is None:
+        return None
+    if not (isinstance(error, MemoryError) or _NO_MEMORY.search(str(error))):
+        return _memory_advice(error.__cause__)
+    if re.search(r"CUDA|CUBLAS|CUDNN|\b(HIP|MPS|XPU)\b", str(error)):
+        return "the GPU ran out of memory; try --device cpu, or a smaller model or batch"
+    return "memory ran out; close other programs, or try a shorter text or a smaller model or batch"
 
 
 def _discard_output() -> None:

@@ -8,8 +8,6 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from semeval_c.text.normalize import normalize
-
 _RUN = re.compile(r"(.)\1+", re.DOTALL)
 _SHAPES = str.maketrans(
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "a" * 26 + "A" * 26 + "0" * 10
@@ -30,12 +28,6 @@ def _frequencies() -> dict[str, float]:
     from wordfreq import get_frequency_dict
 
     return get_frequency_dict("en", "small")
-
-
-def english_share(words: Sequence[str]) -> float:
-    """The share of the characters that are in common English words."""
-    known = (word for word in words if _frequencies().get(normalize(word).strip(_PUNCTUATION).lower(), 0) > 1e-6)
-    return sum(map(len, known)) / max(sum(map(len, words)), 1)
 
 
 def _hash(text: str) -> int:

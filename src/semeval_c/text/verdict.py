@@ -41,10 +41,14 @@ def undecided(prose: Prose) -> str | None:
     return None
 
 
+def too_short(words: int) -> str:
+    return f"The text is too short for a reliable answer: {words} of {SHORT_WORDS} words."
+
+
 def warnings(prose: Prose) -> list[str]:
     found = []
     if (words := len(prose.starts)) < SHORT_WORDS:
-        found.append(f"The text is too short for a reliable answer: {words} of {SHORT_WORDS} words.")
+        found.append(too_short(words))
     if not is_english(prose.document.text):
         found.append(_NOT_ENGLISH)
     if prose.look_alikes:

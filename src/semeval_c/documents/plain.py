@@ -1,6 +1,5 @@
 """One text from a plain file, as people save it."""
 
-import io
 import logging
 from typing import BinaryIO
 
@@ -12,27 +11,18 @@ from semeval_c.errors import DataError
 # Tried in this order, after a byte-order mark.
 _ENCODINGS = ["utf-8", "windows-1252"]
 logging.getLogger("bs4.dammit").disabled = True  # Our message says the same, with the file's name.
-_OTHER_FORMATS = {
-    b"%PDF-": "a PDF file",
-    b"PK\x03\x04": "a Word or other zipped document",
-    b"\xd0\xcf\x11\xe0": "an old Word document",
-    b"{\\rtf": "a Word (RTF) document",
-}
 
 
 def read_text(stream: BinaryIO, source: str) -> str:
     """The text with `\\n` for every line ending, and no whitespace at its end."""
     data = stream.read(MAX_LINE_CHARS + 1)
-    for signature, kind in _OTHER_FORMATS.items():
-        if data.startswith(signature):
-            raise DataError(f"{source} is {kind}; save it as plain text (.txt) and try again")
     if len(data) > MAX_LINE_CHARS:
         raise DataError(f"{source} is larger than the limit of {MAX_LINE_CHARS:,} bytes")
     decoded = UnicodeDammit(data, user_encodings=_ENCODINGS)
     text = decoded.unicode_markup or ""
     if "\0" in text or (text and decoded.contains_replacement_characters):
         raise DataError(f"{source} is not text in an encoding that we read; save it as plain text in UTF-8")
-    text = io.StringIO(text, newline=None).read().rstrip()
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip()
     if not text:
         raise DataError(f"{source} holds no text")
     return text

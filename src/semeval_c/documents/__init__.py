@@ -1,0 +1,1 @@
+"""Texts from the files that people hand in: plain, Word and PDF."""

@@ -1,0 +1,84 @@
+"""A model that knows two passages by heart, and an essay that holds them. All of the text is model-written."""
+
+import re
+
+import numpy as np
+
+from semeval_c import Estimate, Model, register
+from semeval_c.boundary import Calibration, Chain, softmax
+from semeval_c.models.registry import create
+
+TITLE = "Why Westport's Harbour Failed"
+OPENING = (
+    "The harbour at Westport silted up in a single winter, and the town that had lived on it for two centuries had to "
+    "find other work. Some of the fishermen went north to Galway. Others stayed, and opened a café by the old pier. My "
+    "gran still has the sign, though half of the letters have come off and she keeps it behind the bins."
+)
+FIRST = (
+    "Moreover, the decline of maritime trade underscores the intricate interplay between environmental change and "
+    "economic resilience. Communities that embrace diversification are better positioned to navigate uncertainty, "
+    "fostering sustainable growth while preserving their rich cultural heritage for future generations."
+)
+MIDDLE = (
+    "Byrne thinks that the rot began earlier. The railway had already taken most of the grain, so a deeper channel "
+    "would only have put off the end. I think she is right, but the accounts are thin and two of the ledgers are lost."
+)
+SECOND = (
+    "Ultimately, this story serves as a powerful reminder that adaptation is essential. By leveraging local strengths "
+    "and prioritizing collaboration, coastal regions can transform adversity into opportunity and lasting prosperity."
+)
+ENDING = "I went down there last week to look. It was raining, the tide was out, and it is mostly mud and gulls now."
+REFERENCES = [
+    "Byrne, M. (1998). Grain and rail in the west of Ireland. Harbour Press.",
+    "Nolan, P., & Walsh, T. (2004). Why ports fail: Silt, capital and the state. Coastal History, 12(3), 41-66.",
+]
+PARAGRAPHS = [OPENING, FIRST, MIDDLE, SECOND, ENDING]
+PROSE = "\n\n".join(PARAGRAPHS)
+ESSAY = "\n\n".join([TITLE, PROSE, "References", *REFERENCES])
+HONEST = "\n\n".join([OPENING, MIDDLE, ENDING])
+LONG = "\n\n".join([*[HONEST] * 4, FIRST, *[HONEST] * 4, SECOND, HONEST])
+HOSTILE = "<script>document.title='ran'</script><img/src=x>$\\frac$"
+
+CALIBRATION = Calibration(
+    human_odds=(1.0, 0.0),
+    chain=Chain(),
+    false_alarm_rate=0.01,
+    human_texts=2000,
+    measured_on="human essays",
+    miss_rate=0.125,
+    mixed_texts=800,
+    missed_on="mixed essays",
+)
+_KNOWN = re.compile("|".join(map(re.escape, (FIRST, SECOND))))
+
+
+class Telltale(Model):
+    def fit(self, data):
+        """It knows all that it ever will."""
+
+    def save_state(self, folder):
+        """It has none."""
+
+    def load_state(self, folder):
+        """It has none."""
+
+    def estimate(self, documents):
+        return [self._estimate(document.text) for document in documents]
+
+    def _estimate(self, text):
+        evidence, word, char = np.full(text.count(" ") + 1, -30.0), 0, 0
+        for match in _KNOWN.finditer(text):
+            word, char = word + text.count(" ", char, match.start()), match.start()
+            evidence[word : word + match[0].count(" ") + 1] = 30.0
+        first = int(np.append(evidence > 0, True).argmax())
+        return Estimate(softmax(-np.abs(np.arange(len(evidence) + 1.0) - first)), evidence=evidence)
+
+
+register("telltale", Telltale)
+PLUGIN = f"{__file__}:Telltale"
+
+
+def telltale():
+    model = create("telltale", {"prose": True})
+    model.card.calibration = CALIBRATION
+    return model

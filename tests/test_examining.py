@@ -1,0 +1,276 @@
+"""What `detect` says of one text and of many, on a model whose answers are known."""
+
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+import tracemalloc
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import typer
+from telltale import CALIBRATION, ESSAY, FIRST, HONEST, HOSTILE, LONG, OPENING, PROSE, SECOND, TITLE, Telltale, telltale
+from toy_documents import PICTURE, locked_pdf, pdf_essay, pdf_file, set_in_type, word_essay
+from toys import plain_row
+
+from semeval_c import Document
+from semeval_c.boundary import Calibration, Estimate, softmax, with_human_odds
+from semeval_c.cli.main import app
+from semeval_c.examining import judging, wording
+
+GERMAN = 3 * "Der Hafen versandete in einem einzigen Winter, und die Stadt musste sich nach anderer Arbeit umsehen. "
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(name, content):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def summary():
+    with Path("out/summary.csv").open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+@pytest.fixture
+def apart(telltale_options):
+    """`detect` in a process of its own."""
+
+    def run(*arguments, **environment):
+        command = [sys.executable, "-m", "semeval_c", "detect", *arguments, *telltale_options]
+        return subprocess.run(command, env=os.environ | environment, capture_output=True, check=True)
+
+    return run
+
+
+@pytest.mark.parametrize("make", [ESSAY.encode, word_essay, pdf_essay])
+def test_every_format_gets_its_passages_to_the_character(examine, make):
+    answer = examine(write("essay", make()), "--json").json
+    assert [ESSAY[span["start_char"] : span["end_char"]] for span in answer["spans"]] == [FIRST, SECOND]
+    assert (answer["verdict"], answer["passages"]) == ("machine", [FIRST, SECOND])
+    assert answer["prose_words"] == len(PROSE.split())
+    assert answer["machine_share"] == round(len(f"{FIRST} {SECOND}".split()) / len(PROSE.split()), 4)
+    assert [block["kind"] for block in answer["blocks"]] == ["heading", "references"]
+
+
+def test_the_terminal_marks_passages_in_place_and_says_what_they_mean(examine):
+    shown = examine(write("a.txt", ESSAY)).out
+    assert shown.startswith(ESSAY.replace(FIRST, f"▶ {FIRST} ◀").replace(SECOND, f"▶ {SECOND} ◀"))
+    assert "2 passages read like a machine's writing: 67 of the 199 words of prose (34%)" in shown
+    assert "Not judged: 1 heading, 1 reference list." in shown
+    assert "flagged: About 1 in 100. In a test it flagged 1.0% of 2,000 human essays." in shown
+    assert "missed: About 1 in 8. In a test it missed 12.5% of 800 mixed essays." in shown
+    assert "ask the writer for drafts" in shown
+
+
+def test_of_a_long_text_the_terminal_shows_only_the_passages(examine):
+    shown = examine(write("a.txt", LONG)).out
+    assert shown.startswith(
+        f"Passage 1, words 529 to 566\n▶ {FIRST} ◀\n\nPassage 2, words 1,095 to 1,123\n▶ {SECOND} ◀"
+    )
+    assert OPENING not in shown
+
+
+def test_a_table_inside_a_passage_is_neither_marked_nor_counted(examine):
+    text = f"{HONEST}\n\n{FIRST}\n\n| Year | Ships |\n|---|---|\n| 1850 | 212 |\n\n{SECOND}"
+    answer = examine(write("a.md", text), "--json").json
+    assert (answer["passages"], answer["prose_words"]) == ([FIRST, SECOND], 199)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [(GERMAN, "does not look like English"), (SECOND, "29 of the 40 words"), (f"# {TITLE}\n\n# Notes", "0 of the 40")],
+)
+def test_a_text_that_cannot_be_judged_is_undecided_and_unmarked(examine, text, reason):
+    answer, shown = examine(write("a.txt", text), "--json").json, examine("a.txt", "--html", "a.html").out
+    assert (answer["verdict"], answer["machine_found"]) == ("undecided", text == SECOND)
+    assert reason in answer["undecided"]
+    for output in (shown, Path("a.html").read_text("utf-8")):
+        assert "Undecided" in output
+        assert reason in output
+        assert not re.search("▶|<mark|No machine text|1 in 100|of 80 words", output)
+
+
+def test_a_model_that_saw_no_human_text_gives_only_its_boundary(cli, light):
+    write("a.txt", plain_row(1, 50, 50)["text"])
+    answer = cli("detect", "a.txt", "--model", light, "--json").json
+    shown = cli("detect", "a.txt", "--model", light).out
+    assert answer["verdict"] == "undecided"
+    assert "Undecided\nThis model was never checked on all-human texts" in shown
+    assert f"about word {answer['label']} of 100" in shown
+
+
+def test_a_readers_warning_is_passed_on(examine):
+    write("a.pdf", pdf_file([set_in_type([HONEST]), PICTURE]))
+    assert examine("a.pdf", "--json").json["warnings"] == ["Pages that hold only pictures were not read: 2."]
+
+
+@pytest.mark.parametrize(
+    ("calibration", "said"),
+    [
+        (CALIBRATION, "about 0.3 would be flagged by mistake. The chance of at least one false alarm is 26%."),
+        (replace(CALIBRATION, false_alarm_rate=0.0, human_texts=90), "up to 1 would be flagged"),
+        (replace(CALIBRATION, false_alarm_rate=0.00005), "under 0.01 would be flagged"),
+        (Calibration(), "Not measured"),
+    ],
+)
+def test_the_false_alarms_to_expect_among_thirty(calibration, said):
+    assert said in wording.expected_false_alarms(calibration, 30)
+
+
+def test_a_folder_is_ranked_and_a_bad_file_stops_no_other(examine):
+    contents = {"a/x.txt": HONEST, "b/x.txt": LONG, "c.pdf": locked_pdf(), "d.docx": word_essay(), "e.md": GERMAN}
+    for name, content in {**contents, ".hidden.txt": ESSAY, "~$d.docx": "lock", "f.jpg": ""}.items():
+        write(f"in/{name}", content)
+    ran = examine("in", "--out", "out", code=1)
+    ranked = {"d.docx": "machine", "b/x.txt": "machine", "a/x.txt": "none", "e.md": "undecided", "c.pdf": "unread"}
+    assert [(row["file"], row["verdict"]) for row in summary()] == list(ranked.items())
+    assert re.findall(r"^(\S+\.\w+)  ", ran.out, re.MULTILINE) == list(ranked)
+    assert "Evidence of machine text in 2 of 3 texts" in ran.out
+    assert "Among 3 honest texts, about 0.03 would be flagged" in Path("out/index.html").read_text("utf-8")
+    assert "error: in/c.pdf is locked with a password" in ran.err
+    assert "Skipped 1 file of another kind: in/f.jpg" in ran.err
+    pages = {row["file"]: row["page"] for row in summary() if row["page"]}
+    assert sorted(path.name for path in Path("out").iterdir()) == sorted(["index.html", "summary.csv", *pages.values()])
+    assert [FIRST in Path("out", pages[name]).read_text("utf-8") for name in ("a/x.txt", "b/x.txt")] == [False, True]
+
+
+def test_several_files_give_a_line_of_json_each_from_one_loading(examine, monkeypatch):
+    loads = []
+    monkeypatch.setattr(Telltale, "load_state", lambda self, folder: loads.append(folder))
+    ran = examine(write("a.txt", ESSAY), write("b.pdf", "junk"), write("c.txt", HONEST), "--json", code=1)
+    first, second, third = map(json.loads, ran.out.splitlines())
+    assert len(loads) == 1
+    assert first == {"file": "a.txt", **examine("a.txt", "--json").json}
+    assert second == {"file": "b.pdf", "error": "b.pdf is damaged, or is not a PDF file; ask for a new copy"}
+    assert (third["file"], third["verdict"], third["spans"]) == ("c.txt", "none", [])
+
+
+def test_a_folder_of_one_file_is_still_a_folder(examine):
+    write("in/a.txt", ESSAY)
+    assert examine("in", "--json").json["file"] == "in/a.txt"
+
+
+def test_one_page_can_hold_several_texts(examine):
+    examine(write("a.txt", HONEST), write("b.pdf", "junk"), write("c.txt", ESSAY), "--html", "all.html", code=1)
+    page = Path("all.html").read_text("utf-8")
+    links = re.findall(r'href="#(text\d)"><bdi>(.*?)<', page)
+    assert links == re.findall(r'id="(text\d)">.*?<bdi>(.*?)<', page, re.DOTALL)
+    assert [name for _, name in links] == ["c.txt", "a.txt"]
+
+
+def test_a_text_and_a_name_stay_text_everywhere(examine):
+    text = ESSAY.replace("My gran", f"{HOSTILE} [red]a[/red] \x1b[2J \u202e My gran")
+    names = ["=1+1.txt", "<script>[red]\x1b\u202e.txt", os.fsdecode(b"caf\xe9.txt")]
+    for name in names:
+        write(f"in/{name}", text)
+    write("in/\x1b\u202e.pdf", "junk")
+    one, several = examine(f"in/{names[1]}"), examine("in", "--out", "out", code=1)
+    assert "[red]a[/red]" in one.out
+    assert "<script>[red]" in several.out
+    assert "'=1+1.txt" in [row["file"] for row in summary()]
+    written = {path: path.read_text("utf-8") for path in Path("out").iterdir()}
+    assert not re.search("[\x1b\u202e]", "".join([one.out, several.out, several.err, *written.values()]))
+    assert ["<script" in page for path, page in written.items() if path.suffix == ".html"] == [False] * 4
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--out", "in/index.html"],
+        ["--out", "in"],
+        ["--out", "out", "--html", "out"],
+        ["--out", "out", "--html", "out/index.html"],
+        ["--html", "-"],
+    ],
+)
+def test_outputs_that_clash_are_refused_before_any_is_written(examine, arguments):
+    examine(write("in/index.html", ESSAY), *arguments, code=2)
+    assert [path.read_text("utf-8") for path in Path().rglob("*") if path.is_file()] == [ESSAY]
+
+
+def test_output_in_a_windows_encoding_gives_the_answer(apart):
+    write("a.txt", ESSAY.replace("Galway", "Łódź"))
+    shown = apart("a.txt", PYTHONIOENCODING="cp1252").stdout.decode("cp1252")
+    assert f">> {FIRST} <<" in shown
+    assert "\\u0141ód\\u017a" in shown
+    table = apart("a.txt", write("Ł.txt", HONEST), PYTHONIOENCODING="cp1252").stdout.decode("cp1252")
+    assert "Evidence of machine text in 1 of 2 texts" in table
+    assert "\\u25" not in table
+
+
+def test_a_plain_file_imports_nothing_heavy(apart):
+    listed = apart(write("a.txt", ESSAY), PYTHONPROFILEIMPORTTIME="1").stderr.decode()
+    imported = set(re.findall(r"\| +(\w+)$", listed, re.MULTILINE))
+    heavy = "torch transformers pandas datasets scipy sklearn matplotlib flask docx pypdfium2 jinja2 wordfreq"
+    assert imported & {"numpy", *heavy.split()} == {"numpy"}
+
+
+@pytest.mark.parametrize("gap", ["\n\n", " "])
+def test_a_text_judged_in_parts_gets_the_answer_of_the_whole(gap, monkeypatch):
+    text = "\n\n".join([HONEST, HONEST, HONEST, LONG, TITLE, HONEST]).replace("\n\n", gap)
+    whole = judging.examine(telltale(), Document(text), "a")
+    monkeypatch.setattr(judging, "PART_CHARS", 2500)
+    parts = judging.examine(telltale(), Document(text), "a")
+    assert parts.as_json() == whole.as_json()
+    assert parts.passages == whole.passages
+    assert [piece for piece in parts.pieces if piece.passage] == [piece for piece in whole.pieces if piece.passage]
+    assert "".join(piece.text for piece in parts.pieces) == text
+
+
+def test_more_parts_are_no_more_chances_of_a_false_alarm(monkeypatch):
+    model = telltale()
+    model.card.calibration = replace(CALIBRATION, chain=None)
+    model.estimate = lambda texts: [Estimate(with_human_odds(softmax(np.zeros(t.n_words)), -1.0)) for t in texts]
+    assert judging.examine(model, Document(LONG), "a").verdict == "machine"
+    monkeypatch.setattr(judging, "PART_CHARS", 2000)
+    assert judging.examine(model, Document(LONG), "a").verdict == "none"
+
+
+def test_memory_does_not_grow_with_the_text_beyond_a_copy_or_two(monkeypatch):
+    def peak(text):
+        tracemalloc.start()
+        judging.examine(telltale(), Document(text), "a")
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    monkeypatch.setattr(judging, "PART_CHARS", 2 * len(LONG))
+    assert peak(10 * LONG) - peak(4 * LONG) < 4 * 6 * len(LONG)  # Judged whole, a character takes over 30 bytes.
+
+
+@pytest.mark.parametrize(
+    ("error", "said"),
+    [
+        (MemoryError(), "memory ran out"),
+        (RuntimeError("DefaultCPUAllocator: can't allocate memory: you tried to allocate 8 bytes."), "memory ran out"),
+        (Exception("[ONNXRuntimeError] : 6 : Failed to allocate memory for requested buffer"), "memory ran out"),
+        (RuntimeError("CUDA out of memory. Tried to allocate 2.00 GiB.\nSee the documentation"), "the GPU ran out"),
+        (RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling cublasCreate"), "the GPU ran out"),
+        (RuntimeError("MPS backend out of memory"), "the GPU ran out"),
+    ],
+)
+def test_running_out_of_memory_is_one_line(examine, monkeypatch, error, said):
+    def fail(self, documents):
+        raise error
+
+    monkeypatch.setattr(Telltale, "estimate", fail)
+    [message] = examine(write("a.txt", ESSAY), "--html", "a.html", code=1).err.splitlines()
+    assert message.startswith(f"error: {said}")
+    assert list(Path().iterdir()) == [Path("a.txt")]
+
+
+def test_help_shows_flags_as_plain_flags(cli):
+    for command in [[], *([name] for name in typer.main.get_command(app).commands)]:
+        shown = cli(*command, "--help").out
+        assert "--help" in shown
+        assert "<bool" not in shown
