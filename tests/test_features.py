@@ -51,7 +51,7 @@ def test_a_missing_extra_gets_its_command(monkeypatch):
 
 def test_token_scores_are_those_of_the_whole_logits(backbones):
     reader = LanguageModel(backbones["causal"], CPU, layer=1, scores=True, precision="fp32")
-    [tokens] = tokenize(reader.backbone.tokenizer, [Document("The method is sound, I think.")], "raw")
+    [tokens] = tokenize(reader.backbone.plain, [Document("The method is sound, I think.")], "raw")
     [rows] = reader.features([tokens], cached=False)
     ids = torch.tensor([0, *tokens.ids])
     predicted = torch.distributions.Categorical(logits=reader.model(ids[None]).logits[0, :-1].detach())
@@ -75,7 +75,7 @@ def test_repeats_say_how_far_back_a_phrase_was():
 
 def test_a_pass_for_hidden_states_also_caches_the_scores(backbones, cache, monkeypatch):
     both, scores = (LanguageModel(backbones["causal"], CPU, layer=layer, scores=True) for layer in (1, 0))
-    texts = tokenize(both.backbone.tokenizer, [Document("The method is sound, I think.")], "raw")
+    texts = tokenize(both.backbone.plain, [Document("The method is sound, I think.")], "raw")
     [expected] = scores.features(texts, cached=False)
     both.features(texts, cached=True)
     monkeypatch.setattr(scores, "_compute", None)

@@ -62,6 +62,7 @@ def toy_settings(name, backbones):
         "surprisal": {**frozen, "token_scores": True},
         "robust": {**tallied, "backbone": backbones["encoder"], "precision": "fp32", "draws": 1},
         "encoder": {**tallied, "backbone": backbones["encoder"], "epochs": 1, "precision": "fp32"},
+        "compact": {**tallied, "backbone": backbones["encoder"], "epochs": 1, "precision": "fp32", "teacher": "ratio"},
         "ensemble": {"members": "ratio,constant"},
     }.get(name, {})
 

@@ -1,42 +1,72 @@
 """Pretrained models, from the Hub or a local folder."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 import transformers
-from safetensors import SafetensorError
+from huggingface_hub import get_hf_file_metadata, hf_hub_url
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from semeval_c.errors import SetupError, UsageError
 from semeval_c.features.devices import padded_length
 from semeval_c.files import checksums, digest
-from semeval_c.text.subwords import special_tokens
+from semeval_c.progress import log
+from semeval_c.text.subwords import plain_tokenizer, special_tokens
+
+T = TypeVar("T")
 
 # The same functions, each in one fused kernel.
 _FUSED_ACTIVATIONS = {"gelu_new": "gelu_pytorch_tanh"}
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
-    """Unused and new layers are expected here, so transformers' reports of them are kept quiet."""
+def _quiet() -> Iterator[None]:
+    """Unused and new layers are expected here, and so are weights in an older format."""
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    # Else transformers asks another host, in the background, to convert `.bin` weights.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
         yield
-    except (OSError, ValueError, SafetensorError) as error:
-        cause = str(error).strip().splitlines()[0]
-        raise SetupError(
-            f"cannot load the backbone {name!r}: {cause}\nA backbone is a local folder or a Hub name, which "
-            "needs the network the first time. The model `light` needs none."
-        ) from None
     finally:
         transformers.logging.set_verbosity(verbosity)
+
+
+def _fetched(load: Callable[..., T], name: str, revision: str | None) -> T:
+    """What one of transformers' loaders gives. The Hub is asked only for what the cache lacks."""
+    with _quiet():
+        try:
+            if Path(name).is_dir():
+                return load(name)
+            with suppress(OSError, ValueError):
+                return load(name, revision=revision, local_files_only=True)
+            # This fails at once, where a download would try again for most of a minute.
+            get_hf_file_metadata(hf_hub_url(name, "config.json", revision=revision))
+            log.info(f"Fetching {name} from the Hub.")
+            return load(name, revision=revision)
+        except MemoryError:
+            raise
+        except Exception as error:  # transformers, the Hub's client and its HTTP library each have their own.
+            cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+            raise SetupError(
+                f"cannot load the backbone {name!r}: {cause}. A backbone is a local folder or a Hub name, which "
+                "needs the network the first time; `detector-small` and `light` need none."
+            ) from None
+
+
+def _tokenizer(name: str, **options: Any) -> Any:
+    """Where a tokenizer's files are missing, transformers makes an empty one."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ValueError("it has no tokenizer that gives character offsets")
+    return tokenizer
 
 
 def find(name: str, revision: str | None = None) -> tuple[str, str]:
@@ -46,9 +76,8 @@ def find(name: str, revision: str | None = None) -> tuple[str, str]:
         if revision not in (None, found):
             raise SetupError(f"the backbone in {name} has changed since this model was trained on it")
         return str(folder.resolve()), found
-    with _loading(name):
-        # The cache keeps each commit's files in a folder of that name.
-        return name, Path(transformers.utils.cached_file(name, "config.json", revision=revision)).parent.name
+    config = _fetched(partial(transformers.utils.cached_file, filename="config.json"), name, revision)
+    return name, Path(config).parent.name  # The cache keeps each commit's files in a folder of that name.
 
 
 class Pretrained:
@@ -56,12 +85,8 @@ class Pretrained:
 
     def __init__(self, name: str, revision: str | None = None, layers: int = 0) -> None:
         self.name, self.revision = find(name, revision)
-        self._commit = None if Path(self.name).is_dir() else self.revision
-        with _loading(name):
-            self.config = transformers.AutoConfig.from_pretrained(self.name, revision=self._commit)
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(self.name, revision=self._commit)
-        if not self.tokenizer.is_fast or len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
-            raise SetupError(f"the backbone {name!r} has no tokenizer that gives character offsets")
+        self.config = _fetched(transformers.AutoConfig.from_pretrained, self.name, self.revision)
+        self.tokenizer = _fetched(_tokenizer, self.name, self.revision)
         if self.config.is_encoder_decoder:
             raise UsageError(f"the backbone {name!r} is an encoder-decoder; name an encoder or a causal model")
         if 0 < layers < self.config.num_hidden_layers:
@@ -72,6 +97,10 @@ class Pretrained:
         if activation := _FUSED_ACTIVATIONS.get(getattr(self.config, "activation_function", "")):
             self.config.activation_function = activation
         self.config.use_cache = False
+
+    @cached_property
+    def plain(self) -> Any:
+        return plain_tokenizer(self.tokenizer.backend_tokenizer.to_str())
 
     @property
     def causal(self) -> bool:
@@ -114,10 +143,11 @@ class Pretrained:
         # On a CPU, plain attention runs in oneDNN, and is faster at these lengths than the fused kernel.
         options = {"dtype": dtype, "attn_implementation": "eager" if device.type == "cpu" else None}
         auto = getattr(transformers, kind)
-        with _loading(self.name):
-            if not weights:
-                return auto.from_config(self.config, **options).to(device)
-            return auto.from_pretrained(self.name, config=self.config, revision=self._commit, **options).to(device)
+        if weights:
+            load = partial(auto.from_pretrained, config=self.config, **options)
+            return _fetched(load, self.name, self.revision).to(device)
+        with _quiet():
+            return auto.from_config(self.config, **options).to(device)
 
     def save_description(self, folder: Path) -> None:
         """Write all but the weights, so that a fine-tuned model opens without the Hub."""

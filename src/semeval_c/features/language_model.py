@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from semeval_c.errors import UsageError
 from semeval_c.features.backbones import Pretrained
 from semeval_c.features.cache import Array, Cache
 from semeval_c.features.devices import compute_dtype
-from semeval_c.features.running import Precision
+from semeval_c.features.export import export, wants_onnx
+from semeval_c.features.graphs import Graph, cached, cores, exported, on_all_cores
+from semeval_c.features.running import Precision, Runtime
 from semeval_c.text.subwords import Tokens, Window, windows
 
 VERSION = 1
@@ -23,6 +26,8 @@ _WINDOW_TOKENS = 512
 _CONTEXT_TOKENS = 96
 _LOGIT_ROWS = 64
 _GPU_BATCH = 64
+_WINDOWS_A_CORE = 8
+_GRAPH = "backbone.onnx"
 
 
 class LanguageModel:
@@ -40,6 +45,7 @@ class LanguageModel:
         scores: bool,
         revision: str | None = None,
         precision: Precision = "auto",
+        runtime: Runtime = "torch",
     ) -> None:
         self.backbone = Pretrained(name, revision, 0 if scores else layer)
         if scores and not self.backbone.causal:
@@ -48,6 +54,8 @@ class LanguageModel:
         self.device, self.dtype = device, compute_dtype(device, precision)
         self.hidden_width = self.backbone.config.hidden_size if layer else 0
         self.width = self.hidden_width + (len(SCORES) if scores else 0)
+        self.onnx = wants_onnx(runtime, precision, device, self.backbone.config.hidden_size)
+        self.dtype = torch.float32 if self.onnx else self.dtype
         self.cache = self._cache(self.layer)
 
     def _cache(self, layer: int) -> Cache:
@@ -58,6 +66,25 @@ class LanguageModel:
     def model(self) -> Any:
         kind = "AutoModelForCausalLM" if self.scores else "AutoModel"
         return self.backbone.model(self.device, kind, self.dtype).eval()
+
+    def _states(self, ids: Tensor, mask: Tensor | None = None) -> list[Tensor]:
+        """The hidden states after `layer`, and then, for the scores, the last layer's."""
+        output = self.model.base_model(input_ids=ids, attention_mask=mask, output_hidden_states=self.scores)
+        return (
+            [output.hidden_states[self.layer], output.last_hidden_state] if self.scores else [output.last_hidden_state]
+        )
+
+    def _export(self, folder: Path) -> None:
+        export(self.model, self._states, lambda tokens: {"ids": torch.arange(5, 5 + tokens)[None]}, folder / _GRAPH)
+        del self.model
+
+    @cached_property
+    def graph(self) -> Graph | None:
+        if not self.onnx:
+            return None
+        identity = (self.backbone.revision, self.layer, self.scores)
+        folder = cached(identity) or exported(identity, self.backbone.name, self._export)
+        return Graph(folder / _GRAPH) if folder else None
 
     def features(self, texts: Sequence[Tokens], *, cached: bool) -> list[Array]:
         """One fp16 array a text."""
@@ -85,27 +112,38 @@ class LanguageModel:
             yield np.concatenate([np.zeros((0, self.width), np.float16), *parts])
 
     def _read_all(self, pending: Iterator[tuple[list[int], Window]]) -> Iterator[Array]:
-        # One window keeps a CPU busy, and alone it needs no padding and cannot be touched by its neighbours.
-        while batch := list(islice(pending, 1 if self.device.type == "cpu" else _GPU_BATCH)):
-            yield from self._read(batch)
+        # On a CPU each window is read alone: it needs no padding, and cannot be touched by its neighbours.
+        size = _WINDOWS_A_CORE * cores() if self.onnx else 1 if self.device.type == "cpu" else _GPU_BATCH
+        while batch := list(islice(pending, size)):
+            if self.graph:
+                if self.scores:
+                    self.model.get_output_embeddings()  # Loaded once, before the threads ask for it.
+                yield from on_all_cores(self._read_in_graph, batch)
+            else:
+                yield from self._read(batch)
+
+    def _read_in_graph(self, item: tuple[list[int], Window]) -> Array:
+        assert self.graph
+        (text, window), (before, after) = item, self.backbone.wrapping
+        states = self.graph(ids=np.array([[*before, *text[window.tokens], *after]]))
+        return self._rows([torch.from_numpy(values[0]) for values in states], text, window)
 
     @torch.no_grad()
     def _read(self, batch: list[tuple[list[int], Window]]) -> list[Array]:
         ids = [torch.tensor(text[window.tokens], device=self.device) for text, window in batch]
-        output = self.model.base_model(**self.backbone.inputs(ids), output_hidden_states=self.scores)
-        hidden = output.hidden_states[self.layer] if self.scores else output.last_hidden_state
-        offset = len(self.backbone.wrapping[0])
-        results = []
-        for row, (_, window) in enumerate(batch):
-            columns = []
-            if self.layer:
-                states = hidden[row, offset:][window.kept].float()
-                columns.append(functional.layer_norm(states, states.shape[1:]))
-            if self.scores:
-                previous = output.last_hidden_state[row, offset - 1 :][window.kept]
-                columns.append(self._score(previous, ids[row][window.kept]))
-            results.append(torch.cat(columns, 1).half().cpu().numpy())
-        return results
+        states = self._states(*self.backbone.inputs(ids).values())
+        return [self._rows([values[row] for values in states], *item) for row, item in enumerate(batch)]
+
+    @torch.no_grad()
+    def _rows(self, states: list[Tensor], text: list[int], window: Window) -> Array:
+        offset, columns = len(self.backbone.wrapping[0]), []
+        if self.layer:
+            hidden = states[0][offset:][window.kept].float()
+            columns.append(functional.layer_norm(hidden, hidden.shape[1:]))
+        if self.scores:
+            targets = torch.tensor(text[window.tokens][window.kept], device=self.device)
+            columns.append(self._score(states[-1][offset - 1 :][window.kept], targets))
+        return torch.cat(columns, 1).half().cpu().numpy()
 
     def _score(self, states: Tensor, targets: Tensor) -> Tensor:
         """A few rows at a time: one token's logits are as large as 65 hidden states."""

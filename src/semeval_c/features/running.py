@@ -4,5 +4,5 @@ from typing import Literal
 
 # `auto` is bf16 where the hardware has it.
 Precision = Literal["auto", "fp32"]
-# `auto` is ONNX Runtime on a CPU where that measures faster than torch.
+# `auto` is ONNX Runtime on a CPU that would run torch in fp32. `onnx` takes the CPU unless a device is named.
 Runtime = Literal["auto", "torch", "onnx"]

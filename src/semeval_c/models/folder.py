@@ -14,7 +14,7 @@ from semeval_c.models.base import Model
 from semeval_c.models.card import FORMAT_VERSION, Card
 from semeval_c.models.hub import fetch_model
 from semeval_c.models.readme import readme
-from semeval_c.models.registry import HOW_TO_REGISTER, known_name, model_type
+from semeval_c.models.registry import HOW_TO_REGISTER, built_in, known_name, model_type
 from semeval_c.models.settings import RunSettings, causes
 
 CONFIG = "config.json"
@@ -80,15 +80,21 @@ def load_model(name: Name, device: str | None = None, **changes: Any) -> Model[A
     if known_name(card.model) is None:
         raise DataError(f"{folder} holds a {card.model!r} model, which is not known here. {HOW_TO_REGISTER}")
     verify(folder, card)
-    kind = model_type(card.model)
-    own = {key: value for key, value in changes.items() if key in kind.settings_type.model_fields}
+    without_torch = built_in("evidence.recipes.SETTINGS").get(card.model)
+    kind = without_torch or model_type(card.model).settings_type
     try:
-        settings = kind.settings_type.parse(card.settings | own)
+        settings = kind.parse(card.settings | {key: changes[key] for key in changes.keys() & kind.model_fields})
     except UsageError as error:
         raise DataError(f"{folder / CONFIG} is damaged or from a newer release: {error}") from None
-    model = kind(settings, card, device)
-    model.load_state(folder)
-    return model
+
+    def plainly(device: str | None, **more: Any) -> Model[Any]:
+        model = model_type(card.model)(settings.model_copy(update=more), card, device)
+        model.load_state(folder)
+        return model
+
+    if without_torch:
+        return built_in("evidence.exported.open_fastest")(folder, settings, card, device, plainly)
+    return plainly(device)
 
 
 def model_files(name: Name) -> list[Path]:

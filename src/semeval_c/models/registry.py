@@ -36,6 +36,7 @@ MODELS = {
     "surprisal": "evidence.surprisal.Surprisal",
     "robust": "evidence.robust.Robust",
     "encoder": "evidence.encoder.Encoder",
+    "compact": "evidence.compact.Compact",
     "ensemble": "evidence.ensemble.Ensemble",
 }
 _registered: dict[str, type[Model[Any]]] = {}
@@ -96,12 +97,17 @@ def known_name(name: str) -> str | None:
     return (own | {_spelling(known): known for known in names if known not in MODELS}).get(_spelling(name))
 
 
+def built_in(path: str) -> Any:
+    """A name in one of the families' modules, which stand above this one."""
+    module, attribute = path.rsplit(".", 1)
+    return getattr(import_module(f"semeval_c.models.{module}"), attribute)
+
+
 def model_type(name: str) -> type[Model[Any]]:
     if (known := known_name(name)) is None:
         raise UsageError(f"unknown model {name!r}; choose from: {', '.join(model_names())}\n{HOW_TO_REGISTER}")
     if known in MODELS:
-        module, attribute = MODELS[known].rsplit(".", 1)
-        return getattr(import_module(f"semeval_c.models.{module}"), attribute)
+        return built_in(MODELS[known])
     if known not in _registered:
         register(known, _entry_points()[known].load())
     return _registered[known]

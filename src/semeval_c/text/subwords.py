@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,28 +12,45 @@ from semeval_c.text.document import Document, Variant
 
 # Typed in a text, `<mask>` and its like are ordinary characters.
 PLAIN_TEXT: dict[str, Any] = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+SHAPES = 6
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """`cuts[k]` tokens come before word boundary `k`, and token `t` ends at character `ends[t]`."""
+    """`cuts[k]` tokens come before word boundary `k`, and token `t` ends at character `ends[t]` of `text`."""
 
     ids: NDArray[np.int64]
     cuts: NDArray[np.int64]
     ends: NDArray[np.int64]
+    text: str
+
+    def shapes(self) -> NDArray[np.int64]:
+        """What an uncased tokenizer hides of each token: its capitals, and whether a space comes before it."""
+        pieces = (self.text[start:end] for start, end in pairwise([0, *self.ends.tolist()]))
+        capitals = ((min(sum(map(str.isupper, piece)), 2), piece.startswith(" ")) for piece in pieces)
+        return np.array([2 * count + spaced for count, spaced in capitals], np.int64)
+
+
+def plain_tokenizer(description: str) -> Any:
+    """A `tokenizers.Tokenizer`, from its JSON, that reads as `PLAIN_TEXT` says."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_str(description)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True
+    return tokenizer
 
 
 def tokenize(tokenizer: Any, documents: Sequence[Document], variant: Variant) -> list[Tokens]:
-    if not documents:
-        return []
-    joined = [document.joined(variant) for document in documents]
-    encoded = tokenizer([text for text, _ in joined], return_offsets_mapping=True, **PLAIN_TEXT)
-    results = []
-    for (_, chars), ids, offsets in zip(joined, encoded["input_ids"], encoded["offset_mapping"], strict=True):
-        ends = np.maximum.accumulate(np.array([end for _, end in offsets], np.int64))
+    """`tokenizer` is a plain one."""
+    joined, results = [document.joined(variant) for document in documents], []
+    encoded = tokenizer.encode_batch([text for text, _ in joined], add_special_tokens=False)
+    for (text, chars), encoding in zip(joined, encoded, strict=True):
+        ends = np.maximum.accumulate(np.array([end for _, end in encoding.offsets], np.int64))
         cuts = np.searchsorted(ends, chars, side="right")
         cuts[0] = 0
-        results.append(Tokens(np.array(ids, np.int64), cuts, ends))
+        results.append(Tokens(np.array(encoding.ids, np.int64), cuts, ends, text))
     return results
 
 

@@ -13,7 +13,7 @@ from semeval_c.files import cache_folder, checksums, digest, sha256
 from semeval_c.models.base import Model, TrainingData, is_main_process, process_count
 from semeval_c.models.card import ORIGIN, Card, Source
 from semeval_c.models.folder import BUNDLED, check_replaceable, load_model, read_card, save_model, verify
-from semeval_c.models.registry import MODELS
+from semeval_c.models.registry import MODELS, create, known_name
 from semeval_c.models.settings import items
 from semeval_c.progress import log
 from semeval_c.text.document import Document
@@ -58,6 +58,20 @@ def fit(model: Model[Any], data: TrainingData) -> None:
     domains = {document.fields["domain"] for document in data.train if "domain" in document.fields}
     model.card.domains = sorted({*model.card.domains, *map(str, domains)})
     model.card.training |= {"rows": len(data.train), "held_out_rows": len(data.held_out)}
+
+
+def part(whole: Model[Any], name: str, data: TrainingData, role: str, seed: int = 0, **running: Any) -> Model[Any]:
+    """A model that another is made from: a saved one, or the one of that name, trained now on the same texts."""
+    if known_name(name) is None:
+        return load_model(name, whole.device, **running)
+    if name == whole.card.model:
+        raise UsageError(f"a `{name}` model can be made from another only as a saved folder; write it as a path")
+    model = create(name, seed=whole.card.seed + seed, track=whole.card.track, device=whole.device)
+    model.card.train_files, model.card.dev_file = whole.card.train_files, whole.card.dev_file
+    model.card.held_out_groups = whole.card.held_out_groups
+    log.info(f"Training {name}, which {whole.card.model} is made from.")
+    fit(model, replace(data.for_part(role), earlier=None, known_groups=()))
+    return model
 
 
 def _going_on(model: Model[Any], start: str, data: TrainingData) -> TrainingData:

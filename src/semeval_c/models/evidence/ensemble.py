@@ -11,15 +11,13 @@ from scipy.optimize import minimize
 
 from semeval_c.boundary import Calibration, Estimate, Probabilities, log_loss, pool
 from semeval_c.data.splits import group_key
-from semeval_c.errors import UsageError
 from semeval_c.features.running import Precision, Runtime
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.folder import load_model, save_model
-from semeval_c.models.registry import create, known_name
 from semeval_c.models.settings import Settings, items
 from semeval_c.progress import log
 from semeval_c.text.document import Document
-from semeval_c.training.pipeline import fit
+from semeval_c.training.pipeline import part
 from semeval_c.training.threshold import MIN_TEXTS
 
 _STATE = "model.safetensors"
@@ -42,21 +40,9 @@ class Ensemble(Model[EnsembleSettings]):
     members: list[Model[Any]]
     weights: Probabilities
 
-    def _load(self, name: str | Path) -> Model[Any]:
-        given = self.settings.model_dump(include={"precision", "runtime"}, exclude_defaults=True)
-        return load_model(name, self.device, **given)
-
-    def _member(self, name: str, data: TrainingData, number: int) -> Model[Any]:
-        if known_name(name) is None:
-            return self._load(name)
-        if name == self.card.model:
-            raise UsageError("an ensemble can hold another only as a saved folder; write it as a path")
-        member = create(name, seed=self.card.seed + number, track=self.card.track, device=self.device)
-        member.card.train_files, member.card.dev_file = self.card.train_files, self.card.dev_file
-        member.card.held_out_groups = self.card.held_out_groups
-        log.info(f"Training the member {name}.")
-        fit(member, data.for_part(str(number)))
-        return member
+    @property
+    def _running(self) -> dict[str, Any]:
+        return self.settings.model_dump(include={"precision", "runtime"}, exclude_defaults=True)
 
     def _unseen(self, held_out: Sequence[Document]) -> list[Document]:
         for member in self.members:
@@ -64,7 +50,8 @@ class Ensemble(Model[EnsembleSettings]):
         return list(held_out)
 
     def fit(self, data: TrainingData) -> None:
-        self.members = [self._member(name, data, n) for n, name in enumerate(items(self.settings.members))]
+        names = enumerate(items(self.settings.members))
+        self.members = [part(self, name, data, str(n), n, **self._running) for n, name in names]
         cards = [member.card for member in self.members]
         self.card.inherit(cards)
         self.card.backbones = [backbone for card in cards for backbone in card.backbones]
@@ -110,4 +97,5 @@ class Ensemble(Model[EnsembleSettings]):
 
     def load_state(self, folder: Path) -> None:
         self.weights = load_file(folder / _STATE)["weights"]
-        self.members = [self._load(folder / "members" / str(n)) for n in range(len(self.weights))]
+        folders = [folder / "members" / str(n) for n in range(len(self.weights))]
+        self.members = [load_model(own, self.device, **self._running) for own in folders]

@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import torch
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from semeval_c.boundary import human_log_odds
 from semeval_c.data.augment import with_typos
 from semeval_c.decoder import decode, word_estimate
 from semeval_c.features.devices import cast_parameters, compute_dtype, mixed_precision
-from semeval_c.features.lexical import token_cues
-from semeval_c.features.running import Precision, Runtime
 from semeval_c.models.base import TrainingData
+from semeval_c.models.evidence.exported import token_inputs, token_windows
+from semeval_c.models.evidence.recipes import FineTuningSettings
 from semeval_c.models.neural.backbones import BackboneStore
 from semeval_c.models.neural.model import NeuralModel
-from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight, items
+from semeval_c.models.settings import items
 from semeval_c.nn import lora
 from semeval_c.nn.batching import Batch, Example
 from semeval_c.nn.blocks import DilatedConvolutions
@@ -26,85 +25,11 @@ from semeval_c.nn.heads import HEADS
 from semeval_c.nn.network import Network
 from semeval_c.nn.phrase_counts import TokenCues
 from semeval_c.nn.sampler import Mining, Sampler, domain_weights
-from semeval_c.text.document import Document, Variant
-from semeval_c.text.subwords import tokenize, windows
+from semeval_c.text.document import Document
+from semeval_c.text.subwords import SHAPES, tokenize
 
 _HEAD_WIDTH = 64
 _WINDOWS_AT_ONCE = 32
-# What both detectors share. `make detector` gives them the corpus's files and the subtask C training file.
-ON_THE_CORPUS = {
-    "head": "passages",
-    "prose": True,
-    "runtime": "onnx",
-    "crop": 150,
-    "crops_anywhere": 0.15,
-    "all_machine": 0.04,
-    "splices": 0.0,
-    "phrase_dropout": 0.5,
-    "typos": 0.06,
-    "balance": 0.5,
-    "emphasis": "subtaskC_train:3,continuation:1.5",
-    "held_out": 0.0,
-    "judged": 0,
-    "left_out": "edited.jsonl,human.jsonl,mixed.jsonl",
-    "calibration_texts": 45,
-    "calibration_human_texts": 720,
-    "false_alarms": 0.007,
-}
-
-
-class FineTuningSettings(TrainingSettings):
-    backbone: str = "FacebookAI/roberta-base"
-    # Keep only this many of the backbone's first layers; 0 keeps all.
-    backbone_layers: NonNegativeInt = 8
-    # The embeddings and this many layers stay as they are, which saves their backward pass.
-    frozen_layers: NonNegativeInt = 2
-    backbone_dropout: Rate = 0.0
-    precision: Precision = "auto"
-    runtime: Runtime = "auto"
-    variant: Variant = "normalized"
-    # Tokens read at once. A longer text is covered by windows that overlap by a quarter.
-    window: Annotated[int, Field(ge=8)] = 320
-    # One `boundary`; one with a `gate` that says whether there is any; or any number of `passages`.
-    head: Literal["boundary", "gate", "passages"] = "boundary"
-    # What the head's learning rate is multiplied by.
-    head_rate: PositiveFloat = 10.0
-    phrase_buckets: PositiveInt = 1_000_003
-    # The share of the training texts that get no n-gram counts, so that the backbone learns to do without.
-    phrase_dropout: Share = 0.0
-    epochs: PositiveInt = 5
-    batch_size: PositiveInt = 8
-    learning_rate: PositiveFloat = 1e-4
-    average_epochs: Weight = 1.5
-    unit_loss: Weight = 4.0
-    distance_loss: Weight = 0.5
-    # Find the two authors' mean evidence in each text, which holds up on other kinds of text.
-    adaptive: bool = True
-    # Train on random parts of at most this many words.
-    crop: PositiveInt = 150
-    # The share of those parts taken anywhere in a text; the others hold a change of author.
-    crops_anywhere: Share = 0.1
-    # The share of the texts that are cut down to their machine part.
-    all_machine: Share = 0.0
-    splices: Weight = 0.25
-    # The share of the texts given typing errors, on both authors' sides alike.
-    typos: Share = 0.0
-    # Texts drawn in an epoch, for each training text; 0 takes each once.
-    draws: Weight = 0.0
-    # A domain is then drawn in proportion to its size to this power: 0 is equal shares, and 1 is no balancing.
-    balance: Share = 0.6
-    # Factors on that for some domains, or some ways that rows were `made`, as `name:factor,...`.
-    emphasis: Annotated[str, Field(pattern=r"^([^:,]+:\d*\.?\d+(,|$))*$")] = ""
-    # With `start`, the share of the draws from domains new to it.
-    new_share: Share = 0.45
-    # Before each epoch but the first, score this many human crops, and train again on the hardest.
-    mined: NonNegativeInt = 0
-    # Domains whose rows are to count as having `"real_joint": false`.
-    glued: str = ""
-
-    @property
-    def learns_passages(self) -> bool:
-        return self.head == "passages"
 
 
 def _freeze(model: Any, layers: int) -> None:
@@ -141,6 +66,8 @@ class EncoderNetwork(Network):
         self.projection = nn.Linear(self.backbone.config.hidden_size, _HEAD_WIDTH)
         self.tallies = TokenCues(settings.phrase_buckets, _HEAD_WIDTH)
         self.context = DilatedConvolutions(_HEAD_WIDTH, layers=3, dropout=0.1)
+        if settings.capitals:
+            self.shapes = nn.Embedding.from_pretrained(torch.zeros(SHAPES, self.projection.in_features), freeze=False)
         if rank:
             cast_parameters(self.model, self.dtype)  # Once, where mixed precision would convert them at every step.
             lora.adapt(self.model, rank)
@@ -152,6 +79,13 @@ class EncoderNetwork(Network):
     def rate_factor(self, parameter_name: str) -> float:
         return 1.0 if parameter_name.startswith("model.") else self.settings.head_rate
 
+    def read(self, ids: Tensor, shapes: Tensor, mask: Tensor | None = None) -> Tensor:
+        """The backbone's states for some windows."""
+        tokens = {"input_ids": ids}
+        if self.settings.capitals:
+            tokens = {"inputs_embeds": self.model.get_input_embeddings()(ids) + self.shapes(shapes)}
+        return self.model(**tokens, attention_mask=mask).last_hidden_state
+
     def in_context(self, states: Tensor, inputs: dict[str, Tensor], mask: Tensor) -> Tensor:
         """All that follows the backbone."""
         cues = self.tallies(inputs)
@@ -160,28 +94,30 @@ class EncoderNetwork(Network):
         return self.context(states + cues, mask)
 
     def states(self, batch: Batch) -> Tensor:
-        ids, margin, offset = batch.inputs["ids"], self.window // 8, len(self.backbone.wrapping[0])
+        ids, offset = batch.inputs["ids"], len(self.backbone.wrapping[0])
         pending = [
             (row, window)
             for row, length in enumerate(batch.lengths.tolist())
-            for window in windows(length, self.window, margin, margin)
+            for window in token_windows(length, self.window)
         ]
         states = self.projection.bias.expand(*ids.shape, -1).clone()
         for first in range(0, len(pending), _WINDOWS_AT_ONCE):
             some = pending[first : first + _WINDOWS_AT_ONCE]
-            inputs = self.backbone.inputs([ids[row, window.tokens] for row, window in some])
+            tokens, mask = self.backbone.inputs([ids[row, window.tokens] for row, window in some]).values()
+            shapes = torch.zeros_like(tokens)
+            for own, (row, window) in zip(shapes, some, strict=True) if self.settings.capitals else ():
+                own[offset:][: window.tokens.stop - window.tokens.start] = batch.inputs["shapes"][row, window.tokens]
             with mixed_precision(ids.device, self.settings.precision):
-                hidden = self.model(**inputs).last_hidden_state
+                hidden = self.read(tokens, shapes, mask)
             for (row, window), read in zip(some, self.projection(hidden.float()), strict=True):
                 states[row, window.tokens][window.kept] = read[offset:][window.kept]
         return self.in_context(states, batch.inputs, batch.mask)
 
 
 def token_examples(store: BackboneStore, settings: FineTuningSettings, documents: Sequence[Document]) -> list[Example]:
-    examples, texts = [], tokenize(store.backbone.tokenizer, documents, settings.variant)
+    examples, texts = [], tokenize(store.backbone.plain, documents, settings.variant)
     for document, tokens in zip(documents, texts, strict=True):
-        arrays = {"ids": tokens.ids, **token_cues(tokens.ids, settings.phrase_buckets)}
-        inputs = {name: torch.from_numpy(values) for name, values in arrays.items()}
+        inputs = {name: torch.from_numpy(values) for name, values in token_inputs(tokens, settings).items()}
         examples.append(Example.of(document, inputs, torch.from_numpy(tokens.cuts)))
     return examples
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from semeval_c.features.devices import compute_dtype
 from semeval_c.features.language_model import LanguageModel
 from semeval_c.features.lexical import token_cues
-from semeval_c.features.running import Precision
+from semeval_c.features.running import Precision, Runtime
 from semeval_c.models.base import TrainingData
 from semeval_c.models.neural.backbones import pinned
 from semeval_c.models.neural.model import NeuralModel
@@ -54,6 +54,7 @@ class SurprisalSettings(TrainingSettings):
     phrase_buckets: PositiveInt = 1_000_003
     variant: Variant = "normalized"
     precision: Precision = "auto"
+    runtime: Runtime = "auto"
     width: PositiveInt = 64
     layers: PositiveInt = 4
     feature_dropout: Rate = 0.1
@@ -140,6 +141,7 @@ class Surprisal(NeuralModel[SurprisalSettings]):
                 scores=settings.token_scores and number == 0,
                 revision=backbone.revision,
                 precision=settings.precision,
+                runtime=settings.runtime,
             )
             for number, (backbone, layer) in enumerate(zip(wanted, items(settings.layer), strict=False))
         ]
@@ -150,10 +152,10 @@ class Surprisal(NeuralModel[SurprisalSettings]):
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         first, *others = self.readers
-        tokens = tokenize(first.backbone.tokenizer, documents, self.settings.variant)
+        tokens = tokenize(first.backbone.plain, documents, self.settings.variant)
         features = first.features(tokens, cached=self.cache_features)
         for reader in others:
-            theirs = tokenize(reader.backbone.tokenizer, documents, self.settings.variant)
+            theirs = tokenize(reader.backbone.plain, documents, self.settings.variant)
             for number, rows in enumerate(reader.features(theirs, cached=self.cache_features)):
                 # Each of the first backbone's tokens takes the row of the token that ends with or after it.
                 nearest = np.searchsorted(theirs[number].ends, tokens[number].ends)

@@ -123,7 +123,10 @@ class NeuralModel(Model[T]):
             member.finish()
 
     def _go_on_from(self, earlier: Model[T]) -> None:
-        assert isinstance(earlier, NeuralModel)
+        if not isinstance(earlier, NeuralModel):
+            raise UsageError(
+                f"start: {self.settings.start} is packed, and can learn no more; train it with packed=false"
+            )
         if [b.revision for b in earlier.card.backbones] != [b.revision for b in self.card.backbones]:
             raise UsageError(f"start: {self.settings.start} must hold a `{self.card.model}` model on this backbone")
         if not self._take(earlier.stored):

@@ -35,7 +35,7 @@ def _readers(model: Model[Any]) -> list[LanguageModel]:
 
 def log_perplexities(reader: LanguageModel, documents: Sequence[Document]) -> list[Array]:
     """Each sentence's, given those before it. A sentence of no tokens has 0."""
-    texts, results = tokenize(reader.backbone.tokenizer, documents, "normalized"), []
+    texts, results = tokenize(reader.backbone.plain, documents, "normalized"), []
     for document, tokens, scores in zip(documents, texts, reader.features(texts, cached=True), strict=True):
         cuts = tokens.cuts[[*document.sentence_starts, document.n_words]]
         totals = np.concatenate([[0], scores[:, 0].cumsum(dtype=np.float64)])

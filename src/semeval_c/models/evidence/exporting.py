@@ -1,0 +1,68 @@
+"""From a fine-tuned model's networks to the folder of graphs that `exported.py` runs."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from semeval_c.features.devices import resolve_device
+from semeval_c.features.export import export, wants_onnx
+from semeval_c.features.graphs import cached, exported
+from semeval_c.features.lexical import token_cues
+from semeval_c.files import write_json, write_text
+from semeval_c.models.base import Model
+from semeval_c.models.evidence.exported import BACKBONE, HEAD, READING, TOKENIZER
+from semeval_c.models.evidence.recipes import FineTuningSettings
+from semeval_c.nn import lora
+
+
+def write_graphs(model: Any, folder: Path) -> None:
+    """It changes the networks for good: they go to the CPU in fp32, with their LoRA merged."""
+    network = model.network.cpu().float().eval()
+    members, first = network.members, network.members[0]
+    lora.merge(network)
+
+    def window(tokens: int) -> dict[str, Tensor]:
+        return {"ids": torch.arange(5, 5 + tokens)[None], "shapes": torch.arange(tokens)[None] % 2}
+
+    def backbone(ids: Tensor, shapes: Tensor) -> list[Tensor]:
+        return [torch.cat([member.projection(member.read(ids, shapes)) for member in members])]
+
+    def text(tokens: int) -> dict[str, Tensor]:
+        cues = token_cues(window(tokens)["ids"][0].numpy(), model.settings.phrase_buckets)
+        states = backbone(**window(tokens))[0]
+        return {"states": states, **{name: torch.from_numpy(cues[name])[None] for name in ("phrases", "repeats")}}
+
+    def head(states: Tensor, phrases: Tensor, repeats: Tensor) -> list[Tensor]:
+        cues, mask = {"phrases": phrases, "repeats": repeats}, torch.ones_like(states[:1, :, 0])
+        return [torch.cat([m.head.output(m.in_context(states[n : n + 1], cues, mask)) for n, m in enumerate(members)])]
+
+    export(network, backbone, window, folder / BACKBONE)
+    export(network, head, text, folder / HEAD)
+    write_text(folder / TOKENIZER, first.backbone.plain.to_str())
+    reading = {
+        "window": first.window,
+        "wrapping": first.backbone.wrapping,
+        "shape": [len(members), 0, first.head.columns],
+    }
+    write_json(folder / READING, reading | {"decoders": [asdict(member.decoder) for member in members]})
+
+
+def graphs_or_model(
+    identity: object, settings: FineTuningSettings, device: str | None, in_torch: Callable[..., Model[Any]]
+) -> Path | Model[Any]:
+    """The cached graphs, exported now if need be; or, where torch is the better, the model that `in_torch` loads."""
+    where = resolve_device(device or ("cpu" if settings.runtime == "onnx" else None))
+    wanted = partial(wants_onnx, settings.runtime, settings.precision, where)
+    if not wanted():
+        return in_torch(device)
+    if graphs := cached(identity):
+        return graphs
+    model: Any = in_torch("cpu", precision="fp32")
+    if not wanted(model.store.backbone.config.hidden_size):
+        return model
+    return exported(identity, "the model", partial(write_graphs, model)) or model

@@ -1,0 +1,169 @@
+"""The settings of `encoder`, `robust` and `compact`. They stand apart, so that those models can open without torch."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from semeval_c.features.running import Precision, Runtime
+from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight
+from semeval_c.text.document import Variant
+
+# What both detectors share. `make detector` gives them the corpus's files and the subtask C training file.
+ON_THE_CORPUS = {
+    "head": "passages",
+    "prose": True,
+    "runtime": "onnx",
+    "crop": 150,
+    "crops_anywhere": 0.15,
+    "all_machine": 0.04,
+    "splices": 0.0,
+    "phrase_dropout": 0.5,
+    "typos": 0.06,
+    "balance": 0.5,
+    "emphasis": "subtaskC_train:3,continuation:1.5",
+    "held_out": 0.0,
+    "judged": 0,
+    "left_out": "edited.jsonl,human.jsonl,mixed.jsonl",
+    "calibration_texts": 45,
+    "calibration_human_texts": 720,
+    "false_alarms": 0.007,
+}
+
+
+class FineTuningSettings(TrainingSettings):
+    backbone: str = "FacebookAI/roberta-base"
+    # Keep only this many of the backbone's first layers; 0 keeps all.
+    backbone_layers: NonNegativeInt = 8
+    # The embeddings and this many layers stay as they are, which saves their backward pass.
+    frozen_layers: NonNegativeInt = 2
+    backbone_dropout: Rate = 0.0
+    # Tell the backbone each token's capitals and spacing, which an uncased one cannot see.
+    capitals: bool = False
+    precision: Precision = "auto"
+    runtime: Runtime = "auto"
+    variant: Variant = "normalized"
+    # Tokens read at once. A longer text is covered by windows that overlap by a quarter.
+    window: Annotated[int, Field(ge=8)] = 320
+    # One `boundary`; one with a `gate` that says whether there is any; or any number of `passages`.
+    head: Literal["boundary", "gate", "passages"] = "boundary"
+    # What the head's learning rate is multiplied by.
+    head_rate: PositiveFloat = 10.0
+    phrase_buckets: PositiveInt = 1_000_003
+    # The share of the training texts that get no n-gram counts, so that the backbone learns to do without.
+    phrase_dropout: Share = 0.0
+    epochs: PositiveInt = 5
+    batch_size: PositiveInt = 8
+    learning_rate: PositiveFloat = 1e-4
+    average_epochs: Weight = 1.5
+    unit_loss: Weight = 4.0
+    distance_loss: Weight = 0.5
+    # Find the two authors' mean evidence in each text, which holds up on other kinds of text.
+    adaptive: bool = True
+    # Train on random parts of at most this many words.
+    crop: PositiveInt = 150
+    # The share of those parts taken anywhere in a text; the others hold a change of author.
+    crops_anywhere: Share = 0.1
+    # The share of the texts that are cut down to their machine part.
+    all_machine: Share = 0.0
+    splices: Weight = 0.25
+    # The share of the texts given typing errors, on both authors' sides alike.
+    typos: Share = 0.0
+    # Texts drawn in an epoch, for each training text; 0 takes each once.
+    draws: Weight = 0.0
+    # A domain is then drawn in proportion to its size to this power: 0 is equal shares, and 1 is no balancing.
+    balance: Share = 0.6
+    # Factors on that for some domains, or some ways that rows were `made`, as `name:factor,...`.
+    emphasis: Annotated[str, Field(pattern=r"^([^:,]+:\d*\.?\d+(,|$))*$")] = ""
+    # With `start`, the share of the draws from domains new to it.
+    new_share: Share = 0.45
+    # Before each epoch but the first, score this many human crops, and train again on the hardest.
+    mined: NonNegativeInt = 0
+    # Domains whose rows are to count as having `"real_joint": false`.
+    glued: str = ""
+
+    @property
+    def learns_passages(self) -> bool:
+        return self.head == "passages"
+
+
+class EncoderSettings(FineTuningSettings):
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "cpu": {},
+        "gpu": {
+            "backbone": "microsoft/deberta-v3-large",
+            "backbone_layers": 0,
+            "frozen_layers": 0,
+            "backbone_dropout": 0.1,
+            "window": 512,
+            "crop": 350,
+            "learning_rate": 2e-5,
+            "batch_size": 16,
+            "epochs": 8,
+        },
+    }
+
+
+class RobustSettings(FineTuningSettings):
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "detector": {
+            **ON_THE_CORPUS,
+            "backbone_layers": 8,
+            "frozen_layers": 2,
+            "rank": 16,
+            "head_rate": 3.0,
+            "epochs": 5,
+            "draws": 0.042,
+            "mined": 300,
+        }
+    }
+
+    held_out: Rate = 0.12
+    calibration_texts: NonNegativeInt = 200
+    backbone_layers: NonNegativeInt = 10
+    frozen_layers: NonNegativeInt = 4
+    rank: PositiveInt = 8
+    head: Literal["boundary", "gate", "passages"] = "gate"
+    head_rate: PositiveFloat = 2.0
+    phrase_buckets: PositiveInt = 1_200_007
+    epochs: PositiveInt = 3
+    learning_rate: PositiveFloat = 8e-4
+    average_epochs: Weight = 0.5
+    crop: PositiveInt = 160
+    all_machine: Share = 0.06
+    splices: Weight = 0.0
+    draws: Weight = 0.45
+
+
+class CompactSettings(FineTuningSettings):
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "detector": {
+            **ON_THE_CORPUS,
+            "teacher": "detector",
+            "taught": 0.12,
+            "phrase_buckets": 1_200_007,
+            "phrase_dropout": 0.3,
+            "epochs": 5,
+            "average_epochs": 0.5,
+            "draws": 0.055,
+            "mined": 300,
+        }
+    }
+
+    backbone: str = "sentence-transformers/all-MiniLM-L6-v2"
+    backbone_layers: NonNegativeInt = 0
+    frozen_layers: NonNegativeInt = 0
+    capitals: bool = True
+    learning_rate: PositiveFloat = 2e-4
+    epochs: PositiveInt = 6
+    splices: Weight = 0.5
+    # A saved model, or the name of one to train first with its defaults. Empty learns from the labels alone.
+    teacher: str = "surprisal"
+    # The share of an epoch's crops that the teacher reads, and the weight of its answer there beside the label.
+    taught: Share = 0.3
+    teacher_weight: Share = 0.5
+    # The folder holds the network as int8 ONNX graphs, which run on a CPU without torch and can learn no more.
+    packed: bool = True
+
+
+SETTINGS = {"encoder": EncoderSettings, "robust": RobustSettings, "compact": CompactSettings}
