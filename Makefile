@@ -21,7 +21,8 @@ help:
 	@echo 'make submit  [DATA=dir] [MODEL=name] [SET="key=value ..."]  train if needed, predict, check, zip'
 	@echo 'make score   [DATA=dir] [MODEL=name]                        score beside the baselines'
 	@echo 'make compare [DATA=dir] [MODELS="name or folder ..."]       compare systems on every labelled file'
-	@echo 'make data | install | stylometry | test | bench | results | detector'
+	@echo 'make corpus  [DATA=dir] [MIRROR=dir|url]                    build the corpus of many domains'
+	@echo 'make data | install | stylometry | test | bench | results | detector | detector-small'
 
 install: .venv/.installed
 stylometry: .venv/.stylometry
@@ -39,7 +40,7 @@ score: install
 	@$(BIN)/semeval-c score-submission $(OPTIONS)
 
 compare: install $(if $(or $(MODELS),$(DATA),$(wildcard data)),stylometry)
-	@$(BIN)/semeval-c compare-folder $(DATA_OPTION) $(foreach name,$(MODELS) $(MODEL),--model "$(name)")
+	@$(BIN)/semeval-c compare-folder $(DATA_OPTION) $(PLUGINS) $(foreach name,$(MODELS) $(MODEL),--model "$(name)")
 
 bench: install
 	@$(BIN)/python benchmarks/speed.py $(DATA_OPTION) $(if $(MODELS),--models $(MODELS))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from semeval_c.data import official
-from semeval_c.data.jsonl import read_documents
+from semeval_c.data.jsonl import read_documents, read_rows
 from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation.check import check
 from semeval_c.evaluation.scoring import read_gold, read_labels, score_systems
@@ -33,15 +33,16 @@ MANIFEST_VERSION = 1
 UPLOAD = "subtask_c.zip"
 SAMPLE_MARKER = "SAMPLE-NOT-A-SUBMISSION.txt"
 SAMPLE_NOTICE = (
-    "There is no data/ folder, so this uses the bundled SAMPLE: a few model-written texts. Its figures mean "
+    "There are no official files in data/, so this uses the bundled SAMPLE: a few model-written texts. Its figures mean "
     "nothing and it makes no file to upload. For the real files run `make data`, or pass DATA=your/folder."
 )
 _LIBRARIES = ("semeval-c", "torch", "transformers", "accelerate", "numpy")
 
 
 def data_folder(given: Path | None) -> Path:
-    """The folder given, which must exist; else `data/`; else the bundled sample."""
-    if given is None and not DEFAULT_DATA.exists():
+    """The folder given, which must exist; else `data/`, if it holds more than the corpus; else the bundled sample."""
+    held = {path.name for path in DEFAULT_DATA.glob("[!.]*")}
+    if given is None and held <= {"corpus"} and not DEFAULT_DATA.is_file():
         log.warning(SAMPLE_NOTICE)
         return official.SAMPLE
     folder = (given or DEFAULT_DATA).expanduser()
@@ -147,6 +148,13 @@ class Submission:
             if path.exists():
                 log.warning(f"The earlier {path.name} is now {path.replace(f'{path}.outdated')}.")
 
+    def _gold_file(self) -> official.OfficialFile:
+        """The organisers may publish the labels under the test file's own name."""
+        test = self.data / official.TEST.name
+        if (self.data / official.GOLD.name).exists() or not test.exists():
+            return official.GOLD
+        return official.TEST if any(row.values.get("label") is not None for row in read_rows(test)) else official.GOLD
+
     def scores(self) -> dict[official.OfficialFile, list[dict[str, Any]]]:
         """For each gold file in the data folder, the model's scores and then the trivial baselines'."""
         manifest = self._manifest()
@@ -163,10 +171,7 @@ class Submission:
         for model in trivial:
             model.fit(training)
         results = {}
-        for file, output in {
-            official.DEV: official.DEV.name,
-            official.GOLD: official.SUBMISSION_NAME,
-        }.items():
+        for file, output in {official.DEV: official.DEV.name, self._gold_file(): official.SUBMISSION_NAME}.items():
             gold_path, path = self.data / file.name, self.folder / output
             if not gold_path.exists():
                 continue

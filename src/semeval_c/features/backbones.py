@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import torch
 import transformers
-from huggingface_hub import get_hf_file_metadata, hf_hub_url
+from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -21,6 +21,7 @@ from semeval_c.text.subwords import plain_tokenizer, special_tokens
 
 T = TypeVar("T")
 
+_CONFIG = "config.json"
 # The same functions, each in one fused kernel.
 _FUSED_ACTIVATIONS = {"gelu_new": "gelu_pytorch_tanh"}
 
@@ -45,10 +46,11 @@ def _fetched(load: Callable[..., T], name: str, revision: str | None) -> T:
         try:
             if Path(name).is_dir():
                 return load(name)
-            with suppress(OSError, ValueError):
-                return load(name, revision=revision, local_files_only=True)
+            if isinstance(config := try_to_load_from_cache(name, _CONFIG, revision=revision), str):
+                with suppress(OSError, ValueError):  # The cache may hold only some of its files.
+                    return load(str(Path(config).parent))
             # This fails at once, where a download would try again for most of a minute.
-            get_hf_file_metadata(hf_hub_url(name, "config.json", revision=revision))
+            get_hf_file_metadata(hf_hub_url(name, _CONFIG, revision=revision))
             log.info(f"Fetching {name} from the Hub.")
             return load(name, revision=revision)
         except MemoryError:
@@ -76,7 +78,7 @@ def find(name: str, revision: str | None = None) -> tuple[str, str]:
         if revision not in (None, found):
             raise SetupError(f"the backbone in {name} has changed since this model was trained on it")
         return str(folder.resolve()), found
-    config = _fetched(partial(transformers.utils.cached_file, filename="config.json"), name, revision)
+    config = _fetched(partial(transformers.utils.cached_file, filename=_CONFIG), name, revision)
     return name, Path(config).parent.name  # The cache keeps each commit's files in a folder of that name.
 
 
