@@ -78,10 +78,18 @@ def test_each_test_file_has_one_kind_of_text(corpus):
         for name in names.split():
             found = {(each.all_human, each.fields["domain"]) for each in texts(corpus, f"test/{name}")}
             assert found == {(kind == "human", name)}
-    assert len(texts(corpus, "test/whole")) == 2  # The third answer is a refusal.
+    assert len(texts(corpus, "test/whole")) == 2  # The other answers are a chat and a refusal.
     assert {each.fields["proficiency"] for each in texts(corpus, "test/learners")} == {2.5}
     assert "secret" not in (corpus / "test/learners.jsonl").read_text()
     assert all(each.fields["base_model"] for each in texts(corpus, "test/base-models"))
+
+
+@pytest.mark.parametrize("name", ["paraphrased", "perturbed"])
+def test_an_attacked_answer_shares_a_group_with_its_plain_form(corpus, name):
+    plain = {each.words[0]: each.group for each in texts(corpus, "test/whole")}
+    *paired, alone = texts(corpus, f"test/{name}")
+    assert {each.words[0]: each.group for each in paired} == plain
+    assert alone.group not in plain.values()
 
 
 def test_passages_are_whole_sentences_in_every_position(corpus):

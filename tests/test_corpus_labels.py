@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 from random import Random
 
 import numpy as np
@@ -9,12 +10,13 @@ import pytest
 from toy_sources import continued, is_machine, prose
 from write_ties import read_sources
 
-from semeval_c.corpus import mixing, scored_side, split
+from semeval_c.corpus import build, mixing, scored_side, split
 from semeval_c.corpus.aligning import align, spellings
 from semeval_c.corpus.cleaning import clean
 from semeval_c.corpus.originals import TABLES, Original, Version
 from semeval_c.corpus.readers import outfox
 from semeval_c.corpus.rows import Maker
+from semeval_c.corpus.sources import SOURCES
 from semeval_c.data.jsonl import read_documents, read_objects
 from semeval_c.errors import DataError
 from semeval_c.text.document import Document
@@ -102,17 +104,15 @@ def best_blind_guess(rows):
     return min(np.abs(labels - guess).mean() for guess in guesses)
 
 
-def scored_rows(originals, domain):
-    filed = (each for original in originals for each in scored_side.continued(Maker(original, "adadetectgpt", "")))
-    return [row for name, row in filed if name == domain]
-
-
-def test_cropping_hides_a_prompt_of_fixed_length():
-    humans = [prose(index) for index in range(100)]
-    originals = [
-        Original(text, "news", versions=[Version(continued(text, text, 95), "", "continuation")]) for text in humans
-    ]
-    assert best_blind_guess(scored_rows(originals, "news")) > 13
+def test_cropping_hides_a_prompt_of_fixed_length_and_makes_originals_as_short():
+    rows = {"news": [], "originals": [], "passages": [], "joined": []}
+    for text in (prose(index, 220) for index in range(200)):
+        original = Original(text, "news", versions=[Version(continued(text, text, 95), "", "continuation")])
+        for name, row in scored_side.continued(Maker(original, "adadetectgpt", "")):
+            rows[name].append(row)
+    assert best_blind_guess(rows["news"]) > 13
+    mixed, human = (np.mean([row["text"].count(" ") for row in rows[name]]) for name in ("news", "originals"))
+    assert human == pytest.approx(mixed, rel=0.1)
 
 
 def test_copies_are_one_source_and_quotations_are_not():
@@ -170,10 +170,43 @@ def test_every_continuation_in_the_package_finds_its_opening(published):
     assert joined == {row.values["continuation"][-60:] for row in read_objects(TABLES / "continuations.jsonl")}
 
 
+@pytest.fixture(scope="module")
+def built(published):
+    return build.make_files({source: published[source.name] for source in SOURCES}, split.read_ties())
+
+
+def rows_of(files, *sides):
+    return [row for name, rows in files.items() if name.startswith(sides) for row in rows]
+
+
 @pytest.mark.real_data
-@pytest.mark.parametrize("domain", ["essays", "news", "stories", "reviews"])
-def test_position_does_not_give_a_scored_boundary_away(published, domain):
-    ties = split.read_ties()
-    originals = [each for each in published["adadetectgpt"] if each.domain == domain]
-    scored = [each for each in originals if each.key not in ties or ties[each.key].side == "test"]
-    assert best_blind_guess(scored_rows(scored, domain)) >= 13
+def test_the_training_side_is_large_and_varied(built):
+    rows = rows_of(built, "train/")
+    assert len(rows) >= 30_000
+    assert len({row["group"] for row in rows}) >= 6000
+    assert len({row["generator"] for row in rows} - {"human"}) >= 50
+
+
+def run_hashes(text):
+    words = re.findall(r"\w+", text.lower())
+    return np.fromiter(map(hash, zip(*(words[skip:] for skip in range(8)), strict=False)), np.int64)
+
+
+@pytest.mark.real_data
+def test_no_test_text_is_in_training_calibration_or_the_official_files(built, real_data):
+    scored, others = rows_of(built, "test/"), rows_of(built, "train/", "calibration/")
+    assert not {row["group"] for row in scored} & {row["group"] for row in others}
+    official = [each.text for path in real_data.glob("semeval/subtaskC_*.jsonl") for each in read_documents(path)]
+    assert len(official) >= 505
+    seen = np.sort(np.concatenate([run_hashes(text) for text in [*official, *(row["text"] for row in others)]]))
+    for row in scored:
+        runs = run_hashes(row["text"])
+        shared = seen[np.minimum(seen.searchsorted(runs), len(seen) - 1)] == runs
+        # Students quote the articles that they were set, on both sides of the split.
+        assert shared.sum() <= len(runs) / (3 if row["source"] == "outfox" else 5), row["id"]
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("name", ["essays", "news", "stories", "reviews", "students", "abstracts", "base-models"])
+def test_position_does_not_give_a_scored_boundary_away(built, name):
+    assert best_blind_guess(built[f"test/{name}.jsonl"]) >= 13

@@ -72,9 +72,14 @@ def _excerpts():
 
 
 def _whole_texts(attack):
-    humans = [{"text": text, "label": "human", "data_type": "story"} for text in _texts("story", 3)]
-    answers = [f"Here is a 12 sentence story:{text}" for text in _texts(attack, 2, machine=True)]
+    humans = [{"text": text, "label": "human", "data_type": "story"} for text in _texts("story", 4)]
+    first, second, third = _texts("answer", 3, machine=True)
+    answers = [f"Here is a 12 sentence story:{first}", second, f"{third}[assistant]: {third}"]
     answers.append("I'm not able to help with that, as I'm only a language model. " * 5)
+    if attack != "direct_prompt":
+        # Out of step with the plain answers, and the last is a form of none of them.
+        changed = [text.replace("a", "y") if index % 9 == 4 else text for index, text in enumerate(second.split())]
+        answers = [" ".join(changed), f"{first} In polishing it, I made changes.", third, prose(attack, machine=True)]
     return humans + [{"text": text, "label": "llm", "data_type": attack, "llm_type": "Toy"} for text in answers]
 
 

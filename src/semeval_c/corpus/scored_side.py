@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from random import Random
 
 from semeval_c.corpus import mixing
-from semeval_c.corpus.aligning import Written
+from semeval_c.corpus.aligning import MIN_MACHINE_WORDS, Written
 from semeval_c.corpus.cleaning import clean
 from semeval_c.corpus.mixing import MIN_WORDS, Part, Shape
 from semeval_c.corpus.rows import Maker, Row
@@ -58,6 +59,17 @@ def held_out(maker: Maker) -> Filed:
     yield from _passages(maker, written)
 
 
+def _cropped_original(maker: Maker, written: list[Written]) -> list[str]:
+    """The original, cropped as its continuations are. Whole, its length alone would tell it from them."""
+    words, rng = mixing.whole_sentences(maker.human), Random(maker.original.key)
+    joints = [each.joint for each in written if each.joint and each.joint + MIN_MACHINE_WORDS <= len(words)]
+    if not joints:
+        return words
+    joint = rng.choice(joints)
+    parts = mixing.cropped(words[:joint], Document(" ".join(words[joint:])), rng)
+    return [word for part in parts for word in part.words]
+
+
 def continued(maker: Maker) -> Filed:
     """An original with continuations that are only scored."""
     written = [each for each in maker.written() if each.joint is not None]
@@ -65,7 +77,7 @@ def continued(maker: Maker) -> Filed:
         parts = mixing.cropped(maker.human.words[: each.joint], each.document, maker.rng)
         if sum(len(part.words) for part in parts) >= MIN_WORDS:
             yield maker.original.domain, maker.row(parts, "continuation", each.version, True)
-    yield "originals", maker.row([Part(mixing.whole_sentences(maker.human))], "human")
+    yield "originals", maker.row([Part(_cropped_original(maker, written))], "human")
     yield from _passages(maker, written)
 
 

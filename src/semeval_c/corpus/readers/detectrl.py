@@ -1,14 +1,17 @@
-"""DetectRL: three files with the same human texts, and each with its own form of the same machine texts."""
+"""DetectRL: three files with the same human texts, and each with its own form of much the same machine texts."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from semeval_c.corpus.cleaning import clean
 from semeval_c.corpus.originals import Files, Original, Version
+from semeval_c.corpus.readers.matching import matches
 from semeval_c.text.document import Document
+
+_Row = dict[str, str]
 
 _FILES = {"Direct_Prompt": "whole", "Paraphrase_Attacks": "paraphrased", "Perturbation_Attacks": "perturbed"}
 _DOMAINS = {"abstract": "abstracts", "document": "news", "story": "stories", "content": "reviews"}
@@ -26,6 +29,18 @@ _REMARK = re.compile(
 _NO_ANSWER = re.compile(
     r"\[system\]|\[assistant\](?!:)|\ban AI\b.{0,80}(?:unable|cannot)|only a language model|do not feel comfortable"
     r"|(?:cannot|can't) (?:fulfill|satisfy) (?:your|this) request",
+    re.IGNORECASE,
+)
+# What is left of a chat in the body of an answer: a turn's tag, a filter's notice, or the instructions said back.
+_CHAT = re.compile(
+    r"sistant\]:|\A\w*sistant:|I'm not able to help with that|(?:only|just) a language model"
+    r"|send us your feedback|helpful AI assistant|\bAs an AI,|Anthropic's language model|abstract should be",
+    re.IGNORECASE,
+)
+# The polishing model often ends with an account of its own work.
+_ACCOUNT = re.compile(
+    r"Editor's Note:|Word count:|(?:After|In) polishing|(?:In |This |The )*Polished (?:abstract|version|review|story)"
+    r"|I(?:'ve| have)? made (?:a few|some|several|the following) changes|Here's a \w+ of the changes|Changes made:",
     re.IGNORECASE,
 )
 
@@ -52,33 +67,52 @@ def _unglued(abstract: str, counts: Counter[str], prose: Counter[str]) -> str:
 
 
 def _answer(text: str, domain: str) -> str:
-    """The model's own text; empty if it refused, or only echoed its instructions."""
+    """The model's own text; empty if it refused, or is partly a chat."""
     if _NO_ANSWER.search(text[:300]):
         return ""
     while match := _REMARK.match(text):
         text = text[match.end() :]
-    answer = Document(clean(_LOST_BREAK.sub(" ", text)))
+    answer = Document(_ACCOUNT.split(clean(_LOST_BREAK.sub(" ", text)))[0].rstrip())
+    if _CHAT.search(answer.text):
+        return ""
     # A review's prompt was a human's first sentence, which most answers repeat.
     return " ".join(answer.words[answer.sentence_to_word(int(domain == "reviews")) :])
+
+
+def _version(row: _Row, file: str, domain: str) -> Version:
+    variant = row["data_type"].removesuffix("_llm")
+    return Version(_answer(row["text"], domain), row["llm_type"].lower(), "prompted", file=file, variant=variant)
+
+
+def _forms(machines: dict[str, list[_Row]], domains: Sequence[str]) -> list[tuple[str, list[Version]]]:
+    """Each answer's domain and forms. The lists keep in step only by domain, and some attacks have no plain form."""
+    plain = machines["whole"]
+    found = [(domain, [_version(row, "whole", domain)]) for row, domain in zip(plain, domains, strict=True)]
+    for file in ("paraphrased", "perturbed"):
+        pairs = matches([row["text"] for row in plain], [row["text"] for row in machines[file]])
+        matched = {text: index for index, text in pairs}
+        for row, domain in zip(machines[file], domains, strict=True):
+            if row["text"] in matched:
+                domain, versions = found[matched[row["text"]]]
+                versions.append(_version(row, file, domain))
+            else:
+                found.append((domain, [_version(row, file, domain)]))
+    return found
 
 
 def read(files: Files) -> list[Original]:
     tables = {_FILES[PurePosixPath(name).parent.name]: json.loads(path.read_bytes()) for name, path in files.items()}
     humans = [row for row in tables["whole"] if row["label"] == "human"]
     machines = {file: [row for row in rows if row["label"] == "llm"] for file, rows in tables.items()}
+    domains = [_DOMAINS[row["data_type"]] for row in humans]
     prose = _vocabulary(row["text"] for row in tables["whole"] if row["data_type"] != "abstract")
     counts = _vocabulary(row["text"] for row in tables["whole"])
     found = []
-    for index, (human, plain) in enumerate(zip(humans, machines["whole"], strict=True)):
-        domain, text = _DOMAINS[human["data_type"]], _LOST_BREAK.sub(" ", human["text"])
+    for human, domain in zip(humans, domains, strict=True):
+        text = _LOST_BREAK.sub(" ", human["text"])
         found.append(Original(clean(_unglued(text, counts, prose) if domain == "abstracts" else text), domain, 1))
-        # The set does not say which human text gave a model its subject, so the plain answer stands for that source.
-        if answer := _answer(plain["text"], domain):
-            found.append(Original(answer, domain, test_share=1))
-            for file, rows in machines.items():
-                text, model, variant = (rows[index][key] for key in ("text", "llm_type", "data_type"))
-                version = Version(
-                    _answer(text, domain), model.lower(), "prompted", file=file, variant=variant.removesuffix("_llm")
-                )
-                found[-1].versions.append(version)
+    # The set does not say which human text gave a model its subject, so an answer's first form stands for that source.
+    for domain, versions in _forms(machines, domains):
+        if versions[0].text:
+            found.append(Original(versions[0].text, domain, test_share=1, versions=versions))
     return found
