@@ -180,6 +180,7 @@ def test_the_corpus_is_compared_on_its_test_side(cli, corpus, robust, tmp_path):
         "random",
     ]
     assert tables["MAE in words"]["columns"] == ["system", "essays", "news"]
+    assert [row[0] for row in tables["Machine text found"]["rows"]] == list(kinds)
     assert {"By position", "By proficiency"} <= tables.keys()
     assert not any(part in ran.out + ran.err for part in ("secret", "make corpus", "SAMPLE"))
     assert "to test on" in cli("compare-folder", "--data", "data/corpus/train", code=2).err

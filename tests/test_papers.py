@@ -63,6 +63,14 @@ def test_users_words_stay_text_in_latex(tmp_path):
 
 @pytest.mark.program("pdflatex")
 @pytest.mark.program("pdftotext")
+def test_a_long_table_loses_no_row_off_the_page(tmp_path):
+    names = [f"system{n}" for n in range(150)]
+    (tmp_path / "table.tex").write_text(papers.latex(Table("Long", ["system", "n"], [[name, "1"] for name in names])))
+    assert re.findall(r"system\d+", compiled(tmp_path)) == names
+
+
+@pytest.mark.program("pdflatex")
+@pytest.mark.program("pdftotext")
 def test_the_manuals_way_from_a_csv_to_a_table(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     texts = [(row["text"].split(" "), row["label"], row["id"] // 2) for row in plain_rows(24)]

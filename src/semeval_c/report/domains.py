@@ -1,6 +1,7 @@
 """The tables of `compare`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from semeval_c.evaluation.bootstrap import SIGNATURE
 from semeval_c.experiments.comparison import Comparison, Kind
@@ -76,12 +77,11 @@ def _means(comparison: Comparison, means: Sequence[Result]) -> Table:
     )
 
 
-def _grid(title: str, results: Sequence[Result], cells: Sequence[str], best: Callable[..., float]) -> Table:
-    """A row for each system, and a column for each domain."""
-    found = {(r["system"], r["domain"]): cell + _mark(r) for r, cell in zip(results, cells, strict=True)}
-    systems, domains = (list(dict.fromkeys(result[key] for result in results)) for key in ("system", "domain"))
-    rows = [[system, *(found.get((system, domain), MISSING) for domain in domains)] for system in systems]
-    return Table(title, ["system", *domains], rows, _TRAINED_NOTE, best=dict.fromkeys(domains, best))
+def _grid(title: str, results: Sequence[Result], cells: Sequence[str], down: str, across: str) -> Table:
+    found = {(r[down], r[across]): cell + _mark(r) for r, cell in zip(results, cells, strict=True)}
+    names, columns = (list(dict.fromkeys(result[key] for result in results)) for key in (down, across))
+    rows = [[name, *(found.get((name, column), MISSING) for column in columns)] for name in names]
+    return Table(title, [down, *columns], rows, _TRAINED_NOTE)
 
 
 def _false_alarms(results: Sequence[Result]) -> Table:
@@ -148,10 +148,12 @@ def comparison_tables(comparison: Comparison, results: Sequence[Result], means: 
     columns = ["n", "MAE", _versus(comparison), "right sentence", "within 5", "found", "in 90% interval"]
     passages = [[r["domain"], _name(r), f"{r['n']:,}", *passage_cells(r)] for r in shown if not r["all_human"]]
     thresholds = "Each system has one threshold for each rate, set on all of the human texts here."
+    errors = _grid("MAE in words", boundary, [number(r["mae"], 1) for r in boundary], "system", "domain")
     tables = [
         _means(comparison, means),
-        _grid("MAE in words", boundary, [number(r["mae"], 1) for r in boundary], min),
-        _grid("Machine text found", deciding, [percent(r["detection_rate"], 0) for r in deciding], max),
+        replace(errors, best=dict.fromkeys(errors.columns, min)),
+        # No share is the best: each system has its own threshold, and one that flags every text finds all.
+        _grid("Machine text found", deciding, [percent(r["detection_rate"], 0) for r in deciding], "domain", "system"),
         _false_alarms(shown),
         _systems(comparison),
         _filled("By domain", ["domain", "system", *columns], by_domain, f"{_PAIRED_NOTE} {_TRAINED_NOTE}", 2),

@@ -21,6 +21,7 @@ _LATEX = {
     "±": r"$\pm$",
 }
 _LINE_CHARS = 70
+_PAGE_ROWS = 36
 _SHRINK = [
     r"  \providecommand{\resizebox}[3]{#3}",
     r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
@@ -84,26 +85,35 @@ def _markdown_text(text: str, figure: bool = False) -> str:
 
 
 def latex(table: Table) -> str:
-    """A `table` float, which needs the package booktabs. With graphicx too, a wide one shrinks to fit."""
+    """A `table` float, which needs the package booktabs. With graphicx too, a wide one shrinks to fit.
 
+    A float cannot break across pages, so a long table is several.
+    """
+    rows = _cells(table, _latex_text, r"\textbf{...}")
+    first, later = f"{table.title}. {table.note}".strip(), f"{table.title}, continued."
+    starts = range(0, len(rows) or 1, _PAGE_ROWS)
+    return "\n".join(_float(table, rows[n : n + _PAGE_ROWS], later if n else first) for n in starts)
+
+
+def _float(table: Table, rows: Sequence[Sequence[str]], caption: str) -> str:
     def line(cells: Sequence[str]) -> str:
         return f"    {' & '.join(cells)} \\\\"
 
     width = sum(max(map(len, column)) + 3 for column in zip(table.columns, *table.rows, strict=True))
     opening, closing = (_SHRINK, ["  }"]) if width > _LINE_CHARS else ([], [])
     lines = [
-        r"\begin{table}[t]",
+        r"\begin{table}[tp]",
         r"  \centering\small",
         *opening,
         f"  \\begin{{tabular}}{{{'l' * table.names}{'r' * (len(table.columns) - table.names)}}}",
         r"    \toprule",
         line([_latex_text(column) for column in table.columns]),
         r"    \midrule",
-        *map(line, _cells(table, _latex_text, r"\textbf{...}")),
+        *map(line, rows),
         r"    \bottomrule",
         r"  \end{tabular}" + "%" * bool(closing),
         *closing,
-        f"  \\caption{{{_latex_text(f'{table.title}. {table.note}'.strip())}}}",
+        f"  \\caption{{{_latex_text(caption)}}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -50,7 +50,7 @@ def _paired(study: Study, results: Results) -> Table:
         if (paired := study.paired(best, other))
     ]
     note = "Exact accuracy on the true boundary, over the folds. Against the humans, on the passages that they guessed."
-    return Table("Our best against each other method", ["method", f"{best} less it", "p"], rows, note)
+    return Table("Our best against each other method", ["method", f"{best} minus it", "p"], rows, note)
 
 
 def _data(study: Study) -> Table:

@@ -91,9 +91,10 @@ class Scores:
         return self["mae"]
 
     def _subsets(self, field: str | None) -> Iterator[tuple[str, str, Result]]:
-        for result in self.results if field else ():
-            parts = result["by_field"][field] if "by_field" in result else result["by"]
-            yield from ((result["system"], value, part) for value, part in parts.items())
+        """Value by value, so that the figures to compare are side by side."""
+        if field:
+            parts = [(r["system"], r["by_field"][field] if "by_field" in r else r["by"]) for r in self.results]
+            yield from ((system, value, some[value]) for value in parts[0][1] for system, some in parts)
 
     def _records(self) -> list[dict[str, Any]]:
         """One for each system and each of its subsets."""
