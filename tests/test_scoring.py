@@ -208,7 +208,7 @@ def test_scores_as_csv_are_numbers(score):
     first, second, *parts = csv.DictReader(io.StringIO(ran.out))
     assert [float(second[key]) for key in ("mae", "mae_interval_low", "difference_interval_high")] == [2, 2, 2]
     assert (first["difference_p_value"], float(second["difference_p_value"])) == ("", 1 / 1001)
-    assert [part["value"] for part in parts] == ["[red]", "b"] * 2
+    assert [part["value"] for part in parts] == ["[red]", "[red]", "b", "b"]
 
 
 def test_files_as_runs_of_one_system(cli, tmp_path):
