@@ -95,3 +95,29 @@ def test_make_passes_its_variables_on():
     command = ["make", "--dry-run", "submit", "DATA=my data", "MODEL=light", "SET=epochs=1 width=8"]
     shown = subprocess.run(command, cwd=ROOT, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True).stdout
     assert 'submit --data "my data" --model "light" --set "epochs=1" --set "width=8"' in " ".join(shown.split())
+
+
+def test_a_test_file_with_labels_is_scored(submit, cli, data):
+    submit()
+    assert "subtaskC.jsonl" not in cli("score-submission", "--data", data, "--model", "light").out
+    shutil.copy(DEV, data / "subtaskC.jsonl")
+    submit()
+    assert "subtaskC.jsonl" in cli("score-submission", "--data", data, "--model", "light").out
+
+
+def test_an_upload_without_its_test_file_is_set_aside(submit, data, tmp_path):
+    submit()
+    folder = tmp_path / "submissions" / "light"
+    upload = (folder / "subtask_c.zip").read_bytes()
+    (data / "subtaskC.jsonl").unlink()
+    assert "subtask_c.zip.outdated" in submit().err
+    assert sorted(path.name for path in folder.glob("subtask_c.*")) == [
+        "subtask_c.jsonl.outdated",
+        "subtask_c.zip.outdated",
+    ]
+    assert (folder / "subtask_c.zip.outdated").read_bytes() == upload
+
+
+def test_the_corpus_alone_in_the_data_folder_leaves_the_sample_in_use(cli, data, tmp_path):
+    (tmp_path / "data" / "corpus").mkdir(parents=True)
+    assert "SAMPLE" in cli("submit", "--model", "constant").err

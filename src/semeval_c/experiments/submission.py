@@ -33,8 +33,8 @@ MANIFEST_VERSION = 1
 UPLOAD = "subtask_c.zip"
 SAMPLE_MARKER = "SAMPLE-NOT-A-SUBMISSION.txt"
 SAMPLE_NOTICE = (
-    "There are no official files in data/, so this uses the bundled SAMPLE: a few model-written texts. Its figures mean "
-    "nothing and it makes no file to upload. For the real files run `make data`, or pass DATA=your/folder."
+    "There are no official files in data/, so this uses the bundled SAMPLE: a few model-written texts. Its figures "
+    "mean nothing and it makes no file to upload. For the real files run `make data`, or pass DATA=your/folder."
 )
 _LIBRARIES = ("semeval-c", "torch", "transformers", "accelerate", "numpy")
 

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -45,7 +46,8 @@ def export(
     """
     traced, checked = inputs(_TRACED_TOKENS), inputs(_CHECKED_TOKENS)
     axes = {name: {1: "tokens"} for name in traced}
-    with warnings.catch_warnings(action="ignore"):
+    # Where it fails, the exporter would print the whole graph on standard output.
+    with warnings.catch_warnings(action="ignore"), patch.object(torch._C, "_jit_onnx_log", create=True):
         module, arguments = _Calling(owner, function).eval(), tuple(traced.values())
         torch.onnx.export(module, arguments, path, input_names=list(traced), dynamic_axes=axes, dynamo=False)
     found = Graph(path)(**{name: values.numpy() for name, values in checked.items()})

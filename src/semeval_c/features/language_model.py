@@ -69,6 +69,8 @@ class LanguageModel:
 
     def _states(self, ids: Tensor, mask: Tensor | None = None) -> list[Tensor]:
         """The hidden states after `layer`, and then, for the scores, the last layer's."""
+        if mask is None and self.backbone.causal:
+            mask = torch.ones_like(ids)  # Without one, it looks for packed texts in a way that ONNX lacks.
         output = self.model.base_model(input_ids=ids, attention_mask=mask, output_hidden_states=self.scores)
         return (
             [output.hidden_states[self.layer], output.last_hidden_state] if self.scores else [output.last_hidden_state]

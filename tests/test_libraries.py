@@ -1,0 +1,149 @@
+"""What the kit assumes of torch, accelerate, transformers and the Hub. Where a GPU is at stake, a stand-in shows it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+import sentencepiece
+import torch
+import transformers
+from torch.utils._python_dispatch import TorchDispatchMode
+from toys import TRAIN, plain_rows, read_jsonl, toy_settings
+
+import semeval_c
+from semeval_c.features import devices
+from semeval_c.features.backbones import Pretrained
+from semeval_c.nn import blocks, loop
+
+LOADS = """
+import sys, torch
+from semeval_c import SemevalError
+from semeval_c.features.backbones import Pretrained
+for name in sys.argv[1:]:
+    try:
+        print(type(Pretrained(name).model(torch.device("cpu"))).__name__)
+    except SemevalError as error:
+        print(error)
+"""
+
+
+@pytest.fixture
+def failing_hub():
+    """It drops the connection for one model, and answers 429 for any other."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            if "dropped" not in self.path:
+                self.send_error(429)
+
+        do_GET = do_HEAD
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", asked
+        server.shutdown()
+
+
+def test_the_cache_comes_first_and_a_network_failure_is_one_line(backbones, failing_hub, tmp_path):
+    (address, asked), commit, cached = failing_hub, "a" * 40, tmp_path / "hub" / "models--toy--cached"
+    shutil.copytree(backbones["encoder"], cached / "snapshots" / commit)
+    (cached / "refs").mkdir()
+    (cached / "refs" / "main").write_text(commit)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    environment |= {"HF_HOME": str(tmp_path), "HF_ENDPOINT": address, "HF_HUB_DISABLE_TELEMETRY": "1"}
+    command = [sys.executable, "-c", LOADS, "toy/cached", "toy/busy", "toy/dropped"]
+    loaded, *faults = subprocess.run(command, env=environment, capture_output=True, text=True).stdout.splitlines()
+    assert loaded == "RobertaModel"
+    assert ["detector-small" in line for line in faults] == [True, True]
+    assert asked == [f"/toy/{name}/resolve/main/config.json" for name in ("busy", "dropped")]
+
+
+def test_older_weights_load_with_the_background_conversion_off(backbones, tmp_path, monkeypatch):
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    shutil.copytree(backbones["encoder"], folder := tmp_path / "old")
+    torch.save(transformers.AutoModel.from_pretrained(folder).state_dict(), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    Pretrained(str(folder)).model(torch.device("cpu"))
+    assert transformers.utils.import_utils.is_env_variable_true("DISABLE_SAFETENSORS_CONVERSION")
+
+
+def test_a_tokenizer_that_is_only_a_sentencepiece_model_loads(tmp_path):
+    (folder := tmp_path / "deberta").mkdir()
+    specials = {"pad_id": 0, "bos_id": 1, "eos_id": 2, "unk_id": 3}
+    specials |= {"pad_piece": "[PAD]", "bos_piece": "[CLS]", "eos_piece": "[SEP]", "unk_piece": "[UNK]"}
+    texts = (row["text"] for row in read_jsonl(TRAIN))
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=texts, model_prefix=folder / "spm", vocab_size=200, minloglevel=2, **specials
+    )
+    (folder / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": False, "vocab_type": "spm"}))
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    transformers.DebertaV2Model(transformers.DebertaV2Config(vocab_size=210, **sizes)).save_pretrained(folder)
+    model = semeval_c.train("encoder", plain_rows(4), preset="gpu", backbone=str(folder), epochs=1, phrase_buckets=11)
+    tokenizer = model.store.backbone.plain
+    assert tokenizer.decode(tokenizer.encode("The method", add_special_tokens=False).ids) == "The method"
+
+
+def test_a_batch_in_parts_gives_the_same_model(backbones, monkeypatch):
+    monkeypatch.setattr(torch.nn.functional, "dropout", lambda values, *_, **__: values)
+    sizes, collate = [], loop.collate
+    monkeypatch.setattr(
+        loop, "collate", lambda examples, *more: sizes.append(len(examples)) or collate(examples, *more)
+    )
+    settings = toy_settings("baseline", backbones) | {"epochs": 2, "held_out": 0, "learning_rate": 0.001}
+    parts, whole = (
+        semeval_c.train("baseline", plain_rows(6), **settings | more) for more in ({}, {"texts_at_once": 0})
+    )
+    assert sizes == [2] * 6 + [6] * 2
+    text = plain_rows(1, 50)
+    assert parts.predict(text)[0].probabilities == pytest.approx(whole.predict(text)[0].probabilities, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["baseline", "robust", "light"])
+def test_no_tensor_is_float64_which_apples_gpu_lacks(name, backbones):
+    kinds = set()
+
+    class Watching(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            kinds.add(getattr(result := function(*args, **kwargs or {}), "dtype", None))
+            return result
+
+    with Watching():
+        semeval_c.train(name, plain_rows(4), **toy_settings(name, backbones) | {"epochs": 1}).predict("A text.")
+    assert torch.float32 in kinds
+    assert torch.float64 not in kinds
+
+
+def test_the_launchers_mixed_precision_does_not_override_ours(monkeypatch):
+    def answer():
+        return semeval_c.train("light", plain_rows(4), epochs=1, phrase_buckets=11).predict("a b")[0].probabilities
+
+    from accelerate.state import AcceleratorState
+
+    plain = answer()
+    AcceleratorState._reset_state(reset_partial_state=True)
+    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "bf16")
+    assert answer().tolist() == plain.tolist()
+
+
+def test_cuda_is_each_processs_own_gpu(monkeypatch):
+    monkeypatch.setenv("LOCAL_RANK", "1")
+    monkeypatch.setattr(devices, "processes", lambda name: SimpleNamespace(device=torch.device("cuda:1")))
+    assert devices.resolve_device("cuda") == torch.device("cuda:1")
+
+
+def test_an_lstm_reads_a_long_text_in_stretches_that_cudnn_takes(monkeypatch):
+    lstm, states, lengths = blocks.BiLSTM(3, 4, 2, 0).eval(), torch.randn(2, 11, 3), torch.tensor([11, 7])
+    whole, steps = lstm(states, lengths), []
+    assert blocks._MOST_STEPS <= 65_535
+    monkeypatch.setattr(blocks, "_MOST_STEPS", 4)
+    lstm.forwards[0].register_forward_pre_hook(lambda _, inputs: steps.append(inputs[0].shape[1]))
+    assert torch.allclose(lstm(states, lengths), whole, atol=1e-6)
+    assert steps == [4, 4, 3]

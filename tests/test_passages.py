@@ -1,0 +1,113 @@
+"""The two-state chain, and the models that learn it."""
+
+import itertools
+import math
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+from toys import HUMAN_WORDS, MACHINE_WORDS, human_rows, toy_settings, words
+
+import semeval_c
+from semeval_c import Document, Estimate
+from semeval_c.boundary import Calibration, Chain
+from semeval_c.decoder import Outputs, decode
+from semeval_c.nn.batching import Example, collate
+from semeval_c.nn.heads import PassageHead
+from semeval_c.nn.sampler import Mining, Sampler
+from semeval_c.passages import Path, chain_human_odds
+from semeval_c.training.threshold import calibrate_whether, fit_chain
+
+
+def score(path, machine):
+    steps = np.diff([0, *machine])
+    return path.evidence @ machine + path.opening @ (steps > 0) + path.closing @ (steps < 0)
+
+
+def every_path(path):
+    states = np.array(list(itertools.product((0, 1), repeat=len(path.evidence))))
+    return states, np.exp([score(path, machine) for machine in states])
+
+
+@pytest.mark.parametrize("n", [1, 2, 7])
+def test_the_chain_agrees_with_a_sum_over_every_path(n):
+    path = Path(*np.random.default_rng(n).normal(0, 2, (3, n)))
+    states, weights = every_path(path)
+    assert path.p_machine() == pytest.approx(weights @ states / weights.sum())
+    assert path.any_machine() == pytest.approx(math.log(weights[1:].sum()))
+
+
+def test_the_loss_is_that_of_the_chain_which_decodes():
+    examples = [
+        Example({"ids": torch.zeros(9)}, torch.tensor([0, 1, 3, 4, 6, 9]), 1, later=(3,)),
+        Example({"ids": torch.zeros(3)}, torch.arange(4), 3),
+    ]
+    head, outputs = PassageHead(4, 0, 0, adaptive=False), torch.randn(2, 16, 4, generator=torch.manual_seed(0))
+    losses = head.chain_loss(outputs, collate(examples, torch.device("cpu")))
+    for example, rows, loss in zip(examples, outputs.numpy(), losses, strict=True):
+        own = Outputs(rows[None, : example.length], example.cuts.numpy())
+        path = Path.of(Estimate(None, None, *decode([head.decoder], own)[1:]), Chain())
+        right = score(path, example.machine_words.numpy().astype(int))
+        assert float(loss) == pytest.approx(math.log(every_path(path)[1].sum()) - right, abs=1e-4)
+
+
+def row(number, *sizes):
+    """Human and machine words by turns."""
+    rng, edges = Random(number), list(itertools.accumulate(sizes))
+    text = [
+        w for size, kind in zip(sizes, itertools.cycle((HUMAN_WORDS, MACHINE_WORDS))) for w in words(kind, size, rng)
+    ]
+    spans = list(zip(edges[::2], edges[1::2], strict=False))
+    return {"id": number, "text": " ".join(text), "label": sizes[0], "spans": spans, "group": f"g{number}"}
+
+
+@pytest.fixture(scope="module")
+def detector(backbones):
+    rng = Random(0)
+    rows = [row(n, rng.choice([0, 9, 20]), *(rng.randint(10, 25) for _ in range(n % 4 + 1))) for n in range(120)]
+    settings = toy_settings("robust", backbones) | {"head": "passages", "prose": True, "epochs": 6, "mined": 20}
+    return semeval_c.train("robust", rows + human_rows(80, 200), held_out=0.3, learning_rate=0.01, **settings)
+
+
+@pytest.mark.parametrize("sizes", [(0, 30, 50), (40, 30, 40), (50, 30), (20, 20, 20, 20, 20), (0, 60), (90,)])
+def test_passages_are_found_wherever_they_are(detector, sizes):
+    [prediction] = detector.predict(text := row(999, *sizes))
+    assert [(span.start, span.end) for span in prediction.spans] == text["spans"]
+    assert prediction.machine_found == bool(text["spans"])
+    assert prediction.machine_share == pytest.approx(sum(sizes[1::2]) / sum(sizes))
+
+
+def test_a_passage_that_opens_a_paragraph_is_exact_to_the_character(detector):
+    human, machine = (row(1, *sizes)["text"] + "." for sizes in ((40,), (0, 30)))
+    text = f"{human}\n\n{machine}\n\n{human}"
+    [span] = detector.predict(text)[0].spans
+    assert text[span.start_char : span.end_char] == machine
+
+
+def test_mining_trains_again_on_the_hardest_human_text_beside_a_machines_of_its_group():
+    examples = [Example({"ids": torch.full((4,), n)}, torch.arange(5), 2 if n > 1 else 4) for n in range(4)]
+    kinds = [(f"group {n % 2}", "domain") for n in range(4)]
+    sampler = Sampler(examples, mining=Mining(8, lambda crops: [float(c.inputs["ids"][0]) for c in crops], kinds))
+    assert [int(e.inputs["ids"][0]) for e in sampler.draw(Random(0), 1)] == [0, 1, 2, 3, 1, 1, 3]
+
+
+def cases(rng, count, n_words, mean, *, machine=False, domain=None):
+    """Evidence that wanders, as a network's does."""
+    document = Document(" ".join(["w"] * n_words), label=0 if machine else n_words, fields={"domain": domain})
+    levels = (np.repeat(rng.normal(mean, 2, n_words // 25), 25) for _ in range(count))
+    return [(document, Estimate(np.ones(n_words + 1) / (n_words + 1), evidence=level)) for level in levels]
+
+
+def flagged(calibration, some):
+    chances = (calibration.apply(e.probabilities, chain_human_odds(e, calibration.chain))[-1] for _, e in some)
+    return np.mean([chance < calibration.threshold for chance in chances])
+
+
+def test_the_threshold_holds_for_the_worst_kind_of_writer_and_for_long_texts():
+    rng = np.random.default_rng(0)
+    plain, polished = (cases(rng, n, 200, mean, domain=mean) for n, mean in ((600, -5), (200, -2)))
+    held_out = plain + polished + cases(rng, 100, 200, 1, machine=True)
+    calibration = calibrate_whether(Calibration(chain=fit_chain(held_out[::2])), held_out, 0.03, "")
+    assert flagged(calibration, polished) <= 0.03
+    assert flagged(calibration, cases(rng, 100, 2000, -2)) <= 0.09

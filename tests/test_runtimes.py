@@ -1,0 +1,98 @@
+"""ONNX Runtime beside torch, and `compact`."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from toys import plain_row, plain_rows, toy_settings
+
+import semeval_c
+from semeval_c import Document, Estimate
+from semeval_c.features.backbones import Pretrained
+from semeval_c.features.export import wants_onnx
+from semeval_c.files import checksums
+from semeval_c.models.evidence.compact import taught
+from semeval_c.models.registry import create
+from semeval_c.nn.batching import Example
+from semeval_c.text.subwords import tokenize
+
+TEXTS = ["", "One", plain_row(1, 150, 90)["text"], "Caps AND <mask> ünïcode."]
+HEAVY = "import sys, semeval_c; semeval_c.load(*sys.argv[1:2], **dict([sys.argv[2:]])).predict('A text.'); "
+HEAVY += "sys.exit(bool({'torch', 'transformers'} & set(sys.modules)))"
+
+
+def same_answers(first, second, tolerance=1e-3):
+    for ours, theirs in zip(first.predict(TEXTS), second.predict(TEXTS), strict=True):
+        assert ours.probabilities == pytest.approx(theirs.probabilities, abs=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("name", "more"),
+    [("surprisal", {}), ("encoder", {"networks": 2, "capitals": True}), ("robust", {"head": "passages"})],
+)
+def test_both_runtimes_give_the_same_answers(name, more, backbones, cache, tmp_path):
+    settings = toy_settings(name, backbones) | {"learning_rate": 0.02} | more
+    semeval_c.train(name, plain_rows(16), **settings).save(tmp_path / "m")
+    same_answers(*(semeval_c.load(tmp_path / "m", runtime=runtime) for runtime in ("torch", "onnx")))
+    assert len(list(cache.glob("onnx/*/graphs/backbone.onnx"))) == len(settings["backbone"].split(","))
+
+
+def test_the_export_is_made_once_mended_when_damaged_and_needs_no_torch(robust, cache, caplog, tmp_path):
+    caplog.set_level("INFO", "semeval_c")
+    model = semeval_c.load(robust, runtime="onnx")
+    assert subprocess.run([sys.executable, "-c", HEAVY, robust, "runtime", "onnx"]).returncode == 0
+    [graph] = cache.glob("onnx/*/graphs/head.onnx")
+    graph.write_bytes(graph.read_bytes()[:-1] + b"?")
+    same_answers(model, semeval_c.load(robust, runtime="onnx"), 0)
+    same_answers(model, semeval_c.load(robust, runtime="onnx"), 0)
+    assert caplog.text.count("Exporting") == 2
+    model.save(tmp_path / "copy")
+    assert checksums(tmp_path / "copy") == checksums(robust)
+
+
+def test_torch_does_the_work_where_an_export_cannot_be_kept(robust, cache, caplog):
+    cache.write_text("a file in the cache's place")
+    same_answers(semeval_c.load(robust, runtime="onnx"), semeval_c.load(robust))
+    assert "Going on with torch" in caplog.text
+
+
+def test_onnx_is_chosen_where_torch_would_run_in_fp32_on_a_cpu(monkeypatch):
+    cpu = torch.device("cpu")
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    assert [wants_onnx("auto", "auto", device) for device in (cpu, torch.device("mps"))] == [True, False]
+    assert not wants_onnx("torch", "auto", cpu)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    assert [wants_onnx("auto", precision, cpu) for precision in ("auto", "fp32")] == [False, True]
+
+
+def test_compact_learns_from_a_saved_teacher_and_answers_without_torch(cli, light, backbones, tmp_path):
+    settings = toy_settings("compact", backbones) | {"teacher": str(light), "epochs": 8, "learning_rate": 0.003}
+    model = semeval_c.train("compact", plain_rows(40), track="official", **settings)
+    assert (model.card.track, model.card.other_files[0].name) == ("open", "plain.jsonl")
+    assert abs(model.predict(plain_row(1, 150, 90))[0].label - 150) <= 1
+    model.save(tmp_path / "m")
+    assert subprocess.run([sys.executable, "-c", HEAVY, tmp_path / "m", "runtime", "auto"]).returncode == 0
+    with pytest.raises(semeval_c.SemevalError, match="packed=false"):
+        semeval_c.train("compact", plain_rows(4), **settings | {"start": str(tmp_path / "m")})
+
+
+def test_compact_with_a_teacher_of_its_own_stays_official(backbones, tmp_path):
+    settings = toy_settings("compact", backbones) | {"packed": False}
+    semeval_c.train("compact", plain_rows(8), track="official", **settings).save(tmp_path / "m")
+    assert semeval_c.load(tmp_path / "m").card.track == "official"
+    assert (tmp_path / "m" / "model.safetensors").exists()
+
+
+@pytest.mark.parametrize(("label", "boundaries"), [(1, [0.25, 0.75, 0]), (2, [0, 0, 1])])
+def test_a_teacher_moves_the_boundary_but_never_says_whether(label, boundaries):
+    estimate = Estimate(np.array([0.25, 0.25, 0.5]), evidence=np.array([0.0, 50.0]))
+    example = taught(Example({"ids": torch.zeros(2)}, torch.arange(3), label), create("constant"), estimate, 0.5)
+    assert example.taught[0].tolist() == pytest.approx([0.25, 1.0 if label == 1 else 0.5])
+    assert example.taught[1].tolist() == pytest.approx(boundaries)
+
+
+def test_a_tokens_shape_is_its_capitals_and_its_space(backbones):
+    [tokens] = tokenize(Pretrained(backbones["encoder"]).plain, [Document("Q q,Q")], "raw")
+    assert [shape for shape, end in zip(tokens.shapes(), tokens.ends, strict=True) if end in (1, 4, 5)] == [2, 0, 2]
