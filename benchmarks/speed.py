@@ -1,24 +1,24 @@
 """`make bench`: texts a second and peak memory on dev, for our models and for the organisers' inference.
 
-Each system runs in a process of its own, from a cold cache. Loading and one warm-up text are not timed.
+Each system runs in a process of its own, with no cached features. Loading and one warm-up text are not timed.
 """
 
 import argparse
 import json
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from statistics import fmean
 
 from measuring import RUNS, find, measured, trained
 
-from semeval_c import Document, read_documents
+from semeval_c import Document, load, read_documents
 from semeval_c.cli.running import keep_freed_memory
 from semeval_c.data import official
 from semeval_c.experiments.submission import data_folder
-from semeval_c.models.folder import BUNDLED, read_card
-from semeval_c.models.registry import model_type
-from semeval_c.report.tables import MISSING, Table, number
+from semeval_c.models.folder import BUNDLED, CONFIG, locate, read_card
+from semeval_c.models.settings import items
+from semeval_c.report.tables import MISSING, Table, number, percent
 
 LONGFORMER_TEXTS = 12
 Predictor = Callable[[Sequence[Document]], list[int]]
@@ -48,58 +48,98 @@ def _longformer(padded: bool, device: str | None) -> Predictor:
     return lambda documents: list(map(first_machine_token, documents))
 
 
-def _ours(folder: Path, fp32: bool, device: str | None) -> Predictor:
-    card = read_card(folder)
-    kind = model_type(card.model)
-    model = kind(kind.settings_type.parse(card.settings | ({"precision": "fp32"} if fp32 else {})), card, device)
-    model.load_state(folder)
+def _ours(folder: str, runtime: str, device: str | None) -> Predictor:
+    model = load(folder, device=device, runtime=None if runtime == "default" else runtime)
     return lambda documents: [prediction.label for prediction in model.stream(documents)]
 
 
-def _work(dev: Path, system: str, mode: str, device: str | None) -> None:
+def _texts(dev: Path, count: int) -> list[Document]:
+    documents = list(read_documents(dev, "required"))
+    return documents[:: -(-len(documents) // count)]
+
+
+def _work(dev: Path, system: str, mode: str, count: int, device: str | None) -> None:
     keep_freed_memory()
-    documents, theirs = list(read_documents(dev, "required")), system == "longformer"
-    predict = _longformer(mode == "padded", device) if theirs else _ours(Path(system), mode == "fp32", device)
-    documents = documents[:: len(documents) // LONGFORMER_TEXTS + 1] if theirs else documents
+    predict = _longformer(mode == "padded", device) if system == "longformer" else _ours(system, mode, device)
+    documents = _texts(dev, count)
     predict([Document("One text to warm up with.")])
     started = time.perf_counter()
     labels = predict(documents)
-    speed = len(documents) / (time.perf_counter() - started)
-    mae = fmean(abs(label - document.gold) for label, document in zip(labels, documents, strict=True))
-    print(json.dumps([speed, None if theirs else mae]))
+    print(json.dumps([len(documents) / (time.perf_counter() - started), labels]))
+
+
+def matrix_rate() -> float:
+    """Floating-point operations a second in large fp32 products, by the faster of NumPy's library and torch's."""
+    import torch
+
+    square = torch.rand(2048, 2048)
+    times = (timeit.repeat(lambda m=m: m @ m, number=1, repeat=5) for m in (square, square.numpy()))  # type: ignore[misc]
+    return 2 * 2048**3 / min(map(min, times))
+
+
+def operations(folder: Path, documents: Sequence[Document]) -> float:
+    """For each text, those that the backbones' dense layers need to read every token once."""
+    from semeval_c.features.backbones import Pretrained
+
+    card, total = read_card(folder), 0
+    depths = items(str(card.settings.get("layer", card.settings.get("backbone_layers", ""))))
+    for wanted, layers in zip(card.backbones, depths, strict=False):
+        backbone = Pretrained(wanted.id, wanted.revision, int(layers))
+        width, depth = backbone.config.hidden_size, backbone.config.num_hidden_layers
+        weights = depth * (4 * width**2 + 2 * width * getattr(backbone.config, "intermediate_size", 4 * width))
+        total += 2 * weights * sum(len(backbone.plain.encode(d.joined("normalized")[0])) for d in documents)
+    return total / len(documents)
+
+
+def _folder(name: str, data: Path) -> Path:
+    if name in BUNDLED or Path(name, CONFIG).exists():
+        return locate(name)
+    folder = (RUNS / "sample" if data == official.SAMPLE else RUNS) / name.replace(":", "-")
+    model, _, preset = name.partition(":")
+    trained(folder, model, find(data, official.TRAIN.name), {"preset": preset} if preset else {})
+    return folder
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--device")
-    ours = ["light", "surprisal:fast", "surprisal", "encoder", "detector"]
-    parser.add_argument("--models", nargs="+", default=ours, help="detector, or NAME[:PRESET], trained if need be")
-    parser.add_argument("--fp32", nargs="*", default=["surprisal:fast"], help="models to measure in plain fp32 too")
+    ours = ["light", "compact", "surprisal", "encoder", *BUNDLED]
+    parser.add_argument("--models", nargs="+", default=ours, help="a saved model, or NAME[:PRESET], trained if need be")
+    parser.add_argument("--texts", type=int, default=505, help="how many of dev's texts our models read")
     parser.add_argument("--work", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.work:
-        return _work(Path(arguments.work[0]), arguments.work[1], arguments.work[2], arguments.device)
+        return _work(Path(arguments.work[0]), arguments.work[1], arguments.work[2], arguments.texts, arguments.device)
     data = data_folder(arguments.data)
-    runs = RUNS / "sample" if data == official.SAMPLE else RUNS
-    systems = {f"Longformer-base, fp32, {mode}": ("longformer", mode) for mode in ("padded", "unpadded")}
-    for name in arguments.models:
-        folder = BUNDLED.get(name, runs / name.replace(":", "-"))
-        if name != "detector":
-            model, _, preset = name.partition(":")
-            trained(folder, model, find(data, official.TRAIN.name), {"preset": preset} if preset else {})
-        systems[name] = (str(folder), "default")
-        if name in arguments.fp32:
-            systems[f"{name}, fp32"] = (str(folder), "fp32")
-    device, rows, references = ["--device", arguments.device] if arguments.device else [], [], []
-    for name, work in systems.items():
-        cost = measured(__file__, "--work", find(data, official.DEV.name), *work, *device)
-        speed, mae = json.loads(cost.output)
-        references += [speed] * (mae is None)
-        ratios = [number(speed / reference, 1) for reference in references]
-        rows.append([name, number(speed), *[*ratios, MISSING][:2], number(cost.gibibytes, 1), number(mae)])
-    columns = ["system", "texts a second", "times padded", "times unpadded", "peak GiB", "MAE"]
-    return Table(f"Inference on {find(data, official.DEV.name)}", columns, rows).show()
+    dev, device = find(data, official.DEV.name), ["--device", arguments.device] if arguments.device else []
+
+    def run(system: object, mode: str, count: int) -> tuple[float, list[int], float]:
+        cost = measured(__file__, "--work", dev, system, mode, "--texts", count, *device, cold=False)
+        speed, labels = json.loads(cost.output)
+        return speed, labels, cost.gibibytes
+
+    def cells(speed: float, gibibytes: float) -> list[str]:
+        return [number(speed), number(speed / theirs["padded"][0], 1), number(gibibytes, 1)]
+
+    folders, rate = {name: _folder(name, data) for name in arguments.models}, matrix_rate()
+    theirs = {mode: run("longformer", mode, LONGFORMER_TEXTS) for mode in ("padded", "unpadded")}
+    rows = [[f"Longformer-base, {mode}", *cells(s, size), MISSING, MISSING] for mode, (s, _, size) in theirs.items()]
+    for name, folder in folders.items():
+        settings, needed = read_card(folder).settings, operations(folder, _texts(dev, arguments.texts))
+        both = needed and not settings.get("packed") and not arguments.device
+        first: list[int] = []
+        for runtime in ("torch", "onnx") if both else ("default",):
+            if runtime == "onnx":
+                run(folder, runtime, 1)  # So that the export is not in the peak memory.
+            speed, labels, size = run(folder, runtime, arguments.texts)
+            same = sum(a == b for a, b in zip(first, labels, strict=True)) / len(labels) if first else None
+            share = percent(speed * needed / rate, 0) if needed else MISSING
+            rows.append([f"{name}, {runtime}".removesuffix(", default"), *cells(speed, size), share, percent(same)])
+            first = labels
+    columns = ["system", "texts a second", "speed-up", "peak GiB", "share of the CPU's rate", "same answers as torch"]
+    note = f"The speed-up is over the padded Longformer. The CPU multiplies fp32 matrices at {rate / 1e9:.0f} GFLOPS."
+    return Table(f"Inference on {dev}", columns, rows, note).show()
 
 
 if __name__ == "__main__":

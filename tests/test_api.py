@@ -105,12 +105,12 @@ def test_a_prediction_shows_its_passage_as_text(light):
     assert "&lt;script&gt;\ufffd" in html
 
 
-def test_the_manuals_examples_run(tmp_path, monkeypatch, own_models):
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"train_frame": pd.DataFrame(plain_rows(12, 100)), "test_frame": pd.DataFrame(ROWS)}
     for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL):
         exec(code, names)
-    assert [result["system"] for result in names["scores"]] == ["tail", "tail width=2", "ratio"]
+    assert [result["system"] for result in names["scores"]] == ["always 20", "light"]
     assert semeval_c.load("runs/mine").predict(ROWS) == names["predictions"]
 
 

@@ -9,7 +9,7 @@ import zipfile
 
 import pandas as pd
 import pytest
-from toys import plain_rows, roft_rows, write_csv, write_jsonl
+from toys import human_rows, plain_rows, roft_rows, write_csv, write_jsonl
 
 from semeval_c.data.roft import read_roft
 
@@ -71,6 +71,21 @@ def test_compare_knows_a_piped_file_that_the_model_trained_on(cli, pipe, gold, p
     ran = cli("compare", pipe(gold), "--model", tmp_path / "m", "--pred", pipe(predictions), "--out", tmp_path / "o")
     assert json.loads((tmp_path / "o" / "results.json").read_text())[1]["mae"] == 2
     assert "flatter" in ran.out
+
+
+def test_train_predict_and_false_alarms(cli, pipe, gold, tmp_path, monkeypatch):
+    for name, given in {"piped": pipe, "plain": lambda path: path}.items():
+        cli("train", "ratio", "--train", given(gold), "--dev", given(gold), "--out", tmp_path / name)
+    piped, plain = (json.loads((tmp_path / name / "config.json").read_text()) for name in ("piped", "plain"))
+    assert piped["train_files"][0]["sha256"] == plain["train_files"][0]["sha256"]
+    assert piped["training"]["recipe"] == plain["training"]["recipe"]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gold.read_bytes())))
+    model = ("--model", tmp_path / "piped")
+    shown = [cli("predict", path, *model, "--out", "-").out for path in (gold, pipe(gold), "-")]
+    assert (len(set(shown)), shown[0].count("\n")) == (1, 10)
+    humans = write_jsonl(tmp_path / "humans.jsonl", human_rows(5))
+    tables = [cli("false-alarms", path, *model).out.splitlines()[1:] for path in (humans, pipe(humans))]
+    assert tables[0] == tables[1]
 
 
 def test_cross_validate(cli, pipe, gold):

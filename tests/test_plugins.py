@@ -10,7 +10,6 @@ from conftest import ROOT
 from toys import plain_row, plain_rows, read_jsonl, write_jsonl
 
 import semeval_c
-from semeval_c.models import registry
 
 PAGE = (ROOT / "docs" / "own-model.md").read_text("utf-8")
 [EXAMPLE], [COMMANDS] = (re.findall(rf"```{kind}\n(.*?)```", PAGE, re.DOTALL) for kind in ("python", "sh"))
@@ -18,13 +17,11 @@ PLUGIN = ("--plugin", "word_odds:WordOdds")
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch, own_models):
     (tmp_path / "word_odds.py").write_text(EXAMPLE)
     write_jsonl(tmp_path / "data" / "subtaskC_train.jsonl", plain_rows(60))
     write_jsonl(tmp_path / "data" / "subtaskC_dev.jsonl", plain_rows(10, 100))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(registry, "_registered", {})
     yield tmp_path
     sys.modules.pop("word_odds", None)
 

@@ -40,7 +40,7 @@ def digest(*values: object) -> str:
 
 
 def require_file(path: Path) -> None:
-    if not path.exists():
+    if path != STREAM and not path.exists():
         raise UsageError(f"{path}: no such file")
     if path.is_dir():
         raise UsageError(f"{path} is a folder; name a file")

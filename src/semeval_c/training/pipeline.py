@@ -6,42 +6,32 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from semeval_c.data.jsonl import read_documents
 from semeval_c.data.splits import group_key
 from semeval_c.errors import DataError, SemevalError, UsageError
 from semeval_c.files import cache_folder, checksums, digest, sha256
 from semeval_c.models.base import Model, TrainingData, is_main_process, process_count
-from semeval_c.models.card import ORIGIN, Card, Source
+from semeval_c.models.card import Card
 from semeval_c.models.folder import BUNDLED, check_replaceable, load_model, read_card, save_model, verify
 from semeval_c.models.registry import MODELS, create, known_name
 from semeval_c.models.settings import items
 from semeval_c.progress import log
 from semeval_c.text.document import Document
+from semeval_c.training.labelled import read_labelled
 from semeval_c.training.split import leave_out
 
 # The settings that can name local files or folders, whose contents then decide a model too.
 _PATH_SETTINGS = ("backbone", "members", "start", "teacher", "vocabulary", "pipeline")
 
 
-def read_labelled(path: Path) -> tuple[list[Document], Source]:
-    """A labelled file's documents, each with its origin and a `domain`: its own, or else the file's name."""
-    documents = list(read_documents(path, "required"))
-    source = Source(name=path.name, rows=len(documents), sha256=sha256(path))
-    return [
-        replace(d, fields={**d.fields, "domain": str(d.fields.get("domain") or path.stem), ORIGIN: source})
-        for d in documents
-    ], source
-
-
-def recipe(model: Model[Any], files: Sequence[Path], dev: Path | None = None) -> str:
-    """A name for everything that decides what training this untrained model on these files gives."""
+def recipe(model: Model[Any], files: Sequence[str], dev: str | None = None) -> str:
+    """A name for everything that decides what training this untrained model on the files with these SHA-256s gives."""
     names = [item for key in _PATH_SETTINGS for item in items(str(model.card.settings.get(key, "")))]
     named = [BUNDLED.get(name, Path(name).expanduser()) for name in names]
     if model.card.model not in MODELS and (code := getattr(inspect.getmodule(type(model)), "__file__", None)):
         named.append(Path(code))
     contents = [checksums(path) if path.is_dir() else sha256(path) for path in named if path.exists()]
     card = model.card.model_dump(include={"model", "settings", "seed", "track", "package_version"})
-    return digest(card, [sha256(path) for path in files], dev and sha256(dev), contents)
+    return digest(card, [*files], dev, contents)
 
 
 def _as_read(model: Model[Any], documents: Sequence[Document]) -> list[Document]:
@@ -115,7 +105,8 @@ def train(model: Model[Any], files: Sequence[Path], out: Path, dev: Path | None 
         model.card.train_files.append(source)
     if dev is not None:
         held_out, model.card.dev_file = read_labelled(dev)
-    key = recipe(model, files, dev)
+    card = model.card
+    key = recipe(model, [source.sha256 for source in card.train_files], card.dev_file.sha256 if card.dev_file else None)
     checkpoint = cache_folder("checkpoints", f"{key}-{process_count()}")
     train_on(model, documents, held_out, checkpoint)
     model.card.training["recipe"] = key
@@ -134,7 +125,7 @@ def is_up_to_date(model: Model[Any], files: Sequence[Path], out: Path) -> bool:
         if out.exists():
             log.warning(f"Training again: {error}")
         return False
-    return card.training.get("recipe") == recipe(model, files)
+    return card.training.get("recipe") == recipe(model, [sha256(path) for path in files])
 
 
 def train_if_outdated(model: Model[Any], files: Sequence[Path], out: Path) -> Card:
