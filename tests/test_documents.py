@@ -1,5 +1,6 @@
 """Word, PDF and folders. The texts are model-written."""
 
+import gc
 import io
 import os
 import subprocess
@@ -190,3 +191,14 @@ def test_nothing_to_read_is_an_error(tmp_path):
         find_files([tmp_path])
     with pytest.raises(UsageError, match="no such file or folder"):
         find_files([tmp_path / "absent"])
+
+
+def test_a_word_files_markup_is_freed_once_it_is_read():
+    data = word_essay()
+    gc.collect()
+    gc.disable()  # A command collects as seldom.
+    try:
+        read(data)
+        assert [held for held in gc.get_objects() if type(held) is docx.package.Package] == []
+    finally:
+        gc.enable()

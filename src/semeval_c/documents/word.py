@@ -1,5 +1,6 @@
 """A Word document's text as it is shown with every change accepted. Headers, footers and comments are left out."""
 
+import gc
 import io
 import re
 import zipfile
@@ -43,13 +44,19 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, XMLSyntaxError, OpcError, EOFError, K
 def read_word(data: bytes, source: str) -> Document:
     try:
         _check_package(data, source)
-        file = docx.Document(io.BytesIO(data))
-        reader = _Reader(file.styles.element)
-        paragraphs = [*reader.paragraphs(file.element.body), *reader.notes(file.part)]
+        paragraphs = _paragraphs(data)
     # zipfile raises RuntimeError for a member that is encrypted, or packed by a method that it lacks.
     except (*_DAMAGE, RuntimeError):
         raise DataError(f"{source} is damaged, or is not a Word document; open it and save it as .docx") from None
+    # python-docx's parts refer to each other, and hold megabytes that the collector does not count.
+    gc.collect(1)
     return assemble(paragraphs, source)
+
+
+def _paragraphs(data: bytes) -> list[Paragraph]:
+    file = docx.Document(io.BytesIO(data))
+    reader = _Reader(file.styles.element)
+    return [*reader.paragraphs(file.element.body), *reader.notes(file.part)]
 
 
 def _check_package(data: bytes, source: str) -> None:
