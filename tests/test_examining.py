@@ -21,6 +21,7 @@ from semeval_c import Document
 from semeval_c.boundary import Calibration, Estimate, softmax, with_human_odds
 from semeval_c.cli.main import app
 from semeval_c.examining import judging, wording
+from semeval_c.text.prose import read_prose
 
 GERMAN = 3 * "Der Hafen versandete in einem einzigen Winter, und die Stadt musste sich nach anderer Arbeit umsehen. "
 
@@ -78,6 +79,29 @@ def test_of_a_long_text_the_terminal_shows_only_the_passages(examine):
         f"Passage 1, words 529 to 566\n▶ {FIRST} ◀\n\nPassage 2, words 1,095 to 1,123\n▶ {SECOND} ◀"
     )
     assert OPENING not in shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PROSE.replace("er", "e\xadr"),
+        PROSE.replace(" ", "\xa0"),
+        PROSE.replace("a", "\u0430"),
+        f"# {TITLE}\n\n" + PROSE.replace("maritime trade", "**maritime trade**"),
+        ESSAY,
+    ],
+    ids=["soft hyphens", "no-break spaces", "look-alikes", "Markdown", "references"],
+)
+def test_what_a_reader_cannot_see_changes_neither_detect_nor_predict(examine, cli, telltale_options, text):
+    plain, answer = (examine(write("a.txt", each), "--json").json for each in (PROSE, text))
+    assert [(span["p"], answer["machine_share"]) for span in answer["spans"]] == [
+        (span["p"], plain["machine_share"]) for span in plain["spans"]
+    ]
+    assert [read_prose(Document(passage)).document.text for passage in answer["passages"]] == [FIRST, SECOND]
+    assert ["another alphabet" in warning for warning in answer["warnings"]] == [True] * ("\u0430" in text)
+    rows = write("a.jsonl", json.dumps({"id": 1, "text": text}))
+    details = cli("predict", rows, "--out", "-", "--details", *telltale_options).json
+    assert details.items() <= {"id": 1, **answer}.items()
 
 
 def test_a_table_inside_a_passage_is_neither_marked_nor_counted(examine):

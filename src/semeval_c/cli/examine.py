@@ -35,7 +35,8 @@ def detect(
         raise UsageError("pages are written to a file or a folder, and - is neither")
     if html is not None:
         check_output(html, [*listing.files, *kept])
-    outputs = files.Outputs(as_json, html, out and Folder(out, listing.files, [*kept, *filter(None, [html])]))
+    folder = Folder(out, listing.files, [*kept, *filter(None, [html])]) if out else None
+    outputs = files.Outputs(as_json, html, folder)
     if len(file) == 1 and listing.files == file:
         files.examine_one(lambda: load_model(model, device, **settings), file[0], outputs)
     elif not files.examine_all(load_model(model, device, **settings), listing, outputs):

@@ -1,7 +1,7 @@
 """One text from a plain file, as people save it."""
 
 import logging
-from typing import BinaryIO
+from typing import IO
 
 from bs4 import UnicodeDammit
 
@@ -13,7 +13,7 @@ _ENCODINGS = ["utf-8", "windows-1252"]
 logging.getLogger("bs4.dammit").disabled = True  # Our message says the same, with the file's name.
 
 
-def read_text(stream: BinaryIO, source: str) -> str:
+def read_text(stream: IO[bytes], source: str) -> str:
     """The text with `\\n` for every line ending, and no whitespace at its end."""
     data = stream.read(MAX_LINE_CHARS + 1)
     if len(data) > MAX_LINE_CHARS:

@@ -3,7 +3,7 @@
 import io
 import sys
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from semeval_c.data.jsonl import MAX_LINE_CHARS
 from semeval_c.errors import DataError
@@ -27,7 +27,7 @@ def read_file(path: Path, source: str) -> Document:
         raise DataError(f"{source} cannot be read: {error.strerror}") from None
 
 
-def read_document(stream: BinaryIO, source: str) -> Document:
+def read_document(stream: IO[bytes], source: str) -> Document:
     """Its fields may hold the `blocks` that are not prose, and `warnings` of what could not be read."""
     data, name = stream.read(MAX_LINE_CHARS + 1), source.lower()
     if not data:
@@ -52,7 +52,7 @@ def read_document(stream: BinaryIO, source: str) -> Document:
     return Document(read_text(io.BytesIO(data), source))
 
 
-def _whole(start: bytes, stream: BinaryIO, source: str) -> bytes:
+def _whole(start: bytes, stream: IO[bytes], source: str) -> bytes:
     data = start + stream.read(MAX_FILE_BYTES + 1 - len(start)) if len(start) > MAX_LINE_CHARS else start
     if len(data) > MAX_FILE_BYTES:
         raise DataError(f"{source} is larger than the limit of {MAX_FILE_BYTES:,} bytes")

@@ -1,6 +1,6 @@
 """Findings in the terminal. They read the same without colour, and in any encoding."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from rich.console import Console
@@ -44,7 +44,7 @@ def show_overview(overview: Overview) -> None:
     _show_facts(screen, overview.facts)
 
 
-def _marked(pieces: list[Piece], marks: tuple[str, str], *, apart: bool = False) -> Text:
+def _marked(pieces: Sequence[Piece], marks: tuple[str, str], *, apart: bool = False) -> Text:
     """`apart` says that what lay between the pieces has been left out."""
     text = Text()
     for piece in pieces:

@@ -53,5 +53,5 @@ def warnings(prose: Prose) -> list[str]:
         found.append(_NOT_ENGLISH)
     if prose.look_alikes:
         count = "1 word holds" if prose.look_alikes == 1 else f"{prose.look_alikes:,} words hold"
-        found.append(f"{count} letters of another alphabet that look like Latin ones, and were read as Latin.")
+        found.append(f"{count} letters of another alphabet that look like Latin ones.")
     return found

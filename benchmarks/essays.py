@@ -1,0 +1,162 @@
+"""A folder of essays, as a lecturer has it: do Word, PDF and plain copies agree, and how long does `detect` take?
+
+    python benchmarks/essays.py FILE... [--model detector] [--model detector-small] [--counts 30 300]
+
+The essays are taken in turn from the JSONL files: give one of human texts and one of mixed ones. LibreOffice saves
+each with a title, headings, a table, running heads, page numbers and references. With no model, only the words that
+a model would read are compared.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import cycle, islice
+from pathlib import Path
+
+import docx
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Inches
+from measuring import command
+
+import semeval_c
+from semeval_c.documents.reading import read_file
+from semeval_c.examining.finding import Finding
+from semeval_c.examining.judging import examine
+from semeval_c.text.document import Document
+from semeval_c.text.prose import read_prose
+
+FORMATS = {"docx": "docx:MS Word 2007 XML", "pdf": "pdf", "txt": "txt:Text (encoded):UTF8"}
+ESSAYS, WORDS = 30, 500
+REFERENCES = [
+    "Byrne, M. (1998). Grain and rail in the west of Ireland, from the famine to the first war. Harbour Press.",
+    "Nolan, P., & Walsh, T. (2004). Why ports fail: Silt, capital and the state. Coastal History, 12(3), 41-66.",
+    "Marine Survey Office. (2011). Soundings of Clew Bay. https://example.org/soundings/clew-bay-2011",
+]
+
+
+def essays(files: Sequence[Path], count: int) -> list[list[str]]:
+    """The sentences of essays cut to about `WORDS` words."""
+    long = [(text for text in semeval_c.read_documents(file) if text.n_words >= WORDS - 20) for file in files]
+    taken = list(islice((text for texts in zip(*long, strict=False) for text in texts), count))
+    if len(taken) < count:
+        sys.exit(f"the files give only {len(taken)} of {count} texts of {WORDS - 20} words or more")
+    return [[" ".join(sentence.split()) for sentence in _cut(text) if sentence.strip()] for text in taken]
+
+
+def _cut(document: Document) -> list[str]:
+    return document.sentences("raw")[: max(document.word_to_sentence(WORDS + 10), 1)]
+
+
+def write_essay(path: Path, sentences: Sequence[str], number: int) -> None:
+    """The number picks the layout: justified or not, hyphenated or not, single or double spaced."""
+    file = docx.Document()
+    style = file.styles["Normal"].paragraph_format
+    style.line_spacing = (1.0, 1.5, 2.0)[number % 3]
+    style.alignment = WD_ALIGN_PARAGRAPH.JUSTIFY if number % 4 > 1 else WD_ALIGN_PARAGRAPH.LEFT
+    if number % 5 > 2:
+        file.settings.element.append(OxmlElement("w:autoHyphenation"))
+    file.sections[0].header.paragraphs[0].text = "Writing 101: the second essay"
+    file.sections[0].footer.paragraphs[0]._p.append(OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"}))
+    file.add_heading(f"What I Think, and Why: Essay {number + 1}", 0)
+    for start in range(0, len(sentences), 5):
+        if start == 10:
+            file.add_heading("The other side", 1)
+        if start == 15 and number % 2:
+            rows = [("Year", "Pupils asked", "Agreed"), ("2019", "212", "48%"), ("2020", "198", "55%")]
+            for row, texts in zip(file.add_table(3, 3, "Table Grid").rows, rows, strict=True):
+                for cell, text in zip(row.cells, texts, strict=True):
+                    cell.text = text
+        file.add_paragraph(" ".join(sentences[start : start + 5]))
+    file.add_heading("References", 1)
+    for reference in REFERENCES:
+        hanging = file.add_paragraph(reference).paragraph_format
+        hanging.left_indent, hanging.first_line_indent = Inches(0.5), Inches(-0.5)
+    file.save(str(path))
+
+
+def save_copies(texts: Sequence[Sequence[str]], folder: Path) -> None:
+    drafts = [folder / f"{number:03}.docx" for number in range(len(texts))]
+    for number, (draft, sentences) in enumerate(zip(drafts, texts, strict=True)):
+        write_essay(draft, sentences, number)
+    office = ["soffice", f"-env:UserInstallation={(folder / 'profile').as_uri()}", "--headless"]
+    for suffix, target in FORMATS.items():
+        options = ["--convert-to", target, "--outdir", str(folder / suffix)]
+        subprocess.run([*office, *options, *map(str, drafts)], check=True, capture_output=True)
+
+
+def read_copies(folder: Path, count: int) -> list[dict[str, Document]]:
+    return [{kind: read_file(folder / kind / f"{n:03}.{kind}", kind) for kind in FORMATS} for n in range(count)]
+
+
+def compare_words(copies: Sequence[dict[str, Document]]) -> None:
+    for kind in ("pdf", "txt"):
+        same = 0
+        for number, copy in enumerate(copies):
+            ours, theirs = (read_prose(copy[each]).document.words for each in ("docx", kind))
+            same += ours == theirs
+            for change, a, b, c, d in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
+                if change != "equal":
+                    print(f"  essay {number}: docx has {ours[a:b]}, {kind} has {theirs[c:d]}")
+        print(f"{kind}: the same words as docx in {same} of {len(copies)}")
+
+
+def _edges(finding: Finding, document: Document) -> list[int]:
+    """The sentence of the prose in which each passage starts, and that in which it ends."""
+    words = [word for passage in finding.passages for word in (passage.first, passage.first + passage.words - 1)]
+    return list(map(read_prose(document).document.word_to_sentence, words))
+
+
+def compare_answers(name: str, copies: Sequence[dict[str, Document]]) -> None:
+    model, verdicts, passages, flagged = semeval_c.load(name), 0, 0, 0
+    for number, copy in enumerate(copies):
+        findings = [examine(model, document, kind) for kind, document in copy.items()]
+        edges = list(map(_edges, findings, copy.values()))
+        alike = len(set(map(len, edges))) == 1 and all(max(e) - min(e) <= 1 for e in zip(*edges, strict=True))
+        flagged += findings[0].verdict == "machine"
+        verdicts += len({finding.verdict for finding in findings}) == 1
+        passages += alike
+        if not alike:
+            print(f"  essay {number}: its passages start and end in sentences {dict(zip(copy, edges, strict=True))}")
+    print(f"{name}: of {len(copies)} ({flagged} flagged), the same verdict in {verdicts}, and passages in {passages}")
+
+
+def time_folder(name: str, folder: Path, essays: int, count: int) -> None:
+    """The whole command, pages included, on a third each of Word, PDF and plain files. The essays repeat."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, kind in zip(range(count), cycle(FORMATS)):
+            shutil.copy(folder / kind / f"{number % essays:03}.{kind}", Path(scratch, f"{number:03}.{kind}"))
+        cost = command("detect", scratch, "--model", name, "--json", "--out", Path(scratch, "out"), cold=False)
+    print(f"{name}: {len(cost.output.splitlines())} essays in {cost.seconds:.1f} s and {cost.gibibytes:.2f} GiB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    parser.add_argument("--model", action="append", default=[], help="repeat for more")
+    parser.add_argument("--essays", type=int, default=ESSAYS, help="how many to compare")
+    parser.add_argument("--counts", nargs="*", type=int, default=[ESSAYS], help="the sizes of the folders to time")
+    parser.add_argument("--keep", type=Path, help="a folder in which to leave the essays")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (arguments.keep or Path(scratch)).resolve()
+        folder.mkdir(exist_ok=True)
+        save_copies(essays(arguments.files, arguments.essays), folder)
+        # Timed first: a child process would otherwise start from the memory of a model loaded here.
+        for name in arguments.model if arguments.counts else ():
+            command("detect", folder / "txt" / "000.txt", "--model", name, cold=False)  # A first run may download.
+            for count in arguments.counts:
+                time_folder(name, folder, arguments.essays, count)
+        copies = read_copies(folder, arguments.essays)
+        compare_words(copies)
+        for name in arguments.model:
+            compare_answers(name, copies)
+
+
+if __name__ == "__main__":
+    main()
