@@ -64,7 +64,8 @@ def blind_guesses(documents: Sequence[Document]) -> list[str]:
     if len(pairs) < FEWEST_TEXTS:
         return ["", "", ""]
     labels, lengths = np.array(pairs).T
-    kinds = [[np.median(labels)], [lengths - np.median(lengths - labels)], np.outer(np.linspace(0, 1, 101), lengths)]
+    shares = np.outer(np.linspace(0, 1, 101), lengths)
+    kinds = [np.array([np.median(labels)]), np.array([lengths - np.median(lengths - labels)]), shares]
     return [f"{min(np.abs(labels - guess).mean() for guess in guesses):.1f}" for guesses in kinds]
 
 

@@ -41,7 +41,7 @@ def _download(url: str, checksum: str, path: Path) -> Path:
     try:
         return Path(pooch.retrieve(url, f"sha256:{checksum}", path.name, path.parent, downloader=downloader))
     except requests.HTTPError as error:
-        status = error.response.status_code
+        status = getattr(error.response, "status_code", None)
         raise SetupError(f"{url} {'is missing' if status == 404 else 'was refused'} (HTTP {status})") from None
     except requests.exceptions.ChunkedEncodingError:
         raise SetupError(f"the reply from {url} was cut off") from None

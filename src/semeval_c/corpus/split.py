@@ -67,7 +67,7 @@ def _draw_place(copies: Sequence[Original]) -> Place:
 
 def split(originals: Sequence[Original], ties: Mapping[str, Place]) -> dict[str, Place]:
     """The place of each original, by its key."""
-    places = {}
+    places: dict[str, Place] = {}
     for cluster in clusters([original.text for original in originals]):
         copies = [originals[index] for index in cluster]
         tied = [ties[original.key] for original in copies if original.key in ties]
