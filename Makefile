@@ -1,4 +1,4 @@
-# make submit | score | compare [DATA=dir] [MODEL=name] [SET="key=value ..."] [SEED=n]
+# make submit | score | compare [DATA=dir] [MODEL=name] [SET="key=value ..."] [SEED=n] [ADAPT=1] [PLUGIN=module:Class]
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -34,7 +34,7 @@ corpus: install
 	@$(BIN)/semeval-c corpus --out "$(CORPUS)" $(if $(MIRROR),--mirror "$(MIRROR)")
 
 submit: install $(if $(NEEDS_SPACY),stylometry)
-	@$(BIN)/semeval-c submit $(OPTIONS) $(if $(SEED),--seed "$(SEED)") $(foreach pair,$(SET),--set "$(pair)")
+	@$(BIN)/semeval-c submit $(OPTIONS) $(if $(SEED),--seed "$(SEED)") $(if $(filter-out 0,$(ADAPT)),--adapt) $(foreach pair,$(SET),--set "$(pair)")
 
 score: install
 	@$(BIN)/semeval-c score-submission $(OPTIONS)

@@ -12,7 +12,7 @@ from semeval_c import Document, SemevalError
 from semeval_c.data.roft import read_roft
 from semeval_c.documents.plain import read_text
 from semeval_c.evaluation.check import check
-from semeval_c.models.predict import predict_file
+from semeval_c.experiments.predict import predict_file
 from semeval_c.report.highlight import runs
 from semeval_c.report.tables import printable
 

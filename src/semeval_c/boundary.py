@@ -81,6 +81,8 @@ class Estimate:
     evidence: NDArray[Any] | None = None
     # For each word, the learned scores of a switch to the machine, and back, just before it.
     switches: NDArray[Any] | None = None
+    # For each word, a frozen backbone's state, which a model gives only when `with_features` is set.
+    features: NDArray[Any] | None = None
 
 
 def at_sentence_starts(document: Document, shares: NDArray[Any]) -> Estimate:

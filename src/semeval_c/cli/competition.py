@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from semeval_c.cli.options import Data, Device, OutFolder, Overrides, Plugins, Seed, parse_overrides
+from semeval_c.cli.options import Adapt, Data, Device, OutFolder, Overrides, Plugins, Seed, parse_overrides
 from semeval_c.data import official
 from semeval_c.evaluation import published
 from semeval_c.progress import log
@@ -37,6 +37,7 @@ def submit(
     model: Name = None,
     root: Root = Path("submissions"),
     seed: Seed = 0,
+    adapt: Adapt = False,
     overrides: Overrides = None,
     device: Device = None,
     plugins: Plugins = None,
@@ -45,7 +46,7 @@ def submit(
     from semeval_c.experiments.submission import MOST_ACCURATE_MODEL, Submission
 
     submission = Submission.locate(data, model or next(iter(plugins or ()), None), root)
-    for path in submission.build(parse_overrides(overrides), seed, device):
+    for path in submission.build(parse_overrides(overrides), seed, device, adapt=adapt):
         print(path)
     if submission.sample:
         log.warning("These files come from the SAMPLE. They are not a submission.")

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from semeval_c.cli.options import (
+    Adapt,
     Device,
     ModelName,
     OutFolder,
@@ -51,20 +52,22 @@ def predict(
     out: Annotated[Path, typer.Option(help="The JSONL file to write, or - for standard output.")],
     model: ModelName = None,
     details: Annotated[bool, typer.Option("--details", help="Add the interval, the passages and the verdict.")] = False,
+    adapt: Adapt = False,
     overrides: PredictOverrides = None,
     device: Device = None,
     plugins: Plugins = None,
 ) -> None:
     """Predict each text's boundary."""
+    from semeval_c.experiments.predict import predict_file
     from semeval_c.models.folder import BUNDLED, load_model, locate, model_files
-    from semeval_c.models.predict import predict_file
 
     require_file(file)
     if out != STREAM:
         check_output(out, [file, *model_files(model)])
     if locate(model) in BUNDLED.values():
         log.warning("The bundled detector is on the open track: it saw more data than the competition allows.")
-    rows = predict_file(load_model(model, device, **parse_overrides(overrides)), file, out, details=details)
+    loaded = load_model(model, device, **parse_overrides(overrides))
+    rows = predict_file(loaded, file, out, details=details, adapt=adapt)
     log.info(f"Wrote {rows:,} predictions to {'standard output' if out == STREAM else out}.")
 
 

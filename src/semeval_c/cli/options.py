@@ -27,13 +27,15 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A model setting. Repeat for more.")
 ]
-ModelFolder = Annotated[Path | None, typer.Option(help="A model folder. By default the bundled detector.")]
 ModelName = Annotated[
     str | None, typer.Option(help="A model folder, a Hub id, detector (the default) or detector-small.")
 ]
 PredictOverrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="How to run the model: precision=fp32, runtime=torch or onnx."),
+]
+Adapt = Annotated[
+    bool, typer.Option("--adapt", help="Also learn from the unlabelled texts, which must open human and end machine.")
 ]
 Data = Annotated[Path | None, typer.Option(help="The data folder. By default data/, or else the sample.")]
 OutFile = Annotated[Path, typer.Option(help="The JSONL file to write.")]

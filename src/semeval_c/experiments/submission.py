@@ -15,10 +15,10 @@ from semeval_c.data.jsonl import read_documents, read_rows
 from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation.check import check
 from semeval_c.evaluation.scoring import read_gold, read_labels, score_systems
+from semeval_c.experiments.predict import predict_file
 from semeval_c.files import check_output, replacing, require_file, sha256, write_json, write_text
 from semeval_c.models.base import TrainingData
 from semeval_c.models.folder import CONFIG, load_model
-from semeval_c.models.predict import predict_file
 from semeval_c.models.registry import create
 from semeval_c.progress import log
 from semeval_c.training.pipeline import train_if_outdated
@@ -89,7 +89,7 @@ class Submission:
                 file.notice_if_different(path)
         return {file.name: self.data / file.name for file in wanted}
 
-    def build(self, overrides: Mapping[str, str], seed: int, device: str | None) -> list[Path]:
+    def build(self, overrides: Mapping[str, str], seed: int, device: str | None, *, adapt: bool = False) -> list[Path]:
         """Train, predict, check and zip, redoing only what is outdated. Returns the files to look at."""
         untrained = create(self.name, overrides, seed=seed, track="official", device=device)
         check_output(self.folder, [self.data], folder=True)
@@ -102,6 +102,7 @@ class Submission:
             "format_version": MANIFEST_VERSION,
             "sample": self.sample,
             **card.model_dump(include={"model", "track", "seed", "settings", "backbones", "train_files"}),
+            "adapted": adapt,
             "model_sha256": sha256(self.folder / "model" / CONFIG),
             "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
             "inputs": {name: sha256(path) for name, path in inputs.items()},
@@ -115,12 +116,13 @@ class Submission:
             path = self.folder / output
             if not (
                 before.get("model_sha256") == manifest["model_sha256"]
+                and before.get("adapted", False) == adapt
                 and before["inputs"].get(source) == manifest["inputs"][source]
                 and path.exists()
                 and before["outputs"].get(output) == sha256(path)
             ):
                 model = model or load_model(self.folder / "model", device)
-                predict_file(model, inputs[source], path)
+                predict_file(model, inputs[source], path, adapt=adapt)
             check(path, inputs[source])
         outputs = list(sources)
         if official.TEST.name in inputs:
@@ -182,7 +184,8 @@ class Submission:
             if manifest["outputs"][output] != sha256(path):
                 raise DataError(f"{path} is not from the last finished run, as the upload is; run `{command}`")
             gold = read_gold(gold_path)
-            systems = [(f"{self.name} ({manifest['track']})", read_labels(path, gold, gold_path))]
+            track = manifest["track"] + ", adapted" * manifest.get("adapted", False)
+            systems = [(f"{self.name} ({track})", read_labels(path, gold, gold_path))]
             if documents := [row.document for row in gold if row.document]:
                 systems += [(m.card.model, [p.label for p in m.stream(documents)]) for m in trivial]
             results[file] = score_systems(gold, systems)

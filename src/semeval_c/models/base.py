@@ -68,6 +68,8 @@ class Model(ABC, Generic[S]):
     settings_type: ClassVar[type[Settings]] = Settings
     # Whether predictions keep a frozen backbone's features in the cache, as training does.
     cache_features = False
+    # Whether estimates carry those features, for `--adapt` to learn from.
+    with_features = False
 
     def __init__(self, settings: S, card: Card, device: str | None = None) -> None:
         self.settings = settings
@@ -131,20 +133,20 @@ class Model(ABC, Generic[S]):
         """Predictions in the input's order, with a bounded number of texts in memory."""
         for buffer in buffers(as_documents(texts)):
             views = [self.view(document) for document in buffer]
-            documents = [view.read for view in views]
-            for view, estimate in zip(views, self.checked(documents, self._on_all_processes(documents)), strict=True):
+            for view, estimate in zip(views, self.estimates([view.read for view in views]), strict=True):
                 yield decide(view, estimate, self.card.calibration)
 
     def predict(self, texts: Text | Iterable[Text]) -> list[Prediction]:
         """One prediction for each string, Document or row of a Dataset."""
         return list(self.stream(texts))
 
-    def _on_all_processes(self, documents: list[Document]) -> list[Estimate]:
+    def estimates(self, documents: list[Document]) -> list[Estimate]:
+        """`estimate`, checked, and shared among the processes that `accelerate launch` started."""
         if process_count() == 1:
-            return self.estimate(documents)
+            return self.checked(documents, self.estimate(documents))
         from accelerate.utils import gather_object
 
         from semeval_c.features.devices import processes
 
         with processes(self.device).split_between_processes(documents) as share:
-            return gather_object(self.estimate(share) if share else [])
+            return self.checked(documents, gather_object(self.estimate(share) if share else []))

@@ -72,6 +72,8 @@ class Ensemble(Model[EnsembleSettings]):
         self.card.training["weights"] = self.weights.tolist()
 
     def _estimates(self, documents: Sequence[Document]) -> list[Sequence[Estimate]]:
+        for member in self.members:
+            member.with_features = self.with_features
         return list(zip(*(member.estimate(documents) for member in self.members), strict=True))
 
     def _opinions(self, estimates: Sequence[Estimate]) -> list[Probabilities]:
@@ -82,7 +84,8 @@ class Ensemble(Model[EnsembleSettings]):
         weights = self.weights.tolist()
         known = [(e.evidence, w) for e, w in zip(estimates, weights, strict=True) if e.evidence is not None and w]
         evidence = np.average([values for values, _ in known], 0, [w for _, w in known]) if known else None
-        return Estimate(pool(self._opinions(estimates), weights), evidence=evidence)
+        features = next((estimate.features for estimate in estimates if estimate.features is not None), None)
+        return Estimate(pool(self._opinions(estimates), weights), evidence=evidence, features=features)
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         return list(map(self._pooled, self._estimates(documents)))

@@ -1,6 +1,7 @@
 """`surprisal`: a small network over frozen language models."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 
@@ -8,7 +9,10 @@ import numpy as np
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
+from torch.nn import functional
 
+from semeval_c.boundary import Estimate
+from semeval_c.decoder import PIECE_WORDS
 from semeval_c.features.devices import compute_dtype
 from semeval_c.features.language_model import LanguageModel
 from semeval_c.features.lexical import token_cues
@@ -168,6 +172,22 @@ class Surprisal(NeuralModel[SurprisalSettings]):
             inputs = {name: torch.from_numpy(values) for name, values in arrays.items()}
             examples.append(Example.of(document, inputs, torch.from_numpy(text.cuts)))
         return examples
+
+    def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
+        if not self.with_features:
+            return super().estimate(documents)
+        short = iter(self._with_features([document for document in documents if document.n_words <= PIECE_WORDS]))
+        return [next(short) if d.n_words <= PIECE_WORDS else NeuralModel.estimate(self, [d])[0] for d in documents]
+
+    def _with_features(self, documents: Sequence[Document]) -> list[Estimate]:
+        examples, projection = self.encode(documents), self.network.members[0].projection
+        estimates = []
+        for example, estimate in zip(examples, self._read_all(documents, self.outputs(examples)), strict=True):
+            hidden = (example.inputs["hidden"] - projection.centre.cpu()) * projection.scale.cpu()
+            sums = functional.pad(hidden.cumsum(0), (0, 0, 1, 0))[example.cuts]
+            means = sums.diff(dim=0) / example.cuts.diff().clamp(min=1)[:, None]
+            estimates.append(replace(estimate, features=means.half().numpy()))
+        return estimates
 
     def prepare(self, data: TrainingData) -> Sampler:
         settings, examples = self.settings, self.examples(data)
