@@ -26,7 +26,7 @@ from semeval_c.experiments.roft.methods import Labelled, Method
 from semeval_c.experiments.systems import saved_model
 from semeval_c.files import digest
 from semeval_c.models.folder import locate
-from semeval_c.report.tables import Table, with_interval
+from semeval_c.report.tables import MISSING, Table, with_interval
 
 Texts = Sequence[Document]
 Measure = Callable[[Texts, Sequence[Answer]], str]
@@ -128,7 +128,8 @@ def rows(sample: Sampler) -> Iterator[tuple[str, str, Texts, Measure]]:
     for name, size in (("base-models", 150), ("students", 60), ("abstracts", 60)):
         yield f"`{name}`", "found", sample(name, size), found
         yield f"`{name}`", "MAE", sample(name, size), mae
-    yield "dev, whole", "MAE", list(read_documents(find(sample.data, official.DEV.name), "required")), mae
+    dev = sorted(read_documents(find(sample.data, official.DEV.name), "required"), key=lambda d: digest(d.id))
+    yield "dev", "MAE", dev[: sample.size(len(dev))], mae
 
 
 def roft(model: str, path: Path) -> str:
@@ -149,7 +150,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder, with the corpus and dev")
     parser.add_argument("--model", action="append", required=True, metavar="NAME[:FACTOR]")
-    parser.add_argument("--roft", type=Path, help="RoFT's CSV")
+    parser.add_argument(
+        "--roft", type=Path, help="RoFT's CSV, which is read whole, by the models with a factor of 1 or more"
+    )
     parser.add_argument("--record", action="store_true", help="only write each model's false alarms into its folder")
     arguments = parser.parse_args()
     columns: dict[str, list[str]] = {}
@@ -164,7 +167,7 @@ def main() -> None:
         if arguments.roft:
             for column, cell in (("texts", "RoFT's pilot"), ("measure", "exact sentence")):
                 columns[column].append(cell)
-            columns[f"`{Path(name).name}`"].append(roft(name, arguments.roft))
+            columns[f"`{Path(name).name}`"].append(roft(name, arguments.roft) if sample.factor >= 1 else MISSING)
     if columns:
         publish("detectors", [Table("Detectors", list(columns), list(zip(*columns.values(), strict=True)), names=2)])
 
