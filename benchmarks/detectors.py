@@ -142,7 +142,7 @@ def roft(model: str, path: Path) -> str:
 def record_rates(name: str, sample: Sampler) -> None:
     """The false-alarm rate that `detect` quotes."""
     texts = [document for pool in honest(sample).values() for document in pool]
-    alarms = Alarms(None, len(texts), _count(saved_model(name, None).answer(sample.data, texts)))
+    alarms = Alarms(None, len(texts), _count(saved_model(name, None).answer(sample.data, texts) or []))
     record(load(name), locate(name), alarms, "learners' essays, edited prose, news, stories and reviews")
 
 
@@ -163,7 +163,7 @@ def main() -> None:
             continue
         plan = list(rows(sample))
         columns |= {"texts": [row[0] for row in plan], "measure": [row[1] for row in plan]}
-        columns[f"`{Path(name).name}`"] = [cell(texts, answer(arguments.data, texts)) for *_, texts, cell in plan]
+        columns[f"`{Path(name).name}`"] = [cell(texts, answer(arguments.data, texts) or []) for *_, texts, cell in plan]
         if arguments.roft:
             for column, cell in (("texts", "RoFT's pilot"), ("measure", "exact sentence")):
                 columns[column].append(cell)

@@ -1,5 +1,6 @@
 """Every page in a real browser: wide, narrow and printed."""
 
+import json
 import shutil
 
 import pypdfium2
@@ -100,5 +101,5 @@ def test_the_comparison(visit, cli, light, tmp_path):
     page = visit(tmp_path / "out" / "report.html")
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
     assert HOSTILE in page.inner_text("main")
-    assert page.locator("table").count() == 4
+    assert page.locator("table").count() == len(json.loads((tmp_path / "out" / "tables.json").read_text())) == 7
     assert page.locator(".mark.true").count() == 3

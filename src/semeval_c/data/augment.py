@@ -42,7 +42,7 @@ def with_typos(document: Document, rng: Random) -> Document:
     for number, word in enumerate(words):
         if len(word) > 3 and word.isalpha() and rng.random() < share:
             at = rng.randrange(len(word) - 1)
-            first, second = word[at : at + 2]
+            first, second = word[at], word[at + 1]
             slip = rng.choice([second, first * 2 + second, second + first, rng.choice(ascii_lowercase) + second])
             words[number] = word[:at] + slip + word[at + 2 :]
     return replace(document, text=" ".join(words), fields={**document.fields, "group": document.group})

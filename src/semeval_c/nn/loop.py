@@ -10,7 +10,7 @@ from datetime import timedelta
 from pathlib import Path
 from pickle import UnpicklingError
 from random import Random
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -28,8 +28,9 @@ from semeval_c.progress import log, track
 _SECONDS_BETWEEN_CHECKPOINTS = 5
 
 
-class Schedule(Protocol):
-    """The settings that the loop reads."""
+@dataclass(frozen=True)
+class Schedule:
+    """What the loop reads of a model's settings, which describe each."""
 
     epochs: int
     batch_size: int

@@ -145,16 +145,16 @@ class CompactSettings(FineTuningSettings):
             "phrase_dropout": 0.3,
             "epochs": 5,
             "average_epochs": 0.5,
-            "draws": 0.055,
+            "draws": 0.06,
             "mined": 300,
         }
     }
 
     backbone: str = "sentence-transformers/all-MiniLM-L6-v2"
     backbone_layers: NonNegativeInt = 0
-    frozen_layers: NonNegativeInt = 0
+    frozen_layers: NonNegativeInt = 1
     capitals: bool = True
-    learning_rate: PositiveFloat = 2e-4
+    learning_rate: PositiveFloat = 1.5e-4
     epochs: PositiveInt = 6
     splices: Weight = 0.5
     # A saved model, or the name of one to train first with its defaults. Empty learns from the labels alone.

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from statistics import fmean
 from typing import TypeVar
@@ -135,7 +135,7 @@ class NeuralModel(Model[T]):
             )
 
     def fit(self, data: TrainingData) -> None:
-        from semeval_c.nn.loop import Trainer
+        from semeval_c.nn.loop import Schedule, Trainer
 
         torch.manual_seed(self.card.seed)
         self.cache_features = True
@@ -150,7 +150,8 @@ class NeuralModel(Model[T]):
         def judge() -> float:
             return fmean(map(_error, judged, self._read_all(judged, self.outputs(held_out))))
 
-        trainer = Trainer(self.network, self.settings, self.card.seed, data.checkpoint)
+        schedule = Schedule(**{field.name: getattr(self.settings, field.name) for field in fields(Schedule)})
+        trainer = Trainer(self.network, schedule, self.card.seed, data.checkpoint)
         self.card.training |= asdict(trainer.run(sampler, judge if held_out else None))
         self._finish(self._tensors())
 
