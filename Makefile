@@ -50,7 +50,9 @@ results: stylometry
 
 detector: install
 	$(NEEDS_CORPUS)
-	$(BIN)/semeval-c train robust --set preset=detector $(DETECTOR_FILES) --out src/semeval_c/detector
+	$(BIN)/semeval-c train robust --set preset=detector $(DETECTOR_FILES) --out runs/detector-stage-1
+	$(BIN)/semeval-c train robust --set preset=detector-stage-2 --set start=runs/detector-stage-1 --seed 1 \
+	  $(DETECTOR_FILES) --out src/semeval_c/detector
 
 detector-small: install
 	$(NEEDS_CORPUS)

@@ -89,7 +89,7 @@ def ablation(bench: Bench) -> list[Table]:
         alone, without = (bench.scored(single(families), bench.dev, whole) for families in (family, others))
         cells = [cell for r in (alone, without) for cell in (number(r["mae"], 1), percent(r["sentence_accuracy"]))]
         rows.append([family, *cells, difference(without, "+.1f")])
-    columns = ["family", "alone: MAE", "right sentence", "without: MAE", "right sentence", "without, less all"]
+    columns = ["family", "alone: MAE", "right sentence", "without: MAE", "right sentence", "change in MAE without it"]
     return [Table("Ablation", columns, rows)]
 
 
@@ -124,13 +124,13 @@ def ours(bench: Bench) -> list[Table]:
             percent(fmean(low <= d.gold <= high for d, (low, high) in zip(bench.dev, intervals, strict=True))),
             number(median(high - low for low, high in intervals), 0),
             number(bench.scored(folder, list(map(flatten, bench.dev)))["mae"]),
-            ", ".join(map(str, errors)),
+            str(max(errors)),
         ])  # fmt: skip
     for name, labels in public.items():
         result = measure(gold, labels, None if labels is reference else reference)
         rows.append([name, with_interval(result["mae"], result["mae_interval"]), difference(result), "3,649 rows"])
-    columns = ["model", "in the 90% interval", "median width", "MAE, whitespace flattened", "errors on long texts"]
-    return [Table("Dev", ["system", "MAE", "less longformer-run1", "training"], rows), Table("Checks", columns, checks)]
+    columns = ["model", "in the 90% interval", "median width", "MAE, whitespace flattened", "worst error on five long texts"]
+    return [Table("Dev", ["system", "MAE", "difference from longformer-run1", "training"], rows), Table("Checks", columns, checks)]
 
 
 def main() -> None:

@@ -67,6 +67,7 @@ def detector(backbones):
     rng = Random(0)
     rows = [row(n, rng.choice([0, 9, 20]), *(rng.randint(10, 25) for _ in range(n % 4 + 1))) for n in range(120)]
     settings = toy_settings("robust", backbones) | {"head": "passages", "prose": True, "epochs": 6, "mined": 20}
+    settings |= {"runtime": "onnx"}
     return semeval_c.train("robust", rows + human_rows(80, 200), held_out=0.3, learning_rate=0.01, **settings)
 
 

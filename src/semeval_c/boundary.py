@@ -96,10 +96,8 @@ def at_sentence_starts(document: Document, shares: NDArray[Any]) -> Estimate:
 class Chain:
     """How `passages.py` reads a model's word evidence."""
 
-    weight: float = 1.0
     # The log odds that count as no evidence either way.
     offset: float = 0.0
-    switch_cost: float = 0.0
     # What the log odds of machine text lose for each e-fold of length.
     length_penalty: float = 1.0
 

@@ -37,8 +37,8 @@ class Path:
         assert estimate.evidence is not None
         evidence = np.asarray(estimate.evidence, np.float64)
         switches = np.full((len(evidence), 2), PLAIN_SWITCH) if estimate.switches is None else estimate.switches
-        opening, closing = switches.T.astype(np.float64) - chain.switch_cost
-        return cls(EVIDENCE_WEIGHT * chain.weight * (evidence - chain.offset), opening, closing)
+        opening, closing = switches.T.astype(np.float64)
+        return cls(EVIDENCE_WEIGHT * (evidence - chain.offset), opening, closing)
 
     def _forward(self) -> tuple[NDArray[np.float64], float]:
         """Each word's log odds given those up to it, and the log of all the paths' weight."""
@@ -65,10 +65,21 @@ class Path:
         return np.exp(-np.logaddexp(0, -odds))
 
 
+def strongest_stretch(estimate: Estimate, chain: Chain) -> float:
+    """The log odds of machine text in the most suspect `SHORT_WORDS` words.
+
+    Over a whole long text, slight doubts would add up to a certainty.
+    """
+    path = Path.of(estimate, chain)
+    last = max(len(path.evidence) - SHORT_WORDS, 0)
+    stretches = (slice(first, first + SHORT_WORDS) for first in (*range(0, last, SHORT_WORDS // 2), last))
+    return max(Path(path.evidence[s], path.opening[s], path.closing[s]).any_machine() for s in stretches)
+
+
 def chain_human_odds(estimate: Estimate, chain: Chain) -> float:
     """The log odds of an all-human text. A long one has more places for a false alarm, and is allowed for that."""
-    path = Path.of(estimate, chain)
-    return chain.length_penalty * math.log(max(len(path.evidence) / SHORT_WORDS, 1)) - path.any_machine()
+    stretches = max((len(estimate.probabilities) - 1) / SHORT_WORDS, 1)
+    return chain.length_penalty * math.log(stretches) - strongest_stretch(estimate, chain)
 
 
 def passages(p_machine: Probabilities) -> list[tuple[int, int]]:

@@ -4,13 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.boundary import Calibration, Chain, Estimate, human_log_odds
-from semeval_c.passages import Path, chain_human_odds
+from semeval_c.passages import Path, chain_human_odds, strongest_stretch
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
@@ -18,8 +17,8 @@ Case = tuple[Document, Estimate]
 MIN_TEXTS = 20
 # Kinds of human text with fewer than this are taken as one: alone, each would set the threshold by its one worst.
 _LEAST_OF_A_KIND = 100
-_TAIL = 0.1
-_MOST_FITTED = 600
+_TAIL = 0.05
+_OFFSETS = (0.0, 0.25, 0.5, 1.0)
 
 
 def fit_chain(cases: Sequence[Case]) -> Chain:
@@ -28,18 +27,18 @@ def fit_chain(cases: Sequence[Case]) -> Chain:
     If the human texts' log odds have an exponential tail, each e-fold of length makes a false alarm e times as
     likely, and raising the threshold by the tail's mean excess undoes that.
     """
-    some = cases[:: len(cases) // _MOST_FITTED + 1]
+    kinds = [[case for case in cases if case[0].all_human == human] for human in (True, False)]
 
-    def loss(chain: Chain) -> float:
+    def loss(chain: Chain, some: Sequence[Case]) -> float:
         total = 0.0
         for document, estimate in some:
             p = Path.of(estimate, chain).p_machine()
             total -= float(np.log(np.where(document.machine_words, p, 1 - p) + 1e-3).mean())
-        return total
+        return total / max(len(some), 1)
 
-    grid = product((0.5, 1.0, 2.0), (-0.5, 0.0, 0.5, 1.0), (0.0, 2.0))
-    chain = min((Chain(*values) for values in grid), key=loss)
-    odds = np.sort([Path.of(e, chain).any_machine() for d, e in cases if d.all_human])[::-1]
+    # Human and mixed texts count the same, however many of each there are.
+    chain = min(map(Chain, _OFFSETS), key=lambda chain: sum(loss(chain, some) for some in kinds))
+    odds = np.sort([strongest_stretch(e, chain) for d, e in cases if d.all_human])[::-1]
     if (tail := int(_TAIL * len(odds))) < MIN_TEXTS // 2:
         return chain
     return replace(chain, length_penalty=round(max(float(odds[:tail].mean() - odds[tail]), 1.0), 4))

@@ -1,5 +1,6 @@
 """What `encoder`, `robust` and `compact` are composed of: a network round an encoder, and its training examples."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
@@ -125,8 +126,11 @@ def token_examples(store: BackboneStore, settings: FineTuningSettings, documents
 def _draw_weights(settings: FineTuningSettings, data: TrainingData, domains: Sequence[str]) -> list[float]:
     factors = {name: float(factor) for name, factor in (item.split(":") for item in items(settings.emphasis))}
     known = data.earlier.card.domains if data.earlier else ()
-    shares = zip(domain_weights(domains, settings.balance, known, settings.new_share), domains, data.train, strict=True)
-    return [share * factors.get(domain, 1) * factors.get(str(d.fields.get("made")), 1) for share, domain, d in shares]
+    weights = domain_weights(domains, settings.balance, known, settings.new_share)
+    for number, fields in enumerate(document.fields for document in data.train):
+        kinds = {domains[number], str(fields.get("made")), *(name for name, value in fields.items() if value is True)}
+        weights[number] *= math.prod(factor for name, factor in factors.items() if name in kinds)
+    return weights
 
 
 def token_sampler(model: NeuralModel[Any], data: TrainingData) -> Sampler:

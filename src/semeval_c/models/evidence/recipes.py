@@ -21,14 +21,15 @@ ON_THE_CORPUS = {
     "phrase_dropout": 0.5,
     "typos": 0.06,
     "balance": 0.5,
-    "emphasis": "subtaskC_train:3,continuation:1.5",
+    "emphasis": "subtaskC_train:3,students:3,edited-news:1.3,base_model:0.3",
     "held_out": 0.0,
     "judged": 0,
     "left_out": "edited.jsonl,human.jsonl,mixed.jsonl",
     "calibration_texts": 45,
-    "calibration_human_texts": 720,
-    "false_alarms": 0.007,
+    "calibration_human_texts": 600,
+    "false_alarms": 0.01,
 }
+_DETECTOR = {**ON_THE_CORPUS, "backbone_layers": 8, "frozen_layers": 2, "rank": 16, "head_rate": 3.0, "mined": 300}
 
 
 class FineTuningSettings(TrainingSettings):
@@ -73,7 +74,7 @@ class FineTuningSettings(TrainingSettings):
     draws: Weight = 0.0
     # A domain is then drawn in proportion to its size to this power: 0 is equal shares, and 1 is no balancing.
     balance: Share = 0.6
-    # Factors on that for some domains, or some ways that rows were `made`, as `name:factor,...`.
+    # Factors on that for a domain, a way that rows were `made`, or a field that is true, as `name:factor,...`.
     emphasis: Annotated[str, Field(pattern=r"^([^:,]+:\d*\.?\d+(,|$))*$")] = ""
     # With `start`, the share of the draws from domains new to it.
     new_share: Share = 0.45
@@ -106,16 +107,9 @@ class EncoderSettings(FineTuningSettings):
 
 class RobustSettings(FineTuningSettings):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "detector": {
-            **ON_THE_CORPUS,
-            "backbone_layers": 8,
-            "frozen_layers": 2,
-            "rank": 16,
-            "head_rate": 3.0,
-            "epochs": 5,
-            "draws": 0.042,
-            "mined": 300,
-        }
+        "detector": {**_DETECTOR, "emphasis": "subtaskC_train:3,continuation:1.5", "epochs": 5, "draws": 0.042},
+        # With `start`. It turns to chat models and to essays, since base models' text is mostly beyond it.
+        "detector-stage-2": {**_DETECTOR, "epochs": 2, "draws": 0.038, "learning_rate": 6e-4},
     }
 
     held_out: Rate = 0.12
@@ -140,12 +134,12 @@ class CompactSettings(FineTuningSettings):
         "detector": {
             **ON_THE_CORPUS,
             "teacher": "detector",
-            "taught": 0.12,
+            "taught": 0.08,
             "phrase_buckets": 1_200_007,
             "phrase_dropout": 0.3,
-            "epochs": 5,
-            "average_epochs": 0.5,
-            "draws": 0.06,
+            "epochs": 3,
+            "average_epochs": 0.4,
+            "draws": 0.072,
             "mined": 300,
         }
     }

@@ -4,8 +4,15 @@ Only a LoRA is learned, so the folder is small and the backbone comes from the H
 """
 
 from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from torch import float32
+
+from semeval_c.boundary import Calibration
 from semeval_c.models.base import TrainingData
+from semeval_c.models.evidence.exported import Exported
+from semeval_c.models.evidence.exporting import write_graphs
 from semeval_c.models.evidence.fine_tuning import EncoderNetwork, token_examples, token_sampler
 from semeval_c.models.evidence.recipes import RobustSettings
 from semeval_c.models.neural.backbones import BackboneStore
@@ -30,3 +37,15 @@ class Robust(NeuralModel[RobustSettings]):
 
     def prepare(self, data: TrainingData) -> Sampler:
         return token_sampler(self, data)
+
+    def calibrate(self, held_out: Sequence[Document]) -> Calibration:
+        """In the runtime that it is set to, which is also the faster."""
+        if (
+            self.settings.runtime != "onnx"
+            or self.torch_device.type != "cpu"
+            or self.network.members[0].dtype != float32
+        ):
+            return super().calibrate(held_out)
+        with TemporaryDirectory() as name:
+            write_graphs(self, folder := Path(name))
+            return Exported(self.settings, self.card, folder, folder).calibrate(held_out)
