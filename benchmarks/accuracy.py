@@ -129,8 +129,17 @@ def ours(bench: Bench) -> list[Table]:
     for name, labels in public.items():
         result = measure(gold, labels, None if labels is reference else reference)
         rows.append([name, with_interval(result["mae"], result["mae_interval"]), difference(result), "3,649 rows"])
-    columns = ["model", "in the 90% interval", "median width", "MAE, whitespace flattened", "worst error on five long texts"]
-    return [Table("Dev", ["system", "MAE", "difference from longformer-run1", "training"], rows), Table("Checks", columns, checks)]
+    columns = [
+        "model",
+        "in the 90% interval",
+        "median width",
+        "MAE, whitespace flattened",
+        "worst error on five long texts",
+    ]
+    return [
+        Table("Dev", ["system", "MAE", "difference from longformer-run1", "training"], rows),
+        Table("Checks", columns, checks),
+    ]
 
 
 def main() -> None:

@@ -151,7 +151,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the data folder, with the corpus and dev")
     parser.add_argument("--model", action="append", required=True, metavar="NAME[:FACTOR]")
     parser.add_argument(
-        "--roft", type=Path, help="RoFT's CSV, which is read whole, by the models with a factor of 1 or more"
+        "--roft", type=Path, help="RoFT's CSV, which is read whole, by the models with a factor of 0.4 or more"
     )
     parser.add_argument("--record", action="store_true", help="only write each model's false alarms into its folder")
     arguments = parser.parse_args()
@@ -167,7 +167,7 @@ def main() -> None:
         if arguments.roft:
             for column, cell in (("texts", "RoFT's pilot"), ("measure", "exact sentence")):
                 columns[column].append(cell)
-            columns[f"`{Path(name).name}`"].append(roft(name, arguments.roft) if sample.factor >= 1 else MISSING)
+            columns[f"`{Path(name).name}`"].append(roft(name, arguments.roft) if sample.factor >= 0.4 else MISSING)
     if columns:
         publish("detectors", [Table("Detectors", list(columns), list(zip(*columns.values(), strict=True)), names=2)])
 

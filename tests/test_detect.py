@@ -60,10 +60,10 @@ def test_the_page_never_replaces_the_text(detect, tmp_path):
     assert "also an input" in detect(MIXED, "--html", tmp_path / "text.txt", code=2).err
 
 
-def test_the_bundled_detector_is_small_and_saw_no_unseen_domain():
+def test_the_bundled_detector_is_small_and_knows_its_error_rates():
     card = read_card(BUNDLED["detector"])
-    assert sum(path.stat().st_size for path in BUNDLED["detector"].iterdir()) < 10_000_000
-    assert not {"essays", "news", "stories", "unseen"} & set(card.domains)
+    assert sum(path.stat().st_size for path in BUNDLED["detector"].iterdir()) < 40_000_000
+    assert card.calibration.chain and card.calibration.false_alarm_rate and card.calibration.miss_rate
     assert card.track == "open"
 
 

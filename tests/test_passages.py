@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -95,9 +96,11 @@ def test_mining_trains_again_on_the_hardest_human_text_beside_a_machines_of_its_
 
 def cases(rng, count, n_words, mean, *, machine=False, domain=None):
     """Evidence that wanders, as a network's does."""
-    document = Document(" ".join(["w"] * n_words), label=0 if machine else n_words, fields={"domain": domain})
+    text, label = " ".join(["w"] * n_words), 0 if machine else n_words
+    documents = (Document(text, label=label, fields={"domain": domain, "group": f"{domain} {n}"}) for n in range(count))
     levels = (np.repeat(rng.normal(mean, 2, n_words // 25), 25) for _ in range(count))
-    return [(document, Estimate(np.ones(n_words + 1) / (n_words + 1), evidence=level)) for level in levels]
+    even = np.ones(n_words + 1) / (n_words + 1)
+    return [(document, Estimate(even, evidence=level)) for document, level in zip(documents, levels, strict=True)]
 
 
 def flagged(calibration, some):
@@ -112,3 +115,11 @@ def test_the_threshold_holds_for_the_worst_kind_of_writer_and_for_long_texts():
     calibration = calibrate_whether(Calibration(chain=fit_chain(held_out[::2])), held_out, 0.03, "")
     assert flagged(calibration, polished) <= 0.03
     assert flagged(calibration, cases(rng, 100, 2000, -2)) <= 0.09
+
+
+def test_one_odd_source_does_not_set_the_threshold():
+    rng = np.random.default_rng(0)
+    odd = [(replace(d, fields={"domain": "few", "group": "one"}), e) for d, e in cases(rng, 2, 200, 4)]
+    usual = cases(rng, 60, 200, -5, domain="few") + cases(rng, 60, 200, -5, domain="other")
+    mixed = cases(rng, 30, 200, 1, machine=True)
+    assert calibrate_whether(Calibration(chain=Chain()), odd + usual + mixed, 0.02, "").miss_rate < 0.1

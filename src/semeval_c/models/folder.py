@@ -19,7 +19,7 @@ from semeval_c.models.settings import RunSettings, causes
 
 CONFIG = "config.json"
 README = "README.md"
-BUNDLED = {name: Path(__file__).parent.with_name(name) for name in ("detector",)}
+BUNDLED = {name: Path(__file__).parent.with_name(name) for name in ("detector", "detector-small")}
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitattributes"}
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 

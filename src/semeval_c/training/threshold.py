@@ -15,8 +15,9 @@ from semeval_c.text.document import Document
 
 Case = tuple[Document, Estimate]
 MIN_TEXTS = 20
-# Kinds of human text with fewer than this are taken as one: alone, each would set the threshold by its one worst.
-_LEAST_OF_A_KIND = 100
+# A kind of human text stands alone if this many of its sources may be flagged. With fewer, one odd source would
+# set the threshold, so such kinds are taken as one.
+_LEAST_ALARMS = 3
 _TAIL = 0.05
 _OFFSETS = (0.0, 0.25, 0.5, 1.0)
 
@@ -44,13 +45,14 @@ def fit_chain(cases: Sequence[Case]) -> Chain:
     return replace(chain, length_penalty=round(max(float(odds[:tail].mean() - odds[tail]), 1.0), 4))
 
 
-def _kinds(documents: Sequence[Document], chances: NDArray[np.float64]) -> list[NDArray[np.float64]]:
-    by_domain = defaultdict(list)
+def _kinds(documents: Sequence[Document], chances: NDArray[np.float64], rate: float) -> list[NDArray[np.float64]]:
+    groups, kinds = defaultdict(set), defaultdict(list)
+    for document in documents:
+        groups[str(document.fields.get("domain"))].add(document.group)
     for document, chance in zip(documents, chances, strict=True):
-        by_domain[document.fields.get("domain")].append(chance)
-    large = [some for some in by_domain.values() if len(some) >= _LEAST_OF_A_KIND]
-    rest = [chance for some in by_domain.values() if len(some) < _LEAST_OF_A_KIND for chance in some]
-    return [np.sort(some) for some in (*large, rest) if some]
+        domain = str(document.fields.get("domain"))
+        kinds[domain if rate * len(groups[domain]) >= _LEAST_ALARMS else None].append(chance)
+    return [np.sort(some) for some in kinds.values()]
 
 
 def calibrate_whether(
@@ -71,7 +73,7 @@ def calibrate_whether(
     fitted = LogisticRegression(class_weight="balanced").fit(odds[:, None], human)
     slope, offset = max(float(fitted.coef_[0, 0]), 1e-3), float(fitted.intercept_[0])
     chances = expit(slope * odds + offset)
-    kinds = _kinds([document for document, _ in cases if document.all_human], chances[human])
+    kinds = _kinds([document for document, _ in cases if document.all_human], chances[human], false_alarms)
     # Never above a half: a text that is more likely human than not is not reported.
     threshold = min(*(float(kind[math.floor(false_alarms * len(kind))]) for kind in kinds), 0.5) * (1 - 1e-6)
     return replace(
