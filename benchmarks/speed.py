@@ -104,7 +104,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--device")
-    ours = ["light", "compact", "surprisal", "encoder", *BUNDLED]
+    ours = ["light", "compact", "surprisal", "encoder", *(name for name, path in BUNDLED.items() if path.is_dir())]
     parser.add_argument("--models", nargs="+", default=ours, help="a saved model, or NAME[:PRESET], trained if need be")
     parser.add_argument("--texts", type=int, default=505, help="how many of dev's texts our models read")
     parser.add_argument("--work", nargs=3, help=argparse.SUPPRESS)

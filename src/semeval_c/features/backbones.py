@@ -59,7 +59,7 @@ def _fetched(load: Callable[..., T], name: str, revision: str | None) -> T:
             cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
             raise SetupError(
                 f"cannot load the backbone {name!r}: {cause}. A backbone is a local folder or a Hub name, which "
-                "needs the network the first time; `detector-small` and `light` need none."
+                "needs the network the first time; the model `light` needs none."
             ) from None
 
 
