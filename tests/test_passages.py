@@ -36,6 +36,7 @@ def test_the_chain_agrees_with_a_sum_over_every_path(n):
     path = Path(*np.random.default_rng(n).normal(0, 2, (3, n)))
     states, weights = every_path(path)
     assert path.p_machine() == pytest.approx(weights @ states / weights.sum())
+    assert path.one_switch() == pytest.approx([score(path, (np.arange(n) >= k).astype(int)) for k in range(n)])
     assert path.any_machine() == pytest.approx(math.log(weights[1:].sum()))
 
 

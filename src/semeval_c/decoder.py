@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.boundary import Chain, Estimate, softmax, with_human_odds
-from semeval_c.passages import PLAIN_SWITCH, chain_human_odds
+from semeval_c.passages import PLAIN_SWITCH, Path, chain_human_odds
 from semeval_c.text.document import Document
 
 Array = NDArray[Any]
@@ -129,4 +129,6 @@ def word_estimate(scores: Array, evidence: Array, switches: Array | None) -> Est
     estimate = Estimate(softmax(scores), None, evidence, switches)
     if switches is None:
         return estimate
-    return replace(estimate, probabilities=with_human_odds(softmax(scores[:-1]), chain_human_odds(estimate, Chain())))
+    # On a text that is mostly human the adaptive scores alone come early, and the chain's correct that.
+    where = softmax((scores[:-1] + Path.of(estimate, Chain()).one_switch()) / 2)
+    return replace(estimate, probabilities=with_human_odds(where, chain_human_odds(estimate, Chain())))

@@ -55,6 +55,10 @@ class Path:
         total = max(self._forward()[1], 1e-300)
         return total + math.log(-math.expm1(-total))
 
+    def one_switch(self) -> NDArray[np.float64]:
+        """For each word, the score of the path that turns to the machine there and stays."""
+        return self.opening + self.evidence[::-1].cumsum()[::-1]
+
     def p_machine(self) -> Probabilities:
         """Each word's probability of being a machine's."""
         odds, behind = self._forward()[0], 0.0
