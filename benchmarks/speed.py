@@ -137,8 +137,8 @@ def main() -> None:
             share = percent(speed * needed / rate, 0) if needed else MISSING
             rows.append([f"{name}, {runtime}".removesuffix(", default"), *cells(speed, size), share, percent(same)])
             first = labels
-    columns = ["system", "texts a second", "speed-up", "peak GiB", "share of the CPU's rate", "same answers as torch"]
-    note = f"The speed-up is over the padded Longformer. The CPU multiplies fp32 matrices at {rate / 1e9:.0f} GFLOPS."
+    columns = ["system", "texts a second", "speed-up", "peak GiB", "share of the matrix rate", "same answers as torch"]
+    note = f"The speed-up is over the padded Longformer. NumPy or torch multiplies fp32 matrices at {rate / 1e9:.0f} GFLOPS."
     return Table(f"Inference on {dev}", columns, rows, note).show()
 
 
