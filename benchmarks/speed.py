@@ -138,7 +138,9 @@ def main() -> None:
             rows.append([f"{name}, {runtime}".removesuffix(", default"), *cells(speed, size), share, percent(same)])
             first = labels
     columns = ["system", "texts a second", "speed-up", "peak GiB", "share of the matrix rate", "same answers as torch"]
-    note = f"The speed-up is over the padded Longformer. NumPy or torch multiplies fp32 matrices at {rate / 1e9:.0f} GFLOPS."
+    note = (
+        f"The speed-up is over the padded Longformer. The matrix rate, in NumPy or torch, is {rate / 1e9:.0f} GFLOPS."
+    )
     return Table(f"Inference on {dev}", columns, rows, note).show()
 
 
