@@ -19,3 +19,8 @@ class UsageError(SemevalError):
     """The call itself is wrong."""
 
     exit_code = 2
+
+
+def first_line(error: Exception) -> str:
+    """Another library's error, short enough to stand inside one of our messages."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -1,14 +1,11 @@
 """From a file of texts to a file of predictions."""
 
-import json
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from semeval_c.data.jsonl import read_documents, write_rows
 from semeval_c.data.official import count_rows
-from semeval_c.files import STREAM
 from semeval_c.models.base import Model, is_main_process
 from semeval_c.prediction import Prediction
 from semeval_c.progress import track
@@ -27,6 +24,4 @@ def predict_file(model: Model[Any], path: Path, out: Path, *, details: bool = Fa
     rows = ({"id": p.document.id, **(p.details() if details else {"label": p.label})} for p in predictions)
     if not is_main_process():
         return sum(1 for _ in rows)
-    if out != STREAM:
-        return write_rows(out, rows)
-    return sum(bool(sys.stdout.write(json.dumps(row) + "\n")) for row in rows)
+    return write_rows(out, rows)

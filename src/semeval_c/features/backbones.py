@@ -13,7 +13,7 @@ from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_c
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from semeval_c.errors import SetupError, UsageError
+from semeval_c.errors import SetupError, UsageError, first_line
 from semeval_c.features.devices import padded_length
 from semeval_c.files import checksums, digest
 from semeval_c.progress import log
@@ -56,7 +56,7 @@ def _fetched(load: Callable[..., T], name: str, revision: str | None) -> T:
         except MemoryError:
             raise
         except Exception as error:  # transformers, the Hub's client and its HTTP library each have their own.
-            cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+            cause = first_line(error).rstrip(".")
             raise SetupError(
                 f"cannot load the backbone {name!r}: {cause}. A backbone is a local folder or a Hub name, which "
                 "needs the network the first time; the model `light` needs none."

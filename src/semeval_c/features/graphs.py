@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from semeval_c.errors import first_line
 from semeval_c.features.cache import Array
 from semeval_c.files import cache_folder, checksums, digest, replacing, write_json
 from semeval_c.progress import log
@@ -81,6 +82,6 @@ def exported(identity: object, name: str, export: Callable[[Path], None]) -> Pat
         for old in sorted(entry.parent.glob("[!.]*"), key=os.path.getmtime)[:-_MOST_CACHED]:
             shutil.rmtree(old, ignore_errors=True)
     except Exception as error:  # The exporter has errors of its own for every backbone that it cannot trace.
-        log.warning(f"Going on with torch: {(str(error).strip() or type(error).__name__).splitlines()[0]}")
+        log.warning(f"Going on with torch: {first_line(error)}")
         return None
     return entry / "graphs"

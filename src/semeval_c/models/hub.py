@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from semeval_c.errors import DataError, SetupError
+from semeval_c.errors import DataError, SetupError, first_line
 
 _CONFIG = "config.json"
 
@@ -25,7 +25,7 @@ def _fetch(repo_id: str, name: str, revision: str | None = None) -> Path:
     except RemoteEntryNotFoundError:
         raise SetupError(f"{repo_id} on the Hub has no {name}; upload the whole model folder") from None
     except Exception as error:  # The Hub's client, its HTTP library and its Xet library each have their own.
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        cause = first_line(error)
         raise SetupError(f"{repo_id} is not a folder here, and cannot be fetched from the Hub: {cause}") from None
 
 
