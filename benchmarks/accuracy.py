@@ -35,7 +35,7 @@ class Bench:
 
     def model(self, name: str, settings: Mapping[str, object]) -> tuple[Path, str]:
         """A trained model's folder, and what training it cost. Only a model's defaults start from a cold cache."""
-        plain = not settings or name in ("baseline", "ensemble")
+        plain = not settings or name in ("baseline", "ensemble", "compact")
         folder = RUNS / "-".join([name, *([] if plain else map(str, settings.values()))])
         cost = trained(folder, name, self.train, settings, cold=plain)
         return folder, f"{cost.seconds / 60:.1f} min, {cost.gibibytes:.1f} GiB" if cost else MISSING
@@ -110,6 +110,7 @@ def ours(bench: Bench) -> list[Table]:
     public = {path.stem: read_labels(path, gold, bench.dev_file) for path in files}
     reference = public.get("longformer-run1")
     plans: dict[str, dict[str, object]] = {name: {} for name in ("light", "surprisal", "encoder")}
+    plans["compact"] = {"teacher": str(bench.model("surprisal", {})[0])}
     members = [bench.model(name, {})[0] for name in items(EnsembleSettings().members)]
     plans["ensemble"] = {"members": ",".join(map(str, members))}
     rows, checks = [], []

@@ -5,7 +5,7 @@ from toys import flags, plain_rows, read_jsonl, write_jsonl
 
 from semeval_c import read_documents
 from semeval_c.data.jsonl import to_row
-from semeval_c.data.splits import grouped_folds
+from semeval_c.data.splits import fold_numbers
 from semeval_c.training import cross_validation
 
 ROWS = [row | {"group": row["id"] // 2} for row in plain_rows(24)]
@@ -20,8 +20,9 @@ def run(cli, cache, tmp_path):
 
 def test_a_run_is_what_train_and_predict_give_on_each_fold(run, cli, tmp_path):
     ran = run("light", "--seeds", 2, *flags(SMALL), "--json")
-    errors = []
-    for fold in grouped_folds(list(read_documents(tmp_path / "train.jsonl")), 2):
+    errors, documents = [], list(read_documents(tmp_path / "train.jsonl"))
+    halves = [[d for d, n in zip(documents, fold_numbers(documents, 2), strict=True) if n == own] for own in (0, 1)]
+    for fold in (halves, halves[::-1]):
         train, test = (write_jsonl(tmp_path / str(n), map(to_row, side)) for n, side in enumerate(fold))
         cli("train", "light", "--train", train, "--out", tmp_path / "m", "--seed", 1, *flags(SMALL))
         cli("predict", test, "--model", tmp_path / "m", "--out", tmp_path / "p")

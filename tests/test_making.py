@@ -6,17 +6,18 @@ import pytest
 from toys import HUMAN_WORDS, MACHINE_WORDS, human_rows, plain_row, plain_rows, read_jsonl, write_jsonl
 
 from semeval_c import Document
-from semeval_c.data.splits import grouped_folds, hold_out
+from semeval_c.data.splits import fold_numbers, hold_out
 from semeval_c.experiments.generation import Generator, Sampling
 
 
-def test_folds_keep_groups_together_and_test_each_text_once():
+def test_folds_and_held_out_texts_keep_groups_together():
     documents = [Document(f"text {n}", n, fields={"group": n % 7}) for n in range(30)]
-    folds = grouped_folds(documents, 3)
-    assert sorted(d.id for _, test in folds for d in test) == list(range(30))
-    for train, test in [*folds, hold_out(documents, 0.2)]:
-        assert test
-        assert not {d.group for d in train} & {d.group for d in test}
+    folds = fold_numbers(documents, 3)
+    assert set(folds) == {0, 1, 2}
+    assert folds[7:] == folds[:-7]
+    train, held = hold_out(documents, 0.2)
+    assert held
+    assert not {d.group for d in train} & {d.group for d in held}
 
 
 @pytest.mark.parametrize("machines", [[plain_row(n, 0, 30) for n in range(50, 56)], plain_rows(6, 50)])

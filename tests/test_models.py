@@ -16,7 +16,7 @@ from semeval_c.models.base import TrainingData
 from semeval_c.models.registry import create
 from semeval_c.nn.batching import Example
 from semeval_c.nn.phrase_counts import count_phrases
-from semeval_c.nn.sampler import crop_anywhere, crop_round_switch, glue
+from semeval_c.nn.sampler import crop_anywhere, crop_round_switch, glue, with_joint
 
 
 def documents(rows):
@@ -91,10 +91,33 @@ def test_crops_and_splices_keep_the_label_right():
     ]
     for _ in range(400):
         first, second = rng.choices(examples, k=2)
-        for made in (glue(first, second, rng), crop_round_switch(first, rng, 2, 9), crop_anywhere(first, rng, 2, 9)):
+        joined = (glue(first, second, rng), with_joint(first, second, rng))
+        for made in (*joined, crop_round_switch(first, rng, 2, 9), crop_anywhere(first, rng, 2, 9)):
             assert made.inputs["by"].tolist() == made.over_units(made.machine_words).tolist()
             assert made.cuts[made.label] == [*made.inputs["by"].tolist(), True].index(True)
             assert made.cuts[-1] == made.length
+
+
+def test_a_joint_puts_two_texts_human_words_before_the_whole_machine_part():
+    first, other = (Example({"ids": torch.arange(30) + start}, torch.arange(31), 20) for start in (0, 100))
+    for seed in range(20):
+        made = with_joint(first, other, Random(seed))
+        ids = made.inputs["ids"].tolist()
+        assert 100 <= ids[0] < 120
+        assert ids[made.label - 1 :] == list(range(19, 30))
+        assert made.real_joint
+
+
+def test_surprisal_trusts_its_ngram_counts_only_on_the_kind_of_text_that_it_trained_on(backbones, tmp_path):
+    semeval_c.train("surprisal", plain_rows(40), **toy_settings("surprisal", backbones)).save(tmp_path / "m")
+    model, texts = (
+        semeval_c.load(tmp_path / "m"),
+        [plain_row(99, 30, 30)["text"], "Zwölf Boxkämpfer jagen Viktor."],
+    )
+    before = model.predict(texts)
+    model.network.members[0].tallies.counts.mul_(torch.tensor([9, 1], dtype=torch.int16))
+    same = [np.allclose(a.probabilities, b.probabilities) for a, b in zip(before, model.predict(texts), strict=True)]
+    assert same == [False, True]
 
 
 @pytest.mark.spacy

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from semeval_c.data.dataset import as_row
 from semeval_c.data.jsonl import MAX_LINE_CHARS, Row, brief, parse_bytes, read_bytes, source_name, whole_number
-from semeval_c.errors import DataError
+from semeval_c.errors import DataError, first_line
 from semeval_c.progress import log
 
 ZIP = b"PK\x03\x04"
@@ -116,7 +116,7 @@ def _parse_parquet(data: bytes, source: str) -> Iterator[Row]:
     try:
         records = parquet.ParquetFile(pyarrow.BufferReader(data)).read().to_pylist()
     except (pyarrow.ArrowException, OSError, ValueError) as error:
-        raise DataError(f"{source} is not a readable Parquet file: {str(error).splitlines()[0]}") from None
+        raise DataError(f"{source} is not a readable Parquet file: {first_line(error)}") from None
     return (as_row(record, source, number) for number, record in enumerate(records, start=1))
 
 

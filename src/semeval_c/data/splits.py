@@ -33,11 +33,3 @@ def group_ranks(documents: Sequence[Document], seed: int = 0) -> list[int]:
 def fold_numbers(documents: Sequence[Document], n_folds: int, seed: int = 0) -> list[int]:
     """The fold in which each document is tested."""
     return [rank % n_folds for rank in group_ranks(documents, seed)]
-
-
-def grouped_folds(
-    documents: Sequence[Document], n_folds: int, seed: int = 0
-) -> list[tuple[list[Document], list[Document]]]:
-    """`n_folds` pairs of training and test documents. Each document is tested exactly once."""
-    pairs = list(zip(documents, fold_numbers(documents, n_folds, seed), strict=True))
-    return [([d for d, n in pairs if n != fold], [d for d, n in pairs if n == fold]) for fold in range(n_folds)]

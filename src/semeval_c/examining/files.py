@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from semeval_c.data.jsonl import source_name
 from semeval_c.documents.folders import Listing
 from semeval_c.documents.reading import read_file
 from semeval_c.errors import DataError
@@ -30,8 +31,8 @@ class Outputs:
 
 def examine_one(load: Callable[[], Model[Any]], file: Path, outputs: Outputs) -> None:
     """A file that cannot be read is refused before the model is loaded."""
-    document = read_file(file, _name(file))
-    finding = examine(load(), document, _name(file) if file == STREAM else file.name)
+    document = read_file(file, source_name(file))
+    finding = examine(load(), document, source_name(file) if file == STREAM else file.name)
     if outputs.page:
         write_text(outputs.page, finding_page(finding))
     if folder := outputs.folder:
@@ -53,10 +54,10 @@ def examine_all(model: Model[Any], listing: Listing, outputs: Outputs) -> bool:
     # A progress bar takes over standard output, which the lines of JSON need.
     for file in listing.files if outputs.as_json else track(listing.files, "Examining"):
         try:
-            finding = examine(model, read_file(file, _name(file)), names[file])
+            finding = examine(model, read_file(file, source_name(file)), names[file])
         except DataError as error:
             log.error(str(error))
-            overview.rows.append(Row.unread(names[file], _name(file), error))
+            overview.rows.append(Row.unread(names[file], source_name(file), error))
             answer: dict[str, Any] = {"error": str(error)}
         else:
             overview.rows.append(Row.of(finding, outputs.folder.write_finding(file, finding) if outputs.folder else ""))
@@ -77,11 +78,7 @@ def examine_all(model: Model[Any], listing: Listing, outputs: Outputs) -> bool:
     return not overview.counts[UNREAD]
 
 
-def _name(file: Path) -> str:
-    return "standard input" if file == STREAM else str(file)
-
-
 def _short_names(files: list[Path]) -> dict[Path, str]:
     """Without the folders that all are in."""
     shared = len(os.path.commonprefix([file.parent.parts for file in files]))  # noqa: RUF071
-    return {file: str(Path(*file.parts[shared:])) if file != STREAM else _name(file) for file in files}
+    return {file: str(Path(*file.parts[shared:])) if file != STREAM else source_name(file) for file in files}

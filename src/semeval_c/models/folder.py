@@ -85,7 +85,8 @@ def load_model(name: Name, device: str | None = None, **changes: Any) -> Model[A
     without_torch = built_in("evidence.recipes.SETTINGS").get(card.model)
     kind = without_torch or model_type(card.model).settings_type
     try:
-        settings = kind.parse(card.settings | {key: changes[key] for key in changes.keys() & kind.model_fields})
+        changed = {key: changes[key] for key in changes.keys() & kind.model_fields}
+        settings = kind.parse({**kind.when_absent, **card.settings, **changed})
     except UsageError as error:
         raise DataError(f"{folder / CONFIG} is damaged or from a newer release: {error}") from None
 

@@ -89,6 +89,11 @@ class Example:
             words=[*self.words[:end], *other.words[start:]],
         )
 
+    def after(self, human: "Example") -> "Example":
+        """This one, with an all-human one before it."""
+        both = human.spliced(human.last, self, 0)
+        return replace(both, label=human.last + self.label, real_joint=self.real_joint)
+
 
 def _padded(rows: Sequence[Tensor], width: int, device: torch.device) -> Tensor:
     padded = rows[0].new_zeros((len(rows), width, *rows[0].shape[1:]))

@@ -31,8 +31,15 @@ class PhraseCounts(nn.Module):
         self.columns = columns
         self.linear = nn.Linear(3 * columns, width)
 
+    def _of(self, inputs: dict[str, Tensor]) -> Tensor:
+        return (inputs["counts"] if "counts" in inputs else self.counts[inputs["phrases"]]).float()
+
+    def known(self, inputs: dict[str, Tensor]) -> Tensor:
+        """For each unit, the share of its n-grams that some training group has used."""
+        return (self._of(inputs).sum(-1) > 0).float().mean(-1)
+
     def forward(self, inputs: dict[str, Tensor]) -> Tensor:
-        counts = (inputs["counts"] if "counts" in inputs else self.counts[inputs["phrases"]]).float()
+        counts = self._of(inputs)
         human, machine = (counts + 0.5).log().unbind(-1)
         usage = torch.stack([machine - human, (machine + human) / 4, (counts.sum(-1) == 0).float()], 2)
         return self.linear(usage.reshape(*usage.shape[:3], self.columns, -1).mean(4).flatten(2))
@@ -46,8 +53,8 @@ class TokenCues(PhraseCounts):
         self.repeats = nn.Embedding(REPEAT_ORDERS * REPEAT_BUCKETS, width)
         nn.init.zeros_(self.repeats.weight)
 
-    def forward(self, inputs: dict[str, Tensor]) -> Tensor:
-        return super().forward(inputs) + self.repeats(inputs["repeats"]).sum(2)
+    def forward(self, inputs: dict[str, Tensor], counted: Tensor | float = 1.0) -> Tensor:
+        return super().forward(inputs) * counted + self.repeats(inputs["repeats"]).sum(2)
 
 
 def count_phrases(

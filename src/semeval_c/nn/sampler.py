@@ -12,6 +12,7 @@ Splicer = Callable[[Sequence[Example], int, Random], list[Example]]
 # The share of the human crops scored that count as hard, and how often each is then trained on.
 _HARD_SHARE = 0.12
 _HARD_REPEATS = 2
+_JOINED_WORDS = (8, 50)
 
 
 def crop_anywhere(example: Example, rng: Random, shortest: int, longest: int) -> Example:
@@ -44,6 +45,16 @@ def glue(human: Example, machine: Example, rng: Random) -> Example:
 
 def glued(examples: Sequence[Example], count: int, rng: Random) -> list[Example]:
     return [glue(rng.choice(examples), rng.choice(examples), rng) for _ in range(count)]
+
+
+def with_joint(example: Example, other: Example, rng: Random) -> Example:
+    """The example with a change of topic in its human part, which then opens with some of another's human words."""
+    if not (example.label and other.label):
+        return example
+    start = rng.choice([0, rng.randrange(example.label)])
+    end = rng.choice([other.label, rng.randint(1, other.label)])
+    before = other.crop(max(end - start - rng.randint(*_JOINED_WORDS), 0), end)
+    return example.crop(start, example.last).after(before) if before.label == before.last else example
 
 
 def domain_weights(domains: Sequence[str], balance: float, known: Collection[str], new_share: float) -> list[float]:
@@ -84,6 +95,8 @@ class Sampler:
     # The share of the crops taken anywhere in a text, and of those cut down to its machine part.
     anywhere: float = 0.0
     all_machine: float = 0.0
+    # The share of the crops given a joint between two human texts.
+    joints: float = 0.0
     mining: Mining | None = None
     # Gives crops their teacher's answers.
     teach: Callable[[list[Example], Random], list[Example]] | None = None
@@ -121,6 +134,9 @@ class Sampler:
             drawn = rng.choices(drawn, self.weights, k=math.ceil(self.draws * len(drawn)))
         drawn += self.splicer(drawn, round(self.splices * len(drawn)), rng)
         crops = [self._crop(example, rng) for example in drawn]
+        for number in range(len(crops)) if self.joints else ():
+            if rng.random() < self.joints:
+                crops[number] = with_joint(crops[number], rng.choice(self.examples), rng)
         if self.mining and epoch:
             crops += self._mine(self.mining, rng)
         return self.teach(crops, rng) if self.teach else crops

@@ -1,6 +1,5 @@
 """Fitting a model's calibration on texts that it did not train on."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +15,10 @@ from semeval_c.training.split import is_left_out
 from semeval_c.training.threshold import MIN_TEXTS, calibrate_whether, fit_chain
 
 _TEMPERATURES = np.geomspace(1 / 4, 16, 25).round(4).tolist()
+_TAILS = np.geomspace(0.5, 1e-6, 400)
+# Counted on a hundred texts, an interval's coverage is off by three points. The coverage that the model itself
+# expects is steadier, though it may be biased, and has the weight of this many texts, up to this share.
+_OWN_TEXTS, _OWN_SHARE = 33, 0.3
 
 
 def _fit_position(documents: Sequence[Document]) -> tuple[float, float]:
@@ -24,6 +27,16 @@ def _fit_position(documents: Sequence[Document]) -> tuple[float, float]:
     mean = float(along.mean())
     size = min(mean * (1 - mean) / max(float(along.var()), 1e-6) - 1, 20)
     return round(max(mean * size, 1.0), 4), round(max((1 - mean) * size, 1.0), 4)
+
+
+def _fit_tail(cases: Sequence[tuple[Probabilities, int]]) -> float:
+    """The largest tail that leaves `COVERAGE` of the labels inside, with split conformal prediction's margin."""
+    own, coverage = min(_OWN_TEXTS / len(cases), _OWN_SHARE), np.zeros(len(_TAILS))
+    for p, gold in cases:
+        inside = np.minimum(p.cumsum(), p[::-1].cumsum()[::-1])[:, None] >= _TAILS
+        coverage += (1 - own) * inside[gold] + own * (p @ inside)
+    enough = coverage >= COVERAGE * (len(cases) + 0.5)
+    return float(_TAILS[enough.argmax() if enough.any() else -1])
 
 
 def calibrate(documents: Sequence[Document], estimates: Sequence[Estimate]) -> Calibration:
@@ -42,10 +55,7 @@ def calibrate(documents: Sequence[Document], estimates: Sequence[Estimate]) -> C
     positions = (None, _fit_position([document for document, _ in cases]))
     candidates = [Calibration(temperature, position) for position in positions for temperature in _TEMPERATURES]
     best = min(candidates, key=lambda candidate: sum(log_loss(*case) for case in under(candidate)))
-    # Split conformal prediction: each text's score is the largest tail at which its label is still inside.
-    tails = sorted(min(p[: gold + 1].sum(), p[gold:].sum()) for p, gold in under(best))
-    tail = tails[math.floor((1 - COVERAGE) * (len(tails) + 1)) - 1]
-    return replace(best, tail=float(np.clip(tail, 1e-6, 0.5)))
+    return replace(best, tail=_fit_tail(under(best)))
 
 
 def _sample(documents: Sequence[Document], settings: Settings) -> list[Document]:

@@ -25,7 +25,7 @@ from semeval_c.models.settings import items
 from semeval_c.prediction import Prediction
 from semeval_c.progress import log, track
 from semeval_c.text.document import Document
-from semeval_c.training.pipeline import recipe, train_on
+from semeval_c.training.pipeline import delete_checkpoints, recipe, train_on
 
 
 @contextmanager
@@ -91,8 +91,7 @@ def _fold_answers(model: Model[Any], documents: Sequence[Document], tested: Sequ
         train, test = ([d for d, t in zip(documents, tested, strict=True) if t == side] for side in (False, True))
         checkpoint = cache_folder("checkpoints", key)
         store.write(key, packed := answers.pack([Answer.of(p) for p in predict_fold(model, train, test, checkpoint)]))
-        for path in checkpoint.parent.glob(f"{key}*"):
-            path.unlink(missing_ok=True)
+        delete_checkpoints(checkpoint)
     return answers.unpack(packed)
 
 

@@ -95,6 +95,12 @@ def train_on(
     fit(model, data)
 
 
+def delete_checkpoints(checkpoint: Path) -> None:
+    """Those of a model's parts too."""
+    for path in checkpoint.parent.glob(f"{checkpoint.name}*"):
+        path.unlink(missing_ok=True)
+
+
 def train(model: Model[Any], files: Sequence[Path], out: Path, dev: Path | None = None) -> None:
     """Fit an untrained model on labelled files and save it. An interrupted call resumes when repeated."""
     check_replaceable(out)
@@ -112,8 +118,7 @@ def train(model: Model[Any], files: Sequence[Path], out: Path, dev: Path | None 
     model.card.training["recipe"] = key
     if is_main_process():
         save_model(model, out)
-        for path in checkpoint.parent.glob(f"{checkpoint.name}*"):
-            path.unlink(missing_ok=True)
+        delete_checkpoints(checkpoint)
 
 
 def is_up_to_date(model: Model[Any], files: Sequence[Path], out: Path) -> bool:

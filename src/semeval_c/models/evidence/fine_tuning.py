@@ -154,5 +154,6 @@ def token_sampler(model: NeuralModel[Any], data: TrainingData) -> Sampler:
         crop=(settings.crop // 2 + 1, settings.crop),
         anywhere=settings.crops_anywhere,
         all_machine=settings.all_machine,
+        joints=settings.joints,
         mining=Mining(settings.mined, suspicion, kinds) if settings.mined else None,
     )

@@ -68,6 +68,8 @@ class FineTuningSettings(TrainingSettings):
     # The share of the texts that are cut down to their machine part.
     all_machine: Share = 0.0
     splices: Weight = 0.25
+    # The share of the crops that open with words of another human text.
+    joints: Share = 0.0
     # The share of the texts given typing errors, on both authors' sides alike.
     typos: Share = 0.0
     # Texts drawn in an epoch, for each training text; 0 takes each once.
@@ -103,6 +105,10 @@ class EncoderSettings(FineTuningSettings):
             "epochs": 8,
         },
     }
+    when_absent: ClassVar[Mapping[str, Any]] = {"joints": 0.0}
+
+    judged: NonNegativeInt = 0
+    joints: Share = 0.2
 
 
 class RobustSettings(FineTuningSettings):
@@ -110,6 +116,16 @@ class RobustSettings(FineTuningSettings):
         "detector": {**_DETECTOR, "emphasis": "subtaskC_train:3,continuation:1.5", "epochs": 5, "draws": 0.042},
         # With `start`. It turns to chat models and to essays, since base models' text is mostly beyond it.
         "detector-stage-2": {**_DETECTOR, "epochs": 2, "draws": 0.038, "learning_rate": 6e-4},
+        # It turns to true continuations, whose joints are real.
+        "detector-stage-3": {
+            **_DETECTOR,
+            "emphasis": "subtaskC_train:3,students:2.5,stories:1.3,continuation:2.5,rewrite:0.7,base_model:0.1",
+            "epochs": 3,
+            "draws": 0.055,
+            "crop": 140,
+            "learning_rate": 7e-4,
+            "mined": 0,
+        },
     }
 
     held_out: Rate = 0.12
@@ -134,12 +150,13 @@ class CompactSettings(FineTuningSettings):
         "detector": {
             **ON_THE_CORPUS,
             "teacher": "detector",
-            "taught": 0.08,
+            "taught": 0.06,
+            "emphasis": "subtaskC_train:3,students:2.5,edited-news:1.3,continuation:1.5,base_model:0.3",
             "phrase_buckets": 1_200_007,
             "phrase_dropout": 0.3,
-            "epochs": 3,
-            "average_epochs": 0.4,
-            "draws": 0.072,
+            "epochs": 6,
+            "average_epochs": 0.8,
+            "draws": 0.085,
             "mined": 300,
         }
     }
@@ -154,7 +171,7 @@ class CompactSettings(FineTuningSettings):
     # A saved model, or the name of one to train first with its defaults. Empty learns from the labels alone.
     teacher: str = "surprisal"
     # The share of an epoch's crops that the teacher reads, and the weight of its answer there beside the label.
-    taught: Share = 0.3
+    taught: Share = 0.15
     teacher_weight: Share = 0.5
     # The folder holds the network as int8 ONNX graphs, which run on a CPU without torch and can learn no more.
     packed: bool = True

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -30,6 +30,9 @@ from semeval_c.nn.sampler import Sampler
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import tokenize
 
+# The share of the training texts that would count as of another kind.
+_STRANGE_SHARE = 0.01
+
 
 class SurprisalSettings(TrainingSettings):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
@@ -39,15 +42,20 @@ class SurprisalSettings(TrainingSettings):
             "layer": "8,6",
             "token_scores": True,
             "phrase_buckets": 1,
+            "phrase_dropout": 0,
+            "noise": 3.0,
+            "judged": 300,
             "splices": 0,
             "crop": 4000,
             "epochs": 8,
             "networks": 1,
         },
     }
+    when_absent: ClassVar[Mapping[str, Any]] = {"phrase_dropout": 0.0}
 
     networks: PositiveInt = 2
     epochs: PositiveInt = 14
+    judged: NonNegativeInt = 0
     learning_rate: PositiveFloat = 2e-3
     # One backbone or several, and the layer to read from each.
     backbone: str = "distilbert/distilgpt2,FacebookAI/roberta-base"
@@ -56,6 +64,9 @@ class SurprisalSettings(TrainingSettings):
     token_scores: bool = False
     # The size of the table that counts short runs of tokens; 1 leaves it nothing to tell.
     phrase_buckets: PositiveInt = 1_000_003
+    # The share of the training texts that get no n-gram counts. If it is over 0, a new text gets none either
+    # when too few of its n-grams are known: on another kind of text they mislead.
+    phrase_dropout: Rate = 0.35
     variant: Variant = "normalized"
     precision: Precision = "auto"
     runtime: Runtime = "auto"
@@ -64,7 +75,7 @@ class SurprisalSettings(TrainingSettings):
     feature_dropout: Rate = 0.1
     dropout: Rate = 0.1
     # Training adds noise of this many standard deviations to every hidden value.
-    noise: Weight = 3.0
+    noise: Weight = 1.5
     # States are centred on their text's own mean. This share of the training texts does not see that mean.
     mean_dropout: Share = 0.5
     # New splices in each epoch, for each training text.
@@ -111,18 +122,28 @@ class Projection(nn.Module):
 
 
 class SurprisalNetwork(Network):
+    # The least share of known n-grams with which a text counts as of the kind trained on.
+    familiar: Tensor
+
     def __init__(self, settings: SurprisalSettings, hidden: int, scores: int) -> None:
         super().__init__()
         self.head = Head(settings.width, settings.unit_loss, settings.distance_loss, adaptive=settings.adaptive)
-        self.mean_dropout = settings.mean_dropout
+        self.mean_dropout, self.phrase_dropout = settings.mean_dropout, settings.phrase_dropout
+        self.register_buffer("familiar", torch.zeros(()), persistent=bool(settings.phrase_dropout))
         self.projection = Projection(settings, hidden, settings.width)
         self.token_scores = nn.Linear(scores, settings.width) if scores else None
         self.tallies = TokenCues(settings.phrase_buckets, settings.width)
         self.level = nn.Linear(settings.width, settings.width, bias=False)
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
+    def _counted(self, batch: Batch) -> Tensor | float:
+        if not self.phrase_dropout:
+            return 1.0
+        known = masked_mean(self.tallies.known(batch.inputs), batch.mask)[:, None, None]
+        return torch.rand_like(known) >= self.phrase_dropout if self.training else known >= self.familiar
+
     def states(self, batch: Batch) -> Tensor:
-        vectors = self.projection(batch.inputs["hidden"]) + self.tallies(batch.inputs)
+        vectors = self.projection(batch.inputs["hidden"]) + self.tallies(batch.inputs, self._counted(batch))
         if self.token_scores is not None:
             vectors = vectors + self.token_scores(batch.inputs["scores"].float() / 2 - 1.5)  # They are 0 to about 10.
         mean = masked_mean(vectors, batch.mask)[:, None]
@@ -194,4 +215,6 @@ class Surprisal(NeuralModel[SurprisalSettings]):
         sample = torch.cat([e.inputs["hidden"][:200] for e in examples[:: len(examples) // 200 + 1]]).float()
         if len(sample) > 1 and not data.earlier:
             self.set_buffers({"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)})
+        known = torch.stack([self.network.members[0].tallies.known(example.inputs).mean() for example in examples])
+        self.set_buffers({"familiar": known.nan_to_num().quantile(_STRANGE_SHARE)})
         return Sampler(examples, splices=settings.splices, crop=(settings.crop // 8, settings.crop))

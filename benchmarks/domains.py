@@ -1,0 +1,38 @@
+"""Saved models and the middle word on the corpus's test files that have one boundary, written into the manual."""
+
+import argparse
+from pathlib import Path
+
+from detectors import DOMAINS, Sampler
+from measuring import publish
+
+from semeval_c.cli.running import running
+from semeval_c.evaluation.answers import Answer, Gold
+from semeval_c.evaluation.bootstrap import Ratio, macro_average
+from semeval_c.evaluation.metrics import word_errors
+from semeval_c.experiments.systems import MIDDLE, System, saved_model
+from semeval_c.report.tables import Table, number, with_interval
+
+FILES = (*DOMAINS, "students", "abstracts", "base-models")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the data folder, with the corpus")
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--texts", type=int, default=24, help="of each file")
+    arguments = parser.parse_args()
+    samples = [Sampler(arguments.data, 1)(name, arguments.texts) for name in FILES]
+    systems = {f"`{Path(name).name}`": saved_model(name, None) for name in arguments.models}
+    systems[MIDDLE] = System(MIDDLE, lambda _, texts: [Answer(text.n_words // 2) for text in texts])
+    rows = []
+    for name, system in systems.items():
+        errors = [word_errors([*map(Gold.of, texts)], system.answer(arguments.data, texts) or []) for texts in samples]
+        mean = macro_average([Ratio(own, [d.group for d in texts]) for own, texts in zip(errors, samples, strict=True)])
+        rows.append([name, with_interval(mean.mean, mean.interval, ".1f"), *(number(own.mean(), 1) for own in errors)])
+    publish("domains", [Table("Domains", ["system", "mean", *(f"`{name}`" for name in FILES)], rows)])
+
+
+if __name__ == "__main__":
+    with running():
+        main()
