@@ -52,8 +52,6 @@ detector: install
 	$(NEEDS_CORPUS)
 	$(BIN)/semeval-c train robust --set preset=detector $(DETECTOR_FILES) --out runs/detector-stage-1
 	$(BIN)/semeval-c train robust --set preset=detector-stage-2 --set start=runs/detector-stage-1 --seed 1 \
-	  $(DETECTOR_FILES) --out runs/detector-stage-2
-	$(BIN)/semeval-c train robust --set preset=detector-stage-3 --set start=runs/detector-stage-2 --seed 2 \
 	  $(DETECTOR_FILES) --out src/semeval_c/detector
 
 detector-small: install

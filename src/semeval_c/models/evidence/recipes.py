@@ -116,16 +116,6 @@ class RobustSettings(FineTuningSettings):
         "detector": {**_DETECTOR, "emphasis": "subtaskC_train:3,continuation:1.5", "epochs": 5, "draws": 0.042},
         # With `start`. It turns to chat models and to essays, since base models' text is mostly beyond it.
         "detector-stage-2": {**_DETECTOR, "epochs": 2, "draws": 0.038, "learning_rate": 6e-4},
-        # It turns to true continuations, whose joints are real.
-        "detector-stage-3": {
-            **_DETECTOR,
-            "emphasis": "subtaskC_train:3,students:2.5,stories:1.3,continuation:2.5,rewrite:0.7,base_model:0.1",
-            "epochs": 3,
-            "draws": 0.055,
-            "crop": 140,
-            "learning_rate": 7e-4,
-            "mined": 0,
-        },
     }
 
     held_out: Rate = 0.12
