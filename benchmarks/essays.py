@@ -1,6 +1,6 @@
 """A folder of essays, as a lecturer has it: do Word, PDF and plain copies agree, and how long does `detect` take?
 
-    python benchmarks/essays.py FILE... [--model detector] [--counts 30 300]
+    python benchmarks/essays.py FILE... [--model detector] [--model detector-small] [--counts 30 300]
 
 The essays are taken in turn from the JSONL files: give one of human texts and one of mixed ones. LibreOffice saves
 each with a title, headings, a table, running heads, page numbers and references. With no model, only the words that

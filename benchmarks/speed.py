@@ -9,6 +9,7 @@ import time
 import timeit
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from measuring import RUNS, find, measured, trained
 
@@ -21,6 +22,7 @@ from semeval_c.models.settings import items
 from semeval_c.report.tables import MISSING, Table, number, percent
 
 LONGFORMER_TEXTS = 12
+WIDTH = 1536
 Predictor = Callable[[Sequence[Document]], list[int]]
 
 
@@ -68,13 +70,22 @@ def _work(dev: Path, system: str, mode: str, count: int, device: str | None) -> 
     print(json.dumps([len(documents) / (time.perf_counter() - started), labels]))
 
 
-def matrix_rate() -> float:
-    """Floating-point operations a second in large fp32 products, by the faster of NumPy's library and torch's."""
+def matrix_rate(int8: bool) -> float:
+    """Operations a second in a large dense layer on every core, in the faster of torch and ONNX Runtime."""
     import torch
 
-    square = torch.rand(2048, 2048)
-    times = (timeit.repeat(lambda m=m: m @ m, number=1, repeat=5) for m in (square, square.numpy()))  # type: ignore[misc]
-    return 2 * 2048**3 / min(map(min, times))
+    from semeval_c.features.export import export, quantize
+    from semeval_c.features.graphs import Graph, cores, on_all_cores
+
+    layer, rows = torch.nn.Linear(WIDTH, WIDTH, bias=False).requires_grad_(False), torch.rand(cores(), WIDTH, WIDTH)
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "layer.onnx")
+        export(layer, lambda states: [layer(states)], lambda tokens: {"states": rows[:1, :tokens]}, path)
+        if int8:
+            quantize(path)
+        graph = Graph(path)
+    ways = [lambda: on_all_cores(lambda own: graph(states=own[None])[0], rows.numpy()), lambda: layer(rows)]
+    return 2 * cores() * WIDTH**3 / min(min(timeit.repeat(way, number=1, repeat=8)) for way in ways)
 
 
 def operations(folder: Path, documents: Sequence[Document]) -> float:
@@ -104,7 +115,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--device")
-    ours = ["light", "compact", "surprisal", "encoder", *(name for name, path in BUNDLED.items() if path.is_dir())]
+    ours = ["light", "compact", "surprisal", "encoder", *BUNDLED]
     parser.add_argument("--models", nargs="+", default=ours, help="a saved model, or NAME[:PRESET], trained if need be")
     parser.add_argument("--texts", type=int, default=505, help="how many of dev's texts our models read")
     parser.add_argument("--work", nargs=3, help=argparse.SUPPRESS)
@@ -122,7 +133,7 @@ def main() -> None:
     def cells(speed: float, gibibytes: float) -> list[str]:
         return [number(speed), number(speed / theirs["padded"][0], 1), number(gibibytes, 1)]
 
-    folders, rate = {name: _folder(name, data) for name in arguments.models}, matrix_rate()
+    folders, rates = {name: _folder(name, data) for name in arguments.models}, [matrix_rate(False), matrix_rate(True)]
     theirs = {mode: run("longformer", mode, LONGFORMER_TEXTS) for mode in ("padded", "unpadded")}
     rows = [[f"Longformer-base, {mode}", *cells(s, size), MISSING, MISSING] for mode, (s, _, size) in theirs.items()]
     for name, folder in folders.items():
@@ -134,13 +145,12 @@ def main() -> None:
                 run(folder, runtime, 1)  # So that the export is not in the peak memory.
             speed, labels, size = run(folder, runtime, arguments.texts)
             same = sum(a == b for a, b in zip(first, labels, strict=True)) / len(labels) if first else None
-            share = percent(speed * needed / rate, 0) if needed else MISSING
+            share = percent(speed * needed / rates[bool(settings.get("packed"))], 0) if needed else MISSING
             rows.append([f"{name}, {runtime}".removesuffix(", default"), *cells(speed, size), share, percent(same)])
             first = labels
     columns = ["system", "texts a second", "speed-up", "peak GiB", "share of the matrix rate", "same answers as torch"]
-    note = (
-        f"The speed-up is over the padded Longformer. The matrix rate, in NumPy or torch, is {rate / 1e9:.0f} GFLOPS."
-    )
+    note = "The speed-up is over the padded Longformer. The matrix rate is {:.0f} GFLOPS, and {:.0f} in int8."
+    note = note.format(*(rate / 1e9 for rate in rates))
     return Table(f"Inference on {dev}", columns, rows, note).show()
 
 

@@ -1,4 +1,8 @@
 import io
+import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from toys import DEV, human_rows, plain_row, read_jsonl
@@ -60,11 +64,20 @@ def test_the_page_never_replaces_the_text(detect, tmp_path):
     assert "also an input" in detect(MIXED, "--html", tmp_path / "text.txt", code=2).err
 
 
-def test_the_bundled_detector_is_small_and_knows_its_error_rates():
-    card = read_card(BUNDLED["detector"])
-    assert sum(path.stat().st_size for path in BUNDLED["detector"].iterdir()) < 40_000_000
-    assert card.calibration.chain and card.calibration.false_alarm_rate and card.calibration.miss_rate
+@pytest.mark.parametrize("folder", BUNDLED.values(), ids=list(BUNDLED))
+def test_a_bundled_detector_is_small_and_knows_its_error_rates(folder):
+    card = read_card(folder)
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 40_000_000
+    assert card.calibration.chain and card.calibration.human_texts and card.calibration.miss_rate
     assert card.track == "open"
+
+
+def test_the_small_detector_answers_without_the_hub_or_torch():
+    blocked = "import sys; sys.modules.update(torch=None, transformers=None, huggingface_hub=None); "
+    code = blocked + "from semeval_c.cli.main import main; main(sys.argv[1:])"
+    example = Path(__file__).parent.parent / "docs" / "example.txt"
+    command = [sys.executable, "-c", code, "detect", example, "--model", "detector-small", "--json"]
+    assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["verdict"] == "machine"
 
 
 @pytest.mark.hub

@@ -62,7 +62,7 @@ def test_the_cache_comes_first_and_a_network_failure_is_one_line(backbones, fail
     command = [sys.executable, "-c", LOADS, "toy/cached", "toy/busy", "toy/dropped"]
     loaded, *faults = subprocess.run(command, env=environment, capture_output=True, text=True).stdout.splitlines()
     assert loaded == "RobertaModel"
-    assert ["needs the network" in line for line in faults] == [True, True]
+    assert ["detector-small" in line for line in faults] == [True, True]
     assert asked == [f"/toy/{name}/resolve/main/config.json" for name in ("busy", "dropped")]
 
 

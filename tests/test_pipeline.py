@@ -135,9 +135,3 @@ def test_a_row_says_whether_its_joint_is_real_and_the_old_setting_still_does(bac
 
     rows = plain_rows(8, domain="students")
     assert answer([row | {"real_joint": False} for row in rows]) == answer(rows, glued="students") != answer(rows)
-
-
-def test_a_detector_that_is_not_installed_says_how_to_train_it(tmp_path, monkeypatch):
-    monkeypatch.setitem(folders.BUNDLED, "detector-small", tmp_path / "absent")
-    with pytest.raises(semeval_c.SemevalError, match="make corpus detector-small"):
-        semeval_c.load("detector-small")

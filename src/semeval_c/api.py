@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def load(path: str | Path | None = None, *, device: str | None = None, **settings: Any) -> Model[Any]:
-    """Open a model: a folder, a Hub id, or `detector`, which is the default.
+    """Open a model: a folder, a Hub id, `detector` (the default) or `detector-small`.
 
     `settings` say how it is run: `precision` and `runtime`.
     """

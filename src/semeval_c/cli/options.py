@@ -27,7 +27,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A model setting. Repeat for more.")
 ]
-ModelName = Annotated[str | None, typer.Option(help="A model folder, a Hub id, or detector, which is the default.")]
+ModelName = Annotated[
+    str | None, typer.Option(help="A model folder, a Hub id, detector (the default) or detector-small.")
+]
 PredictOverrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="How to run the model: precision=fp32, runtime=torch or onnx."),

@@ -75,7 +75,7 @@ def compare(
     out: OutFolder,
     model: Annotated[
         list[str] | None,
-        typer.Option(help="A model folder, a Hub id or detector. Repeat for more."),
+        typer.Option(help="A model folder, a Hub id, detector or detector-small. Repeat for more."),
     ] = None,
     pred: Annotated[list[Path] | None, typer.Option(help="A prediction file. Repeat for more.")] = None,
     held_out: Annotated[bool, typer.Option("--held-out", help="Drop the texts that any model trained on.")] = False,

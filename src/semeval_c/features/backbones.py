@@ -59,7 +59,7 @@ def _fetched(load: Callable[..., T], name: str, revision: str | None) -> T:
             cause = first_line(error).rstrip(".")
             raise SetupError(
                 f"cannot load the backbone {name!r}: {cause}. A backbone is a local folder or a Hub name, which "
-                "needs the network the first time; the model `light` needs none."
+                "needs the network the first time; `--model detector-small` and the model `light` need none."
             ) from None
 
 

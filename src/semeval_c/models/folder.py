@@ -34,8 +34,6 @@ def locate(name: Name) -> Path:
     if (path / CONFIG).is_file():
         return path
     if str(name) in BUNDLED:
-        if not BUNDLED[str(name)].is_dir():
-            raise UsageError(f"{name} is not in this installation; in a clone, `make corpus {name}` trains it")
         return BUNDLED[str(name)]
     # A slip in `runs/mine` is no reason to ask the Hub.
     if _HUB_ID.fullmatch(path.as_posix()) and not path.parent.exists():
