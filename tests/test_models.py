@@ -109,11 +109,10 @@ def test_a_joint_puts_two_texts_human_words_before_the_whole_machine_part():
 
 
 def test_surprisal_trusts_its_ngram_counts_only_on_the_kind_of_text_that_it_trained_on(backbones, tmp_path):
-    semeval_c.train("surprisal", plain_rows(40), **toy_settings("surprisal", backbones)).save(tmp_path / "m")
-    model, texts = (
-        semeval_c.load(tmp_path / "m"),
-        [plain_row(99, 30, 30)["text"], "Zwölf Boxkämpfer jagen Viktor."],
-    )
+    settings = toy_settings("surprisal", backbones) | {"phrase_buckets": 100_003}  # In a full table all look known.
+    semeval_c.train("surprisal", plain_rows(40), **settings).save(tmp_path / "m")
+    model = semeval_c.load(tmp_path / "m")
+    texts = [plain_row(99, 30, 30)["text"], "Zwölf Boxkämpfer jagen Viktor."]
     before = model.predict(texts)
     model.network.members[0].tallies.counts.mul_(torch.tensor([9, 1], dtype=torch.int16))
     same = [np.allclose(a.probabilities, b.probabilities) for a, b in zip(before, model.predict(texts), strict=True)]
