@@ -12,16 +12,16 @@ from measuring import RUNS, find, publish, trained
 
 import semeval_c
 from semeval_c import Document
-from semeval_c.data import official
-from semeval_c.data.augment import flatten, join
+from semeval_c.evaluation.comparing.systems import Answer, saved_model
 from semeval_c.evaluation.metrics import Gold, measure
+from semeval_c.evaluation.report.scores import difference
+from semeval_c.evaluation.report.tables import MISSING, Table, number, percent, with_interval
 from semeval_c.evaluation.scoring import read_labels
-from semeval_c.experiments.systems import Answer, saved_model
-from semeval_c.features.stylometry import FAMILIES
+from semeval_c.files import official
 from semeval_c.models.evidence.ensemble import EnsembleSettings
 from semeval_c.models.settings import items
-from semeval_c.report.scores import difference
-from semeval_c.report.tables import MISSING, Table, number, percent, with_interval
+from semeval_c.models.tuesents.stylometry import FAMILIES
+from semeval_c.text.augment import flatten, join
 
 LONG_WORDS = 3000
 LONG_TEXTS = 5

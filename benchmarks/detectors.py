@@ -16,17 +16,17 @@ from measuring import find, publish
 
 from semeval_c import Document, load, read_documents
 from semeval_c.cli.running import running
-from semeval_c.data import official
-from semeval_c.data.roft import read_roft
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.bootstrap import mean_interval, share_interval
+from semeval_c.evaluation.comparing.systems import saved_model
 from semeval_c.evaluation.metrics import measure
-from semeval_c.experiments.false_alarms import Alarms, record
-from semeval_c.experiments.roft.methods import Labelled, Method
-from semeval_c.experiments.systems import saved_model
-from semeval_c.files import digest
+from semeval_c.evaluation.report.tables import MISSING, Table, with_interval
+from semeval_c.examining.false_alarms import Alarms, record
+from semeval_c.files import official
+from semeval_c.files.roft import read_roft
+from semeval_c.files.writing import digest
 from semeval_c.models.folder import locate
-from semeval_c.report.tables import MISSING, Table, with_interval
+from semeval_c.roft.methods import Labelled, Method
 
 Texts = Sequence[Document]
 Measure = Callable[[Texts, Sequence[Answer]], str]

@@ -9,9 +9,9 @@ from measuring import publish
 from semeval_c.cli.running import running
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.bootstrap import Ratio, macro_average
+from semeval_c.evaluation.comparing.systems import MIDDLE, System, saved_model
 from semeval_c.evaluation.metrics import word_errors
-from semeval_c.experiments.systems import MIDDLE, System, saved_model
-from semeval_c.report.tables import Table, number, with_interval
+from semeval_c.evaluation.report.tables import Table, number, with_interval
 
 FILES = (*DOMAINS, "students", "abstracts", "base-models")
 

@@ -14,9 +14,9 @@ from tempfile import TemporaryDirectory
 from measuring import flags, toys
 
 from semeval_c.cli.main import main as semeval_c
-from semeval_c.data import official
-from semeval_c.files import checksums
-from semeval_c.report.tables import Table
+from semeval_c.evaluation.report.tables import Table
+from semeval_c.files import official
+from semeval_c.files.writing import checksums
 
 # Forked with these already imported, a command is killed in its work and not in its start-up.
 _PRELOADED = [

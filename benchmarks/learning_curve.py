@@ -8,12 +8,12 @@ from measuring import RESULTS, find, publish
 
 from semeval_c import read_documents, score, train
 from semeval_c.cli.running import running
-from semeval_c.data import official
-from semeval_c.data.splits import group_ranks
-from semeval_c.files import replacing
-from semeval_c.report.figures import panel
-from semeval_c.report.pages import Panel
-from semeval_c.report.tables import Table, number, with_interval
+from semeval_c.evaluation.report.figures import panel
+from semeval_c.evaluation.report.pages import Panel
+from semeval_c.evaluation.report.tables import Table, number, with_interval
+from semeval_c.files import official
+from semeval_c.files.splits import group_ranks
+from semeval_c.files.writing import replacing
 
 SIZES = (90, 180, 365, 730)
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from semeval_c.files import write_json, write_text
+from semeval_c.evaluation.report.tables import Table
+from semeval_c.files.writing import write_json, write_text
 from semeval_c.models.registry import create
-from semeval_c.report.tables import Table
 from semeval_c.training.pipeline import is_up_to_date
 
 RUNS = Path("runs")

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from measuring import RUNS, Cost, command, find, flags, toys
 
 from semeval_c import read_documents
-from semeval_c.data import official
-from semeval_c.data.jsonl import write_rows
-from semeval_c.report.tables import Table, number
+from semeval_c.evaluation.report.tables import Table, number
+from semeval_c.files import official
+from semeval_c.files.jsonl import write_rows
 
 
 def _row(task: str, size: str, cost: Cost) -> list[str]:

@@ -15,11 +15,11 @@ from measuring import RUNS, find, measured, trained
 
 from semeval_c import Document, load, read_documents
 from semeval_c.cli.running import keep_freed_memory
-from semeval_c.data import official
-from semeval_c.experiments.submission import data_folder
+from semeval_c.entry.submission import data_folder
+from semeval_c.evaluation.report.tables import MISSING, Table, number, percent
+from semeval_c.files import official
 from semeval_c.models.folder import BUNDLED, CONFIG, locate, read_card
 from semeval_c.models.settings import items
-from semeval_c.report.tables import MISSING, Table, number, percent
 
 LONGFORMER_TEXTS = 12
 WIDTH = 1536
@@ -31,7 +31,7 @@ def _longformer(padded: bool, device: str | None) -> Predictor:
     import torch
     import transformers
 
-    from semeval_c.features.devices import resolve_device
+    from semeval_c.runtime.devices import resolve_device
 
     transformers.logging.set_verbosity_error()
     tokenizer = transformers.AutoTokenizer.from_pretrained("FacebookAI/roberta-base")
@@ -74,8 +74,8 @@ def matrix_rate(int8: bool) -> float:
     """Operations a second in a large dense layer on every core, in the faster of torch and ONNX Runtime."""
     import torch
 
-    from semeval_c.features.export import export, quantize
-    from semeval_c.features.graphs import Graph, cores, on_all_cores
+    from semeval_c.runtime.export import export, quantize
+    from semeval_c.runtime.graphs import Graph, cores, on_all_cores
 
     layer, rows = torch.nn.Linear(WIDTH, WIDTH, bias=False).requires_grad_(False), torch.rand(cores(), WIDTH, WIDTH)
     with TemporaryDirectory() as scratch:
@@ -90,7 +90,7 @@ def matrix_rate(int8: bool) -> float:
 
 def operations(folder: Path, documents: Sequence[Document]) -> float:
     """For each text, those that the backbones' dense layers need to read every token once."""
-    from semeval_c.features.backbones import Pretrained
+    from semeval_c.runtime.backbones import Pretrained
 
     card, total = read_card(folder), 0
     depths = items(str(card.settings.get("layer", card.settings.get("backbone_layers", ""))))

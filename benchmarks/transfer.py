@@ -11,8 +11,8 @@ from semeval_c import Document, load, read_documents
 from semeval_c.cli.running import running
 from semeval_c.evaluation.answers import Gold
 from semeval_c.evaluation.metrics import measure
-from semeval_c.report.scores import difference
-from semeval_c.report.tables import Table, number, with_interval
+from semeval_c.evaluation.report.scores import difference
+from semeval_c.evaluation.report.tables import Table, number, with_interval
 from semeval_c.training.adaptation import adapted
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from semeval_c import Estimate, Model, register
-from semeval_c.boundary import Calibration, Chain, softmax
+from semeval_c.decoding.boundary import Calibration, Chain, softmax
 from semeval_c.models.registry import create
 
 TITLE = "Why Westport's Harbour Failed"

@@ -48,7 +48,7 @@ def test_it_learns_the_authors_from_the_texts_alone(task):
 
 
 def test_a_text_learns_nothing_from_rows_with_its_own_opening():
-    from semeval_c.data.splits import fold_numbers
+    from semeval_c.files.splits import fold_numbers
     from semeval_c.training.probe import FOLDS, Probe, Words
 
     documents = [Document(" ".join(f"w{n // 2}x{k}" for k in range(30))) for n in range(40)]

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from semeval_c import Document, boundary
-from semeval_c.boundary import Calibration, Estimate
-from semeval_c.prediction import decide
+from semeval_c import Document
+from semeval_c.decoding import boundary
+from semeval_c.decoding.boundary import Calibration, Estimate
+from semeval_c.decoding.prediction import decide
 from semeval_c.training.calibration import calibrate
 from semeval_c.training.threshold import calibrate_whether
 

@@ -5,7 +5,7 @@ from statistics import fmean
 import pytest
 from toys import human_rows, plain_row, plain_rows, write_jsonl
 
-from semeval_c.experiments import comparison, survey, systems
+from semeval_c.evaluation.comparing import comparison, survey, systems
 
 FORMATS = ("table", "markdown", "latex", "csv")
 NEWS = plain_rows(12, 1000, domain="news", generator="gpt") + plain_rows(8, 1100, domain="=1+1", generator="[red]")
@@ -209,7 +209,7 @@ def test_a_model_of_ones_own_is_compared(compare, cli, plugin, plain_file, tmp_p
 def test_a_model_of_ones_own_is_trained_for_a_folder(cli, plugin, tmp_path, monkeypatch, named):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(survey, "DEFAULT_MODELS", ())
-    monkeypatch.setattr("semeval_c.report.comparison._figures", lambda _: [])
+    monkeypatch.setattr("semeval_c.evaluation.comparing.report._figures", lambda _: [])
     write_jsonl(tmp_path / "data" / "subtaskC_train.jsonl", plain_rows(20))
     write_jsonl(tmp_path / "data" / "news.jsonl", NEWS[:12])
     cli("compare-folder", *plugin(2), *named, "--out", "out")

@@ -5,7 +5,7 @@ import pytest
 from toys import DEV, TRAIN, flags, read_jsonl, toy_settings
 
 import semeval_c
-from semeval_c.files import checksums
+from semeval_c.files.writing import checksums
 from semeval_c.models.registry import MODELS, create
 from semeval_c.training.pipeline import train
 

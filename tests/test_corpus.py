@@ -14,8 +14,8 @@ from toy_sources import ESSAYS, is_machine, write_mirror
 from write_ties import write_ties
 
 from semeval_c.corpus import sources, split
-from semeval_c.data.jsonl import read_documents
-from semeval_c.files import checksums
+from semeval_c.files.jsonl import read_documents
+from semeval_c.files.writing import checksums
 
 TEST_FILES = {
     "machine": "abstracts alta base-models essays news paraphrased passages perturbed students whole",

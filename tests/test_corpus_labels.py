@@ -17,8 +17,8 @@ from semeval_c.corpus.originals import TABLES, Original, Version
 from semeval_c.corpus.readers import outfox
 from semeval_c.corpus.rows import Maker
 from semeval_c.corpus.sources import SOURCES
-from semeval_c.data.jsonl import read_documents, read_objects
 from semeval_c.errors import DataError
+from semeval_c.files.jsonl import read_documents, read_objects
 from semeval_c.text.document import Document
 
 HUMAN = Document(prose("original", 300))

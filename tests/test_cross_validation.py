@@ -4,9 +4,9 @@ import pytest
 from toys import flags, plain_rows, read_jsonl, write_jsonl
 
 from semeval_c import read_documents
-from semeval_c.data.jsonl import to_row
-from semeval_c.data.splits import fold_numbers
-from semeval_c.training import cross_validation
+from semeval_c.evaluation import cross_validation
+from semeval_c.files.jsonl import to_row
+from semeval_c.files.splits import fold_numbers
 
 ROWS = [row | {"group": row["id"] // 2} for row in plain_rows(24)]
 SMALL = {"epochs": 2, "width": 8, "layers": 2, "buckets": 256, "phrase_buckets": 1009}

@@ -9,7 +9,7 @@ import gdown
 import pytest
 from toys import DEV, read_jsonl, roft_rows, write_csv
 
-from semeval_c.data import download, official
+from semeval_c.files import download, official
 
 FILES = (official.TRAIN, official.DEV, official.TEST, official.GOLD)
 

@@ -18,8 +18,8 @@ from toy_documents import PICTURE, locked_pdf, pdf_essay, pdf_file, set_in_type,
 from toys import plain_row
 
 from semeval_c import Document
-from semeval_c.boundary import Calibration, Estimate, softmax, with_human_odds
 from semeval_c.cli.main import app
+from semeval_c.decoding.boundary import Calibration, Estimate, softmax, with_human_odds
 from semeval_c.examining import judging, wording
 from semeval_c.text.prose import read_prose
 

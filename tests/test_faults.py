@@ -15,9 +15,9 @@ import pytest
 from toys import DEV, TRAIN, flags, plain_rows, read_jsonl, toy_settings, write_jsonl
 
 import semeval_c
-from semeval_c.features.cache import Cache
-from semeval_c.files import checksums
-from semeval_c.nn import loop
+from semeval_c.files.writing import checksums
+from semeval_c.models.nn import loop
+from semeval_c.runtime.cache import Cache
 
 SMALL = flags({"epochs": 3, "phrase_buckets": 1009, "buckets": 256})
 

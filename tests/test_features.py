@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from semeval_c import Document, SemevalError
-from semeval_c.features import stylometry
-from semeval_c.features.embeddings import SentenceEmbedder
-from semeval_c.features.language_model import LanguageModel
-from semeval_c.features.lexical import repeats
+from semeval_c.models.tuesents import stylometry
+from semeval_c.runtime.embeddings import SentenceEmbedder
+from semeval_c.runtime.language_model import LanguageModel
+from semeval_c.text.lexical import repeats
 from semeval_c.text.subwords import tokenize
 
 CPU = torch.device("cpu")

@@ -4,7 +4,7 @@ import pytest
 from toys import read_jsonl, write_jsonl
 
 from semeval_c import SemevalError, read_dataset, read_documents
-from semeval_c.data import jsonl
+from semeval_c.files import jsonl
 
 ROWS = [{"id": 1, "text": "café au lait", "label": 1}, {"id": "b", "text": "x\u2028y \u0085z", "label": 2}]
 CLEAN = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)

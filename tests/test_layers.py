@@ -9,22 +9,8 @@ from conftest import ROOT
 PACKAGE = ROOT / "src" / "semeval_c"
 # A module is in the layer with the longest name that fits, and imports only that layer and those before it.
 LAYERS = [
-    *(
-        "version",
-        "errors",
-        "files",
-        "progress",
-        "text",
-        "data",
-        "documents",
-        "boundary",
-        "passages",
-        "decoder",
-        "prediction",
-    ),
-    *("evaluation", "corpus", "features", "nn", "models", "training", "models.neural"),
-    *("models.baselines", "models.tuesents", "models.roft", "models.evidence"),
-    *("experiments", "report", "examining", "api", "cli"),
+    *("version", "errors", "progress", "text", "files", "documents", "decoding", "runtime", "models", "training"),
+    *("evaluation", "corpus", "entry", "examining", "roft", "api", "cli"),
 ]
 # Methods of public classes that hand their work up, by an import inside them.
 HANDED_UP = {"prediction": "report.notebook.", "models.base": "training."}

@@ -17,14 +17,14 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from toys import TRAIN, plain_rows, read_jsonl, toy_settings
 
 import semeval_c
-from semeval_c.features import devices
-from semeval_c.features.backbones import Pretrained
-from semeval_c.nn import blocks, loop
+from semeval_c.models.nn import blocks, loop
+from semeval_c.runtime import devices
+from semeval_c.runtime.backbones import Pretrained
 
 LOADS = """
 import sys, torch
 from semeval_c import SemevalError
-from semeval_c.features.backbones import Pretrained
+from semeval_c.runtime.backbones import Pretrained
 for name in sys.argv[1:]:
     try:
         print(type(Pretrained(name).model(torch.device("cpu"))).__name__)

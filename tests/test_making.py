@@ -6,8 +6,8 @@ import pytest
 from toys import HUMAN_WORDS, MACHINE_WORDS, human_rows, plain_row, plain_rows, read_jsonl, write_jsonl
 
 from semeval_c import Document
-from semeval_c.data.splits import fold_numbers, hold_out
-from semeval_c.experiments.generation import Generator, Sampling
+from semeval_c.corpus.generation import Generator, Sampling
+from semeval_c.files.splits import fold_numbers, hold_out
 
 
 def test_folds_and_held_out_texts_keep_groups_together():
@@ -95,7 +95,7 @@ def test_padding_does_not_show_in_a_continuation(backbones, cache):
 
 
 def test_generate_resumes_with_the_same_result(generate, monkeypatch, tmp_path):
-    monkeypatch.setattr("semeval_c.experiments.generation._BATCH", 1)
+    monkeypatch.setattr("semeval_c.corpus.generation._BATCH", 1)
     unbroken, original, done = generate(), Generator._sample, []
 
     def interrupted(self, prompts):

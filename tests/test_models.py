@@ -11,12 +11,12 @@ from toys import DEV, TRAIN, flags, human_rows, plain_row, plain_rows, toy_setti
 
 import semeval_c
 from semeval_c import Document
-from semeval_c.data.augment import flatten
 from semeval_c.models.base import TrainingData
+from semeval_c.models.nn.batching import Example
+from semeval_c.models.nn.phrase_counts import count_phrases
+from semeval_c.models.nn.sampler import crop_anywhere, crop_round_switch, glue, with_joint
 from semeval_c.models.registry import create
-from semeval_c.nn.batching import Example
-from semeval_c.nn.phrase_counts import count_phrases
-from semeval_c.nn.sampler import crop_anywhere, crop_round_switch, glue, with_joint
+from semeval_c.text.augment import flatten
 
 
 def documents(rows):

@@ -8,8 +8,8 @@ import pytest
 from conftest import ROOT
 from toys import plain_rows, write_csv
 
-from semeval_c.report import papers
-from semeval_c.report.tables import Table
+from semeval_c.evaluation.report import papers
+from semeval_c.evaluation.report.tables import Table
 
 HOSTILE = ["[a]_b & 5% #1 $x^2$ {y} ~ <z> |", r"*\input{secret}--", 'é ü ł "q" 中 \x1b[31m\u202e', "a\n\nb"]
 TABLE = Table(

@@ -12,12 +12,12 @@ from toys import HUMAN_WORDS, MACHINE_WORDS, human_rows, toy_settings, words
 
 import semeval_c
 from semeval_c import Document, Estimate
-from semeval_c.boundary import Calibration, Chain
-from semeval_c.decoder import Outputs, decode
-from semeval_c.nn.batching import Example, collate
-from semeval_c.nn.heads import PassageHead
-from semeval_c.nn.sampler import Mining, Sampler
-from semeval_c.passages import Path, chain_human_odds
+from semeval_c.decoding.boundary import Calibration, Chain
+from semeval_c.decoding.chain import Path, chain_human_odds
+from semeval_c.decoding.decoder import Outputs, decode
+from semeval_c.models.nn.batching import Example, collate
+from semeval_c.models.nn.heads import PassageHead
+from semeval_c.models.nn.sampler import Mining, Sampler
 from semeval_c.training.threshold import calibrate_whether, fit_chain
 
 

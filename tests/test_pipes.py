@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from toys import human_rows, plain_rows, roft_rows, write_csv, write_jsonl
 
-from semeval_c.data.roft import read_roft
+from semeval_c.files.roft import read_roft
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="no /dev/fd")
 

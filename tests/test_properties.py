@@ -9,12 +9,12 @@ from toys import write_jsonl
 
 import semeval_c
 from semeval_c import Document, SemevalError
-from semeval_c.data.roft import read_roft
 from semeval_c.documents.plain import read_text
+from semeval_c.entry.predict import predict_file
 from semeval_c.evaluation.check import check
-from semeval_c.experiments.predict import predict_file
-from semeval_c.report.highlight import runs
-from semeval_c.report.tables import printable
+from semeval_c.evaluation.report.highlight import runs
+from semeval_c.evaluation.report.tables import printable
+from semeval_c.files.roft import read_roft
 
 PIECES = st.sampled_from([" ", "  ", ". ", "\n\n", "\r\n", "Dr.", '."', "A", "\ud800"])
 TEXTS = st.lists(PIECES | st.text(st.characters(), max_size=6), max_size=20).map("".join)

@@ -2,7 +2,7 @@ import pytest
 from toys import read_jsonl
 
 import semeval_c
-from semeval_c.data.roft import read_roft
+from semeval_c.files.roft import read_roft
 
 pytestmark = pytest.mark.real_data
 

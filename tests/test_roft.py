@@ -8,12 +8,13 @@ from sklearn.preprocessing import StandardScaler
 from toys import flags, roft_rows, write_csv
 
 from semeval_c import Document, SemevalError, progress
-from semeval_c.data.roft import clean, read_roft
-from semeval_c.experiments.roft import methods, passages
-from semeval_c.experiments.roft.study import Study
+from semeval_c.files.roft import clean, read_roft
 from semeval_c.models.registry import create
 from semeval_c.models.roft import perplexity
 from semeval_c.models.roft.classifier import ClassifierSettings, fit_linear
+from semeval_c.roft import generated as passages
+from semeval_c.roft import methods
+from semeval_c.roft.study import Study
 
 HEADER = ["prompt_body", "gen_body", "true_boundary_index", "predicted_boundary_index", "dec_strat_value"]
 HUMAN, MACHINE = "One,\ntwo._SEP_Café; so.", "_SEP_".join(f"Machine {n}." for n in range(9))

@@ -10,12 +10,12 @@ from toys import plain_row, plain_rows, toy_settings
 
 import semeval_c
 from semeval_c import Document, Estimate
-from semeval_c.features.backbones import Pretrained
-from semeval_c.features.export import wants_onnx
-from semeval_c.files import checksums
+from semeval_c.files.writing import checksums
 from semeval_c.models.evidence.compact import taught
+from semeval_c.models.nn.batching import Example
 from semeval_c.models.registry import create
-from semeval_c.nn.batching import Example
+from semeval_c.runtime.backbones import Pretrained
+from semeval_c.runtime.export import wants_onnx
 from semeval_c.text.subwords import tokenize
 
 TEXTS = ["", "One", plain_row(1, 150, 90)["text"], "Caps AND <mask> ünïcode."]

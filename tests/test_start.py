@@ -6,7 +6,7 @@ import pytest
 import toys
 
 import semeval_c
-from semeval_c.nn.sampler import domain_weights
+from semeval_c.models.nn.sampler import domain_weights
 
 
 @pytest.fixture

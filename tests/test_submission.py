@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT
 from toys import DEV, TRAIN, read_jsonl, write_jsonl
 
-from semeval_c.files import checksums, sha256
+from semeval_c.files.writing import checksums, sha256
 
 
 @pytest.fixture

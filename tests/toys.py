@@ -5,7 +5,7 @@ import json
 from random import Random
 
 from semeval_c import read_documents
-from semeval_c.data.official import SAMPLE
+from semeval_c.files.official import SAMPLE
 
 TRAIN, DEV = SAMPLE / "subtaskC_train.jsonl", SAMPLE / "subtaskC_dev.jsonl"
 HUMAN_WORDS = "well i dunno gonna stuff kinda pretty maybe really guess sure okay".split()  # noqa: SIM905

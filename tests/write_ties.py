@@ -5,7 +5,7 @@ import sys
 from semeval_c.corpus import split
 from semeval_c.corpus.fetch import GITHUB, fetch
 from semeval_c.corpus.sources import SOURCES
-from semeval_c.files import write_text
+from semeval_c.files.writing import write_text
 
 
 def read_sources(mirror):

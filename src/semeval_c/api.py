@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from semeval_c.data.dataset import as_documents
+from semeval_c.files.dataset import as_documents
 from semeval_c.models.base import Model
 from semeval_c.models.card import Source, Track
 from semeval_c.models.registry import create
 from semeval_c.text.document import Document
 
 if TYPE_CHECKING:
-    from semeval_c.report.scores import Scores
+    from semeval_c.evaluation.report.scores import Scores
 
 
 def load(path: str | Path | None = None, *, device: str | None = None, **settings: Any) -> Model[Any]:
@@ -42,8 +42,8 @@ def train(
 def score(gold: Any, predictions: Any, *, by: str | Sequence[str] = ()) -> Scores:
     """Score one system, or a dict of them by name. A list of lists or of files is one system's several runs."""
     from semeval_c.evaluation.objects import as_gold, as_systems
+    from semeval_c.evaluation.report.scores import Scores
     from semeval_c.evaluation.scoring import asks_for_passages, score_runs
-    from semeval_c.report.scores import Scores
 
     rows, fields = as_gold(gold), _listed(by)
     systems = as_systems(predictions, rows)
@@ -62,8 +62,8 @@ def cross_validate(
     **settings: Any,
 ) -> Scores:
     """Score `settings` over grouped folds times seeds, and test each of the changes in `versus` against them."""
-    from semeval_c.report.scores import cross_validation_scores
-    from semeval_c.training import cross_validation
+    from semeval_c.evaluation import cross_validation
+    from semeval_c.evaluation.report.scores import cross_validation_scores
 
     systems, fields = cross_validation.contenders(name, settings, _listed(versus)), _listed(by)
     documents, _ = _labelled(data)

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from semeval_c.cli.options import Adapt, Data, Device, OutFolder, Overrides, Plugins, Seed, parse_overrides
-from semeval_c.data import official
 from semeval_c.evaluation import published
+from semeval_c.evaluation.report.scores import published_table, score_tables
+from semeval_c.files import official
 from semeval_c.progress import log
-from semeval_c.report.scores import published_table, score_tables
 
 Name = Annotated[str | None, typer.Option(help="A model name. By default surprisal; on the sample, light.")]
 Root = Annotated[Path, typer.Option("--out", help="The folder that holds each model's submission.")]
@@ -20,7 +20,7 @@ def download(
     out: OutFolder = Path("data"),
 ) -> None:
     """Fetch and check a public data set. Files already there are kept."""
-    from semeval_c.data.download import SOURCES
+    from semeval_c.files.download import SOURCES
 
     folder = out.expanduser()
     try:
@@ -43,7 +43,7 @@ def submit(
     plugins: Plugins = None,
 ) -> None:
     """Train if needed, predict, check and zip."""
-    from semeval_c.experiments.submission import MOST_ACCURATE_MODEL, Submission
+    from semeval_c.entry.submission import MOST_ACCURATE_MODEL, Submission
 
     submission = Submission.locate(data, model or next(iter(plugins or ()), None), root)
     for path in submission.build(parse_overrides(overrides), seed, device, adapt=adapt):
@@ -61,7 +61,7 @@ def score_submission(
     data: Data = None, model: Name = None, root: Root = Path("submissions"), plugins: Plugins = None
 ) -> None:
     """Score what `submit` wrote, beside the trivial baselines and the published figures."""
-    from semeval_c.experiments.submission import Submission
+    from semeval_c.entry.submission import Submission
 
     submission = Submission.locate(data, model or next(iter(plugins or ()), None), root)
     for file, results in submission.scores().items():

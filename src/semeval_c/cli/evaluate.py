@@ -6,16 +6,16 @@ from typing import Annotated
 import typer
 
 from semeval_c.cli.options import AsJson, print_json
-from semeval_c.data import convert as converting
-from semeval_c.data.jsonl import read_documents, source_name, write_rows
-from semeval_c.data.stats import describe
 from semeval_c.errors import UsageError
 from semeval_c.evaluation import check as format_check
+from semeval_c.evaluation.report.scores import Format, Scores, stats_table
+from semeval_c.evaluation.report.tables import printable
 from semeval_c.evaluation.scoring import asks_for_passages, read_answers, read_gold, score_runs
-from semeval_c.files import STREAM, check_output
+from semeval_c.evaluation.stats import describe
+from semeval_c.files import convert as converting
+from semeval_c.files.jsonl import read_documents, source_name, write_rows
+from semeval_c.files.writing import STREAM, check_output
 from semeval_c.progress import log
-from semeval_c.report.scores import Format, Scores, stats_table
-from semeval_c.report.tables import printable
 
 By = Annotated[
     list[str] | None,

@@ -8,7 +8,7 @@ import typer
 
 from semeval_c.cli.options import AsJson, Device, ModelName, Plugins, PredictOverrides, parse_overrides
 from semeval_c.errors import UsageError
-from semeval_c.files import STREAM, check_output, require_file
+from semeval_c.files.writing import STREAM, check_output, require_file
 
 
 def detect(
@@ -69,9 +69,9 @@ def false_alarms(
     plugins: Plugins = None,
 ) -> None:
     """Measure how often a model flags human texts, at several lengths."""
-    from semeval_c.experiments import false_alarms as experiment
+    from semeval_c.evaluation.report.scores import false_alarm_table
+    from semeval_c.examining import false_alarms as experiment
     from semeval_c.models.folder import load_model, locate
-    from semeval_c.report.scores import false_alarm_table
 
     require_file(file)
     if record is not None and (model is None or locate(model) != Path(model).expanduser()):

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from semeval_c.cli.options import Device, OutFile, Seed
-from semeval_c.data import splice as splicing
-from semeval_c.data.jsonl import read_documents, to_row, write_rows
+from semeval_c.corpus import splice as splicing
 from semeval_c.errors import DataError, SetupError
-from semeval_c.files import check_output
+from semeval_c.files.jsonl import read_documents, to_row, write_rows
+from semeval_c.files.writing import check_output
 from semeval_c.progress import log
 
 Cut = Annotated[splicing.Cut, typer.Option(help="Cut at any word, or where a sentence starts.")]
@@ -49,7 +49,7 @@ def generate(
     device: Device = None,
 ) -> None:
     """Make labelled texts: the opening of a human text, continued by a model. Run it again to resume."""
-    from semeval_c.experiments.generation import Generator, Sampling
+    from semeval_c.corpus.generation import Generator, Sampling
 
     check_output(out, [file, *Path(backbone).glob("*")])
     humans = list(read_documents(file))

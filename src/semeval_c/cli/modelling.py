@@ -16,9 +16,9 @@ from semeval_c.cli.options import (
     Seed,
     parse_overrides,
 )
-from semeval_c.files import STREAM, check_output, require_file
+from semeval_c.evaluation.report.tables import Table
+from semeval_c.files.writing import STREAM, check_output, require_file
 from semeval_c.progress import log
-from semeval_c.report.tables import Table
 
 Name = Annotated[str, typer.Argument(help="A model name, such as light, surprisal or encoder.")]
 
@@ -58,7 +58,7 @@ def predict(
     plugins: Plugins = None,
 ) -> None:
     """Predict each text's boundary."""
-    from semeval_c.experiments.predict import predict_file
+    from semeval_c.entry.predict import predict_file
     from semeval_c.models.folder import BUNDLED, load_model, locate, model_files
 
     require_file(file)

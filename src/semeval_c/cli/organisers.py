@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from semeval_c.cli.running import running
-from semeval_c.data.jsonl import source_name
 from semeval_c.errors import SemevalError
 from semeval_c.evaluation.check import align, check, read_predictions
 from semeval_c.evaluation.scoring import answers_of, read_gold, score_systems
+from semeval_c.files.jsonl import source_name
 from semeval_c.progress import log
 
 

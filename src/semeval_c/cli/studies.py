@@ -10,14 +10,14 @@ import typer
 
 from semeval_c.cli.evaluate import By, TableFormat, check_format, print_scores
 from semeval_c.cli.options import AsJson, Data, Device, OutFolder, Overrides, Plugins, parse_overrides
-from semeval_c.data import official
-from semeval_c.data.jsonl import source_name
 from semeval_c.errors import UsageError
-from semeval_c.files import check_output
-from semeval_c.report.tables import printable
+from semeval_c.evaluation.report.tables import printable
+from semeval_c.files import official
+from semeval_c.files.jsonl import source_name
+from semeval_c.files.writing import check_output
 
 if TYPE_CHECKING:
-    from semeval_c.report.pages import Report
+    from semeval_c.evaluation.report.pages import Report
 
 Limit = Annotated[int | None, typer.Option(min=1, help="Score a sample of this size from each longer file but dev.")]
 
@@ -57,8 +57,8 @@ def cross_validate(
     device: Device = None,
 ) -> None:
     """Score settings over grouped folds and several seeds. Run it again to resume."""
-    from semeval_c.report.scores import cross_validation_scores
-    from semeval_c.training import cross_validation
+    from semeval_c.evaluation import cross_validation
+    from semeval_c.evaluation.report.scores import cross_validation_scores
     from semeval_c.training.labelled import read_labelled
 
     check_format(as_json, form)
@@ -86,9 +86,9 @@ def compare(
     device: Device = None,
 ) -> None:
     """Compare systems across domains, in one report. With none named, the bundled detector."""
-    from semeval_c.experiments import comparison
+    from semeval_c.evaluation.comparing import comparison
+    from semeval_c.evaluation.comparing.report import comparison_report
     from semeval_c.models.settings import items
-    from semeval_c.report.comparison import comparison_report
 
     check_output(out, [], folder=True)
     compared = comparison.compare(
@@ -116,8 +116,8 @@ def compare_folder(
     device: Device = None,
 ) -> None:
     """Compare on a folder's labelled files and its corpus's test side, training the reference models if needed."""
-    from semeval_c.experiments.survey import survey, survey_folder
-    from semeval_c.report.comparison import comparison_report
+    from semeval_c.evaluation.comparing.report import comparison_report
+    from semeval_c.evaluation.comparing.survey import survey, survey_folder
 
     check_output(out, [], folder=True)
     folder = survey_folder(data)
@@ -134,14 +134,14 @@ def roft(
     device: Device = None,
 ) -> None:
     """Run the RoFT boundary study, and write its report. Run it again to resume."""
-    from semeval_c.data.roft import read_roft
+    from semeval_c.files.roft import read_roft
 
     check_output(out, [], folder=True)
     passages = read_roft(file)  # Before the slow imports, so that a bad file is refused at once.
 
-    from semeval_c.experiments.roft.methods import StudySettings
-    from semeval_c.experiments.roft.study import Study
-    from semeval_c.report.roft import roft_report
+    from semeval_c.roft.methods import StudySettings
+    from semeval_c.roft.report import roft_report
+    from semeval_c.roft.study import Study
 
     ours = ",".join([StudySettings().ours, *(plugins or [])])
     study = Study(passages, StudySettings.parse({"ours": ours} | parse_overrides(overrides)), device)

@@ -12,9 +12,9 @@ from semeval_c.corpus.rows import Maker, Row
 from semeval_c.corpus.sources import SOURCES, Source
 from semeval_c.corpus.split import Place, read_ties, split
 from semeval_c.corpus.train_side import train_rows
-from semeval_c.data.jsonl import write_rows
 from semeval_c.errors import SetupError, UsageError
-from semeval_c.files import check_output, replacing, sha256, write_json
+from semeval_c.files.jsonl import write_rows
+from semeval_c.files.writing import check_output, replacing, sha256, write_json
 from semeval_c.progress import log, track
 
 CARD = "corpus.json"

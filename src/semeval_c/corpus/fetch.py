@@ -9,7 +9,7 @@ import requests
 from semeval_c.corpus.originals import Files
 from semeval_c.corpus.sources import Source
 from semeval_c.errors import SetupError, UsageError
-from semeval_c.files import cache_folder, sha256
+from semeval_c.files.writing import cache_folder, sha256
 from semeval_c.progress import track
 
 GITHUB = "https://raw.githubusercontent.com"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from semeval_c.errors import DataError, UsageError
-from semeval_c.files import STREAM
+from semeval_c.files.writing import STREAM
 
 SUFFIXES = (".txt", ".md", ".docx", ".pdf")
 # Plainly somebody's text, so each is tried, and listed with the cause if it cannot be read.

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from semeval_c.data.jsonl import MAX_LINE_CHARS
 from semeval_c.errors import DataError
+from semeval_c.files.jsonl import MAX_LINE_CHARS
 from semeval_c.text.blocks import HEADING_WORDS, reads_as_prose
 from semeval_c.text.document import Document
 from semeval_c.text.prose import Block

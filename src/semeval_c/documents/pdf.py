@@ -11,10 +11,10 @@ from typing import NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from semeval_c.data.jsonl import MAX_LINE_CHARS
 from semeval_c.documents.layout import Line, paragraphs
 from semeval_c.documents.paragraphs import assemble
 from semeval_c.errors import DataError
+from semeval_c.files.jsonl import MAX_LINE_CHARS
 from semeval_c.text.document import Document
 from semeval_c.text.markup import BULLET
 

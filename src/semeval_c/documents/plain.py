@@ -5,8 +5,8 @@ from typing import IO
 
 from bs4 import UnicodeDammit
 
-from semeval_c.data.jsonl import MAX_LINE_CHARS
 from semeval_c.errors import DataError
+from semeval_c.files.jsonl import MAX_LINE_CHARS
 
 # Tried in this order, after a byte-order mark.
 _ENCODINGS = ["utf-8", "windows-1252"]

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from typing import IO
 
-from semeval_c.data.jsonl import MAX_LINE_CHARS
 from semeval_c.errors import DataError
-from semeval_c.files import STREAM
+from semeval_c.files.jsonl import MAX_LINE_CHARS
+from semeval_c.files.writing import STREAM
 from semeval_c.text.document import Document
 
 MAX_FILE_BYTES = 200_000_000

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semeval_c.boundary import given_machine, quantile
-from semeval_c.data.jsonl import Row, brief, id_key, whole_number
+from semeval_c.decoding.boundary import given_machine, quantile
+from semeval_c.files.jsonl import Row, brief, id_key, whole_number
 from semeval_c.text.document import Document, Id
 
 if TYPE_CHECKING:
-    from semeval_c.prediction import Prediction
+    from semeval_c.decoding.prediction import Prediction
 
 # The central intervals that the calibration figure checks.
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)

@@ -9,7 +9,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from semeval_c.data.jsonl import (
+from semeval_c.errors import DataError
+from semeval_c.evaluation.answers import DETAILS
+from semeval_c.files.jsonl import (
     DECODING,
     Row,
     brief,
@@ -21,10 +23,8 @@ from semeval_c.data.jsonl import (
     source_name,
     with_unique_ids,
 )
-from semeval_c.data.official import SUBMISSION_NAME
-from semeval_c.data.sheets import ZIP, is_jsonl, parse_csv, whole_cell
-from semeval_c.errors import DataError
-from semeval_c.evaluation.answers import DETAILS
+from semeval_c.files.official import SUBMISSION_NAME
+from semeval_c.files.sheets import ZIP, is_jsonl, parse_csv, whole_cell
 from semeval_c.text.document import Id
 
 

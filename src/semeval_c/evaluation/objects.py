@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from semeval_c.data.dataset import as_items, as_row, plain
-from semeval_c.data.jsonl import Row, id_key, to_row, with_unique_ids
+from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import DataError
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.check import align, by_id
 from semeval_c.evaluation.scoring import answers_of, gold_of, read_answers, read_gold
-from semeval_c.prediction import Prediction
+from semeval_c.files.dataset import as_items, as_row, plain
+from semeval_c.files.jsonl import Row, id_key, to_row, with_unique_ids
 from semeval_c.text.document import Document
 
 _GOLD = "the gold data"

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from semeval_c.data.jsonl import Row, read_rows, source_name
 from semeval_c.errors import DataError
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.check import align, out_of_range, read_predictions
 from semeval_c.evaluation.metrics import Run, as_answers, measure_runs
 from semeval_c.evaluation.passages import human_chances
 from semeval_c.evaluation.subsets import subsets
+from semeval_c.files.jsonl import Row, read_rows, source_name
 from semeval_c.progress import log
 
 Result = dict[str, Any]

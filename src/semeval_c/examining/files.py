@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from semeval_c.data.jsonl import source_name
 from semeval_c.documents.folders import Listing
 from semeval_c.documents.reading import read_file
 from semeval_c.errors import DataError
@@ -17,7 +16,8 @@ from semeval_c.examining.judging import examine
 from semeval_c.examining.overview import UNREAD, Overview, Row
 from semeval_c.examining.pages import Folder, finding_page, overview_page
 from semeval_c.examining.terminal import show_finding, show_overview
-from semeval_c.files import STREAM, write_text
+from semeval_c.files.jsonl import source_name
+from semeval_c.files.writing import STREAM, write_text
 from semeval_c.models.base import Model
 from semeval_c.progress import log, track
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from semeval_c.boundary import COVERAGE, Calibration
+from semeval_c.decoding.boundary import COVERAGE, Calibration
+from semeval_c.decoding.prediction import NO_HUMAN_TEXTS, Prediction
 from semeval_c.examining import wording
 from semeval_c.examining.marking import Passage, Piece, marked_passages, pieces
-from semeval_c.prediction import NO_HUMAN_TEXTS, Prediction
 from semeval_c.text.blocks import Block
 from semeval_c.text.document import Document
 from semeval_c.text.verdict import too_short

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from semeval_c.prediction import Prediction
+from semeval_c.decoding.prediction import Prediction
 
 # A word of a passage is marked strongly from this probability up.
 SURE = 0.9

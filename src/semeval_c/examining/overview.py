@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from semeval_c.boundary import Calibration
+from semeval_c.decoding.boundary import Calibration
 from semeval_c.errors import DataError
 from semeval_c.examining import wording
 from semeval_c.examining.finding import Finding

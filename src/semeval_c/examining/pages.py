@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from semeval_c.errors import UsageError
+from semeval_c.evaluation.report.tables import write_csv
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.overview import UNREAD, Overview
 from semeval_c.examining.wording import CAVEAT
-from semeval_c.files import STREAM, check_output, digest, write_text
-from semeval_c.report.tables import write_csv
+from semeval_c.files.writing import STREAM, check_output, digest, write_text
 
 INDEX, SHEET = "index.html", "summary.csv"
 _NAME_CHARS = 60
@@ -37,7 +37,7 @@ def form_page(problem: str, megabytes: int) -> str:
 
 
 def _render(template: str, **values: Any) -> str:
-    from semeval_c.report.pages import render  # Jinja takes a while to import, and most runs write no page.
+    from semeval_c.evaluation.report.pages import render  # Jinja takes a while to import, and most runs write no page.
 
     return render(template, caveat=CAVEAT, **values)
 

@@ -8,12 +8,12 @@ from flask import Flask, Request, Response, abort, jsonify, request
 from waitress import create_server
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from semeval_c.data.jsonl import MAX_LINE_CHARS
 from semeval_c.documents.reading import read_document
 from semeval_c.errors import DataError, SetupError
 from semeval_c.examining.judging import examine
 from semeval_c.examining.overview import Overview, Row
 from semeval_c.examining.pages import finding_page, form_page, overview_page
+from semeval_c.files.jsonl import MAX_LINE_CHARS
 from semeval_c.models.base import Model
 from semeval_c.progress import log
 from semeval_c.text.document import Document

@@ -6,11 +6,11 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
+from semeval_c.evaluation.report.tables import Table, console, printable
 from semeval_c.examining import wording
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.marking import Piece
 from semeval_c.examining.overview import UNREAD, Overview
-from semeval_c.report.tables import Table, console, printable
 
 _STYLES = {"plain": "", "aside": "dim", "likely": "black on #fff0cc", "sure": "black on #ffd18f"}
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from semeval_c.boundary import Calibration
+from semeval_c.decoding.boundary import Calibration
 from semeval_c.text.prose import Block
 
 HEADLINES = {"machine": "Evidence of machine text", "none": "No machine text found", "undecided": "Undecided"}

@@ -9,12 +9,12 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from semeval_c.boundary import Calibration, Estimate
-from semeval_c.data.dataset import Text, as_documents
+from semeval_c.decoding.boundary import Calibration, Estimate
+from semeval_c.decoding.prediction import Prediction, decide
 from semeval_c.errors import DataError
+from semeval_c.files.dataset import Text, as_documents
 from semeval_c.models.card import Card
 from semeval_c.models.settings import Settings
-from semeval_c.prediction import Prediction, decide
 from semeval_c.text.document import Document
 from semeval_c.text.view import View
 
@@ -146,7 +146,7 @@ class Model(ABC, Generic[S]):
             return self.checked(documents, self.estimate(documents))
         from accelerate.utils import gather_object
 
-        from semeval_c.features.devices import processes
+        from semeval_c.runtime.devices import processes
 
         with processes(self.device).split_between_processes(documents) as share:
             return self.checked(documents, gather_object(self.estimate(share) if share else []))

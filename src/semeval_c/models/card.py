@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from semeval_c.boundary import Calibration
-from semeval_c.data.splits import group_key
+from semeval_c.decoding.boundary import Calibration
+from semeval_c.files.splits import group_key
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 

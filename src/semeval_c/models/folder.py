@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from semeval_c.errors import DataError, UsageError
-from semeval_c.files import check_output, checksums, replacing, sha256, write_json, write_text
+from semeval_c.files.writing import check_output, checksums, replacing, sha256, write_json, write_text
 from semeval_c.models.base import Model
 from semeval_c.models.card import FORMAT_VERSION, Card
 from semeval_c.models.hub import fetch_model

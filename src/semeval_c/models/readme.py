@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
-from semeval_c.boundary import COVERAGE
+from semeval_c.decoding.boundary import COVERAGE
 from semeval_c.models.card import Card
 
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+", re.ASCII)

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from semeval_c.boundary import Estimate, Probabilities, given_machine, human_log_odds, softmax, with_human_odds
-from semeval_c.data.splits import fold_numbers
-from semeval_c.features.cache import Array
+from semeval_c.decoding.boundary import Estimate, Probabilities, given_machine, human_log_odds, softmax, with_human_odds
+from semeval_c.decoding.prediction import Prediction, decide
+from semeval_c.files.splits import fold_numbers
 from semeval_c.models.base import Model, buffers
-from semeval_c.prediction import Prediction, decide
 from semeval_c.progress import log, track
+from semeval_c.runtime.cache import Array
 from semeval_c.text.document import Document
 from semeval_c.training.probe import FOLDS, Probe, Words
 

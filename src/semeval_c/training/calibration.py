@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from semeval_c.boundary import COVERAGE, Calibration, Chain, Estimate, Probabilities, given_machine, log_loss
+from semeval_c.decoding.boundary import COVERAGE, Calibration, Chain, Estimate, Probabilities, given_machine, log_loss
 from semeval_c.models.base import Model, buffers
 from semeval_c.models.settings import Settings
 from semeval_c.text.document import Document

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 from pathlib import Path
 
-from semeval_c.data.jsonl import parse_bytes, read_bytes, source_name, with_unique_ids
+from semeval_c.files.jsonl import parse_bytes, read_bytes, source_name, with_unique_ids
 from semeval_c.models.card import ORIGIN, Source
 from semeval_c.text.document import Document
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from semeval_c.data.splits import group_key
 from semeval_c.errors import DataError, SemevalError, UsageError
-from semeval_c.files import cache_folder, checksums, digest, sha256
+from semeval_c.files.splits import group_key
+from semeval_c.files.writing import cache_folder, checksums, digest, sha256
 from semeval_c.models.base import Model, TrainingData, is_main_process, process_count
 from semeval_c.models.card import Card
 from semeval_c.models.folder import BUNDLED, check_replaceable, load_model, read_card, save_model, verify

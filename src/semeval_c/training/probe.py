@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from semeval_c.boundary import Probabilities
-from semeval_c.features.cache import Array
-from semeval_c.features.lexical import PHRASE_COLUMNS, phrases
+from semeval_c.decoding.boundary import Probabilities
+from semeval_c.runtime.cache import Array
 from semeval_c.text.document import Document
+from semeval_c.text.lexical import PHRASE_COLUMNS, phrases
 
 FOLDS = 5
 _RIDGE = 20_000

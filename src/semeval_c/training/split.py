@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from semeval_c.data.splits import hold_out
 from semeval_c.errors import UsageError
+from semeval_c.files.splits import hold_out
 from semeval_c.models.card import ORIGIN
 from semeval_c.models.settings import Settings, items
 from semeval_c.text.document import Document

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from semeval_c.boundary import Calibration, Chain, Estimate, human_log_odds
-from semeval_c.passages import Path, chain_human_odds, strongest_stretch
+from semeval_c.decoding.boundary import Calibration, Chain, Estimate, human_log_odds
+from semeval_c.decoding.chain import Path, chain_human_odds, strongest_stretch
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 

@@ -3,7 +3,7 @@
 from functools import cache
 
 from semeval_c.corpus.originals import TABLES, Version, text_key
-from semeval_c.data.jsonl import read_objects
+from semeval_c.files.jsonl import read_objects
 
 
 @cache

@@ -3,7 +3,7 @@
 from semeval_c.corpus.cleaning import clean
 from semeval_c.corpus.originals import Files, Original, Version
 from semeval_c.corpus.readers.continuations import continuations_of
-from semeval_c.data.jsonl import read_objects
+from semeval_c.files.jsonl import read_objects
 
 _TUNED = "gpt3re"
 _MODELS = {_TUNED: "gpt-3", "gpt2": "gpt2-xl", "gptj": "gpt-j-6b", "gptneo": "gpt-neo-2.7b"}

@@ -10,17 +10,17 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 from torch.nn import functional
 
-from semeval_c.boundary import Estimate, softmax
-from semeval_c.decoder import LOG_ODDS, Array, Decoder, between_cuts
-from semeval_c.features.devices import mixed_precision
-from semeval_c.features.running import Precision
-from semeval_c.models.neural.backbones import BackboneStore
-from semeval_c.models.neural.model import NeuralModel
+from semeval_c.decoding.boundary import Estimate, softmax
+from semeval_c.decoding.decoder import LOG_ODDS, Array, Decoder, between_cuts
+from semeval_c.models.nn.backbones import BackboneStore
+from semeval_c.models.nn.batching import Batch, Example
+from semeval_c.models.nn.heads import unit_loss
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.models.nn.network import Network
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
-from semeval_c.nn.batching import Batch, Example
-from semeval_c.nn.heads import unit_loss
-from semeval_c.nn.network import Network
 from semeval_c.progress import log
+from semeval_c.runtime.devices import mixed_precision
+from semeval_c.runtime.running import Precision
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import PLAIN_TEXT
 

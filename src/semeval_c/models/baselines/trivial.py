@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from semeval_c.boundary import Estimate, at_sentence_starts
-from semeval_c.data.roft import human_sentences
-from semeval_c.files import digest
+from semeval_c.decoding.boundary import Estimate, at_sentence_starts
+from semeval_c.files.roft import human_sentences
+from semeval_c.files.writing import digest
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.settings import Rate, Settings
 from semeval_c.text.document import Document

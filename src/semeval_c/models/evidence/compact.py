@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from semeval_c.boundary import Estimate, given_machine
-from semeval_c.features.export import quantize
+from semeval_c.decoding.boundary import Estimate, given_machine
 from semeval_c.models.base import Model, TrainingData, buffers
 from semeval_c.models.evidence.exported import BACKBONE, Graphs
 from semeval_c.models.evidence.exporting import write_graphs
 from semeval_c.models.evidence.fine_tuning import EncoderNetwork, token_examples, token_sampler
 from semeval_c.models.evidence.recipes import CompactSettings
-from semeval_c.models.neural.backbones import BackboneStore
-from semeval_c.models.neural.model import NeuralModel
-from semeval_c.nn.batching import Example
-from semeval_c.nn.sampler import Sampler
+from semeval_c.models.nn.backbones import BackboneStore
+from semeval_c.models.nn.batching import Example
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.models.nn.sampler import Sampler
+from semeval_c.runtime.export import quantize
 from semeval_c.text.document import Document
 from semeval_c.training.pipeline import part
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from semeval_c.models.base import TrainingData
 from semeval_c.models.evidence.fine_tuning import EncoderNetwork, token_examples, token_sampler
 from semeval_c.models.evidence.recipes import EncoderSettings
-from semeval_c.models.neural.backbones import BackboneStore
-from semeval_c.models.neural.model import NeuralModel
-from semeval_c.nn.batching import Example
-from semeval_c.nn.sampler import Sampler
+from semeval_c.models.nn.backbones import BackboneStore
+from semeval_c.models.nn.batching import Example
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.models.nn.sampler import Sampler
 from semeval_c.text.document import Document
 
 

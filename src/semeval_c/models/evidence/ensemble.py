@@ -9,13 +9,13 @@ from pydantic import Field
 from safetensors.numpy import load_file, save_file
 from scipy.optimize import minimize
 
-from semeval_c.boundary import Calibration, Estimate, Probabilities, log_loss, pool
-from semeval_c.data.splits import group_key
-from semeval_c.features.running import Precision, Runtime
+from semeval_c.decoding.boundary import Calibration, Estimate, Probabilities, log_loss, pool
+from semeval_c.files.splits import group_key
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.folder import load_model, save_model
 from semeval_c.models.settings import Settings, items
 from semeval_c.progress import log
+from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.document import Document
 from semeval_c.training.pipeline import part
 from semeval_c.training.threshold import MIN_TEXTS

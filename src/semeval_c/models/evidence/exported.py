@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from semeval_c.boundary import Estimate
-from semeval_c.decoder import Array, Decoder, Outputs, decode, in_pieces, word_estimate
+from semeval_c.decoding.boundary import Estimate
+from semeval_c.decoding.decoder import Array, Decoder, Outputs, decode, in_pieces, word_estimate
 from semeval_c.errors import UsageError
-from semeval_c.features.graphs import Graph, cached, on_all_cores
-from semeval_c.features.lexical import token_cues
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.card import Card
 from semeval_c.models.evidence.recipes import FineTuningSettings
+from semeval_c.runtime.graphs import Graph, cached, on_all_cores
 from semeval_c.text.document import Document
+from semeval_c.text.lexical import token_cues
 from semeval_c.text.subwords import Tokens, Window, plain_tokenizer, tokenize, windows
 
 BACKBONE, HEAD, TOKENIZER, READING = "backbone.onnx", "head.onnx", "tokenizer.json", "reading.json"

@@ -9,15 +9,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from semeval_c.features.devices import resolve_device
-from semeval_c.features.export import export, wants_onnx
-from semeval_c.features.graphs import cached, exported
-from semeval_c.features.lexical import token_cues
-from semeval_c.files import write_json, write_text
+from semeval_c.files.writing import write_json, write_text
 from semeval_c.models.base import Model
 from semeval_c.models.evidence.exported import BACKBONE, HEAD, READING, TOKENIZER
 from semeval_c.models.evidence.recipes import FineTuningSettings
-from semeval_c.nn import lora
+from semeval_c.models.nn import lora
+from semeval_c.runtime.devices import resolve_device
+from semeval_c.runtime.export import export, wants_onnx
+from semeval_c.runtime.graphs import cached, exported
+from semeval_c.text.lexical import token_cues
 
 
 def write_graphs(model: Any, folder: Path) -> None:

@@ -9,23 +9,23 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from semeval_c.boundary import human_log_odds
-from semeval_c.data.augment import with_typos
-from semeval_c.decoder import decode, word_estimate
-from semeval_c.features.devices import cast_parameters, compute_dtype, mixed_precision
+from semeval_c.decoding.boundary import human_log_odds
+from semeval_c.decoding.decoder import decode, word_estimate
 from semeval_c.models.base import TrainingData
 from semeval_c.models.evidence.exported import token_inputs, token_windows
 from semeval_c.models.evidence.recipes import FineTuningSettings
-from semeval_c.models.neural.backbones import BackboneStore
-from semeval_c.models.neural.model import NeuralModel
+from semeval_c.models.nn import lora
+from semeval_c.models.nn.backbones import BackboneStore
+from semeval_c.models.nn.batching import Batch, Example
+from semeval_c.models.nn.blocks import DilatedConvolutions
+from semeval_c.models.nn.heads import HEADS
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.models.nn.network import Network
+from semeval_c.models.nn.phrase_counts import TokenCues
+from semeval_c.models.nn.sampler import Mining, Sampler, domain_weights
 from semeval_c.models.settings import items
-from semeval_c.nn import lora
-from semeval_c.nn.batching import Batch, Example
-from semeval_c.nn.blocks import DilatedConvolutions
-from semeval_c.nn.heads import HEADS
-from semeval_c.nn.network import Network
-from semeval_c.nn.phrase_counts import TokenCues
-from semeval_c.nn.sampler import Mining, Sampler, domain_weights
+from semeval_c.runtime.devices import cast_parameters, compute_dtype, mixed_precision
+from semeval_c.text.augment import with_typos
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import SHAPES, tokenize
 

@@ -8,17 +8,17 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from semeval_c.features.lexical import IDENTITY_COLUMNS, PHRASE_COLUMNS, phrases, word_features
 from semeval_c.models.base import TrainingData
-from semeval_c.models.neural.model import NeuralModel
+from semeval_c.models.nn.batching import Batch, Example
+from semeval_c.models.nn.blocks import DilatedConvolutions, SharedDropout
+from semeval_c.models.nn.heads import Head
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.models.nn.network import Network
+from semeval_c.models.nn.phrase_counts import PhraseCounts
+from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
-from semeval_c.nn.batching import Batch, Example
-from semeval_c.nn.blocks import DilatedConvolutions, SharedDropout
-from semeval_c.nn.heads import Head
-from semeval_c.nn.network import Network
-from semeval_c.nn.phrase_counts import PhraseCounts
-from semeval_c.nn.sampler import Sampler
 from semeval_c.text.document import Document, Variant
+from semeval_c.text.lexical import IDENTITY_COLUMNS, PHRASE_COLUMNS, phrases, word_features
 
 
 class LightSettings(TrainingSettings):

@@ -9,16 +9,16 @@ from tempfile import TemporaryDirectory
 
 from torch import float32
 
-from semeval_c.boundary import Calibration
+from semeval_c.decoding.boundary import Calibration
 from semeval_c.models.base import TrainingData
 from semeval_c.models.evidence.exported import Exported
 from semeval_c.models.evidence.exporting import write_graphs
 from semeval_c.models.evidence.fine_tuning import EncoderNetwork, token_examples, token_sampler
 from semeval_c.models.evidence.recipes import RobustSettings
-from semeval_c.models.neural.backbones import BackboneStore
-from semeval_c.models.neural.model import NeuralModel
-from semeval_c.nn.batching import Example
-from semeval_c.nn.sampler import Sampler
+from semeval_c.models.nn.backbones import BackboneStore
+from semeval_c.models.nn.batching import Example
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.models.nn.sampler import Sampler
 from semeval_c.text.document import Document
 
 

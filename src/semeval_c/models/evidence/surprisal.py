@@ -11,23 +11,23 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 from torch import Tensor, nn
 from torch.nn import functional
 
-from semeval_c.boundary import Estimate
-from semeval_c.decoder import PIECE_WORDS
-from semeval_c.features.devices import compute_dtype
-from semeval_c.features.language_model import LanguageModel
-from semeval_c.features.lexical import token_cues
-from semeval_c.features.running import Precision, Runtime
+from semeval_c.decoding.boundary import Estimate
+from semeval_c.decoding.decoder import PIECE_WORDS
 from semeval_c.models.base import TrainingData
-from semeval_c.models.neural.backbones import pinned
-from semeval_c.models.neural.model import NeuralModel
+from semeval_c.models.nn.backbones import pinned
+from semeval_c.models.nn.batching import Batch, Example
+from semeval_c.models.nn.blocks import DilatedConvolutions, SharedDropout, masked_mean
+from semeval_c.models.nn.heads import Head
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.models.nn.network import Network
+from semeval_c.models.nn.phrase_counts import TokenCues
+from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight, items
-from semeval_c.nn.batching import Batch, Example
-from semeval_c.nn.blocks import DilatedConvolutions, SharedDropout, masked_mean
-from semeval_c.nn.heads import Head
-from semeval_c.nn.network import Network
-from semeval_c.nn.phrase_counts import TokenCues
-from semeval_c.nn.sampler import Sampler
+from semeval_c.runtime.devices import compute_dtype
+from semeval_c.runtime.language_model import LanguageModel
+from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.document import Document, Variant
+from semeval_c.text.lexical import token_cues
 from semeval_c.text.subwords import tokenize
 
 # The share of the training texts that would count as of another kind.

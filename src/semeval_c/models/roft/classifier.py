@@ -14,11 +14,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from semeval_c.boundary import Estimate, at_sentence_starts, softmax
-from semeval_c.data.roft import SENTENCES, human_sentences
-from semeval_c.features.cache import Array
+from semeval_c.decoding.boundary import Estimate, at_sentence_starts, softmax
+from semeval_c.files.roft import SENTENCES, human_sentences
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.settings import Rate, Settings, Weight
+from semeval_c.runtime.cache import Array
 from semeval_c.text.document import Document
 
 _STATE = "model.safetensors"

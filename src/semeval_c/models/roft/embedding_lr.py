@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import PositiveFloat
 from sklearn.preprocessing import normalize
 
-from semeval_c.data.roft import SENTENCES
-from semeval_c.features.cache import Array
-from semeval_c.features.devices import resolve_device
-from semeval_c.features.embeddings import SentenceEmbedder
-from semeval_c.features.running import Precision
+from semeval_c.files.roft import SENTENCES
 from semeval_c.models.base import Model
-from semeval_c.models.neural.backbones import pinned
+from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
+from semeval_c.runtime.cache import Array
+from semeval_c.runtime.devices import resolve_device
+from semeval_c.runtime.embeddings import SentenceEmbedder
+from semeval_c.runtime.running import Precision
 from semeval_c.text.document import Document
 
 ROBERTA = "FacebookAI/roberta-base"

@@ -8,16 +8,16 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from semeval_c.boundary import Estimate, at_sentence_starts, softmax
-from semeval_c.data.roft import SENTENCES
-from semeval_c.features.cache import Array
-from semeval_c.features.devices import resolve_device
-from semeval_c.features.language_model import LanguageModel
-from semeval_c.features.running import Precision
+from semeval_c.decoding.boundary import Estimate, at_sentence_starts, softmax
+from semeval_c.files.roft import SENTENCES
 from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.neural.backbones import pinned
+from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
 from semeval_c.models.settings import Rate, Settings, items
+from semeval_c.runtime.cache import Array
+from semeval_c.runtime.devices import resolve_device
+from semeval_c.runtime.language_model import LanguageModel
+from semeval_c.runtime.running import Precision
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import tokenize
 

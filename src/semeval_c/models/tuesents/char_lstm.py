@@ -12,18 +12,18 @@ import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from semeval_c.boundary import Estimate, softmax
-from semeval_c.data.augment import resplice
-from semeval_c.data.jsonl import read_objects
-from semeval_c.decoder import IMPOSSIBLE, Array
-from semeval_c.files import sha256
+from semeval_c.decoding.boundary import Estimate, softmax
+from semeval_c.decoding.decoder import IMPOSSIBLE, Array
+from semeval_c.files.jsonl import read_objects
+from semeval_c.files.writing import sha256
 from semeval_c.models.base import TrainingData
 from semeval_c.models.card import Source
-from semeval_c.models.neural.model import NeuralModel
+from semeval_c.models.nn.batching import Batch, Example
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.settings import Weight, items
 from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
-from semeval_c.nn.batching import Batch, Example
-from semeval_c.nn.sampler import Sampler
+from semeval_c.text.augment import resplice
 from semeval_c.text.document import Document
 
 _NO_CHARACTER = 0x110000

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import PositiveInt
 
-from semeval_c.boundary import Estimate, by_sentence, over_words, pool
+from semeval_c.decoding.boundary import Estimate, by_sentence, over_words, pool
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.card import Card
 from semeval_c.models.registry import create

@@ -6,11 +6,11 @@ from typing import Any, ClassVar, Literal
 from pydantic import PositiveInt
 from torch import Tensor
 
+from semeval_c.models.nn.batching import Batch
+from semeval_c.models.nn.blocks import BiLSTM
+from semeval_c.models.nn.heads import Head
+from semeval_c.models.nn.network import Network
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
-from semeval_c.nn.batching import Batch
-from semeval_c.nn.blocks import BiLSTM
-from semeval_c.nn.heads import Head
-from semeval_c.nn.network import Network
 from semeval_c.text.document import Variant
 
 # What the paper states, with everything that it does not mention switched off.

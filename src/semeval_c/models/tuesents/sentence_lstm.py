@@ -10,19 +10,19 @@ import torch
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 from torch import Tensor, nn
 
-from semeval_c.boundary import Estimate, over_words, softmax
-from semeval_c.decoder import Array
-from semeval_c.features.lexical import char_ngrams
-from semeval_c.features.stylometry import COLUMNS, FAMILIES, stylometry
+from semeval_c.decoding.boundary import Estimate, over_words, softmax
+from semeval_c.decoding.decoder import Array
 from semeval_c.models.base import TrainingData
-from semeval_c.models.neural.model import NeuralModel
+from semeval_c.models.nn.batching import Batch, Example
+from semeval_c.models.nn.blocks import masked_mean
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.models.nn.phrase_counts import PhraseCounts
+from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.settings import Rate, Weight, items
 from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
-from semeval_c.nn.batching import Batch, Example
-from semeval_c.nn.blocks import masked_mean
-from semeval_c.nn.phrase_counts import PhraseCounts
-from semeval_c.nn.sampler import Sampler
+from semeval_c.models.tuesents.stylometry import COLUMNS, FAMILIES, stylometry
 from semeval_c.text.document import Document
+from semeval_c.text.lexical import char_ngrams
 
 _NGRAM_WIDTH = 16
 _NGRAM_PARTS = 6

@@ -1,1 +1,0 @@
-"""Reading, fetching, splitting and making labelled texts."""

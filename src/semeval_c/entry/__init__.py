@@ -1,0 +1,1 @@
+"""A competition entry: predicting a file, checking it, and the manifest."""

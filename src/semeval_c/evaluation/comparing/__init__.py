@@ -1,0 +1,1 @@
+"""`compare`: any systems on any labelled files, and its report."""

@@ -1,0 +1,103 @@
+"""The report of `compare`."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from semeval_c.evaluation.answers import LEVELS
+from semeval_c.evaluation.comparing.comparison import Case, Comparison
+from semeval_c.evaluation.comparing.systems import MIDDLE
+from semeval_c.evaluation.comparing.tables import comparison_tables
+from semeval_c.evaluation.report.figures import GREY, label, panel
+from semeval_c.evaluation.report.highlight import runs
+from semeval_c.evaluation.report.pages import Excerpt, Figure, Panel, Report
+from semeval_c.files.jsonl import brief
+
+_WORST = 3
+_BINS = 6
+
+
+def _error(case: Case, system: str) -> int:
+    return abs(case.answers[system].label - case.document.gold)
+
+
+def _error_by(panels: list[Panel], answered: dict[str, list[Case]], x: str, value: Callable[[Case], float]) -> None:
+    """Only systems that answered the same texts share a panel fairly."""
+    most = max(map(len, answered.values()))
+    with panel(panels, f"Error by {x}", x, "MAE in words") as axes:
+        for system, cases in answered.items():
+            if len(cases) < most:
+                continue
+            values, errors = np.array([(value(case), _error(case, system)) for case in cases]).T
+            edges = np.quantile(values, np.linspace(0, 1, _BINS + 1))
+            bins = [chosen for a, b in pairwise(edges) if (chosen := (a <= values) & (values <= b)).any()]
+            style = {"color": GREY, "linestyle": "--"} if system == MIDDLE else {}
+            points = [np.median(values[b]) for b in bins], [errors[b].mean() for b in bins]
+            axes.plot(*points, marker="o", label=label(system), **style)  # type: ignore[arg-type]
+        axes.set_ylim(bottom=0)
+
+
+def _figures(answered: dict[str, list[Case]]) -> list[Figure]:
+    scatter: list[Panel] = []
+    errors: list[Panel] = []
+    calibration: list[Panel] = []
+    for system, cases in answered.items():
+        with panel(scatter, system, "true boundary (word)", "predicted boundary (word)") as axes:
+            points = np.array([(case.document.gold, case.answers[system].label) for case in cases])
+            axes.axline((0, 0), slope=1, color=GREY, linewidth=1)
+            axes.scatter(points[:, 0], points[:, 1], s=7, alpha=0.35, linewidths=0)
+        if not cases[0].answers[system].central_intervals:
+            continue
+        with panel(calibration, system, "probability of the interval", "share of boundaries inside") as axes:
+            axes.plot([0, 1], [0, 1], color=GREY, linewidth=1)
+            for domain in dict.fromkeys(case.domain for case in cases):
+                inside = [
+                    [low <= case.document.gold <= high for low, high in case.answers[system].central_intervals]
+                    for case in cases
+                    if case.domain == domain
+                ]
+                axes.plot(LEVELS, np.mean(inside, axis=0), marker=".", label=label(domain))
+    _error_by(errors, answered, "length in words", lambda case: case.document.n_words)
+    _error_by(errors, answered, "boundary's share of the text", lambda c: c.document.gold / c.document.n_words)
+    figures = [
+        Figure("Predicted against true boundary", scatter, "One point a text with one boundary; on the line is right."),
+        Figure("Error by length and position", errors, "For the systems that answered every such text."),
+        Figure(
+            "Calibration",
+            calibration,
+            "Below the line a model is too sure. Whole words widen a narrow interval.",
+        ),
+    ]
+    return [figure for figure in figures if figure.panels]
+
+
+def _worst(system: str, cases: Sequence[Case]) -> list[Excerpt]:
+    excerpts = []
+    for case in sorted(cases, key=lambda case: -_error(case, system))[:_WORST]:
+        document, predicted = case.document, case.answers[system].label
+        title = f"{case.domain}, id {brief(document.id)}: true boundary {document.gold}, predicted {predicted}"
+        word = min(max(predicted, 0), document.n_words)
+        excerpts.append(Excerpt(title, runs(document, 0.5 * (np.arange(document.n_words) >= word), word)))
+    return excerpts
+
+
+def comparison_report(comparison: Comparison, notice: str = "") -> Report:
+    results, means = comparison.results(), comparison.means()
+    drawn = [system.name for system in comparison.systems if not system.trivial or system.name == MIDDLE]
+    mixed = [case for cases in comparison.of_kind("boundary").values() for case in cases]
+    answered = {name: cases for name in drawn if (cases := [case for case in mixed if name in case.answers])}
+    return Report(
+        "Boundary detection across domains",
+        [
+            *filter(None, [notice]),
+            "MAE is the mean distance, in words, from the predicted first machine word to the true one. "
+            "A useful system beats guessing the middle word, on domains that it was not trained on.",
+            " ".join(comparison.notes),
+        ],
+        results,
+        comparison_tables(comparison, results, means),
+        _figures(answered) if answered else [],
+        {name: _worst(name, cases) for name, cases in answered.items() if name != MIDDLE},
+        {"means": means, "answers": comparison.answers()},
+    )

@@ -1,0 +1,211 @@
+"""The tables of `score` and `stats`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from semeval_c.evaluation import runs
+from semeval_c.evaluation.answers import Gold
+from semeval_c.evaluation.bootstrap import SIGNATURE, share_interval
+from semeval_c.evaluation.passages import AT_FALSE_ALARMS
+from semeval_c.evaluation.report import papers
+from semeval_c.evaluation.report.tables import MISSING, Table, csv_text, number, percent, sheet, with_interval
+from semeval_c.evaluation.scoring import asks_for_passages
+from semeval_c.text.document import Document
+
+Result = Mapping[str, Any]
+Format = Literal["table", "markdown", "latex", "csv"]
+
+ALL = "(all)"
+_PASSAGE_COLUMNS = {
+    "word precision": "word_precision",
+    "word recall": "word_recall",
+    "word F1": "word_f1",
+    "right author": "sentence_author_accuracy",
+    "found": "detection_rate",
+    **{f"at {percent}%": name for name, percent in AT_FALSE_ALARMS.items()},
+}
+PASSAGE_COLUMNS = list(_PASSAGE_COLUMNS)
+PASSAGE_NOTE = (
+    "Right author is sentence accuracy: a sentence belongs to whoever wrote most of its words. Found is the share of "
+    "texts with machine text in which some is found: at the system's own threshold, then at fixed false-alarm rates."
+)
+BEST = {
+    **dict.fromkeys(("MAE", "sentence MAE", "false alarms"), min),
+    **dict.fromkeys(("right sentence", "within 5", *PASSAGE_COLUMNS), max),
+}
+
+
+def difference(result: Result, spec: str = "+.2f") -> str:
+    paired = result.get("difference")
+    return with_interval(paired["mean"], paired["interval"], spec) if paired else MISSING
+
+
+def p_value(result: Result) -> str:
+    paired = result.get("difference")
+    return MISSING if not paired else "<0.001" if paired["p_value"] < 0.0005 else number(paired["p_value"], 3)
+
+
+def _figure(result: Result, name: str, spec: str) -> str:
+    """With its standard deviation, if it is a mean over runs."""
+    if result[name] is None:
+        return MISSING
+    spread = result.get(f"{name}_sd")
+    return f"{result[name]:{spec}}" + ("" if spread is None else f" ± {spread:{spec}}".removesuffix("%"))
+
+
+def passage_cells(result: Result) -> list[str]:
+    return [_figure(result, name, ".3f" if name.startswith("word") else ".1%") for name in _PASSAGE_COLUMNS.values()]
+
+
+@dataclass(frozen=True, repr=False)
+class Scores:
+    """Some systems' results, in every form. `by` names the fields of their subsets, and `passages` adds that table.
+
+    `scores[1]` is the second system's result, with the keys of `score --json`, and `scores["mae"]` a measure of the
+    first.
+    """
+
+    title: str
+    results: Sequence[Result]
+    by: Sequence[str] = ()
+    passages: bool = False
+
+    def __getitem__(self, key: int | str) -> Any:
+        return self.results[0][key] if isinstance(key, str) else self.results[key]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __repr__(self) -> str:
+        return "".join(table.text() for table in self.tables()).rstrip()
+
+    def _repr_html_(self) -> str:
+        from semeval_c.evaluation.report.notebook import tables_html
+
+        return tables_html(self.tables())
+
+    @property
+    def mae(self) -> float:
+        """The first system's."""
+        return self["mae"]
+
+    def _subsets(self, field: str | None) -> Iterator[tuple[str, str, Result]]:
+        """Value by value, so that the figures to compare are side by side."""
+        if field:
+            parts = [(r["system"], r["by_field"][field] if "by_field" in r else r["by"]) for r in self.results]
+            yield from ((system, value, some[value]) for value in parts[0][1] for system, some in parts)
+
+    def _records(self) -> list[dict[str, Any]]:
+        """One for each system and each of its subsets."""
+        whole = {"field": None, "value": None} if self.by else {}
+        return [{"system": result["system"], **whole, **result} for result in self.results] + [
+            {"system": system, "field": field, "value": value, **part}
+            for field in dict.fromkeys(self.by)
+            for system, value, part in self._subsets(field)
+        ]
+
+    def _tables(self, field: str | None, paper: bool) -> Iterator[Table]:
+        names = ["system", *([field] if field else [])]
+        rows: list[tuple[list[str], Result]] = [([r["system"], *[ALL] * bool(field)], r) for r in self.results]
+        rows += [([system, value], part) for system, value, part in self._subsets(field)]
+        several_runs = any(result.get("runs", 1) > 1 for result in self.results)
+        note = f"{runs.SIGNATURE if several_runs else SIGNATURE}."
+        of = f", by {field}" if len(set(self.by)) > 1 else ""
+        first, spec = self.results[0]["system"], ".2f" if paper or several_runs else ".5f"
+
+        def table(title: str, cells: Mapping[str, Any], note: str, some: Sequence[tuple[list[str], Result]]) -> Table:
+            """A column with no figure is left out of a paper."""
+            lines = {column: [cell(result) for _, result in some] for column, cell in cells.items()}
+            lines = {column: line for column, line in lines.items() if not paper or set(line) != {MISSING}}
+            body = [[*name, *line] for (name, _), *line in zip(some, *lines.values(), strict=True)]
+            return Table(title + of, [*names, *lines], body, note, len(names), BEST)
+
+        measures = {
+            "n": lambda r: f"{r['n']:,}" if field or not paper else MISSING,
+            "MAE": lambda r: _figure(r, "mae", spec),
+            "interval": lambda r: "{:.2f} to {:.2f}".format(*r["mae_interval"]),
+            "right sentence": lambda r: _figure(r, "sentence_accuracy", ".1%"),
+            "adjacent": lambda r: _figure(r, "adjacent_accuracy", ".1%"),
+            "sentence MAE": lambda r: _figure(r, "sentence_mae", ".2f"),
+        }
+        tests = {"MAE difference (interval)": difference, "p": p_value} if len(self.results) > 1 else {}
+        if paper:
+            # One table that fits a page's width, so the tests take the place of the lesser measures.
+            dropped = ("interval", "adjacent", "sentence MAE") if tests else ()
+            note = f"{self.results[0]['n']:,} texts. {note}" + f" Differences are paired against {first}." * bool(tests)
+            yield table(self.title, {c: cell for c, cell in measures.items() if c not in dropped} | tests, note, rows)
+        else:
+            yield table(self.title, measures, note, rows)
+            if tests:
+                yield table(f"Paired against {first}", tests, "", [row for row in rows if "difference" in row[1]])
+        if self.passages:
+            cells = {column: lambda r, n=n: passage_cells(r)[n] for n, column in enumerate(PASSAGE_COLUMNS)}
+            alarms = {"false alarms": lambda r: _figure(r, "false_alarm_rate", ".1%")}
+            yield table("Passages", cells | alarms, PASSAGE_NOTE, rows)
+
+    def tables(self, *, paper: bool = False) -> list[Table]:
+        """For each field: the measures, the paired tests if there are several systems, and the passages."""
+        fields: list[str | None] = [*dict.fromkeys(self.by)] or [None]
+        return [table for field in fields for table in self._tables(field, paper)]
+
+    def latex(self) -> str:
+        return "\n".join(map(papers.latex, self.tables(paper=True)))
+
+    def markdown(self) -> str:
+        return "\n".join(map(papers.markdown, self.tables(paper=True)))
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each system and each of its subsets."""
+        import pandas
+
+        columns, *rows = sheet(self._records())
+        return pandas.DataFrame(rows, columns=columns)
+
+    def csv(self) -> str:
+        return csv_text(sheet(self._records()), "\n")
+
+    def show(self, form: Format = "table") -> None:
+        if form == "table":
+            for table in self.tables():
+                table.show()
+        else:
+            print({"latex": self.latex, "markdown": self.markdown, "csv": self.csv}[form](), end="")
+
+
+def cross_validation_scores(
+    results: Sequence[Result], documents: Sequence[Document], by: Sequence[str], source: str = ""
+) -> Scores:
+    folds, seeds = results[0]["folds"], results[0]["runs"]
+    title = f"Cross-validation{f' on {source}' if source else ''}: {folds} folds, {seeds} seed{'s' * (seeds > 1)}"
+    return Scores(title, results, by, asks_for_passages([Gold.of(document) for document in documents]))
+
+
+def score_tables(title: str, results: Sequence[Result]) -> list[Table]:
+    return Scores(title, results).tables()
+
+
+def published_table(split: str, figures: Mapping[str, float]) -> Table:
+    rows = [[system, number(mae)] for system, mae in figures.items()]
+    return Table(f"Published {split} figures", ["system", "MAE"], rows, "All trained on the full 3,649 rows.")
+
+
+def stats_table(results: Sequence[Result]) -> Table:
+    lines = {
+        **{name: [f"{r[name]:,}" for r in results] for name in ("texts", "sentences", "tokens", "types", "chars")},
+        "mean sentences": [number(r["mean_sentences"], 1) for r in results],
+        "mean boundary sentence": [number(r["mean_boundary_sentence"], 1) for r in results],
+        "mean offset from mid-sentence": [number(r["mean_offset_from_middle"], 1) for r in results],
+        "boundaries in the first sentence": [percent(r["share_in_first_sentence"]) for r in results],
+    }
+    rows = [[name, *cells] for name, cells in lines.items()]
+    return Table("Data statistics", ["", *(r["file"] for r in results)], rows)
+
+
+def false_alarm_table(source: str, counts: Sequence[tuple[int | None, int, int]]) -> Table:
+    """`counts` holds the words read of each text, the number of texts and the number flagged."""
+    rows = [
+        [f"first {words}" if words else "all", f"{n:,}", with_interval(flagged / n, share_interval(flagged, n), ".1%")]
+        for words, n, flagged in counts
+    ]
+    return Table(f"False alarms on {source}", ["words read", "texts", "flagged"], rows, "95% Wilson intervals.")

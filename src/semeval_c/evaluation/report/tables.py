@@ -1,0 +1,128 @@
+"""One table, shown in the terminal or written as Markdown or CSV. What users wrote stays text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import rich.box
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+from semeval_c.files.writing import write_text
+from semeval_c.text.normalize import encodable
+
+MISSING = "-"
+# C0 and C1 but the tab and the line feed, then all of Unicode's Bidi_Control.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_NUMBER = re.compile(r"[-+]?[\d.,]*%?( \([-+\d. to%]+\))?")
+_UNWRAPPED_WIDTH = 400
+
+
+def printable(text: str) -> str:
+    """With U+FFFD for each control character that would steer a terminal, or reorder the text round it."""
+    return _CONTROL.sub("\ufffd", encodable(text).replace("\r\n", "\n"))
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    return MISSING if value is None else f"{value:,.{digits}f}"
+
+
+def percent(value: float | None, digits: int = 1) -> str:
+    return MISSING if value is None else f"{value:.{digits}%}"
+
+
+def with_interval(value: float, interval: Sequence[float], spec: str = ".2f") -> str:
+    return f"{value:{spec}} ({interval[0]:{spec}} to {interval[1]:{spec}})"
+
+
+def console() -> Console:
+    """Standard output. In a pipe nothing is wrapped."""
+    screen = Console(markup=False, highlight=False, emoji=False)
+    if not screen.is_terminal:
+        screen.width = _UNWRAPPED_WIDTH
+    return screen
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `names` columns name a row, and the others hold figures.
+
+    `best` gives `min` or `max` for each column in which the systems, named in `system_columns`, compete.
+    """
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    names: int = 1
+    best: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    system_columns: Sequence[int] = (0,)
+
+    def show(self, screen: Console | None = None) -> None:
+        table = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+        for index, column in enumerate(self.columns):
+            table.add_column(
+                Text(printable(column)), justify="left" if index < self.names else "right", overflow="fold"
+            )
+        for row in self.rows:
+            table.add_row(*(Text(printable(cell)) for cell in row))
+        screen = screen or console()
+        screen.print(Text(printable(self.title), "bold"))
+        screen.print(table)
+        screen.print(Text(printable(self.note) + "\n" * bool(self.note), "dim"))
+
+    def text(self) -> str:
+        buffer = io.StringIO()
+        self.show(Console(file=buffer, width=_UNWRAPPED_WIDTH, color_system=None, force_jupyter=False))
+        return buffer.getvalue()
+
+    def markdown(self) -> str:
+        """The cells are Markdown already. For users' words, see `papers.markdown`."""
+        rule = ["---" if index < self.names else "--:" for index in range(len(self.columns))]
+        rows = ([cell.replace("|", "\\|") for cell in row] for row in (self.columns, rule, *self.rows))
+        return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+    def as_json(self) -> dict[str, object]:
+        return {"title": self.title, "columns": self.columns, "rows": self.rows, "note": self.note}
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text) else text
+
+
+def csv_text(rows: Iterable[Sequence[object]], line_ending: str = "\r\n") -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator=line_ending).writerows([_inert(cell) for cell in row] for row in rows)
+    return buffer.getvalue()
+
+
+def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in record.items():
+        if name.endswith("interval"):
+            flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
+        elif name == "difference":
+            flat |= {f"{name}_{key}": part for key, part in _flat(value).items()}
+        elif not isinstance(value, dict | list | tuple):
+            flat[name] = value
+    return flat
+
+
+def sheet(records: Iterable[Mapping[str, Any]]) -> list[list[Any]]:
+    """A header and a row for each record. Intervals and paired tests become columns of numbers."""
+    flat = [_flat(record) for record in records]
+    columns = list(dict.fromkeys(name for row in flat for name in row))
+    return [columns, *([row.get(name) for name in columns] for row in flat)]
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    write_text(path, csv_text(rows))

@@ -1,1 +1,0 @@
-"""Whole workflows: a submission, a comparison, the RoFT study."""

@@ -1,1 +1,0 @@
-"""What the models read off a text, and the cache for it."""

@@ -1,0 +1,1 @@
+"""Files: writing whole and only over our own, downloads, labelled files and tables."""

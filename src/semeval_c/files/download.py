@@ -1,0 +1,132 @@
+"""Fetching the public files. Each is checked before it gets its name, so no half file is left."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.parse import quote
+
+import gdown
+import requests
+
+from semeval_c.errors import DataError, SemevalError, SetupError
+from semeval_c.files import official
+from semeval_c.files.jsonl import has_labels, read_documents, read_objects, write_rows
+from semeval_c.files.roft import read_roft
+from semeval_c.files.writing import digest, replacing
+from semeval_c.progress import log
+from semeval_c.text.document import Document
+
+DRIVE_FILE = "https://drive.google.com/uc?id={}"
+GITHUB_LISTING = "https://api.github.com/repos/{}/contents/{}?ref={}"
+SEQXGPT = ("Jihuai-wpy/SeqXGPT", quote("SeqXGPT/dataset/OOD sentence-level detection dataset"), "da2f264160")
+ROFT = "https://raw.githubusercontent.com/liamdugan/human-detection/HEAD/data/roft.csv"
+_TIMEOUT_SECONDS = 60
+
+
+@contextmanager
+def _reaching(what: str, by_hand: str) -> Iterator[None]:
+    try:
+        yield
+    except (gdown.exceptions.DownloadError, requests.RequestException) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise SetupError(f"could not download {what}: {cause}\nTry later, or fetch it by hand from {by_hand}") from None
+
+
+def _fetch(url: str, path: Path) -> None:
+    with path.open("wb") as stream:
+        gdown.download(url, stream, quiet=True, use_cookies=False, timeout=_TIMEOUT_SECONDS)
+
+
+def _fetch_checked(url: str, path: Path, check: Callable[[Path], object]) -> None:
+    log.info(f"Downloading {path}.")
+    with replacing(path) as draft:
+        _fetch(url, draft)
+        try:
+            check(draft)
+        except DataError as error:
+            raise DataError(str(error).replace(str(draft), f"the download of {path.name}")) from None
+
+
+def _drive_url(file: official.OfficialFile) -> str:
+    """The test folders also hold the far larger subtasks A and B, so a folder is listed and never fetched."""
+    listing: list[Any] = gdown.download_folder(
+        id=file.drive_folder, skip_download=True, quiet=True, use_cookies=False, timeout=_TIMEOUT_SECONDS
+    )
+    named = [entry for entry in listing if Path(entry.path).name == file.name]
+    found = named or [entry for entry in listing if Path(entry.path).match("subtaskC*.jsonl")]
+    if len(found) != 1:
+        raise gdown.exceptions.DownloadError(f"its folder holds {len(found)} files that could be it")
+    return DRIVE_FILE.format(found[0].id)
+
+
+def _download_official(file: official.OfficialFile, path: Path) -> None:
+    def check(draft: Path) -> None:
+        for _ in read_documents(draft, "ignored"):
+            pass
+        if file is not official.TEST and not has_labels(draft):
+            raise DataError(f"{draft} has no labels")
+
+    if not path.exists():
+        with _reaching(file.name, f"https://drive.google.com/drive/folders/{file.drive_folder}"):
+            _fetch_checked(_drive_url(file), path, check)
+    file.notice_if_different(path)
+
+
+def download_semeval(folder: Path) -> Iterator[Path]:
+    """Drive limits each file on its own, so one that fails does not stop the others."""
+    faults = []
+    for file in (official.TRAIN, official.DEV, official.TEST, official.GOLD):
+        try:
+            _download_official(file, folder / file.name)
+            yield folder / file.name
+        except SemevalError as error:
+            faults.append(str(error))
+    if faults:
+        raise SetupError("\n".join(faults))
+
+
+def convert_seqxgpt(path: Path) -> Iterator[dict[str, Any]]:
+    """SeqXGPT's rows as ours. Its boundary is in characters; a word that straddles it counts as human."""
+    for row in read_objects(path):
+        generator, text = row.required("label"), row.required("text")
+        char = len(text) if generator == "human" else row.required("prompt_len")
+        if not isinstance(text, str) or not isinstance(char, int) or char < 0:
+            raise row.error("needs a text and a prompt_len in characters")
+        human = text[:char].rstrip(" ")
+        label = Document(human).n_words if human else 0
+        yield {
+            "id": f"{path.stem}-{row.line}",
+            "text": text,
+            "label": Document(text).n_words if char >= len(text) else label,
+            "domain": "seqxgpt",
+            "generator": generator,
+            "group": digest(Document(text).group)[:12],
+        }
+
+
+def download_seqxgpt(folder: Path) -> Iterator[Path]:
+    path = folder / "seqxgpt.jsonl"
+    if not path.exists():
+        with _reaching("SeqXGPT", f"https://github.com/{SEQXGPT[0]}"), TemporaryDirectory() as scratch:
+            response = requests.get(GITHUB_LISTING.format(*SEQXGPT), timeout=_TIMEOUT_SECONDS)
+            response.raise_for_status()
+            urls = {Path(e["name"]).name: e["download_url"] for e in response.json() if e["name"].endswith(".jsonl")}
+            if not urls:
+                raise DataError("SeqXGPT's folder holds no JSONL file")
+            for name, url in urls.items():
+                _fetch(url, Path(scratch, name))
+            write_rows(path, (row for name in sorted(urls) for row in convert_seqxgpt(Path(scratch, name))))
+    yield path
+
+
+def download_roft(folder: Path) -> Iterator[Path]:
+    path = folder / "roft.csv"
+    if not path.exists():
+        with _reaching("RoFT", ROFT):
+            _fetch_checked(ROFT, path, read_roft)
+    yield path
+
+
+SOURCES = {"semeval": download_semeval, "seqxgpt": download_seqxgpt, "roft": download_roft}

@@ -1,0 +1,1 @@
+"""What models with a network share: batches, the sampler, the loop, heads and blocks."""

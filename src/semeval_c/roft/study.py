@@ -1,0 +1,232 @@
+"""Every method on every target, protocol and subset."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from semeval_c.errors import DataError
+from semeval_c.evaluation.bootstrap import mean_interval, paired_difference
+from semeval_c.evaluation.cross_validation import quietly
+from semeval_c.files.roft import SENTENCES, UNKNOWN, RoftFile
+from semeval_c.files.splits import fold_numbers, group_ranks
+from semeval_c.progress import log, track
+from semeval_c.roft import tuning
+from semeval_c.roft.generated import generate_passages
+from semeval_c.roft.methods import (
+    PAPER_CLASSIFIERS,
+    SEED,
+    Labelled,
+    Method,
+    StudySettings,
+    methods,
+)
+from semeval_c.runtime.cache import Array
+
+TARGETS = ("true", "human")
+PROTOCOLS = ("folds", "split")
+PLAYERS = "humans"
+LEAST_TRAINING = 20
+_LEAST_GROUPS = 10
+_SMALL_FILE = 2000
+_NO_INDEX = -1
+
+# Masks over the passages: what to train on, and what to test.
+Round = tuple[Array, Array]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Answers to passages, by number. A passage is there once for each repeat, or for each guess."""
+
+    numbers: Array
+    answers: Array
+    training_accuracy: float | None = None
+
+    def within(self, mask: Array) -> "Outcome":
+        return Outcome(self.numbers[mask[self.numbers]], self.answers[mask[self.numbers]], self.training_accuracy)
+
+
+class Study:
+    def __init__(self, file: RoftFile, settings: StudySettings, device: str | None) -> None:
+        self.file, self.settings, self.passages = file, settings, file.passages
+        self.documents = [passage.document for passage in self.passages]
+        self.groups = np.array([document.group for document in self.documents])
+        if (count := len(set(self.groups))) < max(_LEAST_GROUPS, settings.folds):
+            raise DataError(
+                f"the study needs passages from {max(_LEAST_GROUPS, settings.folds)} prompts; there are {count}"
+            )
+        self.repeats = settings.repeats or (2 if len(self.passages) < _SMALL_FILE else 1)
+        self.indexes = {
+            "true": np.array([passage.true_index for passage in self.passages]),
+            "human": np.array([_NO_INDEX if p.human_index is None else p.human_index for p in self.passages]),
+        }
+        for indexes in self.indexes.values() if settings.shuffle else ():
+            indexes[indexes >= 0] = np.random.default_rng(SEED).permutation(indexes[indexes >= 0])
+        count = 0 if settings.shuffle else settings.generated
+        log.info(f"Studying {len(self.passages):,} passages.")
+        with quietly():
+            self.generated = generate_passages(self.passages, count, settings.language_model, device)
+        self.methods = methods(settings, self.documents + [passage.document for passage in self.generated], device)
+        self.named = {method.name: method for method in self.methods}
+        self._outcomes: dict[tuple[str, str, str], Outcome | None] = {}
+
+    @cached_property
+    def split(self) -> tuple[Array, Array, Array]:
+        """Training, validation and test masks, over 80, 10 and 10% of the prompts."""
+        ranks = np.array(group_ranks(self.documents, SEED))
+        tenth = ranks * 10 // (ranks.max() + 1)
+        return tenth < 8, tenth == 8, tenth == 9
+
+    @cached_property
+    def rounds(self) -> dict[str, list[Round]]:
+        folds = [np.array(fold_numbers(self.documents, self.settings.folds, SEED + n)) for n in range(self.repeats)]
+        return {
+            "folds": [(fold != test, fold == test) for fold in folds for test in range(self.settings.folds)],
+            "split": [(self.split[0], self.split[2])],
+        }
+
+    @cached_property
+    def subsets(self) -> dict[str, Array]:
+        masks: dict[str, Array] = {}
+        for name in ("domain", "generator", "top_p"):
+            values = np.array([document.fields[name] for document in self.documents])
+            masks |= {f"{name}={value}": values == value for value in sorted(set(values) - {UNKNOWN})}
+        return masks
+
+    def _labelled(self, target: str, mask: Array) -> Labelled:
+        numbers = np.flatnonzero(mask & (self.indexes[target] >= 0))
+        return Labelled(numbers, self.indexes[target][numbers])
+
+    def _tuning_data(self, target: str) -> tuple[Labelled, Labelled] | None:
+        train, validation = (self._labelled(target, mask) for mask in self.split[:2])
+        return (train, validation) if len(train.numbers) >= LEAST_TRAINING and len(validation.numbers) else None
+
+    @cached_property
+    def searches(self) -> dict[tuple[str, str], list[dict[str, Any]]]:
+        """For each target and classifier, the candidates on validation data, the best first."""
+        sides = {target: data for target in TARGETS if (data := self._tuning_data(target))}
+        return {(t, name): tuning.search(self.named[name], *sides[t]) for t in sides for name in PAPER_CLASSIFIERS}
+
+    @cached_property
+    def classifier_comparison(self) -> dict[str, dict[str, float]]:
+        data = self._tuning_data("true")
+        return {name: tuning.compare_classifiers(self.named[name], *data) for name in PAPER_CLASSIFIERS} if data else {}
+
+    def _changes(self, method: Method, target: str, protocol: str) -> Mapping[str, Any]:
+        """The folds test the validation passages too, so they keep the paper's settings and not the search's."""
+        found = self.searches.get((target, method.model_name)) if protocol == "split" else None
+        return {name: found[0][name] for name in ("c", "penalty")} if found else {}
+
+    def _with_generated(self, train: Labelled) -> Labelled:
+        groups = set(self.groups[train.numbers])
+        usable = np.flatnonzero([passage.document.group in groups for passage in self.generated])
+        indexes = np.array([self.generated[number].true_index for number in usable], int)
+        return Labelled(np.append(train.numbers, len(self.passages) + usable), np.append(train.indexes, indexes))
+
+    def _run(self, method: Method, target: str, protocol: str, rounds: Sequence[Round]) -> Outcome | None:
+        """None if there is too little to train or test on. The first round gives the training accuracy."""
+        pairs = [(self._labelled(target, train), self._labelled(target, test).numbers) for train, test in rounds]
+        pairs = [(train, test) for train, test in pairs if len(test)]
+        if not pairs or (method.trained and min(len(train.numbers) for train, _ in pairs) < LEAST_TRAINING):
+            return None
+        changes, fitted = self._changes(method, target, protocol), None
+        answers: list[Array] = []
+        for train, test in pairs:
+            seen = train.numbers[: 0 if answers or not method.trained else None]
+            data = self._with_generated(train) if method.augmented else train
+            given = method.answer(data, np.append(test, seen), **changes)
+            answers.append(given[: len(test)])
+            if len(seen):
+                fitted = float((given[len(test) :] == train.indexes).mean())
+        return Outcome(np.concatenate([test for _, test in pairs]), np.concatenate(answers), fitted)
+
+    def outcome(self, name: str, target: str, protocol: str) -> Outcome | None:
+        """A method's answers when it trains on everything, or the players' guesses."""
+        key = name, target, protocol
+        if key in self._outcomes:
+            return self._outcomes[key]
+        if name == PLAYERS:
+            guesses = [(number, guess) for number, passage in enumerate(self.passages) for guess in passage.guesses]
+            tested = np.logical_or.reduce([test for _, test in self.rounds[protocol]])
+            self._outcomes[key] = Outcome(*np.array(guesses, int).reshape(-1, 2).T).within(tested)
+        else:
+            self._outcomes[key] = self._run(self.named[name], target, protocol, self.rounds[protocol])
+        return self._outcomes[key]
+
+    def _measures(self, outcome: Outcome | None, target: str) -> dict[str, Any]:
+        if outcome is None or not len(outcome.numbers):
+            return {"n": 0, "accuracy": None}
+        errors = np.abs(outcome.answers - self.indexes[target][outcome.numbers])
+        result: dict[str, Any] = {"n": len(set(outcome.numbers)), "training_accuracy": outcome.training_accuracy}
+        for name, values in {
+            "accuracy": errors == 0,
+            "within_one": errors <= 1,
+            "sentence_mae": errors,
+        }.items():
+            interval = mean_interval(values, self.groups[outcome.numbers].tolist())
+            result |= {name: float(values.mean()), f"{name}_interval": interval}
+        return result
+
+    def _cells(self, name: str, target: str, protocol: str) -> Iterator[tuple[str, str, Outcome | None]]:
+        """Each subset, what was trained on, and the outcome there."""
+        whole, method = self.outcome(name, target, protocol), self.named.get(name)
+        yield "all", "all", whole
+        once = self.rounds[protocol][: self.settings.folds]
+        for subset, mask in self.subsets.items():
+            yield subset, "all", whole and whole.within(mask)
+            if method is None or not method.trained or method.family == "future work":
+                continue
+            if method.family == "paper":
+                yield (
+                    subset,
+                    "subset",
+                    self._run(method, target, protocol, [(a & mask, b & mask) for a, b in once]),
+                )
+            if subset.startswith("domain="):
+                others = ~np.isin(self.groups, self.groups[mask])
+                train, test = (others, mask) if protocol == "folds" else (others & once[0][0], mask & once[0][1])
+                yield subset, "other domains", self._run(method, target, protocol, [(train, test)])
+
+    @cached_property
+    def results(self) -> list[dict[str, Any]]:
+        """All of the study's slow work is done here, under one progress bar."""
+        rows: dict[str, list[dict[str, Any]]] = {name: [] for name in (PLAYERS, *self.named)}
+
+        def measure(name: str, target: str, protocol: str) -> None:
+            for subset, trained_on, outcome in self._cells(name, target, protocol):
+                cell = {"method": name, "target": target, "subset": subset, "protocol": protocol}
+                rows[name].append(cell | {"trained_on": trained_on} | self._measures(outcome, target))
+
+        steps: list[Callable[[], object]] = []
+        # `surprisal` goes first, because its pass of the language model also gives the perplexities.
+        for name in sorted(rows, key=lambda name: name != "surprisal"):
+            method = self.named.get(name)
+            # A guess is not scored against the mean of the guesses, and nobody has guessed at a new passage.
+            targets = TARGETS[:1] if method is None or method.augmented else TARGETS
+            steps += [partial(measure, name, target, protocol) for target in targets for protocol in PROTOCOLS]
+        for step in track([*steps, lambda: self.classifier_comparison, self.log_perplexities], "The RoFT study"):
+            with quietly():
+                step()
+        return [row for some in rows.values() for row in some]
+
+    def paired(self, name: str, other: str) -> dict[str, Any] | None:
+        """One method's exact accuracy less another's, on the true boundary over the folds.
+
+        Each of the other's answers, or each guess of the players, is paired with the method's share of
+        right answers to that passage.
+        """
+        ours, theirs = (self.outcome(method, "true", "folds") for method in (name, other))
+        if ours is None or theirs is None or not len(theirs.numbers):
+            return None
+        truth = self.indexes["true"]
+        share = np.bincount(ours.numbers, ours.answers == truth[ours.numbers]) / np.bincount(ours.numbers)
+        right, groups = theirs.answers == truth[theirs.numbers], self.groups[theirs.numbers].tolist()
+        return asdict(paired_difference(share[theirs.numbers], right, groups))
+
+    def log_perplexities(self) -> Array:
+        """Each passage's ten, under the language model."""
+        method = self.named["perplexity-lr"]
+        return method.cached("log perplexities", lambda: method.features[: len(self.passages), :SENTENCES])

@@ -1,0 +1,1 @@
+"""Running pretrained models: backbones, token scores, devices, ONNX and the cache."""

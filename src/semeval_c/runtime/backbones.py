@@ -1,0 +1,157 @@
+"""Pretrained models, from the Hub or a local folder."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+import transformers
+from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from semeval_c.errors import SetupError, UsageError, first_line
+from semeval_c.files.writing import checksums, digest
+from semeval_c.progress import log
+from semeval_c.runtime.devices import padded_length
+from semeval_c.text.subwords import plain_tokenizer, special_tokens
+
+T = TypeVar("T")
+
+_CONFIG = "config.json"
+# The same functions, each in one fused kernel.
+_FUSED_ACTIVATIONS = {"gelu_new": "gelu_pytorch_tanh"}
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Unused and new layers are expected here, and so are weights in an older format."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    # Else transformers asks another host, in the background, to convert `.bin` weights.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+def _fetched(load: Callable[..., T], name: str, revision: str | None) -> T:
+    """What one of transformers' loaders gives. The Hub is asked only for what the cache lacks."""
+    with _quiet():
+        try:
+            if Path(name).is_dir():
+                return load(name)
+            if isinstance(config := try_to_load_from_cache(name, _CONFIG, revision=revision), str):
+                with suppress(OSError, ValueError):  # The cache may hold only some of its files.
+                    return load(str(Path(config).parent))
+            # This fails at once, where a download would try again for most of a minute.
+            get_hf_file_metadata(hf_hub_url(name, _CONFIG, revision=revision))
+            log.info(f"Fetching {name} from the Hub.")
+            return load(name, revision=revision)
+        except MemoryError:
+            raise
+        except Exception as error:  # transformers, the Hub's client and its HTTP library each have their own.
+            cause = first_line(error).rstrip(".")
+            raise SetupError(
+                f"cannot load the backbone {name!r}: {cause}. A backbone is a local folder or a Hub name, which "
+                "needs the network the first time; `--model detector-small` and the model `light` need none."
+            ) from None
+
+
+def _tokenizer(name: str, **options: Any) -> Any:
+    """Where a tokenizer's files are missing, transformers makes an empty one."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ValueError("it has no tokenizer that gives character offsets")
+    return tokenizer
+
+
+def find(name: str, revision: str | None = None) -> tuple[str, str]:
+    """A backbone's full name and its revision: the Hub commit, or a checksum of a local folder's contents."""
+    if (folder := Path(name).expanduser()).is_dir():
+        found = digest(checksums(folder))
+        if revision not in (None, found):
+            raise SetupError(f"the backbone in {name} has changed since this model was trained on it")
+        return str(folder.resolve()), found
+    config = _fetched(partial(transformers.utils.cached_file, filename=_CONFIG), name, revision)
+    return name, Path(config).parent.name  # The cache keeps each commit's files in a folder of that name.
+
+
+class Pretrained:
+    """A backbone at one revision. `layers` keeps only that many of its first layers; 0 keeps all."""
+
+    def __init__(self, name: str, revision: str | None = None, layers: int = 0) -> None:
+        self.name, self.revision = find(name, revision)
+        self.config = _fetched(transformers.AutoConfig.from_pretrained, self.name, self.revision)
+        self.tokenizer = _fetched(_tokenizer, self.name, self.revision)
+        if self.config.is_encoder_decoder:
+            raise UsageError(f"the backbone {name!r} is an encoder-decoder; name an encoder or a causal model")
+        if 0 < layers < self.config.num_hidden_layers:
+            for per_layer in ("layer_types", "attention_window"):
+                if isinstance(getattr(self.config, per_layer, None), list):
+                    setattr(self.config, per_layer, getattr(self.config, per_layer)[:layers])
+            self.config.num_hidden_layers = layers
+        if activation := _FUSED_ACTIVATIONS.get(getattr(self.config, "activation_function", "")):
+            self.config.activation_function = activation
+        self.config.use_cache = False
+
+    @cached_property
+    def plain(self) -> Any:
+        return plain_tokenizer(self.tokenizer.backend_tokenizer.to_str())
+
+    @property
+    def causal(self) -> bool:
+        return any(name.endswith(("CausalLM", "LMHeadModel")) for name in self.config.architectures or [])
+
+    @cached_property
+    def wrapping(self) -> tuple[list[int], list[int]]:
+        """The ids to put before and after a text."""
+        if not self.causal:
+            return special_tokens(self.tokenizer)
+        opening = (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, 0)
+        return [next(token for token in opening if token is not None)], []
+
+    def capacity(self, wanted: int) -> int:
+        """How many of a text's tokens fit in `wanted` positions, or in the backbone's limit if lower."""
+        positions = getattr(self.config, "max_position_embeddings", wanted)
+        if any(family in self.config.model_type for family in ("roberta", "longformer", "camembert", "mpnet")):
+            positions -= 2  # They count positions from after the padding id.
+        return min(wanted, positions, self.tokenizer.model_max_length) - sum(map(len, self.wrapping))
+
+    def inputs(self, texts: Sequence[Tensor], pad_to: int = 0) -> dict[str, Tensor]:
+        """A batch of token ids, wrapped and padded."""
+        before, after = (texts[0].new_tensor(ids) for ids in self.wrapping)
+        rows = [torch.cat([before, ids, after]) for ids in texts]
+        padding = self.tokenizer.pad_token_id or 0
+        ids = pad_sequence(rows, batch_first=True, padding_value=padding)
+        width = self.capacity(padded_length(max(ids.shape[1], pad_to))) + len(before) + len(after)
+        ids = nn.functional.pad(ids, (0, width - ids.shape[1]), value=padding)
+        lengths = ids.new_tensor([len(row) for row in rows])
+        return {"input_ids": ids, "attention_mask": (torch.arange(width).to(ids) < lengths[:, None]).long()}
+
+    def model(
+        self,
+        device: torch.device,
+        kind: str = "AutoModel",
+        dtype: torch.dtype = torch.float32,
+        weights: bool = True,
+    ) -> Any:
+        """The network, as one of transformers' `Auto...` classes; with random weights unless `weights`."""
+        # On a CPU, plain attention runs in oneDNN, and is faster at these lengths than the fused kernel.
+        options = {"dtype": dtype, "attn_implementation": "eager" if device.type == "cpu" else None}
+        auto = getattr(transformers, kind)
+        if weights:
+            load = partial(auto.from_pretrained, config=self.config, **options)
+            return _fetched(load, self.name, self.revision).to(device)
+        with _quiet():
+            return auto.from_config(self.config, **options).to(device)
+
+    def save_description(self, folder: Path) -> None:
+        """Write all but the weights, so that a fine-tuned model opens without the Hub."""
+        self.config.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
