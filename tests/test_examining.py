@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tracemalloc
@@ -37,8 +38,8 @@ def write(name, content):
     return name
 
 
-def summary():
-    with Path("out/summary.csv").open(encoding="utf-8", newline="") as stream:
+def summary(folder="out"):
+    with Path(folder, "summary.csv").open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream))
 
 
@@ -220,6 +221,37 @@ def test_a_text_and_a_name_stay_text_everywhere(examine):
 def test_outputs_that_clash_are_refused_before_any_is_written(examine, arguments):
     examine(write("in/index.html", ESSAY), *arguments, code=2)
     assert [path.read_text("utf-8") for path in Path().rglob("*") if path.is_file()] == [ESSAY]
+
+
+@pytest.mark.parametrize(
+    ("own", "content", "arguments"),
+    [
+        ("class/a.docx", word_essay(), ["--html", "class/a.docx", "class/b.txt"]),
+        ("class/summary.csv", b"name,mark\nZoe,71\n", ["class", "--out", "class"]),
+        ("class/index.html", b"<!doctype html>\n<h1>My class</h1>", ["class/b.txt", "--out", "class"]),
+    ],
+    ids=["essay", "marks", "web page"],
+)
+def test_a_users_file_is_never_replaced(examine, own, content, arguments):
+    write("class/b.txt", ESSAY)
+    write(own, content)
+    assert f"{own} would be replaced" in examine(*arguments, code=2).err
+    assert (Path(own).read_bytes(), len(list(Path("class").iterdir()))) == (content, 2)
+
+
+def test_a_summary_with_marks_added_is_the_teachers(examine):
+    examine(write("a.txt", ESSAY), "--out", "out")
+    write("out/summary.csv", Path("out/summary.csv").read_bytes().replace(b".html\r\n", b".html,71\r\n"))
+    assert "summary.csv would be replaced" in examine("a.txt", "--out", "out", code=2).err
+
+
+def test_a_second_run_replaces_the_first_releases_output_and_its_own(examine):
+    write("class/a.txt", ESSAY)
+    shutil.copytree(Path(__file__).with_name("released") / "detect-1", "class", dirs_exist_ok=True)
+    for _ in range(2):
+        examine("class", "--out", "class", "--html", "class/page.html")
+        assert [(row["file"], row["verdict"]) for row in summary("class")] == [("a.txt", "machine")]
+        assert FIRST in Path("class/page.html").read_text("utf-8")
 
 
 def test_output_in_a_windows_encoding_gives_the_answer(apart):

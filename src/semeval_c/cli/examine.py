@@ -8,7 +8,8 @@ import typer
 
 from semeval_c.cli.options import AsJson, Device, ModelName, Plugins, PredictOverrides, parse_overrides
 from semeval_c.errors import UsageError
-from semeval_c.files.writing import STREAM, check_output, require_file
+from semeval_c.files.outputs import check_file
+from semeval_c.files.writing import STREAM, require_file
 
 
 def detect(
@@ -27,6 +28,7 @@ def detect(
     """Examine texts: is there evidence of machine writing, and in which passages?"""
     from semeval_c.documents.folders import find_files
     from semeval_c.examining import files
+    from semeval_c.examining.forms import PAGE
     from semeval_c.examining.pages import Folder
     from semeval_c.models.folder import load_model, model_files
 
@@ -34,8 +36,8 @@ def detect(
     if STREAM in (html, out):
         raise UsageError("pages are written to a file or a folder, and - is neither")
     if html is not None:
-        check_output(html, [*listing.files, *kept])
-    folder = Folder(out, listing.files, [*kept, *filter(None, [html])]) if out else None
+        check_file(html, PAGE, [*listing.files, *kept])
+    folder = Folder(out, listing.files, kept, html) if out else None
     outputs = files.Outputs(as_json, html, folder)
     if len(file) == 1 and listing.files == file:
         files.examine_one(lambda: load_model(model, device, **settings), file[0], outputs)

@@ -9,9 +9,11 @@ from typing import Any
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.report.tables import write_csv
 from semeval_c.examining.finding import Finding
+from semeval_c.examining.forms import PAGE, SUMMARY
 from semeval_c.examining.overview import UNREAD, Overview
 from semeval_c.examining.wording import CAVEAT
-from semeval_c.files.writing import STREAM, check_output, digest, write_text
+from semeval_c.files.outputs import check_folder
+from semeval_c.files.writing import digest, write_text
 
 INDEX, SHEET = "index.html", "summary.csv"
 _NAME_CHARS = 60
@@ -49,20 +51,13 @@ def page_name(file: Path) -> str:
 
 
 class Folder:
-    def __init__(self, path: Path, files: Sequence[Path], other_inputs: Sequence[Path]) -> None:
-        """Refuses at once an output that would replace an input, or that cannot be written."""
+    def __init__(self, path: Path, files: Sequence[Path], other_inputs: Sequence[Path], page: Path | None) -> None:
+        """Refuses at once an output that would replace a file that is not ours, or that cannot be written."""
         self.path, self.index = path, path / INDEX
-        inputs = [*files, *other_inputs]
-        check_output(path, inputs, folder=True)
-        # Holding every page against every input would take minutes for a few thousand.
-        by_place = {file.resolve(): file for file in inputs}
-        if same := by_place.get(path.resolve()):
-            raise UsageError(f"{same} cannot be both a page and a folder; choose another output")
-        streams = [STREAM] * (STREAM in files)
-        for name in (INDEX, SHEET, *map(page_name, files)):
-            if same := by_place.get((path / name).resolve()):
-                raise UsageError(f"{path / name} would replace {same}; choose another output")
-            check_output(path / name, streams)
+        forms = {INDEX: PAGE, SHEET: SUMMARY} | dict.fromkeys(map(page_name, files), PAGE)
+        if page and page.resolve() in (path.resolve(), *(path.resolve() / name for name in forms)):
+            raise UsageError(f"--html and --out would both write {page}; choose another output")
+        check_folder(path, forms, [*files, *other_inputs])
 
     def write_finding(self, file: Path, finding: Finding) -> str:
         write_text(self.path / page_name(file), finding_page(finding, (INDEX, "All texts")))
