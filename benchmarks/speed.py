@@ -15,9 +15,9 @@ from measuring import RUNS, find, measured, trained
 
 from semeval_c import Document, load, read_documents
 from semeval_c.cli.running import keep_freed_memory
-from semeval_c.entry.submission import data_folder
 from semeval_c.evaluation.report.tables import MISSING, Table, number, percent
 from semeval_c.files import official
+from semeval_c.files.data_folder import data_folder
 from semeval_c.models.folder import BUNDLED, CONFIG, locate, read_card
 from semeval_c.models.settings import items
 

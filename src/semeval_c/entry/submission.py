@@ -15,6 +15,7 @@ from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation.check import check
 from semeval_c.evaluation.scoring import read_gold, read_labels, score_systems
 from semeval_c.files import official
+from semeval_c.files.data_folder import DEFAULT_DATA, SAMPLE_NOTICE, data_folder  # noqa: F401
 from semeval_c.files.jsonl import read_documents, read_rows
 from semeval_c.files.writing import check_output, replacing, require_file, sha256, write_json, write_text
 from semeval_c.models.base import TrainingData
@@ -23,7 +24,6 @@ from semeval_c.models.registry import create
 from semeval_c.progress import log
 from semeval_c.training.pipeline import train_if_outdated
 
-DEFAULT_DATA = Path("data")
 DEFAULT_MODEL = "surprisal"
 MOST_ACCURATE_MODEL = "ensemble"
 SAMPLE_MODEL = "light"
@@ -32,23 +32,7 @@ MANIFEST = "manifest.json"
 MANIFEST_VERSION = 1
 UPLOAD = "subtask_c.zip"
 SAMPLE_MARKER = "SAMPLE-NOT-A-SUBMISSION.txt"
-SAMPLE_NOTICE = (
-    "There are no official files in data/, so this uses the bundled SAMPLE: a few model-written texts. Its figures "
-    "mean nothing and it makes no file to upload. For the real files run `make data`, or pass DATA=your/folder."
-)
 _LIBRARIES = ("semeval-c", "torch", "transformers", "accelerate", "numpy")
-
-
-def data_folder(given: Path | None) -> Path:
-    """The folder given, which must exist; else `data/`, if it holds more than the corpus; else the bundled sample."""
-    held = {path.name for path in DEFAULT_DATA.glob("[!.]*")}
-    if given is None and held <= {"corpus"} and not DEFAULT_DATA.is_file():
-        log.warning(SAMPLE_NOTICE)
-        return official.SAMPLE
-    folder = (given or DEFAULT_DATA).expanduser()
-    if not folder.is_dir():
-        raise UsageError(f"the data folder {folder} {'is a file' if folder.exists() else 'does not exist'}")
-    return folder
 
 
 @dataclass(frozen=True)

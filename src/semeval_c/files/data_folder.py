@@ -1,0 +1,25 @@
+"""Where the `make` targets find the task's files."""
+
+from pathlib import Path
+
+from semeval_c.errors import UsageError
+from semeval_c.files import official
+from semeval_c.progress import log
+
+DEFAULT_DATA = Path("data")
+SAMPLE_NOTICE = (
+    "There are no official files in data/, so this uses the bundled SAMPLE: a few model-written texts. Its figures "
+    "mean nothing and it makes no file to upload. For the real files run `make data`, or pass DATA=your/folder."
+)
+
+
+def data_folder(given: Path | None) -> Path:
+    """The folder given, which must exist; else `data/`, if it holds more than the corpus; else the bundled sample."""
+    held = {path.name for path in DEFAULT_DATA.glob("[!.]*")}
+    if given is None and held <= {"corpus"} and not DEFAULT_DATA.is_file():
+        log.warning(SAMPLE_NOTICE)
+        return official.SAMPLE
+    folder = (given or DEFAULT_DATA).expanduser()
+    if not folder.is_dir():
+        raise UsageError(f"the data folder {folder} {'is a file' if folder.exists() else 'does not exist'}")
+    return folder
