@@ -11,7 +11,7 @@ from toys import plain_row, plain_rows, toy_settings
 import semeval_c
 from semeval_c import Document, Estimate
 from semeval_c.files.writing import checksums
-from semeval_c.models.evidence.compact import taught
+from semeval_c.models.evidence.teaching import taught
 from semeval_c.models.nn.batching import Example
 from semeval_c.models.registry import create
 from semeval_c.runtime.backbones import Pretrained

@@ -34,9 +34,9 @@ MODELS = {
     "sroberta-lr": "roft.embedding_lr.SentenceRobertaLR",
     "sts-lr": "roft.embedding_lr.SimilarityLR",
     "surprisal": "evidence.surprisal.Surprisal",
-    "robust": "evidence.robust.Robust",
-    "encoder": "evidence.encoder.Encoder",
-    "compact": "evidence.compact.Compact",
+    "robust": "evidence.fine_tuned.Robust",
+    "encoder": "evidence.fine_tuned.Encoder",
+    "compact": "evidence.fine_tuned.Compact",
     "ensemble": "evidence.ensemble.Ensemble",
 }
 _registered: dict[str, type[Model[Any]]] = {}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,9 +25,11 @@ class Tokens:
 
     def shapes(self) -> NDArray[np.int64]:
         """What an uncased tokenizer hides of each token: its capitals, and whether a space comes before it."""
-        pieces = (self.text[start:end] for start, end in pairwise([0, *self.ends.tolist()]))
-        capitals = ((min(sum(map(str.isupper, piece)), 2), piece.startswith(" ")) for piece in pieces)
-        return np.array([2 * count + spaced for count, spaced in capitals], np.int64)
+        chars = np.frombuffer(f"{self.text} ".encode("utf-32-le"), "<U1")
+        starts = np.append(0, self.ends)[:-1]
+        capitals = np.append(0, np.char.isupper(chars).cumsum())
+        spaced = (chars[starts] == " ") & (starts < self.ends)
+        return 2 * np.minimum(capitals[self.ends] - capitals[starts], 2) + spaced
 
 
 def plain_tokenizer(description: str) -> Any:
@@ -78,3 +79,8 @@ def windows(length: int, size: int, before: int, after: int) -> Iterator[Window]
         last = end if end == length else end - after
         yield Window(slice(start, end), slice(done - start, last - start))
         done = last
+
+
+def token_windows(length: int, size: int) -> Iterator[Window]:
+    """Those in which an encoder reads a text."""
+    return windows(length, size, size // 8, size // 8)

@@ -1,5 +1,6 @@
 """`baseline`: the organisers' token classifier."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -17,6 +18,7 @@ from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.heads import unit_loss
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.network import Network
+from semeval_c.models.nn.windowing import read_in_windows
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
 from semeval_c.progress import log
 from semeval_c.runtime.devices import mixed_precision
@@ -30,6 +32,16 @@ class BaselineSettings(TrainingSettings):
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "paper": {},
+        # The baseline that `make compare` shows. A fifth of the rows needs more steps than the recipe gives it.
+        "roberta": {
+            "backbone": "FacebookAI/roberta-base",
+            "max_tokens": 512,
+            "windows": True,
+            "padding": "batch",
+            "batch_size": 8,
+            "texts_at_once": 0,
+            "precision": "auto",
+        },
         "reduced": {
             "backbone": "distilbert/distilroberta-base",
             "padding": "batch",
@@ -43,6 +55,8 @@ class BaselineSettings(TrainingSettings):
     backbone: str = "allenai/longformer-base-4096"
     backbone_layers: NonNegativeInt = 0
     max_tokens: Annotated[int, Field(ge=8)] = 1024
+    # Read a longer text in overlapping windows of that size, where the organisers cut it.
+    windows: bool = False
     padding: Literal["max", "batch"] = "max"
     variant: Variant = "raw"
     precision: Precision = "fp32"
@@ -70,12 +84,14 @@ class TokenClassifier(Network):
 
     def outputs(self, batch: Batch) -> Tensor:
         """Each token's log odds of being a machine's, and no local term."""
-        texts = [ids[:length] for ids, length in zip(batch.inputs["ids"], batch.lengths, strict=True)]
-        inputs = self.backbone.inputs(texts, self.settings.max_tokens if self.settings.padding == "max" else 0)
-        with mixed_precision(batch.mask.device, self.settings.precision):
-            logits = self.model(**inputs).logits.float()
-        odds = (logits[..., 1] - logits[..., 0])[:, len(self.backbone.wrapping[0]) :]
-        return functional.pad(odds[..., None], (0, 1, 0, batch.mask.shape[1] - odds.shape[1]))
+
+        def odds(ids: Tensor, mask: Tensor) -> Tensor:
+            with mixed_precision(ids.device, self.settings.precision):
+                return self.model(input_ids=ids, attention_mask=mask).logits.float().diff()
+
+        most = self.settings.max_tokens
+        size, pad_to = self.backbone.capacity(most), most if self.settings.padding == "max" else 0
+        return functional.pad(read_in_windows(self.backbone, batch, size, odds, 1, pad_to), (0, 1))
 
     def forward(self, batch: Batch) -> Tensor:
         # Every token counts the same, whichever text it is in.
@@ -105,7 +121,8 @@ class Baseline(NeuralModel[BaselineSettings]):
         return [token for word in words for token in word], np.repeat(np.arange(len(words)), list(map(len, words)))
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
-        limit, examples, cut = self.store.backbone.capacity(self.settings.max_tokens), [], 0
+        limit = sys.maxsize if self.settings.windows else self.store.backbone.capacity(self.settings.max_tokens)
+        examples, cut = [], 0
         for document in documents:
             ids, words = self._tokens(document)
             cut += len(ids) > limit

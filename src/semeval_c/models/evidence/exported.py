@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +16,21 @@ from semeval_c.models.card import Card
 from semeval_c.models.evidence.recipes import FineTuningSettings
 from semeval_c.runtime.graphs import Graph, cached, on_all_cores
 from semeval_c.text.document import Document
-from semeval_c.text.lexical import token_cues
-from semeval_c.text.subwords import Tokens, Window, plain_tokenizer, tokenize, windows
+from semeval_c.text.lexical import repeats, token_cues
+from semeval_c.text.subwords import Tokens, Window, plain_tokenizer, token_windows, tokenize
 
 BACKBONE, HEAD, TOKENIZER, READING = "backbone.onnx", "head.onnx", "tokenizer.json", "reading.json"
 
 
+def cues(ids: Array, settings: FineTuningSettings) -> dict[str, Array]:
+    """What the head reads beside the backbone's states."""
+    buckets = settings.phrase_buckets
+    return token_cues(ids, buckets) if buckets else {"repeats": repeats(ids.astype(np.uint64))}
+
+
 def token_inputs(tokens: Tokens, settings: FineTuningSettings) -> dict[str, Array]:
     shapes = {"shapes": tokens.shapes()} if settings.capitals else {}
-    return {"ids": tokens.ids, **shapes, **token_cues(tokens.ids, settings.phrase_buckets)}
-
-
-def token_windows(length: int, size: int) -> Iterator[Window]:
-    return windows(length, size, size // 8, size // 8)
+    return {"ids": tokens.ids, **shapes, **cues(tokens.ids, settings)}
 
 
 class Graphs:
@@ -55,8 +57,8 @@ class Graphs:
         for tokens, own, plan in zip(texts, inputs, plans, strict=True):
             rows = np.zeros(self.shape, np.float32)
             if plan:
-                cues = {name: values[None] for name, values in own.items()}
-                [rows] = self.head(states=np.concatenate([next(states) for _ in plan], 1), **cues)
+                batch = {name: values[None] for name, values in own.items()}
+                [rows] = self.head(states=np.concatenate([next(states) for _ in plan], 1), **batch)
             outputs.append(Outputs(rows, tokens.cuts))
         return outputs
 

@@ -11,13 +11,12 @@ from torch import Tensor
 
 from semeval_c.files.writing import write_json, write_text
 from semeval_c.models.base import Model
-from semeval_c.models.evidence.exported import BACKBONE, HEAD, READING, TOKENIZER
+from semeval_c.models.evidence.exported import BACKBONE, HEAD, READING, TOKENIZER, cues
 from semeval_c.models.evidence.recipes import FineTuningSettings
 from semeval_c.models.nn import lora
 from semeval_c.runtime.devices import resolve_device
-from semeval_c.runtime.export import export, wants_onnx
+from semeval_c.runtime.export import export, quantize, wants_onnx
 from semeval_c.runtime.graphs import cached, exported
-from semeval_c.text.lexical import token_cues
 
 
 def write_graphs(model: Any, folder: Path) -> None:
@@ -33,15 +32,16 @@ def write_graphs(model: Any, folder: Path) -> None:
         return [torch.cat([member.projection(member.read(ids, shapes)) for member in members])]
 
     def text(tokens: int) -> dict[str, Tensor]:
-        cues = token_cues(window(tokens)["ids"][0].numpy(), model.settings.phrase_buckets)
-        states = backbone(**window(tokens))[0]
-        return {"states": states, **{name: torch.from_numpy(cues[name])[None] for name in ("phrases", "repeats")}}
+        found = cues(window(tokens)["ids"][0].numpy(), model.settings)
+        return {"states": backbone(**window(tokens))[0], **{key: torch.from_numpy(found[key])[None] for key in found}}
 
-    def head(states: Tensor, phrases: Tensor, repeats: Tensor) -> list[Tensor]:
-        cues, mask = {"phrases": phrases, "repeats": repeats}, torch.ones_like(states[:1, :, 0])
-        return [torch.cat([m.head.output(m.in_context(states[n : n + 1], cues, mask)) for n, m in enumerate(members)])]
+    def head(states: Tensor, *others: Tensor) -> list[Tensor]:
+        own, mask = dict(zip(("repeats", "phrases"), others, strict=False)), torch.ones_like(states[:1, :, 0])
+        return [torch.cat([m.head.output(m.in_context(states[n : n + 1], own, mask)) for n, m in enumerate(members)])]
 
     export(network, backbone, window, folder / BACKBONE)
+    if model.settings.packed or (model.settings.int8 and model.settings.precision != "fp32"):
+        quantize(folder / BACKBONE)
     export(network, head, text, folder / HEAD)
     write_text(folder / TOKENIZER, first.backbone.plain.to_str())
     reading = {

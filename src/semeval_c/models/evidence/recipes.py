@@ -38,6 +38,8 @@ class FineTuningSettings(TrainingSettings):
     backbone_layers: NonNegativeInt = 8
     # The embeddings and this many layers stay as they are, which saves their backward pass.
     frozen_layers: NonNegativeInt = 2
+    # The rank of a LoRA, which alone is then learned and stored; 0 trains the backbone's own weights.
+    rank: NonNegativeInt = 0
     backbone_dropout: Rate = 0.0
     # Tell the backbone each token's capitals and spacing, which an uncased one cannot see.
     capitals: bool = False
@@ -50,7 +52,8 @@ class FineTuningSettings(TrainingSettings):
     head: Literal["boundary", "gate", "passages"] = "boundary"
     # What the head's learning rate is multiplied by.
     head_rate: PositiveFloat = 10.0
-    phrase_buckets: PositiveInt = 1_000_003
+    # The size of the table of n-gram counts; 0 is none, as suits a corpus that would fill any table.
+    phrase_buckets: NonNegativeInt = 1_000_003
     # The share of the training texts that get no n-gram counts, so that the backbone learns to do without.
     phrase_dropout: Share = 0.0
     epochs: PositiveInt = 5
@@ -76,14 +79,25 @@ class FineTuningSettings(TrainingSettings):
     draws: Weight = 0.0
     # A domain is then drawn in proportion to its size to this power: 0 is equal shares, and 1 is no balancing.
     balance: Share = 0.6
-    # Factors on that for a domain, a way that rows were `made`, or a field that is true, as `name:factor,...`.
+    # Factors on that for a domain, a source, a way that rows were `made` or a true field, as `name:factor,...`.
     emphasis: Annotated[str, Field(pattern=r"^([^:,]+:\d*\.?\d+(,|$))*$")] = ""
+    # Draw each genre, person ("I" or not) and length about as often in all-human texts as in the others.
+    matched: bool = False
     # With `start`, the share of the draws from domains new to it.
     new_share: Share = 0.45
     # Before each epoch but the first, score this many human crops, and train again on the hardest.
     mined: NonNegativeInt = 0
     # Domains whose rows are to count as having `"real_joint": false`.
     glued: str = ""
+    # A saved model, or the name of one to train first with its defaults. Empty learns from the labels alone.
+    teacher: str = ""
+    # The share of an epoch's crops that the teacher reads, and the weight of its answer there beside the label.
+    taught: Share = 0.15
+    teacher_weight: Share = 0.5
+    # The folder holds the network as int8 ONNX graphs, which run on a CPU without torch and can learn no more.
+    packed: bool = False
+    # Run the backbone in int8 in ONNX Runtime, unless `precision` is fp32.
+    int8: bool = False
 
     @property
     def learns_passages(self) -> bool:
@@ -122,10 +136,10 @@ class RobustSettings(FineTuningSettings):
     calibration_texts: NonNegativeInt = 200
     backbone_layers: NonNegativeInt = 10
     frozen_layers: NonNegativeInt = 4
-    rank: PositiveInt = 8
+    rank: NonNegativeInt = 8
     head: Literal["boundary", "gate", "passages"] = "gate"
     head_rate: PositiveFloat = 2.0
-    phrase_buckets: PositiveInt = 1_200_007
+    phrase_buckets: NonNegativeInt = 1_200_007
     epochs: PositiveInt = 3
     learning_rate: PositiveFloat = 8e-4
     average_epochs: Weight = 0.5
@@ -158,12 +172,7 @@ class CompactSettings(FineTuningSettings):
     learning_rate: PositiveFloat = 1.5e-4
     epochs: PositiveInt = 6
     splices: Weight = 0.5
-    # A saved model, or the name of one to train first with its defaults. Empty learns from the labels alone.
     teacher: str = "surprisal"
-    # The share of an epoch's crops that the teacher reads, and the weight of its answer there beside the label.
-    taught: Share = 0.15
-    teacher_weight: Share = 0.5
-    # The folder holds the network as int8 ONNX graphs, which run on a CPU without torch and can learn no more.
     packed: bool = True
 
 

@@ -30,6 +30,17 @@ def unit_loss(logits: Tensor, batch: Batch) -> Tensor:
     return masked_mean(losses, batch.mask)
 
 
+def _all_paths(evidence: Tensor, opening: Tensor, closing: Tensor) -> Tensor:
+    """The log of the weight of all the chain's paths. Neighbours are joined in pairs, so it takes few steps."""
+    # For each stretch, from the author before it (human, machine) to the author of its last word.
+    steps = torch.stack([torch.zeros_like(evidence), opening + evidence, closing, evidence], -1).unflatten(-1, (2, 2))
+    while (count := steps.shape[1]) > 1:
+        before, after = steps[:, : count - 1 : 2], steps[:, 1::2]
+        joined = (before[..., None] + after[..., None, :, :]).logsumexp(-2)
+        steps = torch.cat([joined, steps[:, count - count % 2 :]], 1)
+    return steps[:, 0, 0].logsumexp(-1)
+
+
 class Head(nn.Module):
     """One boundary, anywhere from the text's start to its end.
 
@@ -120,18 +131,17 @@ class PassageHead(Head):
         words = batch.cut_mask[:, 1:]
         evidence = _before_each_cut(outputs[..., LOG_ODDS], batch).diff() / batch.cuts.diff().clamp(min=1)
         evidence = EVIDENCE_WEIGHT * evidence * words
+        opening, closing = (_at_each_cut(outputs[..., column], batch)[:, :-1] for column in (OPENING, CLOSING))
+        # Where a machine's text was glued on, the joint must not teach what an opening looks like. It does teach
+        # the closing, of which there are no real examples, and which can accuse nobody.
+        glued = ~(batch.real_joints | batch.all_human)[:, None] & (batch.cuts[:, :-1] > 0)
+        opening = opening.masked_fill(glued, PLAIN_SWITCH)
         # Past a text's end no path can switch, so none gains or loses there.
-        opening, closing = (
-            _at_each_cut(outputs[..., column], batch)[:, :-1].masked_fill(~words, -1e4) for column in (OPENING, CLOSING)
-        )
-        ahead, total = torch.full_like(evidence[:, 0], -1e4), torch.zeros_like(evidence[:, 0])
-        for own, opens, closes in zip(evidence.unbind(1), opening.unbind(1), closing.unbind(1), strict=True):
-            human = functional.softplus(ahead + closes)
-            ahead, total = own + torch.logaddexp(ahead, opens) - human, total + human
+        opening, closing = opening.masked_fill(~words, -1e4), closing.masked_fill(~words, -1e4)
         machine = batch.machine_words.float()
         steps = functional.pad(machine, (1, 0)).diff() * words
         right = (evidence * machine + opening * (steps > 0) + closing * (steps < 0)).sum(1)
-        return total + functional.softplus(ahead) - right
+        return _all_paths(evidence, opening, closing) - right
 
     def _texts_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
         return (self._placing_given_machine(outputs, batch) + self.chain_loss(outputs, batch)) / 2

@@ -5,7 +5,7 @@ import time
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from pathlib import Path
 from pickle import UnpicklingError
@@ -16,6 +16,7 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import DistributedDataParallelKwargs, broadcast_object_list
 from torch import Tensor
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from semeval_c.errors import DataError
 from semeval_c.files.writing import replacing
@@ -49,6 +50,10 @@ class History:
     epochs: int = 0
     best_epoch: int = 0
     held_out_error: float | None = None
+    # The words trained on (characters or sentences, where those are the candidates), repeats included.
+    words_seen: int = 0
+    # That number and the held-out error, after each epoch that was judged.
+    curve: list[tuple[int, float]] = field(default_factory=list)
 
 
 def _schedule(settings: Schedule, done: float) -> float:
@@ -111,7 +116,7 @@ class Trainer:
             if self._finished() or time.monotonic() - saved >= _SECONDS_BETWEEN_CHECKPOINTS or done == 1:
                 self._save()
                 saved = time.monotonic()
-                judged = "" if error is None else f", held-out error {error:.2f}"
+                judged = "" if error is None else f", held-out error {error:.3g}"
                 ending = "done" if self._finished() else f"up to {left} left"
                 log.info(f"Epoch {done}/{epochs}: loss {loss:.3f}{judged}; {ending}.")
         self._assign(self.best)
@@ -140,11 +145,12 @@ class Trainer:
             self.optimizer.zero_grad()
             # The window grows with the run, so that the random start is soon forgotten.
             window = min(settings.average_epochs * len(batches), (epoch * len(batches) + step) / 4)
-            for average, parameter in zip(self.average, self.parameters, strict=False):
-                average.lerp_(parameter.detach(), 1 / max(window, 1))
+            if self.average:
+                get_ema_multi_avg_fn(1 - 1 / max(window, 1))(self.average, self.parameters, None)
         if not total.isfinite():
             raise DataError(f"training diverged in epoch {epoch + 1}; try a lower learning_rate")
         self.history.epochs += 1
+        self.history.words_seen += sum(example.last for batch in batches for example in batch)
         return float(total) / len(batches)
 
     def _backward(self, batch: Sequence[Example]) -> Tensor:
@@ -168,6 +174,7 @@ class Trainer:
             self.network.eval()
             error = broadcast_object_list([judge()])[0]  # All processes must stop at the same epoch.
             self._assign(current)
+            self.history.curve.append((self.history.words_seen, round(error, 4)))
         if error is None or self.history.held_out_error is None or error < self.history.held_out_error:
             self.best = [tensor.clone() for tensor in self.average] or current
             self.history.best_epoch, self.history.held_out_error = self.history.epochs, error
