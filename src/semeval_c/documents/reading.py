@@ -1,7 +1,9 @@
 """One text from a file of any kind that we read. Its first bytes say which, since a pipe has no name."""
 
+import hashlib
 import io
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -10,11 +12,27 @@ from semeval_c.files.jsonl import MAX_LINE_CHARS
 from semeval_c.files.writing import STREAM
 from semeval_c.text.document import Document
 
+SUFFIXES = (".txt", ".md", ".docx", ".pdf", ".odt", ".rtf", ".html", ".tex")
 MAX_FILE_BYTES = 200_000_000
 
 _PDF, _ZIP, _OLD_OFFICE, _RTF = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf"
 # Word keeps a document that has a password in its old container, under this name.
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+
+
+class OtherKindError(DataError):
+    """A file is of a kind that we do not read, and so nothing is wrong with it."""
+
+
+def read_bytes(data: bytes, source: str) -> Document:
+    document = read_document(io.BytesIO(data), source)
+    return replace(document, fields={**document.fields, "sha256": hashlib.sha256(data).hexdigest()})
+
+
+def read_pasted(text: str, source: str) -> Document:
+    if not text.strip():
+        raise DataError(f"{source} holds no text")
+    return Document(text, fields={"sha256": hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()})
 
 
 def read_file(path: Path, source: str) -> Document:

@@ -36,7 +36,7 @@ _STOP = re.compile(r"[a-z][.!?][\"'”’)]*(?:\s|$)")
 
 @dataclass(frozen=True)
 class Block:
-    """Characters of a text that are not prose. `kind` is "heading", "references", "code" or "table"."""
+    """Characters that are not judged. `kind` is heading, references, code, table, prompt or quotation."""
 
     start: int
     end: int
