@@ -6,9 +6,11 @@ import zipfile
 
 import pytest
 from conftest import ROOT
-from toys import DEV, TRAIN, read_jsonl, write_jsonl
+from toys import DEV, TRAIN, flags, read_jsonl, write_jsonl
 
 from semeval_c.files.writing import checksums, sha256
+
+TINY = {"epochs": 1, "phrase_buckets": 1009, "buckets": 256, "width": 8, "layers": 1}
 
 
 @pytest.fixture
@@ -23,9 +25,7 @@ def data(tmp_path, monkeypatch):
 
 @pytest.fixture
 def submit(cli, data):
-    return lambda *more, code=0: cli(
-        "submit", "--data", data, "--model", "light", "--set", "epochs=1", *more, code=code
-    )
+    return lambda *more, code=0: cli("submit", "--data", data, "--model", "light", *flags(TINY), *more, code=code)
 
 
 def test_a_submission_has_its_zip_and_manifest(submit, cli, data, tmp_path):
@@ -72,7 +72,7 @@ def test_an_interrupted_run_is_not_scored_as_the_upload(submit, cli, data, tmp_p
 
 
 def test_without_data_the_sample_runs_and_cannot_pass_for_a_submission(cli, data, tmp_path):
-    ran = cli("submit", "--set", "epochs=1")
+    ran = cli("submit", *flags(TINY))
     assert "SAMPLE" in ran.err
     assert "make data" in ran.err
     folder = tmp_path / "submissions" / "light"
@@ -121,3 +121,39 @@ def test_an_upload_without_its_test_file_is_set_aside(submit, data, tmp_path):
 def test_the_corpus_alone_in_the_data_folder_leaves_the_sample_in_use(cli, data, tmp_path):
     (tmp_path / "data" / "corpus").mkdir(parents=True)
     assert "SAMPLE" in cli("submit", "--model", "constant").err
+
+
+@pytest.mark.parametrize("output", [DEV.name, "subtask_c.jsonl", "subtask_c.zip", "manifest.json"])
+@pytest.mark.parametrize("gold_has_texts", [True, False])
+def test_an_output_that_links_to_a_gold_file_is_refused_before_training(submit, data, tmp_path, output, gold_has_texts):
+    folder, rows = tmp_path / "submissions" / "light", read_jsonl(DEV)
+    if gold_has_texts:
+        gold = write_jsonl(tmp_path / "elsewhere.jsonl", rows)
+    else:
+        gold = write_jsonl(data / "subtaskC_gold.jsonl", [{"id": r["id"], "label": r["label"]} for r in rows])
+    before = gold.read_bytes()
+    folder.mkdir(parents=True)
+    (folder / output).symlink_to(gold)
+    assert output in submit(code=2).err
+    assert gold.read_bytes() == before
+    assert [path.name for path in folder.iterdir()] == [output]
+
+
+def test_a_trained_model_is_the_entry_as_it_is_and_needs_only_the_test_file(cli, light, data, tmp_path):
+    shutil.copytree(light, tmp_path / "runs" / "mine")
+    (data / TRAIN.name).unlink()
+    options, folder = ("--data", data, "--model", "runs/mine/"), tmp_path / "submissions" / "mine"
+    assert "Training" not in cli("submit", *options).err
+    assert json.loads((folder / "manifest.json").read_text())["track"] == "open"
+    predicted = cli("predict", data / "subtaskC.jsonl", "--model", light, "--out", "-").out
+    assert (folder / "subtask_c.jsonl").read_text() == predicted
+    assert "mine (open)" in cli("score-submission", *options).out
+    assert "unknown setting" in cli("submit", *options, "--set", "epochs=1", code=2).err
+    assert "also an input" in cli("submit", *options, "--out", "runs", code=2).err
+    assert checksums(tmp_path / "runs" / "mine") == checksums(light)
+    (data / DEV.name).unlink()
+    assert "subtask_c.zip" in cli("submit", *options).out
+
+
+def test_a_slip_in_a_models_name_gets_the_list(cli, data):
+    assert "choose from" in cli("submit", "--data", data, "--model", "suprisal", code=2).err

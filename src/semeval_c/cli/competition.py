@@ -11,7 +11,13 @@ from semeval_c.evaluation.report.scores import published_table, score_tables
 from semeval_c.files import official
 from semeval_c.progress import log
 
-Name = Annotated[str | None, typer.Option(help="A model name. By default surprisal; on the sample, light.")]
+Name = Annotated[
+    str | None,
+    typer.Option(
+        help="A model to train: by default surprisal, and on the sample light. "
+        "Or a trained one: a folder, a Hub id, detector or detector-small."
+    ),
+]
 Root = Annotated[Path, typer.Option("--out", help="The folder that holds each model's submission.")]
 
 
@@ -52,7 +58,7 @@ def submit(
         log.warning("These files come from the SAMPLE. They are not a submission.")
     elif model is None and not plugins:
         log.info(
-            f"{submission.name} is the best model that trains in a few minutes. "
+            f"{submission.model} is the best model that trains in a few minutes. "
             f"MODEL={MOST_ACCURATE_MODEL} is more accurate, and takes several times as long."
         )
 
@@ -61,10 +67,11 @@ def score_submission(
     data: Data = None, model: Name = None, root: Root = Path("submissions"), plugins: Plugins = None
 ) -> None:
     """Score what `submit` wrote, beside the trivial baselines and the published figures."""
+    from semeval_c.entry.scores import scores
     from semeval_c.entry.submission import Submission
 
     submission = Submission.locate(data, model or next(iter(plugins or ()), None), root)
-    for file, results in submission.scores().items():
+    for file, results in scores(submission).items():
         path = submission.data / file.name
         title = "Scores on the bundled SAMPLE, which mean nothing" if submission.sample else f"Scores on {path}"
         for table in score_tables(title, results):
