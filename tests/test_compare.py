@@ -5,7 +5,8 @@ from statistics import fmean
 import pytest
 from toys import human_rows, plain_row, plain_rows, write_jsonl
 
-from semeval_c.evaluation.comparing import comparison, survey, systems
+from semeval_c.entry import survey
+from semeval_c.evaluation.comparing import comparison, systems
 
 FORMATS = ("table", "markdown", "latex", "csv")
 NEWS = plain_rows(12, 1000, domain="news", generator="gpt") + plain_rows(8, 1100, domain="=1+1", generator="[red]")
@@ -101,7 +102,7 @@ def test_a_folder_is_searched_for_texts_and_predictions(cli, tmp_path):
 
 
 def sheet(path):
-    with path.open(encoding="utf-8", newline="") as stream:
+    with path.open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream))
 
 

@@ -14,6 +14,7 @@ from semeval_c.models.roft import perplexity
 from semeval_c.models.roft.classifier import ClassifierSettings, fit_linear
 from semeval_c.roft import generated as passages
 from semeval_c.roft import methods
+from semeval_c.roft.report import FORMS
 from semeval_c.roft.study import Study
 
 HEADER = ["prompt_body", "gen_body", "true_boundary_index", "predicted_boundary_index", "dec_strat_value"]
@@ -131,6 +132,10 @@ def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypat
     assert "\\textbf" in (tmp_path / "latex" / "the-true-boundary-on-the-folds.tex").read_text()
     monkeypatch.setattr(methods.Method, "_fit_and_answer", None)
     assert cli(*command).out == shown
+    guarded = {path for pattern in FORMS for path in tmp_path.glob(pattern)}
+    assert {path.name for path in set(tmp_path.rglob("*.*")) - guarded} == {"fixed_word.py"}
+    (tmp_path / "results.csv").write_text("mine")
+    assert "results.csv would be replaced" in cli(*command, code=2).err
 
 
 def test_with_shuffled_labels_no_method_beats_the_majority(toy, table):

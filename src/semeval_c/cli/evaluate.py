@@ -13,8 +13,10 @@ from semeval_c.evaluation.report.tables import printable
 from semeval_c.evaluation.scoring import asks_for_passages, read_answers, read_gold, score_runs
 from semeval_c.evaluation.stats import describe
 from semeval_c.files import convert as converting
+from semeval_c.files.forms import LABELLED
 from semeval_c.files.jsonl import read_documents, source_name, write_rows
-from semeval_c.files.writing import STREAM, check_output
+from semeval_c.files.outputs import check_file
+from semeval_c.files.writing import STREAM
 from semeval_c.progress import log
 
 By = Annotated[
@@ -113,7 +115,7 @@ def convert(
     """Turn a table of your own into labelled JSONL. Its other columns become fields."""
     columns = converting.Columns(text, label, char, human, machine, sentences, sentence_labels, id_column, group)
     if out != STREAM:
-        check_output(out, [file])
+        check_file(out, LABELLED, [file])
     count = write_rows(out, converting.convert(file, columns))
     log.info(f"Wrote {count:,} texts to {'standard output' if out == STREAM else out}.")
 

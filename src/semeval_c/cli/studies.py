@@ -14,7 +14,7 @@ from semeval_c.errors import UsageError
 from semeval_c.evaluation.report.tables import printable
 from semeval_c.files import official
 from semeval_c.files.jsonl import source_name
-from semeval_c.files.writing import check_output
+from semeval_c.files.outputs import Form, check_folder
 
 if TYPE_CHECKING:
     from semeval_c.evaluation.report.pages import Report
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 Limit = Annotated[int | None, typer.Option(min=1, help="Score a sample of this size from each longer file but dev.")]
 
 
-def _publish(report: Report, out: Path, inputs: list[Path]) -> None:
-    report.write(out, inputs)
+def _publish(report: Report, out: Path, forms: dict[str, Form], inputs: list[Path]) -> None:
+    report.write(out, forms, inputs)
     for table in report.tables:
         table.show()
     print(*map(printable, [*report.paragraphs, str(out / "report.html")]), sep="\n")
@@ -87,10 +87,11 @@ def compare(
 ) -> None:
     """Compare systems across domains, in one report. With none named, the bundled detector."""
     from semeval_c.evaluation.comparing import comparison
-    from semeval_c.evaluation.comparing.report import comparison_report
+    from semeval_c.evaluation.comparing.report import comparison_forms, comparison_report
     from semeval_c.models.settings import items
 
-    check_output(out, [], folder=True)
+    forms, inputs = comparison_forms(by or []), [*files, *(pred or [])]
+    check_folder(out, forms, inputs)
     compared = comparison.compare(
         files,
         model or ([] if pred else ["detector"]),
@@ -101,7 +102,7 @@ def compare(
         by=by or [],
         device=device,
     )
-    _publish(comparison_report(compared), out, [*files, *(pred or [])])
+    _publish(comparison_report(compared), out, forms, inputs)
 
 
 def compare_folder(
@@ -116,14 +117,14 @@ def compare_folder(
     device: Device = None,
 ) -> None:
     """Compare on a folder's labelled files and its corpus's test side, training the reference models if needed."""
-    from semeval_c.evaluation.comparing.report import comparison_report
-    from semeval_c.evaluation.comparing.survey import survey, survey_folder
+    from semeval_c.entry.survey import CORPUS_FIELDS, survey, survey_folder
+    from semeval_c.evaluation.comparing.report import comparison_forms, comparison_report
 
-    check_output(out, [], folder=True)
+    check_folder(out, forms := comparison_forms(CORPUS_FIELDS))
     folder = survey_folder(data)
     notice = "These are the bundled SAMPLE's few model-written texts; the figures mean nothing."
     compared = survey(folder, model or [], runs, limit, device, plugins or [])
-    _publish(comparison_report(compared, notice * (folder == official.SAMPLE)), out, [])
+    _publish(comparison_report(compared, notice * (folder == official.SAMPLE)), out, forms, [])
 
 
 def roft(
@@ -136,16 +137,16 @@ def roft(
     """Run the RoFT boundary study, and write its report. Run it again to resume."""
     from semeval_c.files.roft import read_roft
 
-    check_output(out, [], folder=True)
     passages = read_roft(file)  # Before the slow imports, so that a bad file is refused at once.
 
     from semeval_c.roft.methods import StudySettings
-    from semeval_c.roft.report import roft_report
+    from semeval_c.roft.report import FORMS, roft_report
     from semeval_c.roft.study import Study
 
+    check_folder(out, FORMS, [file])
     ours = ",".join([StudySettings().ours, *(plugins or [])])
     study = Study(passages, StudySettings.parse({"ours": ours} | parse_overrides(overrides)), device)
-    _publish(roft_report(study, Path(source_name(file)).name), out, [file])
+    _publish(roft_report(study, Path(source_name(file)).name), out, FORMS, [file])
 
 
 COMMANDS = (cross_validate, compare, compare_folder, roft)

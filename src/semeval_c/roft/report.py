@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 
 from semeval_c.evaluation.bootstrap import SIGNATURE
 from semeval_c.evaluation.report.figures import panel
-from semeval_c.evaluation.report.pages import Figure, Panel, Report
+from semeval_c.evaluation.report.pages import Figure, Panel, Report, report_forms
 from semeval_c.evaluation.report.tables import MISSING, Table, number, percent, with_interval
 from semeval_c.files.roft import SENTENCES
 from semeval_c.roft.methods import PAPER_CLASSIFIERS, SEED
@@ -20,6 +20,28 @@ _TOO_SMALL = "too small"
 _TARGETS = {"true": "true boundary", "human": "mean human guess"}
 _PUBLISHED_ROWS = range(27_000, 28_000)
 _LEAST_PLOTTED = 50
+
+_OVERALL, _SUBSETS = "The {target}, on the {protocol}", "Table {number}: subsets, {target}, {protocol}"
+_FIGURES = (
+    "Figure 1: the humans' guesses",
+    "Figure 2: guesses against the truth",
+    "Figure 3: PCA of the sentences' log perplexities",
+)
+_HEADERS = {
+    "results": "method,target,subset,protocol,",
+    "Our best against each other method": "method,.* minus it",
+    "Table 2: the data": "domain,generators,passages,",
+    "Tables 3 and 4: one domain left out": "target,domain,method,",
+    "Table 5: the search": "target,method,C; penalty,",
+    "Tables 6 to 8: classifiers": "classifier,features of ",
+    **{
+        title.format(number=number, target=target, protocol=protocol): header
+        for title, header in {_OVERALL: "method,from,passages,", _SUBSETS: "subset,passages,"}.items()
+        for number, target in enumerate(_TARGETS.values(), start=3)
+        for protocol in PROTOCOLS
+    },
+}
+FORMS = report_forms(_HEADERS, _FIGURES)
 
 Results = Mapping[tuple[str, ...], Mapping[str, Any]]
 
@@ -37,7 +59,8 @@ def _overall(study: Study, results: Results, target: str, protocol: str) -> Tabl
         rows.append([name, study.named[name].family if name in study.named else "paper", f"{result['n']:,}", *cells])
     columns = ["method", "from", "passages", "exact", "within one", "sentence MAE", "training accuracy"]
     best = {"exact": max, "within one": max, "sentence MAE": min}
-    return Table(f"The {_TARGETS[target]}, on the {protocol}", columns, rows, f"{SIGNATURE}.", 2, best, (0, 1))
+    title = _OVERALL.format(target=_TARGETS[target], protocol=protocol)
+    return Table(title, columns, rows, f"{SIGNATURE}.", 2, best, (0, 1))
 
 
 def _paired(study: Study, results: Results) -> Table:
@@ -90,7 +113,7 @@ def _subsets(study: Study, results: Results, target: str, protocol: str) -> Tabl
         'Exact accuracy (training accuracy). "all" is the paper\'s "OOD": trained on everything, the subset included. '
         f'"subset" is its "ID". "{_TOO_SMALL}" is under {LEAST_TRAINING} passages to train on, or none to test.'
     )
-    title = f"Table {3 + TARGETS.index(target)}: subsets, {_TARGETS[target]}, {protocol}"
+    title = _SUBSETS.format(number=3 + TARGETS.index(target), target=_TARGETS[target], protocol=protocol)
     return Table(title, ["subset", "passages", *(heading for heading, _, _ in columns)], rows, note)
 
 
@@ -160,15 +183,7 @@ def _figures(study: Study) -> list[Figure]:
             x, y = PCA(2, random_state=SEED).fit_transform(study.log_perplexities()[mask]).T
             points = axes.scatter(x, y, c=true[mask], s=12, vmin=0, vmax=SENTENCES - 1, linewidths=0)
             axes.figure.colorbar(points, label="true last human sentence")
-    figures = [
-        Figure("Figure 1: the humans' guesses", first),
-        Figure("Figure 2: guesses against the truth", second),
-        Figure(
-            "Figure 3: PCA of the sentences' log perplexities",
-            third,
-            f"Under {study.settings.language_model}.",
-        ),
-    ]
+    figures = map(Figure, _FIGURES, (first, second, third), ("", "", f"Under {study.settings.language_model}."))
     return [figure for figure in figures if figure.panels]
 
 

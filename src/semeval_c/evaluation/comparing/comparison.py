@@ -285,4 +285,6 @@ def compare(
         cases += [Case(d, {name: a[n] for name, a in answers.items()}, human) for n, d in enumerate(documents)]
     if not any(case.answers for case in cases):
         raise UsageError("there is nothing to compare: no mixed texts are left, and no model to raise false alarms")
-    return Comparison(systems, cases, baseline, [*dict.fromkeys(pool)], notes, [*dict.fromkeys(by)])
+    return Comparison(
+        systems, cases, baseline, [*dict.fromkeys(pool)], notes, [f for f in dict.fromkeys(by) if f != "domain"]
+    )

@@ -11,11 +11,27 @@ from semeval_c.evaluation.comparing.systems import MIDDLE
 from semeval_c.evaluation.comparing.tables import comparison_tables
 from semeval_c.evaluation.report.figures import GREY, label, panel
 from semeval_c.evaluation.report.highlight import runs
-from semeval_c.evaluation.report.pages import Excerpt, Figure, Panel, Report
+from semeval_c.evaluation.report.pages import Excerpt, Figure, Panel, Report, report_forms
 from semeval_c.files.jsonl import brief
+from semeval_c.files.outputs import Form
 
 _WORST = 3
 _BINS = 6
+
+
+def comparison_forms(by: Sequence[str]) -> dict[str, Form]:
+    headers = {
+        "results": "system,domain,kind,",
+        "means": "system,mae,mae_interval_low,",
+        "answers": "domain,id,generator,words,gold,",
+        "Mean over domains": "system,(MAE|word F1|found|false alarms)",
+        "MAE in words": "system,",
+        "Machine text found": "domain,",
+        "Systems": "system,track,trained on,",
+        **dict.fromkeys(("False alarms", "Passages"), "domain,system,n"),
+        **{f"By {field}": "domain,([^\n]*,)?system,n" for field in ("domain", *by, "generator")},
+    }
+    return report_forms(headers, ["Predicted against true boundary", "Error by length and position", "Calibration"])
 
 
 def _error(case: Case, system: str) -> int:

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from semeval_c.evaluation.report.highlight import Run
-from semeval_c.evaluation.report.papers import latex
+from semeval_c.evaluation.report.papers import OPENING, latex
 from semeval_c.evaluation.report.tables import Table, printable, sheet, write_csv
-from semeval_c.files.writing import check_output, replacing, write_json, write_text
+from semeval_c.files.outputs import Form, check_folder, opening
+from semeval_c.files.writing import replacing, write_json, write_text
 
 PAGE, RESULTS, TABLES = "report.html", "results.json", "tables.json"
 
@@ -29,10 +30,6 @@ _PAGES = Environment(
 
 def render(template: str, **values: Any) -> str:
     return _PAGES.get_template(template).render(values)
-
-
-def write_page(path: Path, template: str, **values: Any) -> None:
-    write_text(path, render(template, **values))
 
 
 @dataclass(frozen=True)
@@ -66,6 +63,30 @@ def _file_name(title: str) -> str:
     return re.sub("[^a-z0-9]+", "-", title.lower()).strip("-")
 
 
+def _file_names(titles: Iterable[str]) -> list[str]:
+    """Titles that hold a user's words may give one name."""
+    names: list[str] = []
+    for name in map(_file_name, titles):
+        names.append(name + "-" * sum(earlier.rstrip("-") == name for earlier in names))
+    return names
+
+
+def report_forms(headers: Mapping[str, str], figures: Sequence[str]) -> dict[str, Form]:
+    """All that a report may write. `headers` has a pattern for the first line of each table or sheet, by its title."""
+    name = "part of an earlier report"
+    forms = {
+        PAGE: opening(name, rb'<!doctype html>\n.*?Content-Security-Policy.*?<nav><ul>\s*<li><a href="#table1">'),
+        RESULTS: opening(name, rb'\[\n  {\n    "(system|method)": [^\n]*\n    "(domain|target)": '),
+        TABLES: opening(name, rb'\[\n  {\n    "title": [^\n]*\n    "columns": '),
+    }
+    for file, header in zip(_file_names(headers), headers.values(), strict=True):
+        forms[f"{file}.csv"] = opening(name, b"(\xef\xbb\xbf)?%b[^\n]*\r\n" % header.encode())
+        forms[f"latex/{file}.tex"] = opening(name, re.escape(OPENING.encode()))
+    # A panel is known by its size, in points.
+    panel = opening(name, rb"%PDF.*?/MediaBox \[ 0 0 316\.8 280\.8 \]")
+    return forms | {f"figures/{_file_name(title)}-[0-9]*.pdf": panel for title in figures}
+
+
 @dataclass(frozen=True)
 class Report:
     """`sheets` are more CSV files of plain values, by name."""
@@ -78,11 +99,9 @@ class Report:
     excerpts: Mapping[str, Sequence[Excerpt]] = field(default_factory=dict)
     sheets: Mapping[str, Sequence[Mapping[str, Any]]] = field(default_factory=dict)
 
-    def write(self, folder: Path, inputs: Sequence[Path]) -> None:
+    def write(self, folder: Path, forms: Mapping[str, Form], inputs: Sequence[Path]) -> None:
         """The page comes last, so a new page means that the files beside it are new too."""
-        tables: dict[str, Table] = {}
-        for number, table in enumerate(self.tables, start=1):  # Titles that hold a user's words may give one name.
-            tables[f"{name}-{number}" if (name := _file_name(table.title)) in tables else name] = table
+        tables = dict(zip(_file_names(table.title for table in self.tables), self.tables, strict=True))
         sheets = {f"{name}.csv": sheet(records) for name, records in {"results": self.results, **self.sheets}.items()}
         sheets |= {f"{name}.csv": [[*table.columns], *map(list, table.rows)] for name, table in tables.items()}
         papers = {f"latex/{name}.tex": latex(table).encode() for name, table in tables.items()}
@@ -91,8 +110,7 @@ class Report:
             for figure in self.figures
             for number, panel in enumerate(figure.panels, start=1)
         }
-        for name in (PAGE, RESULTS, TABLES, *sheets, *papers):
-            check_output(folder / name, inputs)
+        check_folder(folder, forms, inputs)  # Again, since the work may have taken hours.
         for name, rows in sheets.items():
             write_csv(folder / name, rows)
         for name, content in papers.items():
@@ -100,4 +118,4 @@ class Report:
                 draft.write_bytes(content)
         write_json(folder / TABLES, [table.as_json() for table in self.tables])
         write_json(folder / RESULTS, list(self.results))
-        write_page(folder / PAGE, "report.html", title=self.title, report=self)
+        write_text(folder / PAGE, render(PAGE, title=self.title, report=self))

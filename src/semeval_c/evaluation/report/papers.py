@@ -20,6 +20,7 @@ _LATEX = {
     '"': r"\texttt{\char34}",
     "±": r"$\pm$",
 }
+OPENING = "\\begin{table}[tp]\n  \\centering\\small"
 _LINE_CHARS = 70
 _PAGE_ROWS = 36
 _SHRINK = [
@@ -102,8 +103,7 @@ def _float(table: Table, rows: Sequence[Sequence[str]], caption: str) -> str:
     width = sum(max(map(len, column)) + 3 for column in zip(table.columns, *table.rows, strict=True))
     opening, closing = (_SHRINK, ["  }"]) if width > _LINE_CHARS else ([], [])
     lines = [
-        r"\begin{table}[tp]",
-        r"  \centering\small",
+        OPENING,
         *opening,
         f"  \\begin{{tabular}}{{{'l' * table.names}{'r' * (len(table.columns) - table.names)}}}",
         r"    \toprule",

@@ -19,7 +19,9 @@ from semeval_c.text.normalize import encodable
 MISSING = "-"
 # C0 and C1 but the tab and the line feed, then all of Unicode's Bidi_Control.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
-_NUMBER = re.compile(r"[-+]?[\d.,]*%?( \([-+\d. to%]+\))?")
+_NUMBER = re.compile(r"-|[-+]?[0-9][0-9.,]*%?")
+# Where a spreadsheet would start a formula. In some countries it starts a new cell at each semicolon.
+_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
 _UNWRAPPED_WIDTH = 400
 
 
@@ -96,7 +98,7 @@ def _inert(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
     text = printable(cell)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text) else text
+    return text if _NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", text)
 
 
 def csv_text(rows: Iterable[Sequence[object]], line_ending: str = "\r\n") -> str:
@@ -125,4 +127,6 @@ def sheet(records: Iterable[Mapping[str, Any]]) -> list[list[Any]]:
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    write_text(path, csv_text(rows))
+    """Excel reads a file with no byte-order mark in the system's code page, which only ASCII survives."""
+    text = csv_text(rows)
+    write_text(path, text, "ascii" if text.isascii() else "utf-8-sig")

@@ -20,7 +20,7 @@ SAMPLE_MODELS = ("detector", "light")
 POOLED_DOMAINS = ("essays", "news", "stories")
 NO_CORPUS = "`make corpus` builds a public corpus of many more domains, and `make compare` then scores its test side."
 _CORPUS, _CORPUS_CARD = "corpus", "corpus.json"
-_CORPUS_FIELDS = ("position", "proficiency")
+CORPUS_FIELDS = ("position", "proficiency")
 # The full recipe takes days on a CPU.
 _SETTINGS = {"baseline": {"preset": "reduced"}}
 
@@ -90,7 +90,7 @@ def survey(
         held_out=True,
         limit=limit,
         pool=[] if corpus else [domain for domain in POOLED_DOMAINS if domain in domains],
-        by=[field for field in _CORPUS_FIELDS if any(field in first_rows[path] for path in corpus)],
+        by=[field for field in CORPUS_FIELDS if any(field in first_rows[path] for path in corpus)],
         device=device,
     )
     return compared if corpus else replace(compared, notes=[*compared.notes, NO_CORPUS])
