@@ -73,3 +73,8 @@ def test_the_kept_parts_of_windows_partition_the_tokens(length):
     parts = list(windows(length, 16, 3, 2))
     assert [token for window in parts for token in tokens[window.tokens][window.kept]] == tokens
     assert all(len(tokens[window.tokens]) <= 16 for window in parts)
+
+
+def test_the_folded_variant_spells_dashes_alike_and_keeps_the_indexes():
+    document = Document("“So—it *was*.... 1990–95 -- well-known **")
+    assert document.variant("folded") == ['"So - it', "was...", "1990-95", "-", "well-known", ""]

@@ -8,10 +8,10 @@ from itertools import accumulate, pairwise
 from typing import Any, Literal
 
 from semeval_c.errors import DataError
-from semeval_c.text.normalize import encodable, normalize
+from semeval_c.text.normalize import encodable, fold, normalize
 from semeval_c.text.sentences import sentence_starts
 
-Variant = Literal["raw", "normalized"]
+Variant = Literal["raw", "normalized", "folded"]
 Id = str | int | float
 _GROUP_WORDS = 8
 
@@ -69,15 +69,19 @@ class Document:
     def normalized(self) -> list[str]:
         return [normalize(word) for word in self.words]
 
+    @cached_property
+    def folded(self) -> list[str]:
+        return list(map(fold, self.normalized))
+
     def variant(self, name: Variant) -> list[str]:
-        """The words as a model reads them, at the same indexes in both variants."""
-        words = self.words if name == "raw" else self.normalized
+        """The words as a model reads them, at the same indexes in every variant."""
+        words = self.words if name == "raw" else self.folded if name == "folded" else self.normalized
         return words if self.text.isascii() else [encodable(word) for word in words]
 
     def joined(self, name: Variant) -> tuple[str, list[int]]:
         """A variant as one string, with the character at which each boundary `0..n_words` falls.
 
-        In the normalized variant blank words take no room, so layout leaves no trace.
+        In all but the raw variant blank words take no room, so layout leaves no trace.
         """
         pieces = [f"{word} " if word or name == "raw" else "" for word in self.variant(name)]
         text = "".join(pieces)[:-1]

@@ -4,6 +4,8 @@ import re
 import unicodedata
 
 _QUOTES = str.maketrans(dict.fromkeys("‘’‚‛‹›′´`ʼ", "'") | dict.fromkeys("“”„‟«»″", '"'))
+_FOLDED_SIGN = re.compile(r"[—–―*]|--|\.{4}")
+_FOLDS = [(r"(?<=\d)–(?=\d)", "-"), (r"[—–―]+|-{2,}", " - "), (r"\*+", ""), (r"\.{4,}", "...")]
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -12,6 +14,15 @@ def normalize(word: str) -> str:
     if not word.isascii() or "`" in word:
         # Twice, because NFKC both takes an acute accent apart and makes quote marks of other signs.
         word = unicodedata.normalize("NFKC", word.translate(_QUOTES)).translate(_QUOTES)
+    return " ".join(word.split())
+
+
+def fold(word: str) -> str:
+    """A normalized word with its dashes, asterisks and rows of dots as the detectors' corpus spells them."""
+    if not _FOLDED_SIGN.search(word):
+        return word
+    for sign, spelling in _FOLDS:
+        word = re.sub(sign, spelling, word)
     return " ".join(word.split())
 
 
