@@ -9,20 +9,25 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from semeval_c.files.jsonl import read_documents
+from semeval_c.files.official import DEV, SAMPLE
 from semeval_c.files.writing import write_json, write_text
 from semeval_c.models.base import Model
 from semeval_c.models.evidence.exported import BACKBONE, HEAD, READING, TOKENIZER, cues
 from semeval_c.models.evidence.recipes import FineTuningSettings
 from semeval_c.models.nn import lora
+from semeval_c.models.nn.outliers import rescale
 from semeval_c.runtime.devices import resolve_device
 from semeval_c.runtime.export import export, quantize, wants_onnx
 from semeval_c.runtime.graphs import cached, exported
+from semeval_c.text.document import Document
 
 
 def write_graphs(model: Any, folder: Path) -> None:
     """It changes the networks for good: they go to the CPU in fp32, with their LoRA merged."""
     network = model.network.cpu().float().eval()
     members, first = network.members, network.members[0]
+    before, after = first.backbone.wrapping
     lora.merge(network)
 
     def window(tokens: int) -> dict[str, Tensor]:
@@ -39,8 +44,12 @@ def write_graphs(model: Any, folder: Path) -> None:
         own, mask = dict(zip(("repeats", "phrases"), others, strict=False)), torch.ones_like(states[:1, :, 0])
         return [torch.cat([m.head.output(m.in_context(states[n : n + 1], own, mask)) for n, m in enumerate(members)])]
 
+    if in_int8 := model.settings.packed or (model.settings.int8 and model.settings.precision != "fp32"):
+        [sample] = model.encode([Document(" ".join(d.text for d in read_documents(SAMPLE / DEV.name)))])
+        ids = torch.tensor([[*before, *sample.inputs["ids"][: first.window], *after]])
+        rescale(network, lambda: backbone(ids, torch.zeros_like(ids)))
     export(network, backbone, window, folder / BACKBONE)
-    if model.settings.packed or (model.settings.int8 and model.settings.precision != "fp32"):
+    if in_int8:
         quantize(folder / BACKBONE)
     export(network, head, text, folder / HEAD)
     write_text(folder / TOKENIZER, first.backbone.plain.to_str())
@@ -63,6 +72,7 @@ def graphs_or_model(
     if graphs := cached(identity):
         return graphs
     model: Any = in_torch("cpu", precision="fp32")
+    model.settings = settings  # Loaded in fp32 for the export, which `precision` then tells whether to quantize.
     if not wanted(model.store.backbone.config.hidden_size):
         return model
     return exported(identity, "the model", partial(write_graphs, model)) or model
