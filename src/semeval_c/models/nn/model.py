@@ -4,20 +4,20 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from pathlib import Path
-from statistics import fmean
 from typing import TypeVar
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from semeval_c.decoding.boundary import Estimate, ranked_probability_score
+from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.decoder import Array, Outputs, decode, in_pieces, word_estimate
 from semeval_c.errors import DataError, UsageError
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.card import Card
 from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Example, by_length, collate
+from semeval_c.models.nn.judging import asks_whether, boundary_error, share_missed, to_judge
 from semeval_c.models.nn.network import Committee, Network
 from semeval_c.models.nn.phrase_counts import count_phrases
 from semeval_c.models.nn.sampler import Sampler
@@ -30,13 +30,6 @@ T = TypeVar("T", bound=TrainingSettings)
 _WEIGHTS = "model.safetensors"
 _COUNTS = "tallies.counts"
 _ENCODED_AT_ONCE = 2048
-
-
-def _error(document: Document, estimate: Estimate) -> float:
-    """In words. For a whole distribution it varies less from epoch to epoch than its median's error does."""
-    if estimate.label is not None:
-        return abs(estimate.label - document.gold)
-    return ranked_probability_score(estimate.probabilities, document.gold)
 
 
 def _shapes(tensors: Mapping[str, Tensor]) -> dict[str, torch.Size]:
@@ -142,13 +135,12 @@ class NeuralModel(Model[T]):
         self._build()
         if data.earlier:
             self._go_on_from(data.earlier)
-        sampler, most = self.prepare(data), self.settings.judged
-        judged = [document for document in data.held_out if most and document.one_boundary]
-        judged = judged[:: len(judged) // (most or 1) + 1]
-        held_out = self.encode(judged)
+        sampler, whether = self.prepare(data), self.settings.learns_passages and asks_whether(data.held_out)
+        judged = to_judge(data.held_out, self.settings.judged, whether=whether)
+        held_out, error = self.encode(judged), share_missed if asks_whether(judged) and whether else boundary_error
 
         def judge() -> float:
-            return fmean(map(_error, judged, self._read_all(judged, self.outputs(held_out))))
+            return error(judged, self._read_all(judged, self.outputs(held_out)))
 
         schedule = Schedule(**{field.name: getattr(self.settings, field.name) for field in fields(Schedule)})
         trainer = Trainer(self.network, schedule, self.card.seed, data.checkpoint)
