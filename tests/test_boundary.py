@@ -3,16 +3,16 @@ import pytest
 
 from semeval_c import Document
 from semeval_c.decoding import boundary
-from semeval_c.decoding.boundary import Calibration, Estimate
-from semeval_c.decoding.prediction import decide
+from semeval_c.decoding.boundary import Estimate
+from semeval_c.decoding.calibration import Calibration
+from semeval_c.decoding.prediction import decode
 from semeval_c.training.calibration import calibrate
-from semeval_c.training.threshold import calibrate_whether
 
 TEXT = Document("A b. C d e. F")
 
 
 def test_where_and_whether_are_separate_answers():
-    prediction = decide(TEXT, Estimate(np.array([0, 0.02, 0.12, 0.06, 0, 0, 0.8])), Calibration())
+    prediction = decode(TEXT, Estimate(np.array([0, 0.02, 0.12, 0.06, 0, 0, 0.8])), Calibration())
     expected = {
         "label": 2,
         "char": 5,
@@ -30,7 +30,7 @@ def test_the_answer_is_the_median_and_not_the_mode():
 
 
 def test_a_model_with_its_own_rule_keeps_it_inside_the_interval():
-    prediction = decide(TEXT, Estimate(np.array([1.0, 0, 0, 0, 0, 0, 0]), label=3), Calibration())
+    prediction = decode(TEXT, Estimate(np.array([1.0, 0, 0, 0, 0, 0, 0]), label=3), Calibration())
     assert (prediction.label, prediction.interval) == (3, (0, 3))
 
 
@@ -54,21 +54,6 @@ def _overconfident(count, seed):
 
 def test_calibration_makes_intervals_hold_nine_in_ten_new_texts():
     calibration = calibrate(*_overconfident(300, 0))
-    predictions = [decide(*pair, calibration) for pair in zip(*_overconfident(500, 1), strict=True)]
+    predictions = [decode(*pair, calibration) for pair in zip(*_overconfident(500, 1), strict=True)]
     assert calibration.temperature > 3
     assert 0.85 <= np.mean([p.interval[0] <= p.document.label <= p.interval[1] for p in predictions]) <= 0.95
-
-
-def test_the_threshold_flags_the_share_of_human_texts_that_was_asked_for():
-    rng = np.random.default_rng(0)
-    cases = [
-        (
-            Document("a b", label=label),
-            Estimate(boundary.with_human_odds(np.array([0.5, 0.5]), rng.normal(centre))),
-        )
-        for label, centre in [(2, -3), (1, -5)] * 200
-    ]
-    calibration = calibrate_whether(Calibration(), cases, 0.05, "texts")
-    flagged = [decide(*case, calibration).machine_found for case in cases]
-    assert np.mean(flagged[::2]) == calibration.false_alarm_rate == 0.05
-    assert np.mean(flagged[1::2]) > 0.5

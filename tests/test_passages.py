@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -11,14 +10,13 @@ import torch
 from toys import HUMAN_WORDS, MACHINE_WORDS, human_rows, toy_settings, words
 
 import semeval_c
-from semeval_c import Document, Estimate
-from semeval_c.decoding.boundary import Calibration, Chain
-from semeval_c.decoding.chain import Path, chain_human_odds
-from semeval_c.decoding.decoder import Outputs, decode
+from semeval_c import Estimate
+from semeval_c.decoding import chain
+from semeval_c.decoding.chain import Path
+from semeval_c.decoding.outputs import Outputs, mean_opinion
 from semeval_c.models.nn.batching import Example, collate
 from semeval_c.models.nn.heads import PassageHead
 from semeval_c.models.nn.sampler import Mining, Sampler
-from semeval_c.training.threshold import calibrate_whether, fit_chain
 
 
 def score(path, machine):
@@ -31,12 +29,14 @@ def every_path(path):
     return states, np.exp([score(path, machine) for machine in states])
 
 
-@pytest.mark.parametrize("n", [1, 2, 7])
-def test_the_chain_agrees_with_a_sum_over_every_path(n):
+@pytest.mark.parametrize("n", [1, 2, 7, 11])
+@pytest.mark.parametrize("at_once", [3, 100])
+def test_the_chain_agrees_with_a_sum_over_every_path(n, at_once, monkeypatch):
+    monkeypatch.setattr(chain, "_AT_ONCE", at_once)
     path = Path(*np.random.default_rng(n).normal(0, 2, (3, n)))
     states, weights = every_path(path)
-    assert path.p_machine() == pytest.approx(weights @ states / weights.sum())
-    assert path.one_switch() == pytest.approx([score(path, (np.arange(n) >= k).astype(int)) for k in range(n)])
+    assert np.exp(np.subtract(*path.machine_words())) == pytest.approx(weights @ states / weights.sum())
+    assert np.exp(path.starts()) == pytest.approx(np.bincount(states[1:].argmax(1), weights[1:]))
     assert path.any_machine() == pytest.approx(math.log(weights[1:].sum()))
 
 
@@ -49,7 +49,7 @@ def test_the_loss_is_that_of_the_chain_which_decodes():
     losses = head.chain_loss(outputs, collate(examples, torch.device("cpu")))
     for example, rows, loss in zip(examples, outputs.numpy(), losses, strict=True):
         own = Outputs(rows[None, : example.length], example.cuts.numpy())
-        path = Path.of(Estimate(None, None, *decode([head.decoder], own)[1:]), Chain())
+        path = Path.of(Estimate(None, None, *mean_opinion([head.decoder], own)[1:]))
         right = score(path, example.machine_words.numpy().astype(int))
         assert float(loss) == pytest.approx(math.log(every_path(path)[1].sum()) - right, abs=1e-4)
 
@@ -93,34 +93,3 @@ def test_mining_trains_again_on_the_hardest_human_text_beside_a_machines_of_its_
     kinds = [(f"group {n % 2}", "domain") for n in range(4)]
     sampler = Sampler(examples, mining=Mining(8, lambda crops: [float(c.inputs["ids"][0]) for c in crops], kinds))
     assert [int(e.inputs["ids"][0]) for e in sampler.draw(Random(0), 1)] == [0, 1, 2, 3, 1, 1, 3]
-
-
-def cases(rng, count, n_words, mean, *, machine=False, domain=None):
-    """Evidence that wanders, as a network's does."""
-    text, label = " ".join(["w"] * n_words), 0 if machine else n_words
-    documents = (Document(text, label=label, fields={"domain": domain, "group": f"{domain} {n}"}) for n in range(count))
-    levels = (np.repeat(rng.normal(mean, 2, n_words // 25), 25) for _ in range(count))
-    even = np.ones(n_words + 1) / (n_words + 1)
-    return [(document, Estimate(even, evidence=level)) for document, level in zip(documents, levels, strict=True)]
-
-
-def flagged(calibration, some):
-    chances = (calibration.apply(e.probabilities, chain_human_odds(e, calibration.chain))[-1] for _, e in some)
-    return np.mean([chance < calibration.threshold for chance in chances])
-
-
-def test_the_threshold_holds_for_the_worst_kind_of_writer_and_for_long_texts():
-    rng = np.random.default_rng(0)
-    plain, polished = (cases(rng, n, 200, mean, domain=mean) for n, mean in ((600, -5), (200, -2)))
-    held_out = plain + polished + cases(rng, 100, 200, 1, machine=True)
-    calibration = calibrate_whether(Calibration(chain=fit_chain(held_out[::2])), held_out, 0.03, "")
-    assert flagged(calibration, polished) <= 0.03
-    assert flagged(calibration, cases(rng, 100, 2000, -2)) <= 0.09
-
-
-def test_one_odd_source_does_not_set_the_threshold():
-    rng = np.random.default_rng(0)
-    odd = [(replace(d, fields={"domain": "few", "group": "one"}), e) for d, e in cases(rng, 2, 200, 4)]
-    usual = cases(rng, 60, 200, -5, domain="few") + cases(rng, 60, 200, -5, domain="other")
-    mixed = cases(rng, 30, 200, 1, machine=True)
-    assert calibrate_whether(Calibration(chain=Chain()), odd + usual + mixed, 0.02, "").miss_rate < 0.1

@@ -1,7 +1,7 @@
-"""The distribution over a text's `n + 1` boundaries, and its calibration."""
+"""The distribution over a text's `n + 1` boundaries, and the estimate that holds it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,15 @@ Probabilities = NDArray[np.float64]
 COVERAGE = 0.9
 _TINY = 1e-300
 _ROUNDING = 1e-9
-_EVEN_SHARE = 0.1
 
 
 def softmax(scores: NDArray[Any]) -> Probabilities:
     weights = np.exp(scores.astype(np.float64) - scores.max())
     return weights / weights.sum()
+
+
+def logs(probabilities: Probabilities) -> NDArray[np.float64]:
+    return np.log(np.maximum(probabilities, _TINY))
 
 
 def given_machine(probabilities: Probabilities) -> Probabilities:
@@ -38,7 +41,7 @@ def median(probabilities: Probabilities) -> int:
 
 def pool(members: Sequence[Probabilities], weights: Sequence[float]) -> Probabilities:
     """The weighted product of distributions. The weights' sum acts as an inverse temperature."""
-    return softmax(np.asarray(weights) @ np.log(np.maximum(np.stack(members), _TINY)))
+    return softmax(np.asarray(weights) @ logs(np.stack(members)))
 
 
 def log_loss(probabilities: Probabilities, gold: int) -> float:
@@ -83,6 +86,13 @@ class Estimate:
     switches: NDArray[Any] | None = None
     # For each word, a frozen backbone's state, which a model gives only when `with_features` is set.
     features: NDArray[Any] | None = None
+    # The model's own score for the whole text, higher for a machine's. It then says whether there is machine text.
+    score: float | None = None
+    # From 0, for a text like the training texts, to 1, for one of another kind.
+    unfamiliarity: float = 0.0
+    # What `probabilities` count for inside the text, and a language model's log likelihood of each boundary there.
+    weight: float = 1.0
+    token_scores: NDArray[Any] | None = None
 
 
 def at_sentence_starts(document: Document, shares: NDArray[Any]) -> Estimate:
@@ -90,64 +100,6 @@ def at_sentence_starts(document: Document, shares: NDArray[Any]) -> Estimate:
     words = [document.sentence_to_word(sentence) for sentence in range(len(shares))]
     probabilities = np.bincount(words, shares, document.n_words + 1).astype(np.float64)
     return Estimate(probabilities, int(probabilities.argmax()))
-
-
-@dataclass(frozen=True)
-class Chain:
-    """How `passages.py` reads a model's word evidence."""
-
-    # The log odds that count as no evidence either way.
-    offset: float = 0.0
-    # What the log odds of machine text lose for each e-fold of length.
-    length_penalty: float = 1.0
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """How a model's raw distributions become honest answers."""
-
-    # Flattens the boundaries inside the text.
-    temperature: float = 1.0
-    # The beta distribution that boundaries followed along the held-out texts, if knowing it helped.
-    position: tuple[float, float] | None = None
-    # What an interval leaves out on each side.
-    tail: float = (1 - COVERAGE) / 2
-    # Machine text is found when the chance of an all-human text is below this.
-    threshold: float = 0.5
-    # The rest is None unless all-human texts were held out: the slope and offset that correct that
-    # chance's log odds, the share of those texts that the threshold flags, their number and what they were.
-    human_odds: tuple[float, float] | None = None
-    false_alarm_rate: float | None = None
-    human_texts: int | None = None
-    measured_on: str | None = None
-    # The same for texts with machine words: the share that the threshold misses.
-    miss_rate: float | None = None
-    mixed_texts: int | None = None
-    missed_on: str | None = None
-    # Set for a model that learned passages. The chain then says whether there is machine text.
-    chain: Chain | None = None
-
-    def temper(self, probabilities: Probabilities) -> Probabilities:
-        """The distribution with its confidence corrected, but without the position prior."""
-        return replace(self, position=None).apply(probabilities)
-
-    def apply(self, probabilities: Probabilities, human_odds: float | None = None) -> Probabilities:
-        """`human_odds` replaces the log odds of an all-human text that the distribution holds."""
-        if probabilities[:-1].sum() <= 0:
-            return probabilities
-        scores = np.log(np.maximum(probabilities[:-1], _TINY)) / self.temperature
-        if self.position is not None:
-            scores += np.log(_position_prior(len(scores), *self.position))
-        slope, offset = self.human_odds or (1.0, 0.0)
-        odds = human_log_odds(probabilities) if human_odds is None else human_odds
-        return with_human_odds(softmax(scores), slope * odds + offset)
-
-
-def _position_prior(n_words: int, alpha: float, beta: float) -> Probabilities:
-    """Part of it is even, so that clear evidence wins anywhere in a text."""
-    along = (np.arange(n_words) + 0.5) / n_words
-    shaped = softmax((alpha - 1) * np.log(along) + (beta - 1) * np.log1p(-along))
-    return (1 - _EVEN_SHARE) * shaped + _EVEN_SHARE / n_words
 
 
 def human_log_odds(probabilities: Probabilities) -> float:
@@ -158,3 +110,12 @@ def with_human_odds(inside: Probabilities, log_odds: float) -> Probabilities:
     """Join *where* (a distribution over the words) and *whether* (the log odds of no machine text)."""
     machine, human = softmax(np.array([0.0, np.clip(log_odds, -500, 500)]))
     return np.append(inside * machine, human)
+
+
+def __getattr__(name: str) -> Any:
+    """Until every import names their new files."""
+    if name not in ("Calibration", "Chain"):
+        raise AttributeError(name)
+    from semeval_c.decoding import calibration
+
+    return getattr(calibration, name)

@@ -9,8 +9,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from semeval_c.decoding.boundary import Calibration, Estimate
-from semeval_c.decoding.prediction import Prediction, decide
+from semeval_c.decoding.boundary import Estimate
+from semeval_c.decoding.calibration import Calibration
+from semeval_c.decoding.prediction import Prediction, decode
 from semeval_c.errors import DataError
 from semeval_c.files.dataset import Text, as_documents
 from semeval_c.models.card import Card
@@ -66,6 +67,8 @@ class Model(ABC, Generic[S]):
     """Gives a probability to each boundary of a text. Everything after that is shared."""
 
     settings_type: ClassVar[type[Settings]] = Settings
+    # As `load` was given it, for reports.
+    name: str | None = None
     # Whether predictions keep a frozen backbone's features in the cache, as training does.
     cache_features = False
     # Whether estimates carry those features, for `--adapt` to learn from.
@@ -134,7 +137,7 @@ class Model(ABC, Generic[S]):
         for buffer in buffers(as_documents(texts)):
             views = [self.view(document) for document in buffer]
             for view, estimate in zip(views, self.estimates([view.read for view in views]), strict=True):
-                yield decide(view, estimate, self.card.calibration)
+                yield decode(view, estimate, self.card.calibration)
 
     def predict(self, texts: Text | Iterable[Text]) -> list[Prediction]:
         """One prediction for each string, Document or row of a Dataset."""

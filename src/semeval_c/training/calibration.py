@@ -7,14 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from semeval_c.decoding.boundary import COVERAGE, Calibration, Chain, Estimate, Probabilities, given_machine, log_loss
+from semeval_c.decoding.boundary import COVERAGE, Estimate, Probabilities, log_loss, quantile, with_human_odds
+from semeval_c.decoding.calibration import MIN_TEXTS, Calibration
 from semeval_c.models.base import Model, buffers
 from semeval_c.models.settings import Settings
+from semeval_c.progress import log
 from semeval_c.text.document import Document
+from semeval_c.training.chain import Case, fit_chain
 from semeval_c.training.split import is_left_out
-from semeval_c.training.threshold import MIN_TEXTS, calibrate_whether, fit_chain
+from semeval_c.training.threshold import Human, with_threshold
 
 _TEMPERATURES = np.geomspace(1 / 4, 16, 25).round(4).tolist()
+_QUANTILES = 51
 _TAILS = np.geomspace(0.5, 1e-6, 400)
 # Counted on a hundred texts, an interval's coverage is off by three points. The coverage that the model itself
 # expects is steadier, though it may be biased, and has the weight of this many texts, up to this share.
@@ -39,23 +43,65 @@ def _fit_tail(cases: Sequence[tuple[Probabilities, int]]) -> float:
     return float(_TAILS[enough.argmax() if enough.any() else -1])
 
 
-def calibrate(documents: Sequence[Document], estimates: Sequence[Estimate]) -> Calibration:
-    """The temperature and prior with the least log loss, then tails that make intervals hold 90% of labels.
-
-    Too few texts say nothing reliable, and leave the distributions as they are.
-    """
-    pairs = zip(documents, estimates, strict=True)
-    cases = [(d, e.probabilities) for d, e in pairs if d.one_boundary and not d.all_human]
+def _fit_where(calibration: Calibration, cases: Sequence[Case]) -> Calibration:
+    """The temperature and prior with the least log loss, then tails that make intervals hold 90% of labels."""
     if len(cases) < MIN_TEXTS:
-        return Calibration()
+        return calibration
+    starts = [calibration.raw_starts(estimate) for _, estimate in cases]
 
-    def under(calibration: Calibration) -> list[tuple[Probabilities, int]]:
-        return [(given_machine(calibration.apply(p)), document.gold) for document, p in cases]
+    def under(candidate: Calibration) -> list[tuple[Probabilities, int]]:
+        return [(candidate.where(e, own), d.gold) for (d, e), own in zip(cases, starts, strict=True)]
 
     positions = (None, _fit_position([document for document, _ in cases]))
-    candidates = [Calibration(temperature, position) for position in positions for temperature in _TEMPERATURES]
+    candidates = [replace(calibration, temperature=t, position=p) for p in positions for t in _TEMPERATURES]
     best = min(candidates, key=lambda candidate: sum(log_loss(*case) for case in under(candidate)))
-    return replace(best, tail=_fit_tail(under(best)))
+    tail = _fit_tail(placed := under(best))
+    mae = np.mean([abs(quantile(p, 0.5) - gold) for p, gold in placed])
+    width = np.median([quantile(p, 1 - tail) - quantile(p, tail) for p, _ in placed])
+    return replace(best, tail=tail, mae=round(float(mae), 2), width=float(width))
+
+
+def _fit_whether(calibration: Calibration, cases: Sequence[Case], settings: Settings, measured_on: str) -> Calibration:
+    """Correct the chance of an all-human text for even prior odds, and set the threshold."""
+    from sklearn.linear_model import LogisticRegression
+
+    human = np.array([document.all_human for document, _ in cases])
+    if min(human.sum(), (~human).sum()) < MIN_TEXTS:
+        log.warning(
+            f"The threshold is not calibrated: that takes {MIN_TEXTS} held-out texts of each kind, human and mixed."
+        )
+        return calibration
+    odds = np.array([calibration.raw_odds(estimate) for _, estimate in cases])
+    fitted = LogisticRegression(class_weight="balanced").fit(odds[:, None], human)
+    calibration = replace(calibration, human_odds=(max(float(fitted.coef_[0, 0]), 1e-3), float(fitted.intercept_[0])))
+    chances = np.array([with_human_odds(np.ones(1), calibration.corrected(own))[-1] for own in odds])
+    humans = [Human.of(d, float(chance)) for (d, _), chance in zip(cases, chances, strict=True) if d.all_human]
+    pooled = getattr(settings, "pooled_false_alarms", 1.0)
+    calibration = with_threshold(calibration, humans, measured_on, settings.false_alarms, pooled)
+    mixed = chances[~human]
+    return replace(
+        calibration,
+        miss_rate=float((mixed >= calibration.threshold).mean()),
+        mixed_texts=len(mixed),
+        missed_on="held-out texts with machine words",
+        mixed_chances=tuple(float(f"{chance:.4g}") for chance in np.quantile(mixed, np.linspace(0, 1, _QUANTILES))),
+    )
+
+
+def calibrate(
+    documents: Sequence[Document], estimates: Sequence[Estimate], settings: Settings | None = None
+) -> Calibration:
+    """From a model's estimates of held-out texts, as it read them. Too few texts leave a part uncalibrated."""
+    settings, cases = settings or Settings(), list(zip(documents, estimates, strict=True))
+    calibration = Calibration(chain=fit_chain(cases) if settings.learns_passages else None)
+    placed = [(d, e) for d, e in cases if not d.all_human and (calibration.chain or d.one_boundary)]
+    calibration = _fit_where(calibration, placed)
+    humans = [document for document in documents if document.all_human]
+    strangers = any(is_left_out(document, settings) for document in humans)
+    if not strangers and len(humans) < MIN_TEXTS:
+        return calibration
+    texts = f"human texts of {'kinds left out' if strangers else 'the kinds trained on'}, which set the threshold"
+    return _fit_whether(calibration, cases, settings, texts)
 
 
 def _sample(documents: Sequence[Document], settings: Settings) -> list[Document]:
@@ -69,16 +115,14 @@ def _sample(documents: Sequence[Document], settings: Settings) -> list[Document]
     return chosen
 
 
-def calibrate_model(model: Model[Any], held_out: Sequence[Document]) -> Calibration:
+def calibration_texts(held_out: Sequence[Document], settings: Settings) -> list[Document]:
     """Where any human texts are `left_out`, those set the threshold: the kinds trained on would set a lax one."""
-    settings, humans = model.settings, [document for document in held_out if document.all_human]
+    humans = [document for document in held_out if document.all_human]
     strangers = [document for document in humans if is_left_out(document, settings)]
-    documents = _sample([*(d for d in held_out if not d.all_human), *(strangers or humans)], settings)
+    return _sample([*(d for d in held_out if not d.all_human), *(strangers or humans)], settings)
+
+
+def calibrate_model(model: Model[Any], held_out: Sequence[Document]) -> Calibration:
+    documents = calibration_texts(held_out, model.settings)
     estimates = [estimate for some in buffers(documents) for estimate in model.checked(some, model.estimate(some))]
-    calibration, cases = calibrate(documents, estimates), list(zip(documents, estimates, strict=True))
-    if settings.learns_passages:
-        calibration = replace(calibration, chain=fit_chain(cases) if len(cases) >= MIN_TEXTS else Chain())
-    if not strangers and len(humans) < MIN_TEXTS:
-        return calibration
-    texts = f"human texts of {'kinds left out' if strangers else 'the kinds trained on'}, which set the threshold"
-    return calibrate_whether(calibration, cases, settings.false_alarms, texts)
+    return calibrate(documents, estimates, model.settings)

@@ -1,89 +1,125 @@
-"""Whether a text has any machine words: its probability, and the threshold, both set on held-out texts."""
+"""The threshold, set on texts that people wrote so that it holds for each kind of writer."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from semeval_c.decoding.boundary import Calibration, Chain, Estimate, human_log_odds
-from semeval_c.decoding.chain import Path, chain_human_odds, strongest_stretch
-from semeval_c.progress import log
+from semeval_c.decoding.calibration import MIN_TEXTS, Calibration, Point, Writers
+from semeval_c.decoding.prediction import Prediction
+from semeval_c.errors import DataError, UsageError
+from semeval_c.text import verdict
 from semeval_c.text.document import Document
 
-Case = tuple[Document, Estimate]
-MIN_TEXTS = 20
-# A kind of human text stands alone if this many of its sources may be flagged. With fewer, one odd source would
-# set the threshold, so such kinds are taken as one.
+__all__ = ["MIN_TEXTS", "Human", "judged", "measured", "on_own_texts", "with_threshold"]
+
+_RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3)
+# A rate is to hold on other writers too, so a threshold must keep to it with this confidence.
+_CONFIDENCE = 0.8
+# A kind of writer stands alone if this many of its texts may be flagged. With fewer, one odd text would set the
+# threshold, so such kinds are taken as one.
 _LEAST_ALARMS = 3
-_TAIL = 0.05
-_OFFSETS = (0.0, 0.25, 0.5, 1.0)
 
 
-def fit_chain(cases: Sequence[Case]) -> Chain:
-    """The chain with the least log loss on each word's author, and the allowance for length.
+class Human(NamedTuple):
+    """An all-human text's chance of being so, its kind of writer, and the piece of writing that it is from."""
 
-    If the human texts' log odds have an exponential tail, each e-fold of length makes a false alarm e times as
-    likely, and raising the threshold by the tail's mean excess undoes that.
+    chance: float
+    kind: str
+    piece: Hashable
+
+    @classmethod
+    def of(cls, document: Document, chance: float) -> "Human":
+        return cls(chance, str(document.fields.get("domain") or "other"), document.group)
+
+
+def _by_kind(humans: Iterable[Human]) -> dict[str, list[Human]]:
+    kinds = defaultdict(list)
+    for human in humans:
+        kinds[human.kind].append(human)
+    return dict(sorted(kinds.items()))
+
+
+def _pieces(humans: Iterable[Human]) -> int:
+    return len({human.piece for human in humans})
+
+
+def _holding(humans: Sequence[Human], rate: float) -> float:
+    """The highest threshold whose Clopper-Pearson bound is within `rate`, or else the highest that flags nobody.
+
+    Texts of one piece are flagged together, so the counts are divided by the alarms in a flagged text's piece.
     """
-    kinds = [[case for case in cases if case[0].all_human == human] for human in (True, False)]
+    from scipy.special import betaincinv
 
-    def loss(chain: Chain, some: Sequence[Case]) -> float:
-        total = 0.0
-        for document, estimate in some:
-            p = Path.of(estimate, chain).p_machine()
-            total -= float(np.log(np.where(document.machine_words, p, 1 - p) + 1e-3).mean())
-        return total / max(len(some), 1)
-
-    # Human and mixed texts count the same, however many of each there are.
-    chain = min(map(Chain, _OFFSETS), key=lambda chain: sum(loss(chain, some) for some in kinds))
-    odds = np.sort([strongest_stretch(e, chain) for d, e in cases if d.all_human])[::-1]
-    if (tail := int(_TAIL * len(odds))) < MIN_TEXTS // 2:
-        return chain
-    return replace(chain, length_penalty=round(max(float(odds[:tail].mean() - odds[tail]), 1.0), 4))
-
-
-def _kinds(documents: Sequence[Document], chances: NDArray[np.float64], rate: float) -> list[NDArray[np.float64]]:
-    groups, kinds = defaultdict(set), defaultdict(list)
-    for document in documents:
-        groups[str(document.fields.get("domain"))].add(document.group)
-    for document, chance in zip(documents, chances, strict=True):
-        domain = str(document.fields.get("domain"))
-        kinds[domain if rate * len(groups[domain]) >= _LEAST_ALARMS else None].append(chance)
-    return [np.sort(some) for some in kinds.values()]
-
-
-def calibrate_whether(
-    calibration: Calibration, cases: Sequence[Case], false_alarms: float, measured_on: str
-) -> Calibration:
-    """Correct the chance of an all-human text for even prior odds, and set the threshold on the worst kind."""
-    from scipy.special import expit
-    from sklearn.linear_model import LogisticRegression
-
-    human = np.array([document.all_human for document, _ in cases])
-    if min(human.sum(), (~human).sum()) < MIN_TEXTS:
-        log.warning(
-            f"The threshold is not calibrated: that takes {MIN_TEXTS} held-out texts of each kind, human and mixed."
-        )
-        return calibration
-    chain = calibration.chain
-    odds = np.array([chain_human_odds(e, chain) if chain else human_log_odds(e.probabilities) for _, e in cases])
-    fitted = LogisticRegression(class_weight="balanced").fit(odds[:, None], human)
-    slope, offset = max(float(fitted.coef_[0, 0]), 1e-3), float(fitted.intercept_[0])
-    chances = expit(slope * odds + offset)
-    kinds = _kinds([document for document, _ in cases if document.all_human], chances[human], false_alarms)
+    alarms, squares = Counter[Hashable](), 0
+    for count, human in enumerate(sorted(humans, key=lambda human: human.chance), 1):
+        squares += 2 * alarms[human.piece] + 1
+        alarms[human.piece] += 1
+        together = squares / count
+        if not betaincinv(count / together + 1, (len(humans) - count) / together, _CONFIDENCE) <= rate:
+            break
     # Never above a half: a text that is more likely human than not is not reported.
-    threshold = min(*(float(kind[math.floor(false_alarms * len(kind))]) for kind in kinds), 0.5) * (1 - 1e-6)
-    return replace(
-        calibration,
-        threshold=threshold,
-        human_odds=(slope, offset),
-        false_alarm_rate=float((chances[human] < threshold).mean()),
-        human_texts=int(human.sum()),
-        measured_on=measured_on,
-        miss_rate=float((chances[~human] >= threshold).mean()),
-        mixed_texts=int((~human).sum()),
-        missed_on="held-out texts with machine words",
-    )
+    return min(human.chance, 0.5) * (1 - 1e-6)
+
+
+def _for_worst_kind(humans: Sequence[Human], rate: float) -> float:
+    kinds = _by_kind(humans).values()
+    alone = [kind for kind in kinds if rate * len(kind) >= _LEAST_ALARMS and rate * _pieces(kind) >= 1]
+    rest = [human for kind in kinds if kind not in alone for human in kind]
+    return min(_holding(some, rate) for some in (*alone, rest if rate * _pieces(rest) >= 1 else humans))
+
+
+def measured(
+    calibration: Calibration, humans: Sequence[Human], measured_on: str, threshold: float | None = None
+) -> Calibration:
+    """With these texts' false-alarm rates and curve. The threshold stays as it is, unless one is given."""
+    kinds = _by_kind(humans)
+
+    def point(rate: float, threshold: float) -> Point:
+        return Point(rate, threshold, tuple(sum(human.chance < threshold for human in own) for own in kinds.values()))
+
+    rates = [rate for rate in _RATES if rate * _pieces(humans) >= 1]
+    thresholds = np.minimum.accumulate([_for_worst_kind(humans, rate) for rate in reversed(rates)])[::-1].tolist()
+    writers = tuple(Writers(name, len(own), _pieces(own), 0) for name, own in kinds.items())
+    curve = tuple(map(point, rates, thresholds))
+    calibration = replace(calibration, writers=writers, curve=curve, measured_on=measured_on)
+    return calibration.at(point(0, threshold or calibration.threshold))
+
+
+def with_threshold(
+    calibration: Calibration, humans: Sequence[Human], measured_on: str, rate: float, pooled_rate: float = 1.0
+) -> Calibration:
+    """The threshold flags at most `rate` of each kind of writer, and at most `pooled_rate` of them all."""
+    threshold = min(_for_worst_kind(humans, rate), _holding(humans, min(rate, pooled_rate)))
+    return measured(calibration, humans, measured_on, threshold)
+
+
+def judged(predictions: Iterable[Prediction]) -> list[Human]:
+    """Those of a user's own all-human texts that can be judged. Essays on one prompt may open alike."""
+    return [
+        Human.of(p.document, p.p_all_human)._replace(piece=str(p.document.fields.get("group") or hash(p.document.text)))
+        for p in predictions
+        if not verdict.cannot_judge(p.prose)
+    ]
+
+
+def check_enough(texts: int, rate: float) -> None:
+    """To flag one in `n` with any confidence takes `n` texts."""
+    if not 0 < rate < 1:
+        raise UsageError(f"--rate is a share between 0 and 1, such as 0.01 for 1%; {rate:g} is not")
+    if texts < (needed := math.ceil(1 / rate - 1e-9)):
+        cure = f", or a --rate of {math.ceil(1000 / texts) / 1000:g} or more" if texts > 1 else ""
+        raise DataError(
+            f"too few texts for a false-alarm rate of {100 * rate:g}%: that takes {needed:,} different ones that can "
+            f"be judged, and {'there is 1' if texts == 1 else f'there are {texts:,}'}; give more{cure}"
+        )
+
+
+def on_own_texts(calibration: Calibration, humans: Sequence[Human], measured_on: str, rate: float) -> Calibration:
+    """With the threshold set on a user's own writers. A model that never saw an all-human text now has."""
+    check_enough(_pieces(humans), rate)
+    checked = replace(calibration, human_odds=calibration.human_odds or (1.0, 0.0))
+    return with_threshold(checked, humans, measured_on, rate)

@@ -1,0 +1,53 @@
+"""Where evidence takes a step up, whatever its level. On a new kind of text it keeps its step and loses its level."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from semeval_c.decoding.boundary import Estimate, softmax, with_human_odds
+
+Scores = NDArray[np.float64]
+_LIMIT = 4
+# The pairs of means, a human's and a machine's, that bounded log odds may have in a text.
+LEVELS = np.array([(human, machine) for human in range(-6, 1) for machine in range(human + 2, 7)]) / 1.5
+# Neighbouring units see the same words, so their evidence is far from independent.
+_VARIANCE = 24
+
+
+def bounded(log_odds: NDArray[Any]) -> Scores:
+    """So that a few very sure units cannot decide."""
+    return _LIMIT * np.tanh(np.asarray(log_odds, np.float64) / _LIMIT)
+
+
+def adaptive_evidence(log_odds: NDArray[Any], cuts: NDArray[Any]) -> Scores:
+    """The score of a boundary after each number of units in `cuts`, without taking 0 to divide the two authors.
+
+    Log odds often rise from very human to slightly human, and a plain sum then runs to the text's end. So each side
+    is taken to scatter round a mean of its own, and the likelihood is summed over every pair of `LEVELS`.
+    """
+    values = bounded(log_odds)
+    before, scores = np.append(0, values.cumsum())[cuts], np.full(len(cuts), -np.inf)
+    after, units_after = values.sum() - before, len(values) - cuts
+    for human, machine in LEVELS.tolist():
+        fit = human * (before - human * cuts / 2) + machine * (after - machine * units_after / 2)
+        np.logaddexp(scores, fit / _VARIANCE, out=scores)
+    return scores
+
+
+def change_point(evidence: ArrayLike, steps: Sequence[float] = (0.25, 0.5, 1.0, 2.0)) -> Scores:
+    """For each of the `n + 1` boundaries, the log likelihood that the words' mean rises there, against no change.
+
+    The evidence may have any level and scale. `steps` are the rises to expect, in the text's standard deviations.
+    """
+    values = np.asarray(evidence, np.float64)
+    rise = -np.append(0, (values - values.mean()).cumsum()) / max(values.std(), 1e-9)
+    before = np.arange(len(rise))
+    spread = before * (1 - before / len(values))
+    return np.logaddexp.reduce([step * rise - step**2 / 2 * spread for step in steps]) - np.log(len(steps))
+
+
+def from_evidence(evidence: ArrayLike, score: float) -> Estimate:
+    """The estimate of a method that scores each word and the whole text, in any units, higher for a machine's."""
+    return Estimate(with_human_odds(softmax(change_point(evidence)[:-1]), -score), score=float(score))
