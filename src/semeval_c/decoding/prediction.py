@@ -3,19 +3,23 @@
 import math
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from html import escape
 from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
 
-from semeval_c.decoding.boundary import Estimate, Probabilities, by_sentence, given_machine, median, quantile
+from semeval_c.decoding.boundary import COVERAGE, Estimate, Probabilities, by_sentence, given_machine, median, quantile
 from semeval_c.decoding.calibration import Calibration
 from semeval_c.decoding.chain import Chain, passages
 from semeval_c.text import verdict
 from semeval_c.text.document import Document
+from semeval_c.text.printable import printable
 from semeval_c.text.prose import Prose, read_prose
 from semeval_c.text.view import View
 
+HEADLINES = {"machine": "Evidence of machine text", "none": "No machine text found", "undecided": "Undecided"}
+_MARK = "background: #ffc878; color: #1d2329"
 NO_HUMAN_TEXTS = "This model was never checked on all-human texts, and may find machine text in any of them."
 NO_INTERVALS = "This model's intervals were never calibrated, and may hold far fewer than 90% of boundaries."
 
@@ -170,9 +174,20 @@ class Prediction:
         }
 
     def _repr_html_(self) -> str:
-        from semeval_c.evaluation.report.notebook import prediction_html
-
-        return prediction_html(self)
+        """For a notebook. The classes keep it from setting the text between two dollar signs as a formula."""
+        text, marked, done = self.document.text, "", 0
+        for span in self.spans:
+            marked += f'{escape(text[done : span.start_char])}<mark style="{_MARK}" title="{span.p:.0%} machine">'
+            marked += f"{escape(text[span.start_char : span.end_char])}</mark>"
+            done = span.end_char
+        placed = f": label {self.label}, {COVERAGE:.0%} interval {self.interval[0]} to {self.interval[1]}"
+        truth = "" if self.document.label is None else f"; the true label is {self.document.label}"
+        return printable(
+            f"<p><b>{HEADLINES[self.verdict]}</b>{placed * self.machine_found}{truth}.</p>"
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f'<div dir="auto" style="white-space: pre-wrap; max-width: 52rem">{marked}{escape(text[done:])}</div>'
+            f"{''.join(f'<p><small>{escape(warning)}</small></p>' for warning in self.warnings)}</div>"
+        )
 
 
 def _readers_warnings(document: Document) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -35,6 +35,8 @@ class TrainingData:
     # The model that `start` names, and the groups here that it has trained on.
     earlier: "Model[Any] | None" = None
     known_groups: Collection[str] = ()
+    # Trains and calibrates a model that this one is made from.
+    fit: Callable[["Model[Any]", "TrainingData"], None] = lambda model, data: model.fit(data)
 
     def for_part(self, name: str) -> "TrainingData":
         checkpoint = self.checkpoint and self.checkpoint.with_name(f"{self.checkpoint.name}-{name}")
@@ -100,6 +102,10 @@ class Model(ABC, Generic[S]):
         from semeval_c.training.split import split
 
         return split(documents, self.settings)
+
+    def unseen(self, held_out: Sequence[Document]) -> Sequence[Document]:
+        """The held-out texts that may calibrate it. A model made from saved ones drops those that they trained on."""
+        return held_out
 
     def calibrate(self, held_out: Sequence[Document]) -> Calibration:
         from semeval_c.training.calibration import calibrate_model
