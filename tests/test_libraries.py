@@ -15,6 +15,7 @@ import torch
 import transformers
 from torch.utils._python_dispatch import TorchDispatchMode
 from toys import TRAIN, plain_rows, read_jsonl, toy_settings
+from write_fixtures import RELEASED
 
 import semeval_c
 from semeval_c.models.nn import blocks, loop
@@ -64,6 +65,13 @@ def test_the_cache_comes_first_and_a_network_failure_is_one_line(backbones, fail
     assert loaded == "RobertaModel"
     assert ["detector-small" in line for line in faults] == [True, True]
     assert asked == [f"/toy/{name}/resolve/main/config.json" for name in ("busy", "dropped")]
+
+
+def test_onnx_runtime_leaves_nothing_in_the_users_folders(tmp_path):
+    code = "import semeval_c; semeval_c.load('format-1/compact').predict('A text.')"
+    environment = {name: value for name, value in os.environ.items() if name in ("PATH", "PYTHONPATH", "SYSTEMROOT")}
+    subprocess.run([sys.executable, "-c", code], env=environment | {"HOME": str(tmp_path)}, cwd=RELEASED, check=True)
+    assert list(tmp_path.rglob("*")) == []
 
 
 def test_older_weights_load_with_the_background_conversion_off(backbones, tmp_path, monkeypatch):
