@@ -12,6 +12,6 @@ def code_version(*parts: str) -> str:
     """Changes whenever the source does, in these folders or files of the package. Cached results are keyed on it."""
     package, found = Path(__file__).parent, hashlib.sha256()
     for part in map(package.joinpath, parts):
-        for path in [part] if part.is_file() else sorted(part.rglob("*.py"), key=Path.as_posix):
+        for path in sorted(part.rglob("*.py"), key=Path.as_posix) if part.is_dir() else [part]:
             found.update(path.read_bytes())
     return found.hexdigest()[:16]

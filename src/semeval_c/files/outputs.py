@@ -69,31 +69,39 @@ def _status(path: Path) -> os.stat_result | None:
         return None
 
 
-def _check_place(out: Path, inputs: Iterable[Path], *, folder: bool) -> os.stat_result | None:
-    target = out.resolve()  # As `replacing` finds it: `absent/../name` does not exist, and yet is `name`.
-    if ours := _status(target):
-        if any(theirs and os.path.samestat(ours, theirs) for theirs in map(_status, inputs)):
+def _identities(paths: Iterable[Path]) -> set[tuple[int, int]]:
+    return {(found.st_dev, found.st_ino) for found in map(_status, paths) if found}
+
+
+def _check(out: Path, form: Form | None, inputs: set[tuple[int, int]]) -> None:
+    """With no form, `out` is a folder."""
+    target = Path(os.path.realpath(out))  # As `replacing` finds it: `absent/../name` does not exist, and yet is `name`.
+    if there := _status(target):
+        if (there.st_dev, there.st_ino) in inputs:
             raise UsageError(f"{out} is also an input; choose another output")
-        if not (target.is_dir() if folder else target.is_file()):
-            raise UsageError(f"{out} is not a {'folder' if folder else 'regular file'}; choose another output")
-    nearest = target if ours and folder else next(parent for parent in target.parents if _status(parent))
+        if not (target.is_file() if form else target.is_dir()):
+            raise UsageError(f"{out} is not a {'regular file' if form else 'folder'}; choose another output")
+        if form and there.st_size and not has_form(target, form):
+            raise UsageError(f"{out} would be replaced, but it is not {form.name}; move it or choose another output")
+    elif target.is_symlink():
+        raise UsageError(f"{out} is a link that leads back to itself; choose another output")
+    nearest = target if there and not form else next(parent for parent in target.parents if _status(parent))
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(out)) from None
-    return ours
 
 
 def check_file(out: Path, form: Form, inputs: Iterable[Path] = ()) -> None:
     """Refuse an output that cannot be written, or that would replace an input or a file of another form."""
-    there = _check_place(out, inputs, folder=False)
-    if there and there.st_size and not has_form(out.resolve(), form):
-        raise UsageError(f"{out} would be replaced, but it is not {form.name}; move it or choose another output")
+    _check(out, form, _identities(inputs))
 
 
 def check_folder(out: Path, forms: Mapping[str, Form], inputs: Iterable[Path] = ()) -> None:
-    """The same for each file that a command may write or delete in a folder, by its name or by a glob pattern."""
-    _check_place(out, kept := list(inputs), folder=True)
-    for pattern, form in forms.items():
-        for path in sorted(out.resolve().glob(pattern)):
-            check_file(out / path.relative_to(out.resolve()), form, kept)
+    """The same for each file that a command may write or delete in a folder, by its name or a pattern with `*`."""
+    _check(out, None, kept := _identities(inputs))
+    folder = out.resolve()
+    for name, form in forms.items():
+        # A name is not a pattern: it may hold brackets, and the disk may take another case for the same file.
+        for path in sorted(folder.glob(name)) if "*" in name else [folder / name]:
+            _check(out / path.relative_to(folder), form, kept)
