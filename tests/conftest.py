@@ -16,6 +16,7 @@ import telltale
 import toys
 from hypothesis import settings
 
+from semeval_c import version
 from semeval_c.cli.main import main
 from semeval_c.models import registry
 from semeval_c.progress import log
@@ -78,6 +79,21 @@ def cache(tmp_path, monkeypatch):
     """An empty cache for one test."""
     monkeypatch.setenv("SEMEVAL_C_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def edit_source(tmp_path, monkeypatch):
+    """Makes `code_version` see a change in a file of the package."""
+    copy, package = tmp_path / "package", Path(version.__file__).parent
+    shutil.copytree(package, copy, ignore=shutil.ignore_patterns("detector*", "tables", "__pycache__"))
+    monkeypatch.setattr(version, "__file__", str(copy / "version.py"))
+
+    def edit(name):
+        (copy / name).write_bytes((copy / name).read_bytes() + b"# Changed.\n")
+        version.code_version.cache_clear()
+
+    yield edit
+    version.code_version.cache_clear()
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ import pytest
 from toys import DEV, TRAIN, flags, plain_rows, read_jsonl, toy_settings, write_jsonl
 
 import semeval_c
+from semeval_c.entry import predict
 from semeval_c.files.writing import checksums
 from semeval_c.models.nn import loop
 from semeval_c.runtime.cache import Cache
@@ -68,7 +69,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(cli, tmp_path):
 
 @pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_a_killed_prediction_leaves_the_earlier_file(light, tmp_path, sent):
-    out, pipe = write_jsonl(tmp_path / "out.jsonl", [{"earlier": 1}]), tmp_path / "pipe"
+    out, pipe = write_jsonl(tmp_path / "out.jsonl", [{"id": 1, "label": 1}]), tmp_path / "pipe"
     os.mkfifo(pipe)
     process = start("predict", pipe, "--model", light, "--out", out)
     with pipe.open("wb") as stream:
@@ -76,8 +77,46 @@ def test_a_killed_prediction_leaves_the_earlier_file(light, tmp_path, sent):
         stream.flush()
         process.send_signal(sent)
         assert process.communicate(timeout=60)[1] == ""
-    assert read_jsonl(out) == [{"earlier": 1}]
+    assert read_jsonl(out) == [{"id": 1, "label": 1}]
     assert sent == signal.SIGKILL or not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("change", [None, "text", "model", "code", "options", "cache"])
+def test_predict_resumes_with_the_bytes_of_an_unbroken_run(
+    cli, light, cache, edit_source, tmp_path, monkeypatch, change
+):
+    rows, folder, answered, stop = plain_rows(40), shutil.copytree(light, tmp_path / "m"), [], [2]
+    call = ["predict", write_jsonl(tmp_path / "in.jsonl", rows), "--model", folder, "--details", "--out"]
+    stream = semeval_c.Model.stream
+
+    def watched(model, texts):
+        if [len(answered)] == stop:
+            raise KeyboardInterrupt
+        answered.append(texts[0].id)
+        return stream(model, texts)
+
+    monkeypatch.setattr(predict, "_STEP_TEXTS", 10)
+    monkeypatch.setattr(semeval_c.Model, "stream", watched)
+    cli(*call, tmp_path / "resumed", code=130)
+    assert not (tmp_path / "resumed").exists()
+    answered.clear(), stop.clear()
+    if change == "text":
+        write_jsonl(tmp_path / "in.jsonl", [{"id": 0, "text": "Another."}, *rows[1:]])
+    elif change == "model":
+        cli("train", "ratio", "--train", TRAIN, "--out", folder)
+        answered.clear()
+    elif change == "code":
+        edit_source("decoding/prediction.py")
+    elif change == "options":
+        call.remove("--details")
+    elif change == "cache":
+        for entry in cache.rglob("*.npz"):
+            flip_a_byte(entry)
+    cli(*call, tmp_path / "resumed")
+    assert answered == {None: [20, 30], "text": [0, 20, 30]}.get(change, [0, 10, 20, 30])
+    assert change or not list(cache.rglob("*.npz"))
+    cli(*call, tmp_path / "unbroken")
+    assert (tmp_path / "resumed").read_bytes() == (tmp_path / "unbroken").read_bytes()
 
 
 def test_a_closed_pipe_ends_quietly():

@@ -109,6 +109,9 @@ def test_a_recorded_false_alarm_rate_is_quoted_and_changes_no_answer(cli, robust
     assert (recorded.false_alarm_rate, recorded.human_texts, recorded.measured_on) == (0.05, 20, "my class")
     assert before.predict(rows) == after.predict(rows)
     assert "my class" in (folder / "README.md").read_text()
+    (folder / "README.md").write_text("Mine.")
+    assert "is kept" in cli("false-alarms", tmp_path / "h.jsonl", "--model", folder, "--record", "again").err
+    assert (folder / "README.md").read_text() == "Mine."
 
 
 @pytest.mark.parametrize("name", ["robust", "surprisal"])

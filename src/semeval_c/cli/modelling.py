@@ -16,8 +16,11 @@ from semeval_c.cli.options import (
     Seed,
     parse_overrides,
 )
+from semeval_c.decoding.prediction import Prediction
 from semeval_c.evaluation.report.tables import Table
-from semeval_c.files.writing import STREAM, check_output, require_file
+from semeval_c.files.forms import PREDICTIONS
+from semeval_c.files.outputs import check_file
+from semeval_c.files.writing import STREAM, require_file
 from semeval_c.progress import log
 
 Name = Annotated[str, typer.Argument(help="A model name, such as light, surprisal or encoder.")]
@@ -57,17 +60,17 @@ def predict(
     device: Device = None,
     plugins: Plugins = None,
 ) -> None:
-    """Predict each text's boundary."""
-    from semeval_c.entry.predict import predict_file
+    """Predict each text's boundary. Run it again to resume after an interruption."""
+    from semeval_c.entry.predict import label_only, predict_file
     from semeval_c.models.folder import BUNDLED, load_model, locate, model_files
 
     require_file(file)
     if out != STREAM:
-        check_output(out, [file, *model_files(model)])
+        check_file(out, PREDICTIONS, [file, *model_files(model)])
     if locate(model) in BUNDLED.values():
         log.warning("The bundled detector is on the open track: it saw more data than the competition allows.")
     loaded = load_model(model, device, **parse_overrides(overrides))
-    rows = predict_file(loaded, file, out, details=details, adapt=adapt)
+    rows = predict_file(loaded, file, out, row=Prediction.details if details else label_only, adapt=adapt)
     log.info(f"Wrote {rows:,} predictions to {'standard output' if out == STREAM else out}.")
 
 

@@ -1,27 +1,88 @@
-"""From a file of texts to a file of predictions."""
+"""From a file of texts to a file of predictions. An interrupted run resumes."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.files.jsonl import read_documents, write_rows
-from semeval_c.files.official import count_rows
-from semeval_c.models.base import Model, is_main_process
-from semeval_c.progress import track
+from semeval_c.models.base import Model, is_main_process, process_count
+from semeval_c.models.identity import answers_identity
+from semeval_c.progress import log, track
+from semeval_c.runtime.cache import Cache
+from semeval_c.text.document import Document
 from semeval_c.training.adaptation import adapted
+from semeval_c.version import code_version
+
+Row = dict[str, Any]
+
+# What one process answers between two saves: seconds of work for the detector on one core.
+_STEP_WORDS, _STEP_TEXTS = 8_000, 512
 
 
-def predict_file(model: Model[Any], path: Path, out: Path, *, details: bool = False, adapt: bool = False) -> int:
-    """Write a prediction for each row, in order. Returns their number."""
+def label_only(prediction: Prediction) -> Row:
+    return {"label": prediction.label}
+
+
+def _steps(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """The texts alone decide where a step ends, never the clock: the batches show in an answer's last digits."""
+    step, words = [], 0
+    for document in documents:
+        step.append(document)
+        words += document.n_words
+        if words >= _STEP_WORDS * process_count() or len(step) >= _STEP_TEXTS:
+            yield step
+            step, words = [], 0
+    if step:
+        yield step
+
+
+def _in_every_process(fact: bool) -> bool:
+    """Processes answer a step together, and on several hosts their caches differ."""
+    if process_count() == 1:
+        return fact
+    from accelerate.utils import gather_object
+
+    return all(gather_object([fact]))
+
+
+def _resumed(
+    steps: Iterable[list[Document]], answer: Callable[[list[Document]], list[Row]], done: Cache
+) -> Iterator[Row]:
+    """Each step's rows, from `done` if an interrupted run got that far."""
+    told = False
+    for step in steps:
+        key = [(document.id, document.text) for document in step]
+        if _in_every_process((kept := done.read(key)) is not None) and kept is not None:
+            if not told:
+                log.info("Resuming an interrupted run.")
+            rows, told = json.loads(kept.tobytes()), True
+        else:
+            rows = answer(step)
+            done.write(key, np.frombuffer(json.dumps(rows).encode(), np.uint8))
+        yield from rows
+
+
+def predict_file(
+    model: Model[Any], path: Path, out: Path, *, row: Callable[[Prediction], Row] = label_only, adapt: bool = False
+) -> int:
+    """Write each text's id and `row`, in order. Returns their number. The caller has checked `out`."""
+
+    def answer(step: list[Document]) -> list[Row]:
+        return [{"id": p.document.id, **row(p)} for p in (adapted(model, step) if adapt else model.stream(step))]
+
+    # A first pass finds a bad last line before hours are spent. A pipe can be read only once.
+    total = sum(1 for _ in read_documents(path, "ignored")) if path.is_file() else None
     documents = read_documents(path, "ignored")
+    how = [model.settings.model_dump(mode="json"), model.device, adapt, row.__qualname__, str(out.resolve())]
+    done = Cache("unfinished-predictions", answers_identity(model.card), code_version("training", "entry"), how)
     if adapt:
-        predictions: Iterable[Prediction] = adapted(model, list(documents))
+        rows: Iterable[Row] = _resumed([list(documents)], answer, done)
     else:
-        # A first pass finds a bad last line before hours are spent. A pipe can be read only once.
-        total = count_rows(path) if path.is_file() else None
-        predictions = track(model.stream(documents), f"Predicting {path.name}", total)
-    rows = ({"id": p.document.id, **(p.details() if details else {"label": p.label})} for p in predictions)
-    if not is_main_process():
-        return sum(1 for _ in rows)
-    return write_rows(out, rows)
+        rows = track(_resumed(_steps(documents), answer, done), f"Predicting {path.name}", total)
+    count = write_rows(out, rows) if is_main_process() else sum(1 for _ in rows)
+    done.clear()
+    return count

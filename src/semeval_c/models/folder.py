@@ -3,24 +3,32 @@
 import json
 import re
 import shutil
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from semeval_c.errors import DataError, UsageError
-from semeval_c.files.writing import check_output, checksums, replacing, sha256, write_json, write_text
+from semeval_c.errors import DataError, UsageError, first_line
+from semeval_c.files.outputs import check_folder
+from semeval_c.files.writing import checksums, digest, replacing, sha256, write_json, write_text
 from semeval_c.models.base import Model
 from semeval_c.models.card import FORMAT_VERSION, Card
+from semeval_c.models.fingerprints import FINGERPRINTS
 from semeval_c.models.hub import fetch_model
+from semeval_c.models.migration import migrate
 from semeval_c.models.readme import readme
 from semeval_c.models.registry import HOW_TO_REGISTER, built_in, known_name, model_type
 from semeval_c.models.settings import RunSettings, causes
+from semeval_c.progress import log
 
 CONFIG = "config.json"
 README = "README.md"
 BUNDLED = {name: Path(__file__).parent.with_name(name) for name in ("detector", "detector-small")}
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".gitattributes"}
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+# The Hub puts one in every repository.
+_GIT_ATTRIBUTES = ".gitattributes"
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 Name = str | Path | None
@@ -58,9 +66,14 @@ def read_card(folder: Path) -> Card:
             "upgrade semeval-c"
         )
     try:
-        return Card.model_validate(values)
+        card = Card.model_validate(migrate(values))
     except ValidationError as error:
         raise DataError(f"{path} is damaged: {causes(error)}") from None
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise DataError(f"{path} is damaged: a value is missing or of the wrong type ({first_line(error)})") from None
+    if FINGERPRINTS in card.files and (folder / FINGERPRINTS).is_file():
+        card.fingerprints = (folder / FINGERPRINTS).read_bytes()
+    return card
 
 
 def verify(folder: Path, card: Card) -> None:
@@ -84,7 +97,7 @@ def load_model(name: Name, device: str | None = None, **changes: Any) -> Model[A
     kind = without_torch or model_type(card.model).settings_type
     try:
         changed = {key: changes[key] for key in changes.keys() & kind.model_fields}
-        settings = kind.parse({**kind.when_absent, **card.settings, **changed})
+        settings = kind.parse(card.settings | changed)
     except UsageError as error:
         raise DataError(f"{folder / CONFIG} is damaged or from a newer release: {error}") from None
 
@@ -94,8 +107,11 @@ def load_model(name: Name, device: str | None = None, **changes: Any) -> Model[A
         return model
 
     if without_torch:
-        return built_in("evidence.exported.open_fastest")(folder, settings, card, device, plainly)
-    return plainly(device)
+        model = built_in("evidence.exported.open_fastest")(folder, settings, card, device, plainly)
+    else:
+        model = plainly(device)
+    model.name = folder.resolve().name if folder == Path(name or "").expanduser() else str(name or "detector")
+    return model
 
 
 def model_files(name: Name) -> list[Path]:
@@ -103,42 +119,77 @@ def model_files(name: Name) -> list[Path]:
     folder = locate(name)
     card = read_card(folder)
     local = [path for backbone in card.backbones for path in Path(backbone.id).glob("*")]
-    return [*(folder / name for name in (CONFIG, *card.files)), *local]
+    return [*(folder / name for name in (CONFIG, README, *card.files)), *local]
 
 
-def check_replaceable(folder: Path) -> None:
-    """Saving replaces a folder whole, so it may hold an earlier model and nothing else."""
-    check_output(folder, [], folder=True)
-    check_output(folder.resolve().parent, [], folder=True)
-    folder = folder.resolve()
+def check_replaceable(folder: Path, inputs: Iterable[Path] = ()) -> None:
+    """Saving replaces a folder whole, so it may hold an earlier model that is not an input, and nothing else."""
+    check_folder(folder, {}, inputs := list(inputs))
+    check_folder((target := folder.resolve()).parent, {})
+    if inside := [path for path in inputs if path.exists() and path.resolve().is_relative_to(target)]:
+        raise UsageError(f"{folder} holds {inside[0]}, which is an input; choose another output")
     try:
-        ours = {CONFIG, README, *read_card(folder).files}
+        ours = {CONFIG, README, _GIT_ATTRIBUTES, *read_card(target).files}
     except (UsageError, DataError):
-        ours = set()
-    for path in folder.rglob("*"):
-        name = path.relative_to(folder).as_posix()
-        if path.is_file() and name not in ours and path.name not in _LITTER:
+        ours = {_GIT_ATTRIBUTES}
+    for path in sorted(target.rglob("*")):
+        name = path.relative_to(target).as_posix()
+        if (path.is_symlink() or not path.is_dir()) and name not in ours and path.name not in _LITTER:
             raise UsageError(
                 f"{folder} holds {name}, which is not part of a readable model; move it or choose another folder"
             )
 
 
+def _keeps_readme(folder: Path) -> bool:
+    """Whether the model in the folder has a page that someone has edited."""
+    page = (folder / README).read_text("utf-8", "replace") if (folder / README).is_file() else ""
+    if edited := bool(page) and digest(page) != read_card(folder).readme_digest:
+        log.warning(f"{folder / README} has been edited, so it is kept, and may now be out of date. {CONFIG} is not.")
+    return edited
+
+
 def write_card(folder: Path, card: Card) -> None:
+    """`config.json`, and `README.md` unless it has been edited."""
+    kept, page = _keeps_readme(folder), readme(card)
+    card.readme_digest = digest(page)
     write_json(folder / CONFIG, card.model_dump(mode="json"))
-    write_text(folder / README, readme(card))
+    if not kept:
+        write_text(folder / README, page)
 
 
-def save_model(model: Model[Any], folder: Path) -> None:
+def _write_folder(folder: Path, card: Card, write_state: Callable[[Path], None]) -> None:
     from safetensors import SafetensorError
 
     check_replaceable(folder)
+    earlier = folder.resolve()
     with replacing(folder) as draft:
         draft.mkdir()
         try:
-            model.save_state(draft)
+            write_state(draft)
         except SafetensorError as error:
             raise DataError(f"{folder} could not be written: {error}") from None
-        model.card.files = checksums(draft)
-        write_card(draft, model.card)
+        if card.fingerprints:
+            (draft / FINGERPRINTS).write_bytes(card.fingerprints)
+        card.files = checksums(draft)
+        write_card(draft, card)
+        for name in [_GIT_ATTRIBUTES, *[README] * _keeps_readme(earlier)]:
+            if (earlier / name).exists():
+                shutil.copyfile(earlier / name, draft / name)
         for path in draft.rglob("*.safetensors"):  # safetensors makes files that only their owner can read.
             shutil.copymode(draft / CONFIG, path)
+
+
+def save_model(model: Model[Any], folder: Path) -> None:
+    _write_folder(folder, model.card, model.save_state)
+
+
+def copy_state(source: Path, card: Card, folder: Path) -> None:
+    """What a saved model has learned, as it is stored."""
+    for name in card.files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / name, folder / name)
+
+
+def copy_model(name: Name, card: Card, folder: Path) -> None:
+    """A saved model under another card."""
+    _write_folder(folder, card, partial(copy_state, locate(name), card))

@@ -47,6 +47,7 @@ def _front_matter(card: Card) -> str:
 def _training(card: Card) -> list[str]:
     uses = {
         "training": card.train_files,
+        "calibration only": card.calibration_files,
         "choosing the epoch, and calibration": [card.dev_file] if card.dev_file else [],
         "training a model that this one is made from": card.other_files,
     }

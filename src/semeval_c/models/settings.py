@@ -54,9 +54,6 @@ class RunSettings(Overridable):
 class Settings(Overridable):
     """A model's."""
 
-    # What a folder that lacks a setting was trained with, where that is not today's default.
-    when_absent: ClassVar[Mapping[str, Any]] = {}
-
     # The share of the training groups kept back to pick an epoch and to calibrate.
     held_out: Rate = 0.15
     # Domains, topics, sources or files kept out of training. Their human texts set the threshold.

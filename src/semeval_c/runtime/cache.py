@@ -1,5 +1,6 @@
 """Arrays on disk, one file an entry, safe to share between commands and to delete."""
 
+import shutil
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ Array = NDArray[Any]
 
 
 class Cache:
-    """`identity` is everything but the item that decides an entry: extractor version, model, settings."""
+    """`identity` is everything but the item that decides an entry: the `code_version`, model, settings."""
 
     def __init__(self, kind: str, *identity: object) -> None:
         self.kind = kind
@@ -46,6 +47,9 @@ class Cache:
         except OSError as error:
             log.warning(f"Going on without caching {self.kind}: {self.folder}: {error.strerror}.")
             self.writable = False
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def get(self, items: Sequence[Any], compute: Callable[[list[Any]], Iterable[Array]]) -> list[Array]:
         """Each item's array. `compute` gets the distinct items that are missing, and yields theirs in order."""

@@ -12,8 +12,8 @@ from semeval_c.runtime.cache import Array, Cache
 from semeval_c.runtime.devices import compute_dtype, padded_length
 from semeval_c.runtime.running import Precision
 from semeval_c.text.subwords import PLAIN_TEXT
+from semeval_c.version import code_version
 
-VERSION = 1
 _MOST_TOKENS = 256
 _BATCH = 32
 
@@ -22,7 +22,8 @@ class SentenceEmbedder:
     def __init__(self, name: str, revision: str | None, device: torch.device, precision: Precision = "auto") -> None:
         self.backbone, self.device, self.dtype = Pretrained(name, revision), device, compute_dtype(device, precision)
         self.width: int = self.backbone.config.hidden_size
-        self.cache = Cache("sentence-embeddings", VERSION, self.backbone.revision, str(self.dtype), device.type)
+        code = code_version("runtime", "text/subwords.py")
+        self.cache = Cache("sentence-embeddings", code, self.backbone.revision, str(self.dtype), device.type)
 
     @cached_property
     def model(self) -> Any:

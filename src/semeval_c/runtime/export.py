@@ -56,13 +56,13 @@ def export(
             raise SetupError("this network's ONNX graph does not give its answers")
 
 
-def quantize(path: Path) -> None:
+def quantize(path: Path, *, embeddings: bool = True) -> None:
     """To int8, in place. A weight keeps 7 bits, as a CPU without VNNI overflows on 8."""
     from onnxruntime.quantization import quantize_dynamic
 
     disabled = logging.root.manager.disable
     logging.disable(logging.WARNING)  # It advises a step that is for convolutional networks.
     try:
-        quantize_dynamic(path, path, ["MatMul", "Gather"], per_channel=True, reduce_range=True)
+        quantize_dynamic(path, path, ["MatMul", *["Gather"] * embeddings], per_channel=True, reduce_range=True)
     finally:
         logging.disable(disabled)

@@ -13,10 +13,12 @@ from semeval_c.errors import first_line
 from semeval_c.files.writing import cache_folder, checksums, digest, replacing, write_json
 from semeval_c.progress import log
 from semeval_c.runtime.cache import Array
+from semeval_c.version import code_version
 
 T = TypeVar("T")
 
-_VERSION = 1
+# The code that builds a network and exports it.
+_EXPORTING = ("runtime", "models/nn", "models/evidence", "text/subwords.py", "text/lexical.py")
 _CHECKSUMS = "checksums.json"
 # Each takes hundreds of megabytes, and every retraining makes another.
 _MOST_CACHED = 8
@@ -58,7 +60,7 @@ def _intact(folder: Path) -> bool:
 
 
 def _entry(identity: object) -> Path:
-    return cache_folder("onnx", digest(_VERSION, identity))
+    return cache_folder("onnx", digest(code_version(*_EXPORTING), identity))
 
 
 def cached(identity: object) -> Path | None:

@@ -1,6 +1,5 @@
 """From labelled files to a calibrated model in its folder."""
 
-import inspect
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,28 +9,33 @@ from semeval_c.errors import DataError, SemevalError, UsageError
 from semeval_c.files.splits import group_key
 from semeval_c.files.writing import cache_folder, checksums, digest, sha256
 from semeval_c.models.base import Model, TrainingData, is_main_process, process_count
-from semeval_c.models.card import Card
+from semeval_c.models.card import ORIGIN, Card
+from semeval_c.models.fingerprints import fingerprints, united
 from semeval_c.models.folder import BUNDLED, check_replaceable, load_model, read_card, save_model, verify
-from semeval_c.models.registry import MODELS, create, known_name
+from semeval_c.models.identity import model_code
+from semeval_c.models.registry import create, known_name
 from semeval_c.models.settings import items
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.training.labelled import read_labelled
-from semeval_c.training.split import leave_out
+from semeval_c.training.split import is_left_out, leave_out, split
+from semeval_c.training.track import why_open
+from semeval_c.version import code_version
 
 # The settings that can name local files or folders, whose contents then decide a model too.
 _PATH_SETTINGS = ("backbone", "members", "start", "teacher", "vocabulary", "pipeline")
 
 
+def _named_paths(model: Model[Any]) -> list[Path]:
+    names = [item for key in _PATH_SETTINGS for item in items(str(model.card.settings.get(key, "")))]
+    return [path for name in names if (path := BUNDLED.get(name, Path(name).expanduser())).exists()]
+
+
 def recipe(model: Model[Any], files: Sequence[str], dev: str | None = None) -> str:
     """A name for everything that decides what training this untrained model on the files with these SHA-256s gives."""
-    names = [item for key in _PATH_SETTINGS for item in items(str(model.card.settings.get(key, "")))]
-    named = [BUNDLED.get(name, Path(name).expanduser()) for name in names]
-    if model.card.model not in MODELS and (code := getattr(inspect.getmodule(type(model)), "__file__", None)):
-        named.append(Path(code))
-    contents = [checksums(path) if path.is_dir() else sha256(path) for path in named if path.exists()]
-    card = model.card.model_dump(include={"model", "settings", "seed", "track", "package_version"})
-    return digest(card, [*files], dev, contents)
+    contents = [checksums(path) if path.is_dir() else sha256(path) for path in _named_paths(model)]
+    code = [model_code(model.card.model), code_version("training", "files/splits.py", "files/jsonl.py")]
+    return digest(model.card.model_dump(include={"model", "settings", "seed", "track"}), [*files], dev, contents, code)
 
 
 def _as_read(model: Model[Any], documents: Sequence[Document]) -> list[Document]:
@@ -58,7 +62,7 @@ def part(whole: Model[Any], name: str, data: TrainingData, role: str, seed: int 
         raise UsageError(f"a `{name}` model can be made from another only as a saved folder; write it as a path")
     model = create(name, seed=whole.card.seed + seed, track=whole.card.track, device=whole.device)
     model.card.train_files, model.card.dev_file = whole.card.train_files, whole.card.dev_file
-    model.card.held_out_groups = whole.card.held_out_groups
+    model.card.held_out_groups, model.card.fingerprints = whole.card.held_out_groups, whole.card.fingerprints
     log.info(f"Training {name}, which {whole.card.model} is made from.")
     fit(model, replace(data.for_part(role), earlier=None, known_groups=()))
     return model
@@ -71,9 +75,19 @@ def _going_on(model: Model[Any], start: str, data: TrainingData) -> TrainingData
         raise UsageError(f"start: {start} must hold a `{model.card.model}` model")
     model.card.inherit([earlier.card])
     new = {document.group for document in earlier.card.unseen([*data.train, *data.held_out])}
-    train = [*data.train, *(document for document in data.held_out if document.group not in new)]
+    barred = new | {document.group for document in data.held_out if is_left_out(document, model.settings)}
+    train = [*data.train, *(document for document in data.held_out if document.group not in barred)]
     held_out = [document for document in data.held_out if document.group in new]
     return TrainingData(train, held_out, data.checkpoint, earlier, {d.group for d in train} - new)
+
+
+def _record(card: Card, data: TrainingData) -> None:
+    """Which texts and files are trained on, and which are not."""
+    card.held_out_groups = sorted({group_key(document) for document in data.held_out})
+    card.fingerprints = united([card.fingerprints, fingerprints(data.train)])
+    trained = {document.fields[ORIGIN].sha256 for document in data.train if ORIGIN in document.fields}
+    card.calibration_files = [source for source in card.train_files if source.sha256 not in trained]
+    card.train_files = [source for source in card.train_files if source.sha256 in trained]
 
 
 def train_on(
@@ -81,15 +95,24 @@ def train_on(
     documents: Sequence[Document],
     dev: Sequence[Document] | None = None,
     checkpoint: Path | None = None,
+    *,
+    demote: bool = False,
 ) -> None:
-    """Split, fit and calibrate. `dev` takes the place of the held-out groups."""
+    """Split, fit and calibrate. `dev` takes the place of the held-out groups.
+
+    A false claim to the official track is refused, unless `demote` lets the model go on as an open one.
+    """
     if not documents:
         raise DataError("there are no texts to train on")
-    train, held_out = model.split(documents) if dev is None else leave_out(documents, model.settings)
+    if model.card.track == "official" and (reason := why_open(model, [*documents, *(dev or ())])):
+        if not demote:
+            raise UsageError(f"{reason}, and an official model sees only the subtask C training file; use track open")
+        model.card.open_track(reason)
+    train, held_out = (split if dev is None else leave_out)(documents, model.settings)
     data = TrainingData(train, held_out, checkpoint)
     if start := getattr(model.settings, "start", ""):
         data = _going_on(model, start, data)
-    model.card.held_out_groups = sorted({group_key(document) for document in data.held_out})
+    _record(model.card, data)
     data = replace(data, held_out=[*(dev or ()), *data.held_out])
     log.info(f"Training {model.card.model} on {len(data.train):,} texts, with {len(data.held_out):,} held out.")
     fit(model, data)
@@ -101,9 +124,11 @@ def delete_checkpoints(checkpoint: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def train(model: Model[Any], files: Sequence[Path], out: Path, dev: Path | None = None) -> None:
+def train(
+    model: Model[Any], files: Sequence[Path], out: Path, dev: Path | None = None, *, demote: bool = False
+) -> None:
     """Fit an untrained model on labelled files and save it. An interrupted call resumes when repeated."""
-    check_replaceable(out)
+    check_replaceable(out, [*files, *filter(None, [dev]), *_named_paths(model)])
     documents, held_out = [], None
     for path in files:
         rows, source = read_labelled(path)
@@ -114,7 +139,7 @@ def train(model: Model[Any], files: Sequence[Path], out: Path, dev: Path | None 
     card = model.card
     key = recipe(model, [source.sha256 for source in card.train_files], card.dev_file.sha256 if card.dev_file else None)
     checkpoint = cache_folder("checkpoints", f"{key}-{process_count()}")
-    train_on(model, documents, held_out, checkpoint)
+    train_on(model, documents, held_out, checkpoint, demote=demote)
     model.card.training["recipe"] = key
     if is_main_process():
         save_model(model, out)
@@ -134,8 +159,9 @@ def is_up_to_date(model: Model[Any], files: Sequence[Path], out: Path) -> bool:
 
 
 def train_if_outdated(model: Model[Any], files: Sequence[Path], out: Path) -> Card:
+    """For a command that chooses the track itself: the model is on the official one if it can be."""
     if is_up_to_date(model, files, out):
         log.info(f"The model in {out} is up to date.")
     else:
-        train(model, files, out)
+        train(model, files, out, demote=True)
     return read_card(out)

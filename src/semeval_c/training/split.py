@@ -32,6 +32,7 @@ def leave_out(documents: Sequence[Document], settings: Settings) -> tuple[list[D
 
 
 def split(documents: Sequence[Document], settings: Settings) -> tuple[list[Document], list[Document]]:
+    """What to train on and what to hold out. It ignores the seed, so that models can be pooled."""
     remaining, left_out = leave_out(documents, settings)
     train, held_out = hold_out(remaining, settings.held_out)
     return train, held_out + left_out

@@ -1,0 +1,93 @@
+"""Folders that earlier releases stored."""
+
+import json
+import shutil
+
+import pytest
+from toys import DEV, TRAIN, plain_rows, read_jsonl, write_jsonl
+from write_fixtures import RELEASED
+
+import semeval_c
+from semeval_c.files.writing import checksums
+from semeval_c.models import migration
+from semeval_c.models.folder import read_card, write_card
+from semeval_c.models.migration import migrate, migrate_tensors
+from semeval_c.models.registry import model_type
+from semeval_c.training.labelled import read_labelled
+
+CONFIGS = sorted(path for path in RELEASED.rglob("config.json") if "format_version" in path.read_text())
+WITH_A_PAGE = ["format-1/compact", "detector-2"]
+
+
+def stored(folder):
+    return json.loads((RELEASED / folder / "config.json").read_text())
+
+
+def test_migrating_fills_only_gaps_gives_settings_that_parse_and_is_done_once():
+    assert len(CONFIGS) > 30
+    for path in CONFIGS:
+        now = migrate(before := stored(path.parent))
+        model_type(now["model"]).settings_type.parse(now["settings"])
+        assert all(before["settings"].get(key, value) == value for key, value in now["settings"].items())
+        assert migrate(now) == now
+
+
+def test_an_absent_setting_is_what_it_was_and_not_todays_default():
+    for name, key in (("encoder", "joints"), ("surprisal", "phrase_dropout")):
+        assert getattr(model_type(name).settings_type(), key) > 0
+        assert migrate(stored(f"format-1/{name}"))["settings"][key] == 0
+    parts = migrate(stored("format-1/combined-lstm"))["training"]["parts"]
+    assert parts["char-lstm"]["settings"]["texts_at_once"] == 0
+
+
+def test_a_dropped_setting_goes(monkeypatch):
+    monkeypatch.setattr(migration, "DROPPED_SETTINGS", [(("light",), {"width"})])
+    assert "width" not in migrate(stored("format-1/light"))["settings"]
+    assert "width" in migrate(stored("format-1/surprisal"))["settings"]
+
+
+def test_tensors_take_todays_names_and_only_a_known_gap_is_filled():
+    untrained = {"m.0.head.output": "new", "m.0.familiar": "new", "m.0.level": "new"}
+    assert migrate_tensors({"m.0.output": "old"}, untrained) == {"m.0.head.output": "old", "m.0.familiar": "new"}
+    current = dict.fromkeys(untrained, "learned")
+    assert migrate_tensors(current, untrained) == current
+
+
+def test_the_released_detector_did_not_train_on_its_calibration_files():
+    card = read_card(RELEASED / "detector-2")
+    assert [source.name for source in card.calibration_files] == ["edited.jsonl", "human.jsonl", "mixed.jsonl"]
+    assert len(card.train_files) == 9
+
+
+@pytest.mark.parametrize("name", WITH_A_PAGE)
+@pytest.mark.parametrize("edit", ["", "Mine.\n"])
+def test_a_released_page_is_replaced_unless_it_was_edited(name, edit, tmp_path):
+    shutil.copy(RELEASED / name / "config.json", tmp_path)
+    (tmp_path / "README.md").write_text(page := (RELEASED / name / "README.md").read_text() + edit)
+    write_card(tmp_path, read_card(tmp_path).model_copy(update={"seed": 77}))
+    assert ((tmp_path / "README.md").read_text() == page) == bool(edit)
+
+
+def test_a_folder_without_fingerprints_knows_a_resaved_part_of_its_training_file(cli, plain_file, tmp_path):
+    cli("train", "ratio", "--train", plain_file, "--out", tmp_path / "m", "--set", "held_out=0.2")
+    card = read_card(tmp_path / "m")
+    part = read_labelled(write_jsonl(tmp_path / "part.jsonl", read_jsonl(plain_file)[::2]))[0]
+    other = read_labelled(write_jsonl(tmp_path / "other.jsonl", plain_rows(50, 900)))[0]
+    expected = card.unseen(part + other)
+    assert len(other) < len(expected) < len(other) + len(part) / 2
+    assert card.model_copy(update={"fingerprints": b"", "files": {}}).unseen(part + other) == expected
+
+
+def test_a_released_folder_is_left_as_it_is_and_saves_as_todays(tmp_path):
+    before, model = checksums(folder := RELEASED / "learned" / "light"), semeval_c.load(RELEASED / "learned" / "light")
+    model.save(tmp_path / "m")
+    assert semeval_c.load(tmp_path / "m").predict(DEV) == model.predict(DEV)
+    assert checksums(folder) == before
+
+
+@pytest.mark.parametrize(
+    "change", [{"settings": []}, {"train_files": [{}]}, {"model": None}, {"files": {"../x": "0"}}, {"training": 3}]
+)
+def test_a_config_of_the_wrong_shape_is_called_damaged(cli, tmp_path, change):
+    (tmp_path / "config.json").write_text(json.dumps(stored("format-1/ratio") | change))
+    assert "config.json is damaged" in cli("predict", TRAIN, "--model", tmp_path, "--out", "-", code=1).err
