@@ -13,6 +13,7 @@ from semeval_c.cli.options import (
     Overrides,
     Plugins,
     PredictOverrides,
+    Rate,
     Seed,
     parse_overrides,
 )
@@ -55,6 +56,7 @@ def predict(
     out: Annotated[Path, typer.Option(help="The JSONL file to write, or - for standard output.")],
     model: ModelName = None,
     details: Annotated[bool, typer.Option("--details", help="Add the interval, the passages and the verdict.")] = False,
+    rate: Rate = None,
     adapt: Adapt = False,
     overrides: PredictOverrides = None,
     device: Device = None,
@@ -70,6 +72,8 @@ def predict(
     if locate(model) in BUNDLED.values():
         log.warning("The bundled detector is on the open track: it saw more data than the competition allows.")
     loaded = load_model(model, device, **parse_overrides(overrides))
+    if rate is not None:
+        loaded.card.calibration = loaded.card.calibration.at_rate(rate)
     rows = predict_file(loaded, file, out, row=Prediction.details if details else label_only, adapt=adapt)
     log.info(f"Wrote {rows:,} predictions to {'standard output' if out == STREAM else out}.")
 

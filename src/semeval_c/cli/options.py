@@ -37,6 +37,9 @@ PredictOverrides = Annotated[
 Adapt = Annotated[
     bool, typer.Option("--adapt", help="Also learn from the unlabelled texts, which must open human and end machine.")
 ]
+Rate = Annotated[
+    float | None, typer.Option(metavar="R", help="The share of honest texts that may be flagged, such as 0.005.")
+]
 Data = Annotated[Path | None, typer.Option(help="The data folder. By default data/, or else the sample.")]
 OutFile = Annotated[Path, typer.Option(help="The JSONL file to write.")]
 OutFolder = Annotated[Path, typer.Option(help="The folder to write.")]

@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from semeval_c.errors import SemevalError
-from semeval_c.evaluation.report.tables import printable
 from semeval_c.progress import log
+from semeval_c.text.printable import printable
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 # Only Python raises MemoryError. These are the words of torch on each device, of CUDA's libraries, of ONNX Runtime,

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from semeval_c.decoding.boundary import Calibration
+from semeval_c.decoding.calibration import Calibration
 from semeval_c.files.splits import group_key
 from semeval_c.models.fingerprints import FINGERPRINTS, recognised, united
 from semeval_c.models.migration import is_training_file

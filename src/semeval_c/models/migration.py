@@ -21,7 +21,7 @@ _NEURAL = (*_FINE_TUNED, "light", "surprisal", "baseline", "char-lstm", "sentenc
 # What a folder that lacks a setting was trained with. A later line overrides an earlier one.
 ABSENT_SETTINGS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (_EVERY, {"left_out": "", "false_alarms": 0.005, "prose": False}),
-    (_EVERY, {"calibration_texts": 0, "calibration_human_texts": 0}),
+    (_EVERY, {"calibration_texts": 0, "calibration_human_texts": 0, "pooled_false_alarms": 1.0}),
     (_NEURAL, {"texts_at_once": 0, "judged": 300, "start": ""}),
     (_FINE_TUNED, {"capitals": False, "head": "boundary", "head_rate": 10.0, "phrase_dropout": 0.0}),
     (_FINE_TUNED, {"all_machine": 0.0, "joints": 0.0, "typos": 0.0, "draws": 0.0, "mined": 0}),

@@ -60,6 +60,8 @@ class Settings(Overridable):
     left_out: str = ""
     # The share of those texts that the threshold may flag, in the kind that looks most like a machine's.
     false_alarms: Rate = 0.005
+    # The share of all those texts together that it may flag.
+    pooled_false_alarms: Share = 1.0
     # Calibration reads at most this many mixed texts of a domain, and of its human ones; 0 is all.
     calibration_texts: NonNegativeInt = 0
     calibration_human_texts: NonNegativeInt = 0

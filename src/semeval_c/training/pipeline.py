@@ -13,10 +13,11 @@ from semeval_c.models.card import ORIGIN, Card
 from semeval_c.models.fingerprints import fingerprints, united
 from semeval_c.models.folder import BUNDLED, check_replaceable, load_model, read_card, save_model, verify
 from semeval_c.models.identity import model_code
-from semeval_c.models.registry import create, known_name
+from semeval_c.models.parts import part  # noqa: F401
 from semeval_c.models.settings import items
 from semeval_c.progress import log
 from semeval_c.text.document import Document
+from semeval_c.training.calibration import calibrate_model
 from semeval_c.training.labelled import read_labelled
 from semeval_c.training.split import is_left_out, leave_out, split
 from semeval_c.training.track import why_open
@@ -45,27 +46,13 @@ def _as_read(model: Model[Any], documents: Sequence[Document]) -> list[Document]
 
 def fit(model: Model[Any], data: TrainingData) -> None:
     """Train and calibrate."""
-    data = replace(data, train=_as_read(model, data.train), held_out=_as_read(model, data.held_out))
+    data = replace(data, train=_as_read(model, data.train), held_out=_as_read(model, data.held_out), fit=fit)
     model.fit(data)
     if data.held_out:
-        model.card.calibration = model.calibrate(data.held_out)
+        model.card.calibration = calibrate_model(model, model.unseen(data.held_out))
     domains = {document.fields["domain"] for document in data.train if "domain" in document.fields}
     model.card.domains = sorted({*model.card.domains, *map(str, domains)})
     model.card.training |= {"rows": len(data.train), "held_out_rows": len(data.held_out)}
-
-
-def part(whole: Model[Any], name: str, data: TrainingData, role: str, seed: int = 0, **running: Any) -> Model[Any]:
-    """A model that another is made from: a saved one, or the one of that name, trained now on the same texts."""
-    if known_name(name) is None:
-        return load_model(name, whole.device, **running)
-    if name == whole.card.model:
-        raise UsageError(f"a `{name}` model can be made from another only as a saved folder; write it as a path")
-    model = create(name, seed=whole.card.seed + seed, track=whole.card.track, device=whole.device)
-    model.card.train_files, model.card.dev_file = whole.card.train_files, whole.card.dev_file
-    model.card.held_out_groups, model.card.fingerprints = whole.card.held_out_groups, whole.card.fingerprints
-    log.info(f"Training {name}, which {whole.card.model} is made from.")
-    fit(model, replace(data.for_part(role), earlier=None, known_groups=()))
-    return model
 
 
 def _going_on(model: Model[Any], start: str, data: TrainingData) -> TrainingData:
