@@ -72,11 +72,11 @@ class BaselineSettings(TrainingSettings):
 
 
 class TokenClassifier(Network):
-    def __init__(self, store: BackboneStore, settings: BaselineSettings) -> None:
+    def __init__(self, store: BackboneStore, settings: BaselineSettings, device: torch.device) -> None:
         super().__init__()
         self.backbone, self.settings, kind = store.backbone, settings, "AutoModelForTokenClassification"
         self.backbone.config.num_labels = 2
-        self.model = self.backbone.model(torch.device("cpu"), kind, weights=store.has_weights)
+        self.model = self.backbone.model(device, kind, weights=store.has_weights)
 
     @property
     def decoder(self) -> Decoder:
@@ -113,7 +113,7 @@ class Baseline(NeuralModel[BaselineSettings]):
         return 1 if self.torch_device.type == "cpu" else 4096
 
     def build(self) -> TokenClassifier:
-        return TokenClassifier(self.store, self.settings)
+        return TokenClassifier(self.store, self.settings, self.torch_device)
 
     def _tokens(self, document: Document) -> tuple[list[int], NDArray[np.int64]]:
         """The ids, each word tokenised alone, and each token's word."""

@@ -42,7 +42,7 @@ class EncoderNetwork(Network):
             _HEAD_WIDTH, settings.unit_loss, settings.distance_loss, adaptive=settings.adaptive
         )
         self.window = self.backbone.capacity(settings.window)
-        self.model = self.backbone.model(torch.device("cpu"), weights=store.has_weights)
+        self.model = self.backbone.model(device, weights=store.has_weights)
         _freeze(self.model, settings.frozen_layers)
         for module in self.model.modules():
             if isinstance(module, nn.Dropout):
