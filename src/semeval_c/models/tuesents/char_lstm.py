@@ -13,7 +13,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from semeval_c.decoding.boundary import Estimate, softmax
-from semeval_c.decoding.decoder import IMPOSSIBLE, Array
+from semeval_c.decoding.outputs import IMPOSSIBLE, Array
 from semeval_c.files.jsonl import read_objects
 from semeval_c.files.writing import sha256
 from semeval_c.models.base import TrainingData
@@ -21,7 +21,7 @@ from semeval_c.models.card import Source
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.sampler import Sampler
-from semeval_c.models.settings import Weight, items
+from semeval_c.models.settings import Share, Weight, items
 from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
 from semeval_c.text.augment import resplice
 from semeval_c.text.document import Document
@@ -30,7 +30,7 @@ _NO_CHARACTER = 0x110000
 
 
 class CharSettings(RecurrentSettings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {**PAPER, "embedding": 8, "crop": 0}}
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {**PAPER, "embedding": 8, "crop": 0, "joints": 0}}
 
     networks: PositiveInt = 2
     epochs: PositiveInt = 14
@@ -39,6 +39,8 @@ class CharSettings(RecurrentSettings):
     unit_loss: Weight = 5.0
     # Train on random parts of at most this many words; 0 is whole texts.
     crop: Annotated[int, Field(ge=0)] = 120
+    # The share of the crops that open with words of another human text.
+    joints: Share = 0.2
     # More JSONL files whose `text` fields add characters, as subtasks A and B did in the paper.
     vocabulary: str = ""
     vocabulary_size: PositiveInt = 512
@@ -109,7 +111,9 @@ class CharLSTM(NeuralModel[CharSettings]):
             return [replace(example, real_joint=False) for example in self.encode(resplice(data.train, count, rng))]
 
         crop = (longest // 2, longest) if longest else None
-        return Sampler(self.examples(data), splices=self.settings.splices, splicer=at_words, crop=crop)
+        return Sampler(
+            self.examples(data), splices=self.settings.splices, splicer=at_words, crop=crop, joints=self.settings.joints
+        )
 
     def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
         words = np.arange(len(scores))

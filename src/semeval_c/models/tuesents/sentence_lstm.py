@@ -11,7 +11,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 from torch import Tensor, nn
 
 from semeval_c.decoding.boundary import Estimate, over_words, softmax
-from semeval_c.decoding.decoder import Array
+from semeval_c.decoding.outputs import Array
 from semeval_c.models.base import TrainingData
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.blocks import masked_mean
