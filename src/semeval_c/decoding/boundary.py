@@ -84,7 +84,7 @@ class Estimate:
     evidence: NDArray[Any] | None = None
     # For each word, the learned scores of a switch to the machine, and back, just before it.
     switches: NDArray[Any] | None = None
-    # For each word, a frozen backbone's state, which a model gives only when `with_features` is set.
+    # For each boundary inside the text, the terms of `token_scores`, from which `--adapt` weighs them anew.
     features: NDArray[Any] | None = None
     # The model's own score for the whole text, higher for a machine's. It then says whether there is machine text.
     score: float | None = None
@@ -93,6 +93,8 @@ class Estimate:
     # What `probabilities` count for inside the text, and a language model's log likelihood of each boundary there.
     weight: float = 1.0
     token_scores: NDArray[Any] | None = None
+    # Whether `--adapt` changed it.
+    adapted: bool = False
 
 
 def at_sentence_starts(document: Document, shares: NDArray[Any]) -> Estimate:
