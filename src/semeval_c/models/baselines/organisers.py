@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from semeval_c.decoding.boundary import Estimate, softmax
-from semeval_c.decoding.decoder import LOG_ODDS, Array, Decoder, between_cuts
+from semeval_c.decoding.outputs import LOG_ODDS, Array, Decoder, between_cuts
 from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.heads import unit_loss

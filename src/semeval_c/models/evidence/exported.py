@@ -1,7 +1,6 @@
 """`encoder`, `robust` and `compact` as ONNX graphs, which answer without torch or transformers."""
 
 import json
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from semeval_c.decoding.boundary import Estimate
-from semeval_c.decoding.decoder import Array, Decoder, Outputs, decode, in_pieces, word_estimate
+from semeval_c.decoding.outputs import Array, Decoder, Outputs, in_pieces, mean_opinion, word_estimate
 from semeval_c.errors import UsageError
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.card import Card
 from semeval_c.models.evidence.recipes import FineTuningSettings
+from semeval_c.models.folder import copy_state
 from semeval_c.runtime.graphs import Graph, cached, on_all_cores
 from semeval_c.text.document import Document
 from semeval_c.text.lexical import repeats, token_cues
@@ -63,7 +63,7 @@ class Graphs:
         return outputs
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        return [word_estimate(*decode(self.decoders, outputs)) for outputs in in_pieces(documents, self._outputs)]
+        return [word_estimate(*mean_opinion(self.decoders, outputs)) for outputs in in_pieces(documents, self._outputs)]
 
 
 class Exported(Model[FineTuningSettings]):
@@ -81,9 +81,7 @@ class Exported(Model[FineTuningSettings]):
         return self.graphs.estimate(documents)
 
     def save_state(self, folder: Path) -> None:
-        for name in self.card.files:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(self.folder / name, folder / name)
+        copy_state(self.folder, self.card, folder)
 
     def load_state(self, folder: Path) -> None:
         self.folder = folder.resolve()

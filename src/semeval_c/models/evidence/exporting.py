@@ -50,7 +50,7 @@ def write_graphs(model: Any, folder: Path) -> None:
         rescale(network, lambda: backbone(ids, torch.zeros_like(ids)))
     export(network, backbone, window, folder / BACKBONE)
     if in_int8:
-        quantize(folder / BACKBONE)
+        quantize(folder / BACKBONE, embeddings=model.settings.packed)
     export(network, head, text, folder / HEAD)
     write_text(folder / TOKENIZER, first.backbone.plain.to_str())
     reading = {

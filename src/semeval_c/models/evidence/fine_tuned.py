@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from semeval_c.decoding.boundary import Estimate
-from semeval_c.decoding.decoder import LOG_ODDS
+from semeval_c.decoding.outputs import LOG_ODDS
 from semeval_c.models.base import TrainingData
 from semeval_c.models.evidence.drawing import draw_weights
 from semeval_c.models.evidence.encoder_network import EncoderNetwork
@@ -24,11 +24,11 @@ from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Example
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.sampler import Mining, Sampler
+from semeval_c.models.parts import part
 from semeval_c.models.settings import items
 from semeval_c.text.augment import with_typos
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import tokenize
-from semeval_c.training.pipeline import part
 
 # A human crop is as hard as its most suspect run of this many tokens.
 _SUSPECT_TOKENS = 48

@@ -119,7 +119,6 @@ class EncoderSettings(FineTuningSettings):
             "epochs": 8,
         },
     }
-    when_absent: ClassVar[Mapping[str, Any]] = {"joints": 0.0}
 
     judged: NonNegativeInt = 0
     joints: Share = 0.2
@@ -172,6 +171,7 @@ class CompactSettings(FineTuningSettings):
     learning_rate: PositiveFloat = 1.5e-4
     epochs: PositiveInt = 6
     splices: Weight = 0.5
+    joints: Share = 0.2
     teacher: str = "surprisal"
     packed: bool = True
 

@@ -1,6 +1,6 @@
 """Evidence heads: each reads a row off every unit's vector, and has the loss that teaches it.
 
-`decoder.py` turns the rows into answers, without torch.
+`decoding/outputs.py` turns the rows into answers, without torch.
 """
 
 from dataclasses import replace
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from semeval_c.decoding.chain import EVIDENCE_WEIGHT, PLAIN_SWITCH
-from semeval_c.decoding.decoder import CLOSING, IMPOSSIBLE, LOCAL, LOG_ODDS, OPENING, Decoder
+from semeval_c.decoding.outputs import CLOSING, IMPOSSIBLE, LOCAL, LOG_ODDS, OPENING, Decoder
 from semeval_c.models.nn.batching import Batch
 from semeval_c.models.nn.blocks import masked_mean
 

@@ -11,10 +11,11 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from semeval_c.decoding.boundary import Estimate
-from semeval_c.decoding.decoder import Array, Outputs, decode, in_pieces, word_estimate
+from semeval_c.decoding.outputs import Array, Outputs, in_pieces, mean_opinion, word_estimate
 from semeval_c.errors import DataError, UsageError
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.card import Card
+from semeval_c.models.migration import migrate_tensors
 from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Example, by_length, collate
 from semeval_c.models.nn.judging import asks_whether, boundary_error, share_missed, to_judge
@@ -70,7 +71,7 @@ class NeuralModel(Model[T]):
         return Sampler(self.examples(data))
 
     def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
-        """The estimate that `decode`'s results stand for."""
+        """The estimate that `mean_opinion`'s results stand for."""
         return word_estimate(scores, evidence, switches)
 
     def set_buffers(self, values: Mapping[str, Tensor]) -> None:
@@ -95,19 +96,15 @@ class NeuralModel(Model[T]):
     def _build(self) -> None:
         self.network = Committee([self.build() for _ in range(self.settings.networks)]).to(self.torch_device)
 
-    def _names(self) -> dict[str, str]:
-        """The name in the folder of each tensor that it holds, by its name in the network."""
+    def _tensors(self) -> dict[str, Tensor]:
+        """Those that the folder holds."""
         from_hub = self.store is not None and not self.store.embedded
         fetched = {name for name, values in self.network.named_parameters() if from_hub and not values.requires_grad}
-        return {name: name.replace(".head.", ".") for name in self.network.state_dict() if name not in fetched}
-
-    def _tensors(self) -> dict[str, Tensor]:
-        state = self.network.state_dict()
-        return {stored: state[name] for name, stored in self._names().items()}
+        return {name: tensor for name, tensor in self.network.state_dict().items() if name not in fetched}
 
     def _take(self, tensors: Mapping[str, Tensor]) -> bool:
         if fits := _shapes(tensors) == _shapes(self._tensors()):
-            self.network.load_state_dict({name: tensors[stored] for name, stored in self._names().items()}, False)
+            self.network.load_state_dict(tensors, False)
         return fits
 
     def _finish(self, stored: dict[str, Tensor]) -> None:
@@ -159,7 +156,9 @@ class NeuralModel(Model[T]):
 
     def _read_all(self, documents: Sequence[Document], outputs: Sequence[Outputs]) -> Iterator[Estimate]:
         decoders = [member.decoder for member in self.network.members]
-        return (self.read(document, *decode(decoders, own)) for document, own in zip(documents, outputs, strict=True))
+        return (
+            self.read(document, *mean_opinion(decoders, own)) for document, own in zip(documents, outputs, strict=True)
+        )
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         def run(some: Sequence[Document]) -> list[Outputs]:
@@ -176,6 +175,6 @@ class NeuralModel(Model[T]):
         if self.store:
             self.store.load(folder)
         self._build()
-        if not self._take(stored := load_file(folder / _WEIGHTS)):
+        if not self._take(stored := migrate_tensors(load_file(folder / _WEIGHTS), self._tensors())):
             raise DataError(f"{folder / _WEIGHTS} does not fit the settings in config.json")
         self._finish(stored)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from semeval_c.decoding.decoder import Decoder
+from semeval_c.decoding.outputs import Decoder
 from semeval_c.models.nn.batching import Batch
 from semeval_c.models.nn.heads import Head
 
