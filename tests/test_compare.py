@@ -5,8 +5,7 @@ from statistics import fmean
 import pytest
 from toys import human_rows, plain_row, plain_rows, write_jsonl
 
-from semeval_c.entry import survey
-from semeval_c.evaluation.comparing import comparison, systems
+from semeval_c.evaluation.comparing import comparison, survey, systems
 
 FORMATS = ("table", "markdown", "latex", "csv")
 NEWS = plain_rows(12, 1000, domain="news", generator="gpt") + plain_rows(8, 1100, domain="=1+1", generator="[red]")
@@ -33,7 +32,7 @@ def test_models_files_and_baselines_are_measured_by_domain(compare, light, robus
     off = write_jsonl(tmp_path / "baseline.jsonl", [{"id": row["id"], "label": row["label"] + 7} for row in NEWS])
     people = write_jsonl(tmp_path / "people.jsonl", human_rows(10, 2000))
     ran, results = compare(
-        plain_file, people, "--model", light, "--model", robust, "--pred", off, "--pool", "news,=1+1"
+        plain_file, people, "--no-held-out", "--model", light, "--model", robust, "--pred", off, "--pool", "news,=1+1"
     )
     assert (results["baseline", "news"]["mae"], results["baseline", "news"]["within_5"]) == (7, 0)
     assert ("baseline", "plain") not in results
@@ -52,14 +51,14 @@ def test_models_files_and_baselines_are_measured_by_domain(compare, light, robus
 
 
 def test_held_out_and_limit(compare, light, plain_file):
-    _, results = compare(plain_file, "--model", light, "--held-out")
+    _, results = compare(plain_file, "--model", light)
     assert (results["light", "plain"]["n"], results["light", "news"]["n"]) == (24, 12)
-    assert compare(plain_file, "--model", light, "--limit", 30)[1]["light", "plain"]["n"] == 30
+    assert compare(plain_file, "--model", light, "--no-held-out", "--limit", 30)[1]["light", "plain"]["n"] == 30
 
 
 def test_the_dev_file_is_never_sampled(compare, light, plain_file, tmp_path):
     (dev := tmp_path / "subtaskC_dev.jsonl").write_bytes(plain_file.read_bytes())
-    assert compare(dev, "--model", light, "--limit", 30)[1]["light", "subtaskC_dev"]["n"] == 160
+    assert compare(dev, "--model", light, "--no-held-out", "--limit", 30)[1]["light", "subtaskC_dev"]["n"] == 160
 
 
 def test_predictions_are_cached(compare, light, monkeypatch):
@@ -165,7 +164,7 @@ def test_the_corpus_is_compared_on_its_test_side(cli, corpus, robust, tmp_path):
     assert [domain for domain, row in rows.items() if row["trained_on"]] == ["passages"]
     assert rows["essays"]["detection_rate_at_5"] > 0.9
     assert rows["essays"]["detection_rate_at_1"] is None
-    mean = {key: float(cell) for key, cell in sheet(tmp_path / "out/means.csv")[0].items() if key != "system"}
+    mean = {key: float(cell) for key, cell in sheet(tmp_path / "out/means.csv")[0].items() if key != "system" and cell}
     assert mean["mae"] == pytest.approx(fmean(rows[domain]["mae"] for domain in ("essays", "news")))
     assert mean["mae_interval_low"] <= mean["mae"] <= mean["mae_interval_high"]
     assert mean["word_f1"] == pytest.approx(fmean(rows[domain]["word_f1"] for domain in kinds))

@@ -101,5 +101,5 @@ def test_the_comparison(visit, cli, light, tmp_path):
     page = visit(tmp_path / "out" / "report.html")
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
     assert HOSTILE in page.inner_text("main")
-    assert page.locator("table").count() == len(json.loads((tmp_path / "out" / "tables.json").read_text())) == 7
+    assert page.locator("table").count() == len(json.loads((tmp_path / "out" / "tables.json").read_text())) == 8
     assert page.locator(".mark.true").count() == 3

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from semeval_c.evaluation.report.pages import Report
 
 Limit = Annotated[int | None, typer.Option(min=1, help="Score a sample of this size from each longer file but dev.")]
+ModelSettings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="[MODEL:]KEY=VALUE", help="How to run every model, or one. Repeat for more."),
+]
 
 
 def _publish(report: Report, out: Path, forms: dict[str, Form], inputs: list[Path]) -> None:
@@ -77,8 +81,11 @@ def compare(
         list[str] | None,
         typer.Option(help="A model folder, a Hub id, detector or detector-small. Repeat for more."),
     ] = None,
-    pred: Annotated[list[Path] | None, typer.Option(help="A prediction file. Repeat for more.")] = None,
-    held_out: Annotated[bool, typer.Option("--held-out", help="Drop the texts that any model trained on.")] = False,
+    pred: Annotated[
+        list[Path] | None, typer.Option(help="A prediction file, or a folder of them. Repeat for more.")
+    ] = None,
+    overrides: ModelSettings = None,
+    held_out: Annotated[bool, typer.Option(help="Leave out the texts that any model trained on.")] = True,
     limit: Limit = None,
     pool: Annotated[str, typer.Option(metavar="A,B", help="Also score these domains together.")] = "",
     by: By = None,
@@ -100,6 +107,7 @@ def compare(
         limit=limit,
         pool=items(pool),
         by=by or [],
+        settings=parse_overrides(overrides),
         device=device,
     )
     _publish(comparison_report(compared), out, forms, inputs)
@@ -112,18 +120,21 @@ def compare_folder(
     ] = None,
     out: OutFolder = Path("reports/compare"),
     runs: Annotated[Path, typer.Option(help="Where the trained models are kept.")] = Path("runs"),
+    overrides: ModelSettings = None,
     limit: Limit = 250,
     plugins: Plugins = None,
     device: Device = None,
 ) -> None:
     """Compare on a folder's labelled files and its corpus's test side, training the reference models if needed."""
-    from semeval_c.entry.survey import CORPUS_FIELDS, survey, survey_folder
     from semeval_c.evaluation.comparing.report import comparison_forms, comparison_report
+    from semeval_c.evaluation.comparing.survey import CORPUS_FIELDS, survey, survey_folder
 
     check_folder(out, forms := comparison_forms(CORPUS_FIELDS))
     folder = survey_folder(data)
     notice = "These are the bundled SAMPLE's few model-written texts; the figures mean nothing."
-    compared = survey(folder, model or [], runs, limit, device, plugins or [])
+    compared = survey(
+        folder, model or [], runs, plugins or [], limit=limit, settings=parse_overrides(overrides), device=device
+    )
     _publish(comparison_report(compared, notice * (folder == official.SAMPLE)), out, forms, [])
 
 

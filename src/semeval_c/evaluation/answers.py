@@ -19,10 +19,8 @@ if TYPE_CHECKING:
 
 # The central intervals that the calibration figure checks.
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
-# A cached answer's layout.
-VERSION = 2
 # What a prediction file may have beside an id and a label.
-DETAILS = ("machine_found", "p_all_human", "spans")
+DETAILS = ("machine_found", "p_all_human", "spans", "interval")
 Spans = Sequence[tuple[int, int]]
 
 
@@ -35,6 +33,10 @@ class Gold:
     group: str
     document: Document | None = None
     fields: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def n_words(self) -> int | None:
+        return self.document.n_words if self.document else None
 
     @classmethod
     def of(cls, document: Document) -> "Gold":
@@ -50,8 +52,7 @@ class Gold:
         return cls(row.id, row.label, document.group, row.document(label), row.values)
 
 
-def _spans(row: Row) -> Spans | None:
-    given = row.values.get("spans")
+def _spans(row: Row, name: str, given: Any) -> Spans | None:
     if given is None:
         return None
     listed = isinstance(given, list | tuple)
@@ -59,7 +60,7 @@ def _spans(row: Row) -> Spans | None:
     edges = [whole_number(e) for p in pairs for e in (p if isinstance(p, list | tuple) and len(p) == 2 else [None])]
     whole = [edge for edge in edges if edge is not None]
     if len(whole) < len(edges) or any(a > b for a, b in pairwise([0, *whole])):
-        raise row.error(f"spans {brief(given)} is not a list of [start, end] word indexes, in order")
+        raise row.error(f"{name} {brief(row.values[name])} is not made of [start, end] word indexes, in order")
     return list(zip(whole[::2], whole[1::2], strict=True))
 
 
@@ -76,7 +77,7 @@ class Answer:
     seconds: float | None = None
 
     @classmethod
-    def of(cls, prediction: "Prediction", seconds: float | None = None) -> "Answer":
+    def of(cls, prediction: "Prediction") -> "Answer":
         where = given_machine(prediction.probabilities)
         return cls(
             int(prediction.label),
@@ -85,7 +86,6 @@ class Answer:
             [(int(span.start), int(span.end)) for span in prediction.spans],
             (int(prediction.interval[0]), int(prediction.interval[1])),
             [(quantile(where, (1 - level) / 2), quantile(where, (1 + level) / 2)) for level in LEVELS],
-            seconds,
         )
 
     @classmethod
@@ -97,7 +97,9 @@ class Answer:
             chance = float(chance) if isinstance(chance, str) else chance
         if chance is not None and not (type(chance) in (int, float) and 0 <= chance <= 1):
             raise row.error(f"p_all_human {brief(row.values['p_all_human'])} is not a number from 0 to 1")
-        return cls(row.label, None if found is None else bool(found), chance, _spans(row))
+        [interval] = _spans(row, "interval", [ends] if (ends := row.values.get("interval")) else None) or [None]
+        spans = _spans(row, "spans", row.values.get("spans"))
+        return cls(row.label, None if found is None else bool(found), chance, spans, interval)
 
     def passages(self, n_words: int) -> Spans:
         """Where none are given, the one passage runs from the label to the end."""

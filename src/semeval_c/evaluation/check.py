@@ -50,19 +50,13 @@ def _from_cells(row: Row) -> Row:
             values[name] = cell
             with suppress(ValueError, RecursionError):
                 # pandas saves a list as Python spells it, and some countries write a decimal comma.
-                spelt = cell.replace("'", '"') if name == "spans" else cell.replace(",", ".").lower()
+                spelt = cell.replace("'", '"') if cell.startswith("[") else cell.replace(",", ".").lower()
                 values[name] = json.loads(spelt)
     return replace(row, values=values)
 
 
 def by_id(rows: Iterable[Row]) -> dict[str, Row]:
-    """Each has a whole number for a label, and nothing that is not scored."""
-    return {
-        id_key(row.id): replace(
-            row, values={"id": row.id, "label": row.label, **{name: row.values.get(name) for name in DETAILS}}
-        )
-        for row in with_unique_ids(rows)
-    }
+    return {id_key(row.id): row for row in with_unique_ids(rows)}
 
 
 def read_predictions(path: Path, *, csv: bool = True) -> dict[str, Row]:

@@ -1,8 +1,6 @@
 """Grouped folds times seeds, each fold trained by the procedure of `train`."""
 
-import inspect
 import logging
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,10 +12,12 @@ from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation import answers
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.scoring import Result, score_runs
+from semeval_c.evaluation.identity import identity
+from semeval_c.evaluation.metrics import Result
+from semeval_c.evaluation.scoring import score_runs
 from semeval_c.evaluation.subsets import subsets
 from semeval_c.files.splits import fold_numbers
-from semeval_c.files.writing import cache_folder, digest, sha256
+from semeval_c.files.writing import cache_folder, digest
 from semeval_c.models.base import Model
 from semeval_c.models.folder import BUNDLED
 from semeval_c.models.registry import create
@@ -39,13 +39,9 @@ def quietly() -> Iterator[None]:
         log.setLevel(level)
 
 
-def code_checksum(kind: type) -> str:
-    """Our version does not change when someone edits a model of their own, so its cached answers depend on this."""
-    theirs = [c for c in kind.__mro__ if issubclass(c, Model) and c.__module__.split(".")[0] != "semeval_c"]
-    try:
-        return digest([sha256(Path(inspect.getfile(c))) for c in theirs])
-    except (OSError, TypeError):  # A class from a notebook has no file, so nothing is taken from the cache.
-        return uuid.uuid4().hex
+def training_identity(model: Model[Any]) -> str:
+    """A name for all but the data that decides what an untrained model will answer."""
+    return digest(recipe(model, []), identity(model.card, "training", "files/splits.py"))
 
 
 def predict_fold(
@@ -85,8 +81,8 @@ def contenders(model: str, overrides: Mapping[str, Any], versus: Sequence[Mappin
 
 
 def _fold_answers(model: Model[Any], documents: Sequence[Document], tested: Sequence[bool], data: str) -> list[Answer]:
-    identity = [answers.VERSION, recipe(model, []), code_checksum(type(model)), model.device, data]
-    store, key = Cache("fold-answers", *identity), digest(identity, tested)
+    trained = training_identity(model), model.device, data
+    store, key = Cache("fold-answers", trained), digest(trained, tested)
     if (packed := store.read(key)) is None:
         train, test = ([d for d, t in zip(documents, tested, strict=True) if t == side] for side in (False, True))
         checkpoint = cache_folder("checkpoints", key)

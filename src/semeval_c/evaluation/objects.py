@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.check import align, by_id
 from semeval_c.evaluation.scoring import answers_of, gold_of, read_answers, read_gold
 from semeval_c.files.dataset import as_items, as_row, plain
-from semeval_c.files.jsonl import Row, id_key, to_row, with_unique_ids
+from semeval_c.files.jsonl import Row, to_row, with_unique_ids
 from semeval_c.text.document import Document
 
 _GOLD = "the gold data"
@@ -24,9 +24,7 @@ def _is_file(value: object) -> bool:
 
 def _row(item: Any, source: str, number: int) -> Row:
     if isinstance(item, Prediction):
-        answer = Answer.of(item)
-        details = {"machine_found": answer.machine_found, "p_all_human": answer.p_all_human, "spans": answer.spans}
-        item = {"id": item.document.id, "text": item.document.text, "label": answer.label, **details}
+        item = {"id": item.document.id, "text": item.document.text, **asdict(Answer.of(item))}
     elif isinstance(item, Document):
         item = to_row(item)
     return as_row(item if isinstance(item, Mapping) else {"label": plain(item)}, source, number)
@@ -65,8 +63,7 @@ def _as_run(predictions: Any, gold: Sequence[Gold], name: str) -> list[Answer]:
         return read_answers(Path(predictions).expanduser(), gold, _GOLD)
     rows = _rows(predictions, name)
     if gold[0].id is not None and _have_ids(rows):
-        whole = {id_key(row.id): row for row in rows}
-        rows = [whole[id_key(row.id)] for row in align(by_id(rows), [row.id for row in gold], name, _GOLD)]
+        rows = align(by_id(rows), [row.id for row in gold], name, _GOLD)
     elif len(rows) != len(gold):
         raise DataError(f"{name} has {len(rows):,} rows, and {_GOLD} {len(gold):,}")
     for row, right in zip(rows, gold, strict=True):

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from semeval_c.evaluation.bootstrap import Difference, group_numbers
+from semeval_c.evaluation.bootstrap import Difference, Groups
 
 SIGNATURE = "± is the standard deviation over runs. 95% intervals and t tests count both runs and groups as random"
 
@@ -28,7 +28,7 @@ def over_runs(values: ArrayLike, groups: Sequence[str], reference: ArrayLike | N
     """
     from scipy.special import stdtr, stdtrit
 
-    index = group_numbers(groups)
+    index = Groups(groups).of(groups)
     sides = [np.asarray(values, dtype=float), *([] if reference is None else [-np.asarray(reference, dtype=float)])]
     by_text = np.sum([side.mean(axis=0) for side in sides], axis=0)
     from_groups = _variance_over_groups(by_text, index)

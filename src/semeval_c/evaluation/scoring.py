@@ -2,22 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from semeval_c.errors import DataError
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.check import align, out_of_range, read_predictions
-from semeval_c.evaluation.metrics import Run, as_answers, measure_runs
-from semeval_c.evaluation.passages import human_chances
+from semeval_c.evaluation.metrics import PAIRED, Result, Run, as_answers, by_subset, summary
 from semeval_c.evaluation.subsets import subsets
+from semeval_c.evaluation.tally import tally
 from semeval_c.files.jsonl import Row, read_rows, source_name
 from semeval_c.progress import log
-
-Result = dict[str, Any]
-
-
-def _lengths(gold: Sequence[Gold]) -> list[int | None]:
-    return [row.document.n_words if row.document else None for row in gold]
 
 
 def gold_of(rows: Sequence[Row]) -> list[Gold]:
@@ -28,7 +21,7 @@ def gold_of(rows: Sequence[Row]) -> list[Gold]:
     gold = [Gold.from_row(row) for row in rows]
     if 0 < len(bare := [row for row in rows if "text" not in row.values]) < len(rows):
         log.warning(str(bare[0].error('no "text" field, though other rows have one; sentences are not scored.')))
-    if error := out_of_range(rows, _lengths(gold)):
+    if error := out_of_range(rows, [row.n_words for row in gold]):
         log.warning(f"{error}; scored as it is.")
     return gold
 
@@ -39,7 +32,7 @@ def read_gold(path: Path) -> list[Gold]:
 
 def answers_of(rows: Sequence[Row], gold: Sequence[Gold]) -> list[Answer]:
     """`rows` are in the gold rows' order."""
-    if error := out_of_range(rows, _lengths(gold)):
+    if error := out_of_range(rows, [row.n_words for row in gold]):
         log.warning(f"{error}; scored as it is, but `check` refuses it.")
     try:
         return [Answer.from_row(row) for row in rows]
@@ -64,19 +57,13 @@ def score_runs(
 
     `by` holds the last field's subsets, and with several fields `by_field` holds those of each.
     """
-    answers = [[as_answers(run) for run in runs] for _, runs in systems]
-    # A subset has the whole file's thresholds: it may hold no human text at all.
-    humans = [[human_chances(gold, run) for run in runs] for runs in answers]
-
-    def on(numbers: Sequence[int], position: int) -> Result:
-        runs, first = ([[run[number] for number in numbers] for run in answers[p]] for p in (position, 0))
-        return measure_runs([gold[number] for number in numbers], runs, first if position else [], humans[position])
-
-    fields = {name: subsets(gold, name) for name in by}
-    results = []
-    for position, (name, _) in enumerate(systems):
-        parts = {field: {value: on(n, position) for value, n in some.items()} for field, some in fields.items()}
-        result = {"system": name, **on(range(len(gold)), position)}
+    fields = {field: subsets(gold, field) for field in by}
+    tallies = [[tally(gold, as_answers(run)) for run in runs] for _, runs in systems]
+    results: list[Result] = []
+    for (name, _), runs in zip(systems, tallies, strict=True):
+        against = {key: tallies[0] for key in PAIRED if results and key != "mae_difference"}
+        parts = {field: by_subset(runs, against, some) for field, some in fields.items()}
+        result = {"system": name, **summary(runs, against)}
         results.append(result | ({"by": parts[by[-1]]} if by else {}) | ({"by_field": parts} if len(parts) > 1 else {}))
     return results
 

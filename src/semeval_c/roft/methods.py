@@ -11,10 +11,9 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from semeval_c.decoding.boundary import by_nearest_start
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import UsageError
-from semeval_c.evaluation.comparing.systems import folder_identity
-from semeval_c.evaluation.cross_validation import code_checksum, predict_fold
+from semeval_c.evaluation.cross_validation import predict_fold, training_identity
+from semeval_c.evaluation.identity import identity
 from semeval_c.files.roft import SENTENCES, human_sentences, label_of
-from semeval_c.files.writing import digest
 from semeval_c.models.base import Model
 from semeval_c.models.folder import load_model, locate, read_card
 from semeval_c.models.registry import create, known_name
@@ -24,7 +23,7 @@ from semeval_c.models.roft.perplexity import DISTILGPT2, GPT2
 from semeval_c.models.settings import Overridable, items
 from semeval_c.runtime.cache import Array, Cache
 from semeval_c.text.document import Document
-from semeval_c.training.pipeline import recipe
+from semeval_c.version import code_version
 
 SEED = 42069
 Family = Literal["paper", "future work", "ours"]
@@ -87,12 +86,10 @@ class Method:
 
     @cached_property
     def _cache(self) -> Cache:
-        texts = digest([document.text for document in self.documents])
-        if self.saved:
-            return Cache("roft-answers", folder_identity(locate(self.model_name)), texts)
+        model = identity(read_card(locate(self.model_name))) if self.saved else training_identity(self.model)
         # A word model's answers are read another way if it is ours.
-        identity = recipe(self.model, []), code_checksum(type(self.model)), self.family == "ours"
-        return Cache("roft-answers", identity, texts)
+        study = code_version("roft", "files/roft.py"), self.family == "ours"
+        return Cache("roft-answers", model, study, [document.text for document in self.documents])
 
     def cached(self, question: object, compute: Callable[[], Array]) -> Array:
         if (answer := self._cache.read(question)) is None:

@@ -2,26 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from statistics import fmean
 from typing import Any, Literal
 
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.bootstrap import Ratio, macro_average, share_interval
-from semeval_c.evaluation.comparing.systems import (
-    MIDDLE,
-    System,
-    named_apart,
-    prediction_file,
-    saved_model,
-    trivial_baselines,
-)
-from semeval_c.evaluation.metrics import measure, word_errors
-from semeval_c.evaluation.passages import human_chances, word_f1
-from semeval_c.evaluation.subsets import DERIVED, NONE, by_field, subsets
+from semeval_c.evaluation.comparing.systems import BASELINE, MIDDLE, System, named_systems, trivial_baselines
+from semeval_c.evaluation.metrics import PAIRED, Against, Result, by_subset, summary
+from semeval_c.evaluation.ranking import Humans
+from semeval_c.evaluation.subsets import NONE, by_field, subsets
+from semeval_c.evaluation.tally import Tally, tally
 from semeval_c.files import official
 from semeval_c.files.splits import group_ranks
 from semeval_c.progress import log
@@ -30,10 +22,16 @@ from semeval_c.training.labelled import read_labelled
 
 # What a domain's texts are: a human start and a machine's end, machine passages anywhere, or all by one author.
 Kind = Literal["boundary", "passages", "machine", "human"]
-
-_TRAIN, _DEV = (Path(file.name).stem for file in (official.TRAIN, official.DEV))
+WITH_MACHINE: tuple[Kind, ...] = ("boundary", "passages", "machine")
+# The measures that have a mean over domains, and the domains that each covers.
+_AVERAGED: dict[str, tuple[Kind, ...]] = {
+    "mae": ("boundary",),
+    **dict.fromkeys(("word_f1", "detection_rate"), WITH_MACHINE),
+    "false_alarm_rate": ("human",),
+    **dict.fromkeys(("auroc", "detection_rate_at_1"), WITH_MACHINE),
+}
 # The task's two files are one kind of text, whatever their names.
-_SAME_KIND = {_DEV: _TRAIN}
+_TRAIN, _DEV = (Path(file.name).stem for file in (official.TRAIN, official.DEV))
 
 
 def kind_of(documents: Sequence[Document]) -> Kind:
@@ -46,98 +44,99 @@ def kind_of(documents: Sequence[Document]) -> Kind:
 
 @dataclass(frozen=True)
 class Case:
-    """One text and each system's answer to it. `in_human_file` texts count for false alarms, not for error."""
+    """One text and each system's answer to it. `domain` is what the tables call its part of the data."""
 
     document: Document
     answers: Mapping[str, Answer]
-    in_human_file: bool
-
-    @property
-    def domain(self) -> str:
-        return str(self.document.fields["domain"])
+    domain: str
 
 
 def _gold(cases: Sequence[Case]) -> list[Gold]:
     return [Gold.of(case.document) for case in cases]
 
 
-def _answers(cases: Sequence[Case], system: str) -> list[Answer]:
-    return [case.answers[system] for case in cases]
-
-
-def _groups(cases: Sequence[Case]) -> list[str]:
-    return [case.document.group for case in cases]
-
-
-def _spelt(spans: Sequence[Sequence[int]]) -> str:
-    return str([list(span) for span in spans])
-
-
 def _trained_on(system: System, cases: Sequence[Case]) -> bool | None:
     """A corpus file such as `passages` is made from texts of several domains, which its rows name as `topic`."""
-    names = {n for c in cases for n in (c.domain, _SAME_KIND.get(c.domain), str(c.document.fields.get("topic")))}
+    names = {str(case.document.fields.get(key)) for case in cases for key in ("domain", "topic")}
+    names |= {_TRAIN} if _DEV in names else set()
     return None if system.domains is None else not names.isdisjoint(system.domains)
+
+
+def _speed(system: str, cases: Sequence[Case]) -> float | None:
+    seconds = [case.answers[system].seconds or 0.0 for case in cases if system in case.answers]
+    return len(seconds) / sum(seconds) if any(seconds) else None
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`reference` names the system that the others are paired with, and `pool` the domains also scored as one.
+    """`pool` names the domains also scored as one. Each value of a field in `by` is scored within each domain.
 
-    Each value of a field in `by` is also scored, within each domain that has the field.
+    `files` says of each file how many of its texts were scored.
     """
 
     systems: Sequence[System]
     cases: Sequence[Case]
-    reference: str
-    pool: Sequence[str]
+    files: Sequence[Result]
     notes: Sequence[str]
+    pool: Sequence[str] = ()
     by: Sequence[str] = ()
+
+    @property
+    def reference(self) -> str:
+        return next((s.name for s in self.systems if (s.card.model if s.card else s.name) == BASELINE), MIDDLE)
 
     @cached_property
     def domains(self) -> dict[str, list[Case]]:
         parts = defaultdict(list)
         for case in self.cases:
-            parts[case.domain + " (all human)" * case.in_human_file].append(case)
+            parts[case.domain].append(case)
         return dict(parts)
 
-    def of_kind(self, *kinds: Kind) -> dict[str, list[Case]]:
-        return {n: cases for n, cases in self.domains.items() if kind_of([c.document for c in cases]) in kinds}
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        return {name: kind_of([case.document for case in cases]) for name, cases in self.domains.items()}
 
-    def averaged(self, *kinds: Kind) -> dict[str, list[Case]]:
+    def averaged(self, *kinds: Kind) -> list[str]:
         """The domains that a mean covers. Beside dev, the training file would count their kind of text twice."""
-        return {n: cases for n, cases in self.of_kind(*kinds).items() if n != _TRAIN or _DEV not in self.domains}
+        return [n for n, kind in self.kinds.items() if kind in kinds and (n != _TRAIN or _DEV not in self.kinds)]
 
     @cached_property
-    def _human_chances(self) -> dict[str, list[float | None]]:
-        """A system has one threshold for each false-alarm rate, from all of the human texts that it answered."""
+    def _scored(self) -> dict[str, list[Case]]:
+        pooled = [case for domain in self.pool for case in self.domains[domain]]
+        return ({" + ".join(self.pool): pooled} if len(self.pool) > 1 else {}) | self.domains
+
+    @cached_property
+    def _humans(self) -> dict[str, Humans]:
+        """Each domain is set against all of the human texts that a system answered."""
         answered = {s.name: [case for case in self.cases if s.name in case.answers] for s in self.systems}
-        return {name: human_chances(_gold(cases), _answers(cases, name)) for name, cases in answered.items()}
+        return {name: Humans(_gold(cases), [case.answers[name] for case in cases]) for name, cases in answered.items()}
 
-    def _paired(self, system: str, cases: Sequence[Case]) -> bool:
-        return system != self.reference and all(self.reference in case.answers for case in cases)
+    @cached_property
+    def _tallies(self) -> dict[str, dict[str, Tally]]:
+        """For each domain, those of the systems that answered it in full."""
+        return {
+            domain: {
+                name: tally(_gold(cases), [case.answers[name] for case in cases], humans)
+                for name, humans in self._humans.items()
+                if all(name in case.answers for case in cases)
+            }
+            for domain, cases in self._scored.items()
+        }
 
-    def _measure(self, system: str, cases: Sequence[Case]) -> dict[str, Any]:
-        answers = _answers(cases, system)
-        reference = _answers(cases, self.reference) if self._paired(system, cases) else None
-        result = measure(_gold(cases), answers, reference, self._human_chances[system])
-        if all(answer.machine_found is not None for answer in answers):
-            found = sum(bool(answer.machine_found) for answer in answers)
-            result |= {"machine_found": found / len(cases), "machine_found_interval": share_interval(found, len(cases))}
-        if answers[0].interval is not None:
-            intervals = [answer.interval or (0, 0) for answer in answers]
-            result["coverage"] = fmean(a <= c.document.gold <= b for c, (a, b) in zip(cases, intervals, strict=True))
-        return result
+    def _against(self, system: System, tallies: Mapping[str, Tally]) -> Against:
+        """`difference` is from the reference, and the other tests are against the first system."""
+        others = dict.fromkeys([] if system.trivial else PAIRED, self.systems[0].name) | {"difference": self.reference}
+        return {key: [tallies[other]] for key, other in others.items() if other != system.name and other in tallies}
 
-    def _subsets(self, cases: Sequence[Case], field: str) -> dict[str, list[int]]:
-        derived = field in DERIVED and not any(field in case.document.fields for case in self.cases)
-        return (subsets if derived else by_field)(_gold(cases), field)
-
-    def _row(self, system: System, domain: str, cases: Sequence[Case]) -> dict[str, Any]:
+    def _row(self, system: System, domain: str) -> Result:
+        cases, tallies = self._scored[domain], self._tallies[domain]
+        runs, against = [tallies[system.name]], self._against(system, tallies)
         kind = kind_of([case.document for case in cases])
 
-        def measured(parts: Mapping[str, Sequence[int]]) -> dict[str, Any]:
-            named = {value: numbers for value, numbers in parts.items() if value not in (NONE, "")}
-            return {value: self._measure(system.name, [cases[n] for n in numbers]) for value, numbers in named.items()}
+        def by(field: str) -> dict[str, Result]:
+            given = field == "generator" or any(field in case.document.fields for case in self.cases)
+            parts = (by_field if given else subsets)(_gold(cases), field)
+            return by_subset(runs, against, {value: part for value, part in parts.items() if value not in (NONE, "")})
 
         return {
             "system": system.name,
@@ -146,84 +145,60 @@ class Comparison:
             "all_human": kind == "human",
             "track": system.card.track if system.card else None,
             "trained_on": _trained_on(system, cases),
-            **self._measure(system.name, cases),
-            "texts_per_second": self.speed(system.name),
-            "by_generator": {} if kind == "human" else measured(by_field(_gold(cases), "generator")),
-            "by_field": {name: measured(self._subsets(cases, name)) for name in self.by},
+            **summary(runs, against),
+            "calibrated": system.calibrated,
+            "texts_per_second": _speed(system.name, cases),
+            "by_generator": {} if kind == "human" else by("generator"),
+            "by_field": {field: by(field) for field in self.by},
         }
 
-    def results(self) -> list[dict[str, Any]]:
+    @cached_property
+    def results(self) -> list[Result]:
         """One row for each system and each domain that it answered in full."""
-        pooled = [case for domain in self.pool for case in self.domains[domain]]
-        parts = ({" + ".join(self.pool): pooled} if len(self.pool) > 1 else {}) | self.domains
         return [
-            self._row(system, domain, cases)
-            for domain, cases in parts.items()
-            for system in self.systems
-            if all(system.name in case.answers for case in cases)
+            self._row(s, domain) for domain, found in self._tallies.items() for s in self.systems if s.name in found
         ]
 
-    def _means(self, system: str) -> dict[str, Any]:
-        def parts(*kinds: Kind) -> list[list[Case]]:
-            """Empty unless the system answered them all, since a mean over fewer would not compare."""
-            found = [cases for _, cases in sorted(self.averaged(*kinds).items())]
-            return found if all(system in case.answers for cases in found for case in cases) else []
+    def _mean_tally(self, system: str) -> Tally:
+        """A measure is there only if the system has it on all of its domains, since fewer would not compare."""
+        parts = {}
+        for name, kinds in _AVERAGED.items():
+            own = [self._tallies[domain].get(system) for domain in self.averaged(*kinds)]
+            needed = {name, "machine_found"} if name.endswith("_rate") else {name}
+            if own and all(one and needed <= one.parts.keys() for one in own):
+                parts[name] = [one.parts[name][0] for one in own if one]
+        return Tally(len(self.cases), parts, self._humans[system])
 
-        def errors(cases: Sequence[Case], name: str) -> Any:
-            return word_errors(_gold(cases), _answers(cases, name))
+    @cached_property
+    def means(self) -> list[Result]:
+        """One row a system, in which each domain counts the same."""
+        tallies = {system.name: self._mean_tally(system.name) for system in self.systems}
+        return [
+            {"system": s.name}
+            | summary([tallies[s.name]], self._against(s, tallies), [*_AVERAGED])
+            | {"texts_per_second": _speed(s.name, self.cases)}
+            for s in self.systems
+        ]
 
-        def found(domains: Sequence[Sequence[Case]]) -> list[Ratio]:
-            said = [[answer.machine_found for answer in _answers(cases, system)] for cases in domains]
-            if any(None in some for some in said):
-                return []
-            return [Ratio([*map(bool, some)], _groups(cases)) for some, cases in zip(said, domains, strict=True)]
-
-        boundary, mixed = parts("boundary"), parts("boundary", "passages", "machine")
-        measures = {
-            "mae": [Ratio(errors(cases, system), _groups(cases)) for cases in boundary],
-            "word_f1": [word_f1([case.document for case in cases], _answers(cases, system)) for cases in mixed],
-            "detection_rate": found([[case for case in cases if not case.document.all_human] for cases in mixed]),
-            "false_alarm_rate": found(parts("human")),
-        }
-        means: dict[str, Any] = {"system": system}
-        for name, ratios in measures.items():
-            average = macro_average(ratios) if ratios else None
-            means |= {name: average and average.mean, f"{name}_interval": average and average.interval}
-            if average and name.endswith("_rate") and average.mean in (0, 1):  # The bootstrap would call it certain.
-                texts = sum(len(ratio.groups) for ratio in ratios)
-                means[f"{name}_interval"] = share_interval(round(average.mean * texts), texts)
-        if boundary and all(self._paired(system, cases) for cases in boundary):
-            differences = [Ratio(errors(c, system) - errors(c, self.reference), _groups(c)) for c in boundary]
-            means["difference"] = asdict(macro_average(differences))
-        return means
-
-    def means(self) -> list[dict[str, Any]]:
-        """One row a system, in which each domain counts the same. MAE covers the domains with one boundary."""
-        return [self._means(system.name) for system in self.systems]
-
-    def answers(self) -> list[dict[str, Any]]:
+    def answers(self) -> list[Result]:
         """One row a text: its gold label, and each system's answer."""
+
+        def spelt(spans: Sequence[Sequence[int]] | None) -> str | None:
+            return None if spans is None else str([list(span) for span in spans])
+
         rows = []
-        for case in self.cases:
-            document = case.document
-            row = {"domain": case.domain, "id": document.id, "generator": document.fields.get("generator")}
-            row |= {"words": document.n_words, "gold": document.gold, "gold spans": _spelt(document.spans)}
-            for name, answer in case.answers.items():
-                spans = None if answer.spans is None else _spelt(answer.spans)
-                said = {"machine_found": answer.machine_found, "p_all_human": answer.p_all_human, "spans": spans}
-                row |= {f"{name}: {key}": v for key, v in ({"label": answer.label} | said).items() if v is not None}
+        for document, answers in ((case.document, case.answers) for case in self.cases):
+            row = {
+                "domain": document.fields["domain"],
+                "id": document.id,
+                "generator": document.fields.get("generator"),
+            }
+            row |= {"words": document.n_words, "gold": document.gold, "gold spans": spelt(document.spans)}
+            for name, a in answers.items():
+                said = {"label": a.label, "machine_found": a.machine_found, "p_all_human": a.p_all_human}
+                row |= {f"{name}: {key}": v for key, v in (said | {"spans": spelt(a.spans)}).items() if v is not None}
             rows.append(row)
         return rows
-
-    def speed(self, system: str) -> float | None:
-        seconds = [case.answers[system].seconds or 0.0 for case in self.cases if system in case.answers]
-        return len(seconds) / sum(seconds) if any(seconds) else None
-
-
-def _without_training_texts(documents: list[Document], systems: Sequence[System]) -> list[Document]:
-    for card in (system.card for system in systems if system.card):
-        documents = card.unseen(documents)
-    return documents
 
 
 def _sample(documents: list[Document], limit: int | None) -> list[Document]:
@@ -234,57 +209,68 @@ def _sample(documents: list[Document], limit: int | None) -> list[Document]:
     return [documents[number] for number in sorted(range(len(documents)), key=ranks.__getitem__)[:limit]]
 
 
+def _domain(document: Document, path: Path, *, human_file: bool, named_by_file: bool) -> str:
+    """An all-human file counts for false alarms, and stays apart from mixed texts of its domain."""
+    name = str(document.fields["domain"])
+    return f"{path.stem}: " * (named_by_file and name != path.stem) + name + " (all human)" * human_file
+
+
 def compare(
     files: Sequence[Path],
     models: Sequence[str | Path],
     predictions: Sequence[Path],
     *,
-    held_out: bool = False,
+    held_out: bool = True,
     limit: int | None = None,
     pool: Sequence[str] = (),
     by: Sequence[str] = (),
+    settings: Mapping[str, Any] | None = None,
+    named_by_file: Sequence[Path] = (),
     device: str | None = None,
 ) -> Comparison:
     """`held_out` drops the texts that any model trained on, and `limit` samples each longer file.
 
-    The official dev file is never sampled, so that its figures compare with the published ones.
+    The official dev file is never sampled, so that its figures compare with the published ones. The domains of a file
+    in `named_by_file` stay apart from those of the same name in other files.
     """
-    files, models, predictions = [*dict.fromkeys(files)], [*dict.fromkeys(models)], [*dict.fromkeys(predictions)]
-    texts = {path: read_labelled(path)[0] for path in files}
+    read = {path: read_labelled(path) for path in dict.fromkeys(files)}
+    texts = {path: documents for path, (documents, _) in read.items()}
     for field in by:
         subsets([Gold.of(document) for documents in texts.values() for document in documents], field)
-    human_files = {path for path in files if all(document.all_human for document in texts[path])}
-    systems = [saved_model(folder, device) for folder in models] + [prediction_file(p, texts) for p in predictions]
-    systems = named_apart(systems, [*models, *predictions])
-    baseline = next((s.name for s in systems if (s.card.model if s.card else s.name) == "baseline"), MIDDLE)
-    fitted_on = min(files, key=lambda path: (path.name != official.TRAIN.name, kind_of(texts[path]) != "boundary"))
-    notes = [f"constant and ratio are fitted on {fitted_on.name}."]
-    chosen, sampled = {}, []
-    for path, documents in texts.items():
-        name, new = f"{path.parent.name}/{path.name}".lstrip("/"), _without_training_texts(documents, systems)
-        chosen[path] = _sample(new if held_out else documents, None if path.name == official.DEV.name else limit)
-        if len(new) < len(documents) and not held_out:
-            notes.append(f"A model trained on {name}, so its figures there flatter it; --held-out drops those texts.")
-        if len(new) < len(documents) and held_out:
-            notes.append(f"{name}: {len(chosen[path]):,} held-out texts of {len(documents):,}.")
-        elif len(chosen[path]) < len(documents):
-            sampled.append(f"{path.stem} ({len(documents):,})")
-    if sampled:
-        notes.append(f"{limit:,} texts are sampled from each of {', '.join(sampled)}.")
-    domains = {d.fields["domain"] for path in files if path not in human_files for d in chosen[path]}
+    systems = named_systems(models, predictions, texts, settings or {}, device)
+    fitted_on = min(texts, key=lambda path: (path.name != official.TRAIN.name, kind_of(texts[path]) != "boundary"))
+    notes, described, chosen = [f"constant and ratio are fitted on {fitted_on.name}."], [], {}
+    for path, (documents, source) in read.items():
+        name, new = f"{path.parent.name}/{path.name}".lstrip("/"), documents
+        for card in (system.card for system in systems if system.card):
+            new = card.unseen(new)
+        if seen := len(documents) - len(new):
+            fate = "They are left out" if held_out else "They are scored, which flatters it"
+            log.warning(note := f"A model trained on {seen:,} of the {len(documents):,} texts of {name}. {fate}.")
+            notes.append(note)
+        some = _sample(new if held_out else documents, None if path.name == official.DEV.name else limit)
+        described.append({"file": name, "sha256": source.sha256, "rows": source.rows, "seen": seen, "n": len(some)})
+        where = {"human_file": kind_of(documents) == "human", "named_by_file": path in named_by_file}
+        chosen[path] = [Case(document, {}, _domain(document, path, **where)) for document in some]
+    domains = sorted({c.domain for path in texts if kind_of(texts[path]) != "human" for c in chosen[path]})
     if unknown := [domain for domain in pool if domain not in domains]:
-        raise UsageError(
-            f"--pool: no mixed text has the domain {unknown[0]!r}; there are: {', '.join(sorted(domains))}"
-        )
+        raise UsageError(f"--pool: no mixed text has the domain {unknown[0]!r}; there are: {', '.join(domains)}")
     systems += trivial_baselines(texts[fitted_on])
-    cases = []
-    for path, documents in chosen.items():
+    cases, lacked = [], defaultdict(list)
+    for path, unanswered in (item for item in chosen.items() if item[1]):
+        documents, human = [case.document for case in unanswered], kind_of(texts[path]) == "human"
         log.info(f"Comparing on {len(documents):,} texts of {path}.")
-        human = path in human_files
-        answers = {s.name: found for s in systems if not (s.trivial and human) and (found := s.answer(path, documents))}
-        cases += [Case(d, {name: a[n] for name, a in answers.items()}, human) for n, d in enumerate(documents)]
+        found = {s.name: s.answer(path, documents) for s in systems if not (s.trivial and human)}
+        for name in (name for name, answers in found.items() if answers is None and not human):
+            lacked[name].append(path.name)
+        cases += [replace(c, answers={s: a[n] for s, a in found.items() if a}) for n, c in enumerate(unanswered)]
     if not any(case.answers for case in cases):
-        raise UsageError("there is nothing to compare: no mixed texts are left, and no model to raise false alarms")
-    return Comparison(
-        systems, cases, baseline, [*dict.fromkeys(pool)], notes, [f for f in dict.fromkeys(by) if f != "domain"]
-    )
+        raise UsageError(
+            "there is nothing to compare: a model trained on every text (--no-held-out scores them all the same)"
+            if not cases
+            else "there is nothing to compare: no mixed texts are left, and no model to raise false alarms"
+        )
+    notes += [f"{name} lacks answers for {', '.join(some)}, and is left out there." for name, some in lacked.items()]
+    systems = [system for system in systems if system.trivial or any(system.name in case.answers for case in cases)]
+    fields = [field for field in dict.fromkeys(by) if field != "domain"]
+    return Comparison(systems, cases, described, notes, [*dict.fromkeys(pool)], fields)

@@ -24,11 +24,13 @@ def comparison_forms(by: Sequence[str]) -> dict[str, Form]:
         "results": "system,domain,kind,",
         "means": "system,mae,mae_interval_low,",
         "answers": "domain,id,generator,words,gold,",
-        "Mean over domains": "system,(MAE|word F1|found|false alarms)",
+        "Mean over domains": "system,(MAE|AUROC|word F1|found|false alarms|texts a second)",
+        "Paired against the first system": "system,(MAE|AUROC) difference,p",
+        "Files compared": "file,SHA-256,",
         "MAE in words": "system,",
         "Machine text found": "domain,",
         "Systems": "system,track,trained on,",
-        **dict.fromkeys(("False alarms", "Passages"), "domain,system,n"),
+        **dict.fromkeys(("False alarms", "Detection", "Passages"), "domain,system,n"),
         **{f"By {field}": "domain,([^\n]*,)?system,n" for field in ("domain", *by, "generator")},
     }
     return report_forms(headers, ["Predicted against true boundary", "Error by length and position", "Calibration"])
@@ -99,21 +101,21 @@ def _worst(system: str, cases: Sequence[Case]) -> list[Excerpt]:
 
 
 def comparison_report(comparison: Comparison, notice: str = "") -> Report:
-    results, means = comparison.results(), comparison.means()
     drawn = [system.name for system in comparison.systems if not system.trivial or system.name == MIDDLE]
-    mixed = [case for cases in comparison.of_kind("boundary").values() for case in cases]
+    mixed = [case for case in comparison.cases if comparison.kinds[case.domain] == "boundary"]
     answered = {name: cases for name in drawn if (cases := [case for case in mixed if name in case.answers])}
     return Report(
         "Boundary detection across domains",
         [
             *filter(None, [notice]),
             "MAE is the mean distance, in words, from the predicted first machine word to the true one. "
-            "A useful system beats guessing the middle word, on domains that it was not trained on.",
+            "A useful system beats guessing the middle word, on domains that it was not trained on. "
+            "The best figure of each column is bold.",
             " ".join(comparison.notes),
         ],
-        results,
-        comparison_tables(comparison, results, means),
+        comparison.results,
+        comparison_tables(comparison),
         _figures(answered) if answered else [],
         {name: _worst(name, cases) for name, cases in answered.items() if name != MIDDLE},
-        {"means": means, "answers": comparison.answers()},
+        {"means": comparison.means, "answers": comparison.answers()},
     )

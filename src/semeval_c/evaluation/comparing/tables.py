@@ -1,171 +1,156 @@
 """The tables of `compare`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from semeval_c.evaluation.bootstrap import SIGNATURE
-from semeval_c.evaluation.comparing.comparison import Comparison, Kind
+from semeval_c.evaluation.comparing.comparison import WITH_MACHINE, Comparison
 from semeval_c.evaluation.comparing.systems import MIDDLE
-from semeval_c.evaluation.report.scores import BEST, PASSAGE_COLUMNS, PASSAGE_NOTE, Result, difference, passage_cells
-from semeval_c.evaluation.report.tables import MISSING, Table, number, percent, with_interval
+from semeval_c.evaluation.report import columns
+from semeval_c.evaluation.report.columns import COUNT, Cell, Result, difference, estimate, figure, p_value, tabulate
+from semeval_c.evaluation.report.tables import MISSING, Table
 
-_TRAINED = "*"
-_TRAINED_NOTE = f"{_TRAINED} Trained on this domain, or on one that its texts are made from."
-_PAIRED_NOTE = f"{SIGNATURE}. Differences are paired, and below 0 is better."
+_TRAINED_NOTE = "* Trained on this domain, or on one that its texts are made from."
+_UNCALIBRATED_NOTE = "† This model was never calibrated, so its intervals promise nothing."
 _UNKNOWN = "not known"
+_SPEED = {"texts a second": figure("texts_per_second", ",.1f")}
 
 
 def _mark(result: Result) -> str:
-    return _TRAINED if result["trained_on"] else ""
+    return "*" if result["trained_on"] else ""
 
 
-def _name(result: Result) -> str:
-    return result["system"] + _mark(result)
+def _only(test: Callable[[Result], bool], cells: Mapping[str, Cell]) -> dict[str, Cell]:
+    def wrapped(cell: Cell) -> Cell:
+        return lambda result: cell(result) if test(result) else MISSING
+
+    return {heading: wrapped(cell) for heading, cell in cells.items()}
 
 
-def _estimate(result: Result, name: str, spec: str) -> str:
-    return MISSING if result.get(name) is None else with_interval(result[name], result[f"{name}_interval"], spec)
+def _decides(result: Result) -> bool:
+    return "machine_found" in result
 
 
-def _boundary_cells(result: Result) -> list[str]:
-    return [
-        _estimate(result, "mae", ".1f"),
-        difference(result, "+.1f"),
-        _estimate(result, "sentence_accuracy", ".0%"),
-        percent(result["within_5"], 0),
-    ]
+def _coverage(result: Result) -> str:
+    return figure("coverage", ".0%")(result) + "†" * (result["calibrated"] is False)
 
 
-def _filled(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]], note: str, names: int = 1) -> Table:
-    """Without the columns that hold no figure. The last of the names is the system's."""
-    kept = [n for n in range(len(columns)) if n < names or any(row[n] != MISSING for row in rows)]
-    cut = [[row[n] for n in kept] for row in rows] if len(kept) > names else []
-    return Table(title, [columns[n] for n in kept], cut, note, names, BEST, (names - 1,))
+def _grid(title: str, results: Sequence[Result], cell: Cell, down: str, across: str) -> Table:
+    found = {(r[down], r[across]): cell(r) + _mark(r) for r in results if cell(r) != MISSING}
+    names, headings = (list(dict.fromkeys(place[side] for place in found)) for side in (0, 1))
+    rows = [[name, *(found.get((name, heading), MISSING) for heading in headings)] for name in names]
+    return Table(title, [down, *headings], rows, _TRAINED_NOTE)
 
 
-def _versus(comparison: Comparison) -> str:
-    return f"difference from {comparison.reference}"
-
-
-def _means(comparison: Comparison, means: Sequence[Result]) -> Table:
-    rows = [
-        [
-            mean["system"],
-            _estimate(mean, "mae", ".1f"),
-            difference(mean, "+.1f"),
-            _estimate(mean, "word_f1", ".2f"),
-            _estimate(mean, "detection_rate", ".0%"),
-            _estimate(mean, "false_alarm_rate", ".1%"),
-        ]
-        for mean in means
-    ]
-    covers: dict[str, tuple[Kind, ...]] = {
-        "MAE covers the domains with one boundary": ("boundary",),
-        "Word F1 and found cover those with machine text": ("boundary", "passages", "machine"),
-        "False alarms cover those with none": ("human",),
-    }
-    listed = {
-        what: [cases[0].domain for cases in comparison.averaged(*kinds).values()] for what, kinds in covers.items()
-    }
-    note = " ".join([
-        "Each domain counts the same, and a system that did not answer them all has no mean.",
-        *(f"{what}: {', '.join(domains)}." for what, domains in listed.items() if domains),
-        _PAIRED_NOTE,
-    ])  # fmt: skip
-    return _filled(
-        "Mean over domains", ["system", "MAE", _versus(comparison), "word F1", "found", "false alarms"], rows, note
-    )
-
-
-def _grid(title: str, results: Sequence[Result], cells: Sequence[str], down: str, across: str) -> Table:
-    found = {(r[down], r[across]): cell + _mark(r) for r, cell in zip(results, cells, strict=True)}
-    names, columns = (list(dict.fromkeys(result[key] for result in results)) for key in (down, across))
-    rows = [[name, *(found.get((name, column), MISSING) for column in columns)] for name in names]
-    return Table(title, [down, *columns], rows, _TRAINED_NOTE)
-
-
-def _false_alarms(results: Sequence[Result]) -> Table:
-    rows = [
-        [
-            r["domain"],
-            _name(r),
-            f"{r['n']:,}",
-            _estimate(r, "machine_found", ".1%") if "machine_found" in r else percent(r["false_alarm_rate"]),
-        ]
-        for r in results
-        if r["all_human"]
-    ]
-    note = "95% Wilson intervals. A model that trained on no all-human text finds machine text in nearly all."
-    return _filled("False alarms", ["domain", "system", "n", "machine text found"], rows, f"{note} {_TRAINED_NOTE}", 2)
-
-
-def _systems(comparison: Comparison) -> Table:
+def _what_was_run(comparison: Comparison) -> list[Table]:
+    speeds = {mean["system"]: mean for mean in comparison.means}
     rows = [
         [
             system.name,
             system.card.track if system.card else _UNKNOWN,
             ", ".join(system.domains or [_UNKNOWN]),
-            number(comparison.speed(system.name), 1),
+            *system.described,
+            _SPEED["texts a second"](speeds[system.name]),
         ]
         for system in comparison.systems
         if not system.trivial
     ]
+    headings = ["system", "track", "trained on", "model", "backbone or scoring model", *_SPEED]
     note = "Speed is from the run that first made each prediction, without loading."
-    return Table("Systems", ["system", "track", "trained on", "texts a second"], rows, note, names=3)
+    counts = {"texts": figure("rows", ","), "trained on": figure("seen", ","), "scored": figure("n", ",")}
+    files = [([file["file"], file["sha256"][:12]], file) for file in comparison.files]
+    sampled = "Where fewer are scored than no model trained on, they are a seeded sample of whole groups."
+    return [
+        Table("Systems", headings, rows, note, len(headings) - 1),
+        tabulate("Files compared", ["file", "SHA-256"], counts, files, sampled),
+    ]
 
 
-def _by(comparison: Comparison, field: str, results: Sequence[tuple[Result, Mapping[str, Result]]]) -> Table:
-    """`results` pairs each domain's result with those of its subsets."""
-    rows: dict[tuple[str, str], list[list[str]]] = {}
-    for result, parts in results:
-        for value, part in parts.items():
-            cells = _boundary_cells(part) if result["kind"] == "boundary" else [MISSING] * 4
-            rates = [part[name] if "machine_found" in part else None for name in ("detection_rate", "false_alarm_rate")]
-            cells += [number(part["word_f1"]), *map(percent, rates)]
-            row = [result["domain"], value, _name(result), f"{part['n']:,}", *cells]
-            rows.setdefault((result["domain"], value), []).append(row)
-    columns = ["n", "MAE", _versus(comparison), "right sentence", "within 5", "word F1", "found", "false alarms"]
-    body = [row for some in rows.values() for row in some]
-    return _filled(f"By {field}", ["domain", field, "system", *columns], body, f"{_PAIRED_NOTE} {_TRAINED_NOTE}", 3)
+def _means(comparison: Comparison, versus: Mapping[str, Cell]) -> list[Table]:
+    covers = {
+        "MAE covers the domains with one boundary": comparison.averaged("boundary"),
+        "AUROC, word F1 and found cover those with machine text": comparison.averaged(*WITH_MACHINE),
+        "False alarms cover those with none": comparison.averaged("human"),
+    }
+    note = " ".join([
+        "Each domain counts the same, and a system that did not answer them all has no mean.",
+        *(f"{what}: {', '.join(domains)}." for what, domains in covers.items() if domains),
+        f"{columns.RANKING_NOTE} {SIGNATURE}.",
+    ])  # fmt: skip
+    cells = {
+        **versus,
+        **columns.RANKING,
+        "word F1": estimate("word_f1", ".2f"),
+        "found": estimate("detection_rate", ".0%"),
+        "false alarms": estimate("false_alarm_rate", ".1%"),
+        **_SPEED,
+    }
+    tests = {"MAE difference": difference("mae_difference", "+.1f"), "p": p_value("mae_difference")}
+    rows, first = [([mean["system"]], mean) for mean in comparison.means], comparison.systems[0].name
+    paired = [row for row, system in zip(rows[1:], comparison.systems[1:], strict=True) if not system.trivial]
+    less = f"Each system's mean over domains less that of {first}, on the same samples of texts. {SIGNATURE}."
+    return [
+        tabulate("Mean over domains", ["system"], cells, rows, note),
+        tabulate("Paired against the first system", ["system"], tests | columns.RANKING_TESTS, paired, less),
+    ]
 
 
-def comparison_tables(comparison: Comparison, results: Sequence[Result], means: Sequence[Result]) -> list[Table]:
-    real = {system.name for system in comparison.systems if not system.trivial}
+def comparison_tables(comparison: Comparison) -> list[Table]:
+    results, real = comparison.results, {system.name for system in comparison.systems if not system.trivial}
     boundary = [r for r in results if r["kind"] == "boundary"]
     shown = [r for r in results if r["system"] in real or (r["system"] == MIDDLE and not r["all_human"])]
-    deciding = [r for r in results if "machine_found" in r and not r["all_human"]]
-    by_domain = [
-        [
-            r["domain"],
-            _name(r),
-            f"{r['n']:,}",
-            *_boundary_cells(r),
-            percent(r["detection_rate"] if "machine_found" in r else None, 0),
-            percent(r.get("coverage"), 0),
+    mixed = [r for r in shown if not r["all_human"]]
+    versus = {
+        "MAE": estimate("mae", ".1f"),
+        f"difference from {comparison.reference}": difference("difference", "+.1f"),
+    }
+    where = versus | {"right sentence": estimate("sentence_accuracy", ".0%"), "within 5": figure("within_5", ".0%")}
+    paired = f"{SIGNATURE}. Differences are paired, and below 0 is better."
+
+    def by_domain(title: str, some: Sequence[Result], cells: Mapping[str, Cell], note: str) -> Table:
+        rows = [([r["domain"], r["system"] + _mark(r)], r) for r in some]
+        return tabulate(title, ["domain", "system"], COUNT | cells, rows, f"{note} {_TRAINED_NOTE}")
+
+    def by(field: str) -> Table:
+        rows = [
+            ([r["domain"], value, r["system"] + _mark(r)], {"kind": r["kind"], **part})
+            for r in shown
+            for value, part in r["by_field"].get(field, r["by_generator"]).items()
         ]
-        for r in boundary
-    ]
-    columns = ["n", "MAE", _versus(comparison), "right sentence", "within 5", "found", "in 90% interval"]
-    passages = [[r["domain"], _name(r), f"{r['n']:,}", *passage_cells(r)] for r in shown if not r["all_human"]]
-    thresholds = "Each system has one threshold for each rate, set on all of the human texts here."
-    errors = _grid("MAE in words", boundary, [number(r["mae"], 1) for r in boundary], "system", "domain")
+        order = {place: number for number, place in enumerate(dict.fromkeys((*names[:2],) for names, _ in rows))}
+        rows.sort(key=lambda row: order[*row[0][:2]])
+        cells = COUNT | _only(lambda r: r["kind"] == "boundary", where)
+        cells |= {"word F1": figure("word_f1", ".2f"), "AUROC": figure("auroc", ".3f")}
+        rates = {"found": figure("detection_rate", ".1%"), "false alarms": figure("false_alarm_rate", ".1%")}
+        note = f"{paired} {_TRAINED_NOTE}"
+        return tabulate(f"By {field}", ["domain", field, "system"], cells | _only(_decides, rates), rows, note)
+
+    def alarms(result: Result) -> str:
+        return (estimate("machine_found", ".1%") if _decides(result) else figure("false_alarm_rate", ".1%"))(result)
+
+    errors = _grid("MAE in words", boundary, figure("mae", ",.1f"), "system", "domain")
+    found = _only(_decides, {"found": figure("detection_rate", ".0%")})
+    uncalibrated = f" {_UNCALIBRATED_NOTE}" * any(r["calibrated"] is False for r in boundary)
     tables = [
-        _means(comparison, means),
+        *_means(comparison, versus),
+        *_what_was_run(comparison),
         replace(errors, best=dict.fromkeys(errors.columns, min)),
         # No share is the best: each system has its own threshold, and one that flags every text finds all.
-        _grid("Machine text found", deciding, [percent(r["detection_rate"], 0) for r in deciding], "domain", "system"),
-        _false_alarms(shown),
-        _systems(comparison),
-        _filled("By domain", ["domain", "system", *columns], by_domain, f"{_PAIRED_NOTE} {_TRAINED_NOTE}", 2),
-        _filled(
-            "Passages",
-            ["domain", "system", "n", *PASSAGE_COLUMNS],
-            passages,
-            f"{PASSAGE_NOTE} {thresholds} {_TRAINED_NOTE}",
-            2,
+        _grid("Machine text found", mixed, found["found"], "domain", "system"),
+        by_domain(
+            "False alarms",
+            [r for r in shown if r["all_human"]],
+            {"machine text found": alarms},
+            "95% Wilson intervals. A model that trained on no all-human text finds machine text in nearly all.",
         ),
-        *(_by(comparison, field, [(r, r["by_field"][field]) for r in shown]) for field in comparison.by),
+        by_domain(
+            "Detection",
+            [r for r in mixed if r["auroc"] is not None],
+            columns.RANKING | _SPEED | {name: cell for name, cell in columns.RANKING_TESTS.items() if "diff" in name},
+            f"{columns.RANKING_NOTE} {SIGNATURE}. Differences are from {comparison.systems[0].name}.",
+        ),
+        by_domain("By domain", boundary, where | found | {"in 90% interval": _coverage}, paired + uncalibrated),
+        by_domain("Passages", mixed, columns.PASSAGES, columns.PASSAGES_NOTE),
+        *map(by, dict.fromkeys([*comparison.by, "generator"])),
     ]
-    if "generator" not in comparison.by:
-        tables.append(_by(comparison, "generator", [(r, r["by_generator"]) for r in shown]))
     return [table for table in tables if table.rows]

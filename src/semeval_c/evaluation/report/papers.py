@@ -2,13 +2,11 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from semeval_c.evaluation.report.tables import MISSING, Table, printable
 
-_LEADING_NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?%?")
 _MARKUP = re.compile(r"[\\`*\[\]<>&$~!]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
@@ -34,31 +32,13 @@ _ACCENTS = dict(
 )
 
 
-def _best(table: Table) -> set[tuple[int, int]]:
-    """The row and column of each best figure as shown, among rows that differ only in the system's name."""
-    rivals = defaultdict(list)
-    for number, row in enumerate(table.rows):
-        subset = tuple(cell for column, cell in enumerate(row[: table.names]) if column not in table.system_columns)
-        for column, name in enumerate(table.columns):
-            if column >= table.names and name in table.best and (match := _LEADING_NUMBER.match(row[column])):
-                rivals[subset, column].append((number, float(match[0].replace(",", "").rstrip("%"))))
-    cells = set()
-    for (_, column), figures in rivals.items():
-        best = table.best[table.columns[column]](value for _, value in figures)
-        cells |= {(number, column) for number, value in figures if value == best and len(figures) > 1}
-    return cells
-
-
 def _cells(table: Table, escape: Callable[[str, bool], str], bold: str) -> list[list[str]]:
     """`escape` is also told whether the cell holds a figure."""
-    best = _best(table)
 
-    def cell(text: str, place: tuple[int, int]) -> str:
-        match = _LEADING_NUMBER.match(text) if place in best else None
-        lead = bold.replace("...", escape(match[0], True)) if match else ""
-        return lead + escape(text[match.end() if match else 0 :], place[1] >= table.names)
+    def cell(best: str, rest: str, column: int) -> str:
+        return bold.replace("...", escape(best, True)) * bool(best) + escape(rest, column >= table.names)
 
-    return [[cell(text, (number, column)) for column, text in enumerate(row)] for number, row in enumerate(table.rows)]
+    return [[cell(*parts, column) for column, parts in enumerate(row)] for row in table.parted()]
 
 
 def _one_line(text: str) -> str:

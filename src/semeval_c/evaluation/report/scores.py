@@ -7,55 +7,19 @@ from typing import Any, Literal
 from semeval_c.evaluation import runs
 from semeval_c.evaluation.answers import Gold
 from semeval_c.evaluation.bootstrap import SIGNATURE, share_interval
-from semeval_c.evaluation.passages import AT_FALSE_ALARMS
-from semeval_c.evaluation.report import papers
-from semeval_c.evaluation.report.tables import MISSING, Table, csv_text, number, percent, sheet, with_interval
+from semeval_c.evaluation.report import columns, papers
+from semeval_c.evaluation.report.columns import COUNT, Cell, Result, figure, tabulate
+from semeval_c.evaluation.report.tables import Table, csv_text, number, percent, sheet, with_interval
 from semeval_c.evaluation.scoring import asks_for_passages
 from semeval_c.text.document import Document
 
-Result = Mapping[str, Any]
 Format = Literal["table", "markdown", "latex", "csv"]
 
 ALL = "(all)"
-_PASSAGE_COLUMNS = {
-    "word precision": "word_precision",
-    "word recall": "word_recall",
-    "word F1": "word_f1",
-    "right author": "sentence_author_accuracy",
-    "found": "detection_rate",
-    **{f"at {percent}%": name for name, percent in AT_FALSE_ALARMS.items()},
-}
-PASSAGE_COLUMNS = list(_PASSAGE_COLUMNS)
-PASSAGE_NOTE = (
-    "Right author is sentence accuracy: a sentence belongs to whoever wrote most of its words. Found is the share of "
-    "texts with machine text in which some is found: at the system's own threshold, then at fixed false-alarm rates."
-)
-BEST = {
-    **dict.fromkeys(("MAE", "sentence MAE", "false alarms"), min),
-    **dict.fromkeys(("right sentence", "within 5", *PASSAGE_COLUMNS), max),
-}
 
 
 def difference(result: Result, spec: str = "+.2f") -> str:
-    paired = result.get("difference")
-    return with_interval(paired["mean"], paired["interval"], spec) if paired else MISSING
-
-
-def p_value(result: Result) -> str:
-    paired = result.get("difference")
-    return MISSING if not paired else "<0.001" if paired["p_value"] < 0.0005 else number(paired["p_value"], 3)
-
-
-def _figure(result: Result, name: str, spec: str) -> str:
-    """With its standard deviation, if it is a mean over runs."""
-    if result[name] is None:
-        return MISSING
-    spread = result.get(f"{name}_sd")
-    return f"{result[name]:{spec}}" + ("" if spread is None else f" ± {spread:{spec}}".removesuffix("%"))
-
-
-def passage_cells(result: Result) -> list[str]:
-    return [_figure(result, name, ".3f" if name.startswith("word") else ".1%") for name in _PASSAGE_COLUMNS.values()]
+    return columns.difference("difference", spec)(result)
 
 
 @dataclass(frozen=True, repr=False)
@@ -114,38 +78,37 @@ class Scores:
         of = f", by {field}" if len(set(self.by)) > 1 else ""
         first, spec = self.results[0]["system"], ".2f" if paper or several_runs else ".5f"
 
-        def table(title: str, cells: Mapping[str, Any], note: str, some: Sequence[tuple[list[str], Result]]) -> Table:
-            """A column with no figure is left out of a paper."""
-            lines = {column: [cell(result) for _, result in some] for column, cell in cells.items()}
-            lines = {column: line for column, line in lines.items() if not paper or set(line) != {MISSING}}
-            body = [[*name, *line] for (name, _), *line in zip(some, *lines.values(), strict=True)]
-            return Table(title + of, [*names, *lines], body, note, len(names), BEST)
+        def table(title: str, cells: Mapping[str, Cell], note: str, some: Sequence[Any] = rows) -> Table:
+            return tabulate(title + of, names, cells, some, note, full=not paper)
 
-        measures = {
-            "n": lambda r: f"{r['n']:,}" if field or not paper else MISSING,
-            "MAE": lambda r: _figure(r, "mae", spec),
+        measures: dict[str, Cell] = (COUNT if field or not paper else {}) | {
+            "MAE": figure("mae", spec),
             "interval": lambda r: "{:.2f} to {:.2f}".format(*r["mae_interval"]),
-            "right sentence": lambda r: _figure(r, "sentence_accuracy", ".1%"),
-            "adjacent": lambda r: _figure(r, "adjacent_accuracy", ".1%"),
-            "sentence MAE": lambda r: _figure(r, "sentence_mae", ".2f"),
+            "right sentence": figure("sentence_accuracy", ".1%"),
+            "adjacent": figure("adjacent_accuracy", ".1%"),
+            "sentence MAE": figure("sentence_mae", ".2f"),
         }
-        tests = {"MAE difference (interval)": difference, "p": p_value} if len(self.results) > 1 else {}
+        tests = (
+            {"MAE difference (interval)": difference, "p": columns.p_value("difference")} if self.results[1:] else {}
+        )
+        paired = f" Differences are paired against {first}." * bool(tests)
         if paper:
             # One table that fits a page's width, so the tests take the place of the lesser measures.
-            dropped = ("interval", "adjacent", "sentence MAE") if tests else ()
-            note = f"{self.results[0]['n']:,} texts. {note}" + f" Differences are paired against {first}." * bool(tests)
-            yield table(self.title, {c: cell for c, cell in measures.items() if c not in dropped} | tests, note, rows)
+            kept = {c: cell for c, cell in measures.items() if c in ("n", "MAE", "right sentence") or not tests}
+            yield table(self.title, kept | tests, f"{self.results[0]['n']:,} texts. {note}{paired}")
         else:
-            yield table(self.title, measures, note, rows)
+            yield table(self.title, measures, note)
             if tests:
                 yield table(f"Paired against {first}", tests, "", [row for row in rows if "difference" in row[1]])
         if self.passages:
-            cells = {column: lambda r, n=n: passage_cells(r)[n] for n, column in enumerate(PASSAGE_COLUMNS)}
-            alarms = {"false alarms": lambda r: _figure(r, "false_alarm_rate", ".1%")}
-            yield table("Passages", cells | alarms, PASSAGE_NOTE, rows)
+            alarms = {"false alarms": figure("false_alarm_rate", ".1%")}
+            yield table("Passages", columns.PASSAGES | alarms, columns.PASSAGES_NOTE)
+        ranking = columns.RANKING | columns.RANKING_TESTS
+        if (ranked := tabulate(f"Detection{of}", names, ranking, rows, f"{columns.RANKING_NOTE} {note}{paired}")).rows:
+            yield ranked
 
     def tables(self, *, paper: bool = False) -> list[Table]:
-        """For each field: the measures, the paired tests if there are several systems, and the passages."""
+        """For each field: the measures, the paired tests if there are several systems, the passages, and AUROC."""
         fields: list[str | None] = [*dict.fromkeys(self.by)] or [None]
         return [table for field in fields for table in self._tables(field, paper)]
 
@@ -159,8 +122,8 @@ class Scores:
         """A DataFrame with a row for each system and each of its subsets."""
         import pandas
 
-        columns, *rows = sheet(self._records())
-        return pandas.DataFrame(rows, columns=columns)
+        header, *rows = sheet(self._records())
+        return pandas.DataFrame(rows, columns=header)
 
     def csv(self) -> str:
         return csv_text(sheet(self._records()), "\n")

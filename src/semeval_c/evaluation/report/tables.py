@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +23,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u2
 _NUMBER = re.compile(r"-|[-+]?[0-9][0-9.,]*%?")
 # Where a spreadsheet would start a formula. In some countries it starts a new cell at each semicolon.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
+_LEADING_NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?%?")
 _UNWRAPPED_WIDTH = 400
 
 
@@ -65,14 +67,31 @@ class Table:
     best: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     system_columns: Sequence[int] = (0,)
 
+    def parted(self) -> list[list[tuple[str, str]]]:
+        """Each cell as its bold start and the rest. Bold is the best figure as shown, among rows that differ only in
+        the system's name."""
+        rivals = defaultdict(list)
+        for number, row in enumerate(self.rows):
+            subset = tuple(cell for column, cell in enumerate(row[: self.names]) if column not in self.system_columns)
+            for column, name in enumerate(self.columns):
+                if column >= self.names and name in self.best and (match := _LEADING_NUMBER.match(row[column])):
+                    rivals[subset, column].append((number, match[0], float(match[0].replace(",", "").rstrip("%"))))
+        cells = [[("", cell) for cell in row] for row in self.rows]
+        for (_, column), figures in rivals.items():
+            best = self.best[self.columns[column]](value for *_, value in figures)
+            for number, shown, value in figures:
+                if value == best and len(figures) > 1:
+                    cells[number][column] = shown, self.rows[number][column].removeprefix(shown)
+        return cells
+
     def show(self, screen: Console | None = None) -> None:
         table = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
         for index, column in enumerate(self.columns):
             table.add_column(
                 Text(printable(column)), justify="left" if index < self.names else "right", overflow="fold"
             )
-        for row in self.rows:
-            table.add_row(*(Text(printable(cell)) for cell in row))
+        for row in self.parted():
+            table.add_row(*(Text.assemble((best, "bold"), printable(rest)) for best, rest in row))
         screen = screen or console()
         screen.print(Text(printable(self.title), "bold"))
         screen.print(table)
@@ -112,7 +131,7 @@ def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in record.items():
         if name.endswith("interval"):
             flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
-        elif name == "difference":
+        elif name.endswith("difference"):
             flat |= {f"{name}_{key}": part for key, part in _flat(value).items()}
         elif not isinstance(value, dict | list | tuple):
             flat[name] = value

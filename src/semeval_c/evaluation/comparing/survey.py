@@ -5,16 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from semeval_c.entry.submission import DEFAULT_DATA, data_folder
 from semeval_c.errors import UsageError
+from semeval_c.evaluation.comparing import systems
 from semeval_c.evaluation.comparing.comparison import Comparison, compare
 from semeval_c.files import official
+from semeval_c.files.data_folder import DEFAULT_DATA, data_folder
 from semeval_c.files.jsonl import read_objects
+from semeval_c.models.folder import CONFIG
 from semeval_c.models.registry import create, known_name
 from semeval_c.progress import log
 from semeval_c.training.pipeline import train_if_outdated
 
-DEFAULT_MODELS = ("detector", "baseline", "sentence-lstm")
+DEFAULT_MODELS = ("detector", "sentence-lstm")
 SAMPLE_MODELS = ("detector", "light")
 # Without the corpus, these are also scored together.
 POOLED_DOMAINS = ("essays", "news", "stories")
@@ -65,12 +67,19 @@ def _first_rows(data: Path) -> dict[Path, dict[str, Any]]:
     return {path: row for path, row in rows.items() if path not in foreign}
 
 
+def _entries() -> list[str]:
+    """The models that `make submit` trained on real data."""
+    folders = [path.parent for path in sorted(Path("submissions").glob(f"*/model/{CONFIG}"))]
+    return [str(folder) for folder in folders if not any(folder.parent.glob("SAMPLE-*"))]
+
+
 def survey(
-    data: Path, models: Sequence[str], runs: Path, limit: int | None, device: str | None, plugins: Sequence[str] = ()
+    data: Path, models: Sequence[str], runs: Path, plugins: Sequence[str], *, device: str | None, **options: Any
 ) -> Comparison:
     """Compare on every labelled file under `data`, but of a corpus only on the test side.
 
-    `models` are saved ones, or names to train into `runs`. With none, `plugins` join the default ones.
+    `models` are saved ones, or names to train into `runs`. With none, the entries and `plugins` join the default ones.
+    The shipped baseline joins any, unless another takes its name. `options` are those of `compare`.
     """
     first_rows = _first_rows(data)
     files = [path for path, row in first_rows.items() if "text" in row]
@@ -80,17 +89,20 @@ def survey(
         log.info(NO_CORPUS)
     sample = data == official.SAMPLE
     training = [path for path in files if path.name == official.TRAIN.name]
-    names = models or [*(SAMPLE_MODELS if sample else DEFAULT_MODELS), *plugins]
+    names = models or [*(SAMPLE_MODELS if sample else [*DEFAULT_MODELS, *_entries()]), *plugins]
     saved = [_model(name, training, runs / "sample" if sample else runs, device) for name in names]
+    predictions = [path for path in first_rows if path not in files]
+    taken = systems.BASELINE in (Path(name).stem for name in (*filter(None, saved), *predictions))
+    saved += [systems.BASELINE] * (systems.BASELINE_ANSWERS.is_file() and not taken and not sample)
     domains = {str(first_rows[path].get("domain")) for path in files}
     compared = compare(
         files,
         [model for model in saved if model],
-        [path for path in first_rows if path not in files],
-        held_out=True,
-        limit=limit,
+        predictions,
         pool=[] if corpus else [domain for domain in POOLED_DOMAINS if domain in domains],
         by=[field for field in CORPUS_FIELDS if any(field in first_rows[path] for path in corpus)],
+        named_by_file=corpus,
         device=device,
+        **options,
     )
     return compared if corpus else replace(compared, notes=[*compared.notes, NO_CORPUS])
