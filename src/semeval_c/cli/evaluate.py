@@ -9,7 +9,6 @@ from semeval_c.cli.options import AsJson, print_json
 from semeval_c.errors import UsageError
 from semeval_c.evaluation import check as format_check
 from semeval_c.evaluation.report.scores import Format, Scores, stats_table
-from semeval_c.evaluation.report.tables import printable
 from semeval_c.evaluation.scoring import asks_for_passages, read_answers, read_gold, score_runs
 from semeval_c.evaluation.stats import describe
 from semeval_c.files import convert as converting
@@ -18,6 +17,7 @@ from semeval_c.files.jsonl import read_documents, source_name, write_rows
 from semeval_c.files.outputs import check_file
 from semeval_c.files.writing import STREAM
 from semeval_c.progress import log
+from semeval_c.text.printable import printable
 
 By = Annotated[
     list[str] | None,

@@ -11,10 +11,10 @@ import typer
 from semeval_c.cli.evaluate import By, TableFormat, check_format, print_scores
 from semeval_c.cli.options import AsJson, Data, Device, OutFolder, Overrides, Plugins, parse_overrides
 from semeval_c.errors import UsageError
-from semeval_c.evaluation.report.tables import printable
 from semeval_c.files import official
 from semeval_c.files.jsonl import source_name
 from semeval_c.files.outputs import Form, check_folder
+from semeval_c.text.printable import printable
 
 if TYPE_CHECKING:
     from semeval_c.evaluation.report.pages import Report

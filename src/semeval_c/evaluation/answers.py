@@ -13,14 +13,17 @@ from numpy.typing import NDArray
 from semeval_c.decoding.boundary import given_machine, quantile
 from semeval_c.files.jsonl import Row, brief, id_key, whole_number
 from semeval_c.text.document import Document, Id
+from semeval_c.version import code_version
 
 if TYPE_CHECKING:
     from semeval_c.decoding.prediction import Prediction
 
 # The central intervals that the calibration figure checks.
 LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
+# Cached answers are keyed on the code that packs them.
+CODE = code_version("evaluation/answers.py")
 # What a prediction file may have beside an id and a label.
-DETAILS = ("machine_found", "p_all_human", "spans", "interval")
+DETAILS = ("machine_found", "p_all_human", "spans", "interval", "interval_calibrated")
 Spans = Sequence[tuple[int, int]]
 
 
@@ -73,6 +76,7 @@ class Answer:
     p_all_human: float | None = None
     spans: Spans | None = None
     interval: tuple[int, int] | None = None
+    interval_calibrated: bool | None = None
     central_intervals: Spans = ()
     seconds: float | None = None
 
@@ -85,6 +89,7 @@ class Answer:
             float(prediction.p_all_human),
             [(int(span.start), int(span.end)) for span in prediction.spans],
             (int(prediction.interval[0]), int(prediction.interval[1])),
+            prediction.calibration.has_intervals,
             [(quantile(where, (1 - level) / 2), quantile(where, (1 + level) / 2)) for level in LEVELS],
         )
 
@@ -99,7 +104,8 @@ class Answer:
             raise row.error(f"p_all_human {brief(row.values['p_all_human'])} is not a number from 0 to 1")
         [interval] = _spans(row, "interval", [ends] if (ends := row.values.get("interval")) else None) or [None]
         spans = _spans(row, "spans", row.values.get("spans"))
-        return cls(row.label, None if found is None else bool(found), chance, spans, interval)
+        calibrated = fitted if isinstance(fitted := row.values.get("interval_calibrated"), bool) else None
+        return cls(row.label, None if found is None else bool(found), chance, spans, interval, calibrated)
 
     def passages(self, n_words: int) -> Spans:
         """Where none are given, the one passage runs from the label to the end."""

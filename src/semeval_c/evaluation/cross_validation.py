@@ -12,7 +12,6 @@ from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation import answers
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.identity import identity
 from semeval_c.evaluation.metrics import Result
 from semeval_c.evaluation.scoring import score_runs
 from semeval_c.evaluation.subsets import subsets
@@ -37,11 +36,6 @@ def quietly() -> Iterator[None]:
         yield
     finally:
         log.setLevel(level)
-
-
-def training_identity(model: Model[Any]) -> str:
-    """A name for all but the data that decides what an untrained model will answer."""
-    return digest(recipe(model, []), identity(model.card, "training", "files/splits.py"))
 
 
 def predict_fold(
@@ -81,7 +75,7 @@ def contenders(model: str, overrides: Mapping[str, Any], versus: Sequence[Mappin
 
 
 def _fold_answers(model: Model[Any], documents: Sequence[Document], tested: Sequence[bool], data: str) -> list[Answer]:
-    trained = training_identity(model), model.device, data
+    trained = recipe(model, []), answers.CODE, model.device, data
     store, key = Cache("fold-answers", trained), digest(trained, tested)
     if (packed := store.read(key)) is None:
         train, test = ([d for d, t in zip(documents, tested, strict=True) if t == side] for side in (False, True))

@@ -80,6 +80,8 @@ def summary(runs: Sequence[Tally], against: Against, names: Sequence[str] = ()) 
             result[f"{name}_sd"] = stdev(values) if len(values) == len(runs) else None
         if name in _WITH_INTERVAL:
             result[f"{name}_interval"] = _interval(name, runs, result[name])
+    if "coverage" in result:
+        result["interval_calibrated"] = runs[0].interval_calibrated
     tests = {key: _estimate(PAIRED[key], runs, reference) for key, reference in against.items()}
     return result | {key: asdict(test) for key, test in tests.items() if test}
 

@@ -21,6 +21,7 @@ class Tally:
     n: int
     parts: Mapping[str, Sequence[Ratio]]
     humans: Humans
+    interval_calibrated: bool | None = None
 
     def take(self, numbers: Sequence[int]) -> "Tally":
         """A subset keeps the whole file's human texts: it may hold none itself."""
@@ -76,4 +77,4 @@ def tally(gold: Sequence[Gold], answers: Sequence[Answer], humans: Humans | None
     if all(answer.interval for answer in answers):
         sums["coverage"] = [a.interval[0] <= row.label <= a.interval[1] for row, a in pairs if a.interval], 1
     ratios = {name: Ratio(values, groups, weights) for name, (values, weights) in sums.items()}
-    return Tally(len(gold), _countable(ratios | ranked), humans)
+    return Tally(len(gold), _countable(ratios | ranked), humans, answers[0].interval_calibrated)

@@ -11,11 +11,11 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from semeval_c.decoding.boundary import by_nearest_start
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import UsageError
-from semeval_c.evaluation.cross_validation import predict_fold, training_identity
-from semeval_c.evaluation.identity import identity
+from semeval_c.evaluation.cross_validation import predict_fold
 from semeval_c.files.roft import SENTENCES, human_sentences, label_of
 from semeval_c.models.base import Model
 from semeval_c.models.folder import load_model, locate, read_card
+from semeval_c.models.identity import answers_identity
 from semeval_c.models.registry import create, known_name
 from semeval_c.models.roft.classifier import PassageClassifier, fit_linear
 from semeval_c.models.roft.embedding_lr import ROBERTA, SENTENCE_ROBERTA
@@ -23,6 +23,7 @@ from semeval_c.models.roft.perplexity import DISTILGPT2, GPT2
 from semeval_c.models.settings import Overridable, items
 from semeval_c.runtime.cache import Array, Cache
 from semeval_c.text.document import Document
+from semeval_c.training.pipeline import recipe
 from semeval_c.version import code_version
 
 SEED = 42069
@@ -86,7 +87,7 @@ class Method:
 
     @cached_property
     def _cache(self) -> Cache:
-        model = identity(read_card(locate(self.model_name))) if self.saved else training_identity(self.model)
+        model = answers_identity(read_card(locate(self.model_name))) if self.saved else recipe(self.model, [])
         # A word model's answers are read another way if it is ours.
         study = code_version("roft", "files/roft.py"), self.family == "ours"
         return Cache("roft-answers", model, study, [document.text for document in self.documents])

@@ -146,7 +146,6 @@ class Comparison:
             "track": system.card.track if system.card else None,
             "trained_on": _trained_on(system, cases),
             **summary(runs, against),
-            "calibrated": system.calibrated,
             "texts_per_second": _speed(system.name, cases),
             "by_generator": {} if kind == "human" else by("generator"),
             "by_field": {field: by(field) for field in self.by},
@@ -201,6 +200,12 @@ class Comparison:
         return rows
 
 
+def _unseen(documents: list[Document], systems: Sequence[System]) -> set[int]:
+    """The `id` of each text that no model trained on."""
+    kept = [{*map(id, system.card.unseen(documents))} for system in systems if system.card]
+    return {*map(id, documents)}.intersection(*kept)
+
+
 def _sample(documents: list[Document], limit: int | None) -> list[Document]:
     if limit is None or len(documents) <= limit:
         return documents
@@ -240,10 +245,9 @@ def compare(
     systems = named_systems(models, predictions, texts, settings or {}, device)
     fitted_on = min(texts, key=lambda path: (path.name != official.TRAIN.name, kind_of(texts[path]) != "boundary"))
     notes, described, chosen = [f"constant and ratio are fitted on {fitted_on.name}."], [], {}
+    unseen = _unseen([document for documents in texts.values() for document in documents], systems)
     for path, (documents, source) in read.items():
-        name, new = f"{path.parent.name}/{path.name}".lstrip("/"), documents
-        for card in (system.card for system in systems if system.card):
-            new = card.unseen(new)
+        name, new = f"{path.parent.name}/{path.name}".lstrip("/"), [d for d in documents if id(d) in unseen]
         if seen := len(documents) - len(new):
             fate = "They are left out" if held_out else "They are scored, which flatters it"
             log.warning(note := f"A model trained on {seen:,} of the {len(documents):,} texts of {name}. {fate}.")

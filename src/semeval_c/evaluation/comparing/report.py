@@ -67,7 +67,8 @@ def _figures(answered: dict[str, list[Case]]) -> list[Figure]:
             axes.scatter(points[:, 0], points[:, 1], s=7, alpha=0.35, linewidths=0)
         if not cases[0].answers[system].central_intervals:
             continue
-        with panel(calibration, system, "probability of the interval", "share of boundaries inside") as axes:
+        title = system + " (never calibrated)" * (cases[0].answers[system].interval_calibrated is False)
+        with panel(calibration, title, "probability of the interval", "share of boundaries inside") as axes:
             axes.plot([0, 1], [0, 1], color=GREY, linewidth=1)
             for domain in dict.fromkeys(case.domain for case in cases):
                 inside = [

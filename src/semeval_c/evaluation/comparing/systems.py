@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from semeval_c.errors import DataError, UsageError
-from semeval_c.evaluation.answers import Answer, Gold, pack, unpack
+from semeval_c.evaluation.answers import CODE, Answer, Gold, pack, unpack
 from semeval_c.evaluation.check import align, read_predictions
-from semeval_c.evaluation.identity import identity
 from semeval_c.evaluation.scoring import answers_of
 from semeval_c.files.jsonl import id_key, source_name
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.card import Backbone, Card
 from semeval_c.models.folder import BUNDLED, CONFIG, load_model, locate, read_card
+from semeval_c.models.identity import answers_identity
 from semeval_c.models.registry import create
 from semeval_c.runtime.cache import Array, Cache
 from semeval_c.text.document import Document
@@ -34,7 +34,7 @@ Texts = Mapping[Path, Sequence[Document]]
 class System:
     """`answer` takes some of a file's documents, and gives None if the system does not cover that file.
 
-    `domains` are those that it was trained on, and `calibrated` is of its intervals; None if that is not known.
+    `domains` are those that it was trained on; None if that is not known.
     """
 
     name: str
@@ -42,7 +42,6 @@ class System:
     card: Card | None = None
     trivial: bool = False
     domains: Collection[str] | None = None
-    calibrated: bool | None = None
     recipe: str = ""
 
     @property
@@ -64,7 +63,7 @@ def saved_model(name: str | Path, device: str | None, **settings: Any) -> System
 
     folder = locate(name)
     card = read_card(folder)
-    store = Cache("predictions", identity(card), settings, device)
+    store = Cache("predictions", answers_identity(card), CODE, settings, device)
 
     def compute(texts: list[str]) -> Iterator[Array]:
         """A model answers many texts at once, so each has a share of the time by its length."""
@@ -78,8 +77,7 @@ def saved_model(name: str | Path, device: str | None, **settings: Any) -> System
         return [unpack(values)[0] for values in store.get([document.text for document in documents], compute)]
 
     bundled = (known for known, path in BUNDLED.items() if path.resolve() == folder.resolve())
-    calibrated = card.calibration != type(card.calibration)()
-    return System(next(bundled, card.model), answer, card, domains=card.domains or None, calibrated=calibrated)
+    return System(next(bundled, card.model), answer, card, domains=card.domains or None)
 
 
 def text_key(text: str) -> str:

@@ -32,7 +32,7 @@ def _decides(result: Result) -> bool:
 
 
 def _coverage(result: Result) -> str:
-    return figure("coverage", ".0%")(result) + "†" * (result["calibrated"] is False)
+    return figure("coverage", ".0%")(result) + "†" * (result.get("interval_calibrated") is False)
 
 
 def _grid(title: str, results: Sequence[Result], cell: Cell, down: str, across: str) -> Table:
@@ -130,7 +130,7 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
 
     errors = _grid("MAE in words", boundary, figure("mae", ",.1f"), "system", "domain")
     found = _only(_decides, {"found": figure("detection_rate", ".0%")})
-    uncalibrated = f" {_UNCALIBRATED_NOTE}" * any(r["calibrated"] is False for r in boundary)
+    uncalibrated = f" {_UNCALIBRATED_NOTE}" * any(r.get("interval_calibrated") is False for r in boundary)
     tables = [
         *_means(comparison, versus),
         *_what_was_run(comparison),

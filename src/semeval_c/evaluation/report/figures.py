@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from semeval_c.evaluation.report.pages import Panel
-from semeval_c.evaluation.report.tables import printable
+from semeval_c.text.printable import printable
 
 GREY = "#8a95a1"
 _STYLE = {

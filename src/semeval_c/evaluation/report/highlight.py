@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 
 from semeval_c.decoding.boundary import Probabilities
-from semeval_c.evaluation.report.tables import printable
 from semeval_c.text.document import Document
+from semeval_c.text.printable import printable
 
 # The lower end of each shade but the first.
 SHADES = (0.05, 0.35, 0.65, 0.95)

@@ -11,9 +11,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from semeval_c.evaluation.report.highlight import Run
 from semeval_c.evaluation.report.papers import OPENING, latex
-from semeval_c.evaluation.report.tables import Table, printable, sheet, write_csv
+from semeval_c.evaluation.report.tables import Table, sheet, write_csv
 from semeval_c.files.outputs import Form, check_folder, opening
 from semeval_c.files.writing import replacing, write_json, write_text
+from semeval_c.text.printable import printable
 
 PAGE, RESULTS, TABLES = "report.html", "results.json", "tables.json"
 

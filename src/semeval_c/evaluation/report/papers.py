@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from semeval_c.evaluation.report.tables import MISSING, Table, printable
+from semeval_c.evaluation.report.tables import MISSING, Table
+from semeval_c.text.printable import printable
 
 _MARKUP = re.compile(r"[\\`*\[\]<>&$~!]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = {

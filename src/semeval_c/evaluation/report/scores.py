@@ -45,9 +45,9 @@ class Scores:
         return "".join(table.text() for table in self.tables()).rstrip()
 
     def _repr_html_(self) -> str:
-        from semeval_c.evaluation.report.notebook import tables_html
+        from semeval_c.evaluation.report.pages import render
 
-        return tables_html(self.tables())
+        return render("notebook.html", tables=self.tables())
 
     @property
     def mae(self) -> float:

@@ -15,21 +15,14 @@ from rich.console import Console
 from rich.text import Text
 
 from semeval_c.files.writing import write_text
-from semeval_c.text.normalize import encodable
+from semeval_c.text.printable import printable
 
 MISSING = "-"
-# C0 and C1 but the tab and the line feed, then all of Unicode's Bidi_Control.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"-|[-+]?[0-9][0-9.,]*%?")
 # Where a spreadsheet would start a formula. In some countries it starts a new cell at each semicolon.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
 _LEADING_NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?%?")
 _UNWRAPPED_WIDTH = 400
-
-
-def printable(text: str) -> str:
-    """With U+FFFD for each control character that would steer a terminal, or reorder the text round it."""
-    return _CONTROL.sub("\ufffd", encodable(text).replace("\r\n", "\n"))
 
 
 def number(value: float | None, digits: int = 2) -> str:
