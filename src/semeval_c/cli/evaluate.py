@@ -14,6 +14,7 @@ from semeval_c.evaluation.stats import describe
 from semeval_c.files import convert as converting
 from semeval_c.files.forms import LABELLED
 from semeval_c.files.jsonl import read_documents, source_name, write_rows
+from semeval_c.files.labels import word_labelled
 from semeval_c.files.outputs import check_file
 from semeval_c.files.writing import STREAM
 from semeval_c.progress import log
@@ -86,7 +87,8 @@ def check(
 
 def stats(files: Annotated[list[Path], typer.Argument(help="JSONL files.")], as_json: AsJson = False) -> None:
     """Count texts, sentences and words, and say where the boundaries fall."""
-    results = [{"file": source_name(path), **describe(read_documents(path))} for path in files]
+    named = ((source_name(path), read_documents(path)) for path in files)
+    results = [{"file": name, **describe(word_labelled(documents, name))} for name, documents in named]
     if as_json:
         print_json(results)
     else:
@@ -98,14 +100,15 @@ def _column(meaning: str) -> object:
 
 
 def convert(
-    file: Annotated[Path, typer.Argument(help="A CSV, Parquet or JSONL file.")],
+    file: Annotated[Path, typer.Argument(help="A CSV, Parquet, JSON or JSONL file.")],
     out: Annotated[Path, typer.Option(help="The JSONL file to write, or - for standard output.")],
     text: Annotated[str | None, _column("The text.")] = None,
     label: Annotated[str | None, _column("With --text: the index of the first machine word, from 0.")] = None,
     char: Annotated[str | None, _column("With --text: the offset of the first machine character, from 0.")] = None,
+    is_machine: Annotated[str | None, _column("With --text: 1 if a machine wrote it all, 0 if a human did.")] = None,
     human: Annotated[str | None, _column("The human opening.")] = None,
     machine: Annotated[str | None, _column("With --human: the machine's continuation.")] = None,
-    sentences: Annotated[str | None, _column("A list of sentences, or one sentence a row.")] = None,
+    sentences: Annotated[str | None, _column("Sentences or [sentence, label] pairs, listed or one a row.")] = None,
     sentence_labels: Annotated[str | None, _column("With --sentences: 0 for a human's, 1 for a machine's.")] = None,
     id_column: Annotated[
         str | None, typer.Option("--id", metavar="COL", help="By default id, or else the text's number.")
@@ -113,7 +116,9 @@ def convert(
     group: Annotated[str | None, _column("What texts of one human source share. By default group.")] = None,
 ) -> None:
     """Turn a table of your own into labelled JSONL. Its other columns become fields."""
-    columns = converting.Columns(text, label, char, human, machine, sentences, sentence_labels, id_column, group)
+    columns = converting.Columns(
+        text, label, char, is_machine, human, machine, sentences, sentence_labels, id_column, group
+    )
     if out != STREAM:
         check_file(out, LABELLED, [file])
     count = write_rows(out, converting.convert(file, columns))

@@ -44,15 +44,9 @@ def as_gold(data: Any) -> list[Gold]:
     """A file, labelled rows or Documents in any container, or bare labels. Without ids, each `id` is None."""
     if _is_file(data):
         return read_gold(Path(data).expanduser())
-    items = list(as_items(data, "label"))
-    rows = _rows(items, _GOLD)
-    if _have_ids(rows):
-        gold = gold_of(list(with_unique_ids(rows)))
-    else:
-        numbered = [replace(row, values=row.values | {"id": row.line}) for row in rows]
-        gold = [replace(row, id=None) for row in gold_of(numbered)]
-    # A Document may have been given its sentences, which a row cannot hold.
-    return [replace(g, document=item) if isinstance(item, Document) else g for g, item in zip(gold, items, strict=True)]
+    if _have_ids(rows := _rows(data, _GOLD)):
+        return gold_of(list(with_unique_ids(rows)))
+    return [replace(row, id=None) for row in gold_of([replace(r, values=r.values | {"id": r.line}) for r in rows])]
 
 
 def _as_run(predictions: Any, gold: Sequence[Gold], name: str) -> list[Answer]:

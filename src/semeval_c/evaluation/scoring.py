@@ -10,7 +10,10 @@ from semeval_c.evaluation.metrics import PAIRED, Result, Run, as_answers, by_sub
 from semeval_c.evaluation.subsets import subsets
 from semeval_c.evaluation.tally import tally
 from semeval_c.files.jsonl import Row, read_rows, source_name
+from semeval_c.files.labels import word_labelled
 from semeval_c.progress import log
+
+_LEAST_TO_TELL = 10
 
 
 def gold_of(rows: Sequence[Row]) -> list[Gold]:
@@ -18,7 +21,7 @@ def gold_of(rows: Sequence[Row]) -> list[Gold]:
         raise DataError(
             f"{rows[0].source} has no labels, so nothing can be scored against it; `check --against` takes it"
         )
-    gold = [Gold.from_row(row) for row in rows]
+    gold = list(word_labelled(map(Gold.from_row, rows), rows[0].source))
     if 0 < len(bare := [row for row in rows if "text" not in row.values]) < len(rows):
         log.warning(str(bare[0].error('no "text" field, though other rows have one; sentences are not scored.')))
     if error := out_of_range(rows, [row.n_words for row in gold]):
@@ -34,6 +37,8 @@ def answers_of(rows: Sequence[Row], gold: Sequence[Gold]) -> list[Answer]:
     """`rows` are in the gold rows' order."""
     if error := out_of_range(rows, [row.n_words for row in gold]):
         log.warning(f"{error}; scored as it is, but `check` refuses it.")
+    if len(rows) >= _LEAST_TO_TELL and {row.label for row in rows} == {0, 1} and "spans" not in rows[0].values:
+        log.warning(f"Each label in {rows[0].source} is 0 or 1, and is scored as the index of the first machine word.")
     try:
         return [Answer.from_row(row) for row in rows]
     except DataError as fault:  # A prediction file may have any other keys, with meanings of its own.

@@ -6,17 +6,27 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from itertools import accumulate, groupby
+from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import Any
 
 from semeval_c.errors import UsageError
-from semeval_c.files.jsonl import Row, brief, to_row, with_unique_ids
+from semeval_c.files.jsonl import SENTENCES, Row, brief, to_row, with_unique_ids
+from semeval_c.files.labels import word_labelled
 from semeval_c.files.sheets import read_table, whole_cell
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
-_LAYOUTS = ({"text"}, {"text", "label"}, {"text", "char"}, {"human", "machine"}, {"sentences", "sentence_labels"})
+_LAYOUTS = (
+    *({"text", labels} for labels in ("text", "label", "char", "is_machine")),
+    *({"human", "machine"}, {"sentences"}, {"sentences", "sentence_labels"}),
+)
+_HOW_TO_NAME = (
+    "name the columns in one of these ways: --text with --label, --char or --is-machine, or alone for unlabelled "
+    "texts; --human with --machine; --sentences, alone or with --sentence-labels"
+)
+# The sentences of ALTA 2024's files, with labels and without.
+_ALTA = ("sent_and_label", "sent")
 _OUR_FIELDS = ("id", "text", "label", "spans", "group", "domain", "generator", "topic")
 _IS_MACHINE = {
     **dict.fromkeys(("0", "0.0", "false", "human"), False),
@@ -26,11 +36,12 @@ _IS_MACHINE = {
 
 @dataclass(frozen=True)
 class Columns:
-    """The table's own name for each thing. Those given must make one of the layouts."""
+    """The table's own name for each thing. Those given must make one of the layouts; ALTA's files need none."""
 
     text: str | None = None
     label: str | None = None
     char: str | None = None
+    is_machine: str | None = None
     human: str | None = None
     machine: str | None = None
     sentences: str | None = None
@@ -42,12 +53,13 @@ class Columns:
     def given(self) -> dict[str, str]:
         return {field.name: name for field in fields(self) if (name := getattr(self, field.name)) is not None}
 
+    @property
+    def layout(self) -> set[str]:
+        return self.given.keys() - {"id", "group"}
+
     def __post_init__(self) -> None:
-        if self.given.keys() - {"id", "group"} not in _LAYOUTS:
-            raise UsageError(
-                "name the columns in one of these ways: --text with --label or --char, or alone for unlabelled "
-                "texts; --human with --machine; --sentences with --sentence-labels"
-            )
+        if self.layout and self.layout not in _LAYOUTS:
+            raise UsageError(_HOW_TO_NAME)
 
 
 def _empty(value: object) -> bool:
@@ -98,44 +110,57 @@ def _listed(value: object) -> list[Any] | None:
     return value if isinstance(value, list) else None
 
 
-def _authors(row: Row, column: str) -> list[bool]:
-    """Whether each sentence is a machine's."""
-    value = row.values.get(column)
+def _authors(row: Row, column: str, value: object) -> list[bool]:
+    """Whether each of the labels in a cell means a machine."""
     labels = value if isinstance(value, list) else re.findall(r"[^\s,;\[\]'\"]+", "" if value is None else str(value))
     if not labels or any(str(label).lower() not in _IS_MACHINE for label in labels):
-        raise row.error(f"{column} is {brief(value)}; a sentence's label is 0 or human, or 1 or machine")
+        raise row.error(f"{column} is {brief(value)}; a label is 0 or human, or 1 or machine")
     return [_IS_MACHINE[str(label).lower()] for label in labels]
 
 
-def _sentences(row: Row, column: str, labels: str) -> list[tuple[str, bool]]:
-    authors, value = _authors(row, labels), row.values.get(column)
-    sentences = _listed(value)
+def _is_machine(row: Row, column: str) -> bool:
+    """A spreadsheet may have made 1 into `1,0`."""
+    value = row.values.get(column)
+    return _authors(row, column, [value.strip().replace(",", ".") if isinstance(value, str) else value])[0]
+
+
+def _sentences(row: Row, column: str, labels: str | None) -> list[tuple[str, bool | None]]:
+    """Each with whether it is a machine's, if the table says."""
+    value = row.values.get(column)
+    sentences, authors = _listed(value), None
+    if labels in (None, column) and sentences and all(isinstance(s, list | tuple) and len(s) == 2 for s in sentences):
+        sentences, authors = [text for text, _ in sentences], _authors(row, column, [by for _, by in sentences])
+    elif labels:
+        authors = _authors(row, labels, row.values.get(labels))
     if sentences is None or (isinstance(value, str) and not all(isinstance(item, str) for item in sentences)):
         sentences = [value]  # One sentence, which may be "[1]".
-    if len(sentences) != len(authors):
+    if authors and len(sentences) != len(authors):
         raise row.error(f"{len(sentences)} sentence(s) in {column}, and {len(authors)} label(s) in {labels}")
     if not all(isinstance(sentence, str) for sentence in sentences):
         raise row.error(f"{column} is {brief(value)}, not a list of texts")
-    return [(text.strip(" "), machine) for text, machine in zip(sentences, authors, strict=True) if text.strip()]
+    return [(text.strip(" "), by) for text, by in zip_longest(sentences, authors or ()) if text.strip()]
 
 
-def _from_sentences(sentences: Sequence[tuple[str, bool]]) -> tuple[str, int, list[list[int]] | None]:
-    """The text, its label, and its spans where the label does not tell all."""
-    runs = [(machine, " ".join(text for text, _ in run)) for machine, run in groupby(sentences, lambda pair: pair[1])]
-    edges = list(accumulate((text.count(" ") + 1 for _, text in runs), initial=0))
-    spans = [edges[number : number + 2] for number, (machine, _) in enumerate(runs) if machine]
-    label = spans[0][0] if spans else edges[-1]
-    return " ".join(text for _, text in runs), label, None if spans in ([], [[label, edges[-1]]]) else spans
+def _from_sentences(sentences: Sequence[tuple[str, bool | None]]) -> dict[str, Any]:
+    """It has spans where the label does not tell all, and its sentences where we would find others."""
+    document = Document.from_sentences([text for text, _ in sentences])
+    spans = [span for span, (_, machine) in zip(document.sentence_spans, sentences, strict=False) if machine]
+    whole = document.rewritten(document.text, spans)
+    values = {"text": whole.text, "label": None if any(by is None for _, by in sentences) else whole.label}
+    values |= {} if whole.one_boundary else {"spans": whole.fields["spans"]}
+    return values | (
+        {} if whole.sentence_starts == document.sentence_starts else {SENTENCES: [*document.sentence_starts]}
+    )
 
 
-def _texts(rows: Sequence[Row], columns: Columns) -> Iterator[tuple[Row, str, int | None, Any]]:
-    """Each text's first row, its text, its label and its spans."""
-    if columns.sentences and columns.sentence_labels:
+def _texts(rows: Sequence[Row], columns: Columns) -> Iterator[tuple[Row, dict[str, Any]]]:
+    """Each text's first row, and its text and labels in our format."""
+    if columns.sentences:
         # A table may give each sentence a row, under its text's id.
         for _, same in groupby(rows, lambda row: row.values.get(columns.id or "id", row)):
             some = list(same)
             sentences = [pair for row in some for pair in _sentences(row, columns.sentences, columns.sentence_labels)]
-            yield some[0], *_from_sentences(sentences)
+            yield some[0], _from_sentences(sentences)
         return
     inside = []
     for row in rows:
@@ -144,10 +169,13 @@ def _texts(rows: Sequence[Row], columns: Columns) -> Iterator[tuple[Row, str, in
             text, label = _joined(_text(row, columns.human), _text(row, columns.machine))
         elif columns.label and text:
             label, spans = _index(row, columns.label, "word index", text.count(" ") + 1), row.values.get("spans")
+        elif columns.is_machine:
+            label = 0 if _is_machine(row, columns.is_machine) else text.count(" ") + 1
         elif columns.char and text:
             label, straddles = word_at(text, _index(row, columns.char, "character offset", len(text)))
             inside += [row] * straddles
-        yield row, text, label, None if _empty(spans) else spans if _listed(spans) is None else _listed(spans)
+        spans = spans if _listed(spans) is None else _listed(spans)
+        yield row, {"text": text, "label": label} | ({} if _empty(spans) else {"spans": spans})
     if inside:
         log.warning(
             f"{len(inside):,} of {len(rows):,} offsets fall inside a word, the first on {inside[0].unit} "
@@ -168,18 +196,21 @@ def _other_fields(row: Row, columns: Columns) -> dict[str, Any]:
 def convert(path: Path, columns: Columns) -> list[dict[str, Any]]:
     """Texts are numbered from 1 where the table has no ids."""
     rows = read_table(path, list(columns.given.values()), _OUR_FIELDS)
+    if not columns.layout:
+        if not (name := next((name for name in _ALTA if name in rows[0].values), None)):
+            raise UsageError(_HOW_TO_NAME)
+        columns = replace(columns, sentences=name)
     id_column = columns.id or "id"
     has_ids = any(not _empty(row.values.get(id_column)) for row in rows)
     if not has_ids:
         rows = [replace(row, values={n: v for n, v in row.values.items() if n != id_column}) for row in rows]
     made = []
-    for number, (row, text, label, spans) in enumerate(_texts(rows, columns), start=1):
-        if not text.strip():
+    for number, (row, ours) in enumerate(_texts(rows, columns), start=1):
+        if not ours["text"].strip():
             raise row.error("the text is empty")
         if has_ids and _empty(row.values.get(id_column)):
             raise row.error(f"{id_column} is empty, though other rows have one")
-        values = {"id": row.values[id_column] if has_ids else number, "text": text, "label": label}
-        values |= ({} if spans is None else {"spans": spans}) | _other_fields(row, columns)
+        values = {"id": row.values[id_column] if has_ids else number} | ours | _other_fields(row, columns)
         made.append(replace(row, values=values))
-    documents: list[Document] = [row.document(row.values["label"]) for row in with_unique_ids(made)]
-    return [to_row(document) for document in documents]
+    documents = (row.document(row.values["label"]) for row in with_unique_ids(made))
+    return [*map(to_row, word_labelled(documents, rows[0].source) if columns.label else documents)]

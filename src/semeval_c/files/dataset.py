@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from semeval_c.errors import DataError
 from semeval_c.files.jsonl import Labels, Row, read_documents, to_row
+from semeval_c.files.labels import word_labelled
 from semeval_c.text.document import Document
 from semeval_c.text.normalize import encodable
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from datasets import Dataset
 
 Text = str | Document | Mapping[str, Any]
+_TEXTS = "the texts"
 
 
 def read_dataset(path: str | Path) -> Dataset:
@@ -81,31 +83,25 @@ def as_row(item: Mapping[str, Any], source: str, number: int) -> Row:
     return Row(source, number, values, "row")
 
 
-def _document(row: Row, labels: Labels) -> Document:
-    fields = {name: value for name, value in row.values.items() if name not in ("id", "text", "label")}
-    text, row_id = row.values.get("text"), row.values.get("id")
+def _document(item: Any, number: int, labels: Labels) -> Document:
+    if not isinstance(item, Mapping):
+        document = item if isinstance(item, Document) else Document(plain(item))
+        if labels == "required" and document.label is None:
+            raise Row(_TEXTS, number, {}, "row").error('no label; give rows with a "text" and a "label"')
+        return document
+    if "text" not in item:
+        raise DataError(f'a row needs a "text" column; this one has {list(item)}')
+    row = as_row(item, _TEXTS, number)
+    row.values.setdefault("text", None)  # An empty cell is named as such, and not as a missing column.
     if labels == "optional":
         with suppress(DataError):  # Rows to predict may have another task's labels, or -1 for none.
-            return Document(text, row_id, row.label, fields)  # type: ignore[arg-type]
-    label = row.label if labels == "required" else None
-    try:
-        return Document(text, row_id, label, fields)  # type: ignore[arg-type]
-    except DataError as error:
-        raise row.error(str(error)) from None
+            return row.document(row.label, needs_id=False)
+    return row.document(row.label if labels == "required" else None, needs_id=False)
 
 
 def as_documents(texts: Any, labels: Labels = "optional") -> Iterator[Document]:
     """Strings, Documents, rows, a Dataset, a batch of one, a DataFrame or a `Path`, as Documents."""
     if isinstance(texts, os.PathLike):
-        yield from read_documents(Path(texts), labels)
-        return
-    for number, item in enumerate(as_items(texts, "text")):
-        if isinstance(item, Mapping):
-            if "text" not in item:
-                raise DataError(f'a row needs a "text" column; this one has {list(item)}')
-            yield _document(as_row(item, "the texts", number), labels)
-            continue
-        document = item if isinstance(item, Document) else Document(plain(item))
-        if labels == "required" and document.label is None:
-            raise Row("the texts", number, {}, "row").error('no label; give rows with a "text" and a "label"')
-        yield document
+        return read_documents(Path(texts), labels)
+    documents = (_document(item, number, labels) for number, item in enumerate(as_items(texts, "text")))
+    return word_labelled(documents, "the data") if labels == "required" else documents

@@ -6,18 +6,22 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any, Literal, TextIO
 
 import jsonlines
 
 from semeval_c.errors import DataError
+from semeval_c.files.labels import word_labelled
 from semeval_c.files.writing import STREAM, replacing, require_file
 from semeval_c.text.document import Document, Id
 
 Labels = Literal["required", "optional", "ignored"]
 
+# The field of a text that comes with its own sentences.
+SENTENCES = "sentence_start_words"
 MAX_LINE_CHARS = 20_000_000
 MAX_NESTING = 100
 _MAX_LABEL = 10**15
@@ -76,13 +80,19 @@ class Row:
             raise self.error(f"label {brief(self.values['label'])} is not a word index (a whole number)")
         return label
 
-    def document(self, label: int | None) -> Document:
-        fields = {name: value for name, value in self.values.items() if name not in ("id", "text", "label")}
-        text, row_id = self.required("text"), self.id
+    def document(self, label: int | None, *, needs_id: bool = True) -> Document:
+        fields = {name: value for name, value in self.values.items() if name not in ("id", "text", "label", SENTENCES)}
+        text, row_id = self.required("text"), self.id if needs_id else self.values.get("id")
         try:
-            return Document(text, row_id, label, fields)
+            document = Document(text, row_id, label, fields)
         except DataError as error:
             raise self.error(str(error)) from None
+        if (starts := self.values.get(SENTENCES)) is None:
+            return document
+        whole = isinstance(starts, list) and starts[:1] == [0] and all(type(start) is int for start in starts)
+        if not whole or any(a >= b for a, b in pairwise([*starts, document.n_words])):
+            raise self.error(f"{SENTENCES} {brief(starts)} is not a rising list of this text's word indexes, from 0")
+        return replace(document, given_sentence_starts=tuple(starts))
 
 
 def _why_not_json(line: str) -> str:
@@ -194,14 +204,19 @@ def has_labels(path: Path) -> bool:
 
 def read_documents(path: str | Path, labels: Labels = "optional") -> Iterator[Document]:
     """The texts of a subtask C file, one at a time."""
-    for row in read_rows(Path(path)):
+
+    def document(row: Row) -> Document:
         wanted = labels == "required" or (labels == "optional" and row.values.get("label") is not None)
-        yield row.document(row.label if wanted else None)
+        return row.document(row.label if wanted else None)
+
+    documents = map(document, read_rows(Path(path)))
+    yield from word_labelled(documents, source_name(Path(path))) if labels == "required" else documents
 
 
 def to_row(document: Document) -> dict[str, Any]:
     label = {} if document.label is None else {"label": document.label}
-    return {"id": document.id, "text": document.text, **label, **document.fields}
+    sentences = {SENTENCES: list(starts)} if (starts := document.given_sentence_starts) else {}
+    return {"id": document.id, "text": document.text, **label, **document.fields, **sentences}
 
 
 def _write(stream: TextIO, rows: Iterable[Mapping[str, Any]]) -> int:

@@ -1,7 +1,8 @@
-"""Tables in files: CSV as spreadsheets save it, Parquet and JSONL."""
+"""Tables in files: CSV as spreadsheets save it, Parquet, JSONL and JSON arrays."""
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -120,6 +121,16 @@ def _parse_parquet(data: bytes, source: str) -> Iterator[Row]:
     return (as_row(record, source, number) for number, record in enumerate(records, start=1))
 
 
+def _parse_array(data: bytes, source: str) -> list[Row]:
+    try:
+        records = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{source} is not a readable JSON array: {error}") from None
+    if others := [number for number, record in enumerate(records, start=1) if not isinstance(record, dict)]:
+        raise DataError(f"{source}, row {others[0]}: not a JSON object")
+    return [Row(source, number, record, "row") for number, record in enumerate(records, start=1)]
+
+
 def is_jsonl(data: bytes, path: Path) -> bool:
     """A pipe's name says nothing, so there its first character decides."""
     if path.suffix.lower() in (".csv", ".tsv"):
@@ -128,12 +139,15 @@ def is_jsonl(data: bytes, path: Path) -> bool:
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    """The rows of a file in any of the three formats. There must be at least one."""
+    """The rows of a file in any of these formats. There must be at least one."""
     data, source = read_bytes(path), source_name(path)
     if data.startswith(b"PAR1"):
         rows = list(_parse_parquet(data, source))
+    elif not is_jsonl(data, path):
+        rows = list(parse_csv(data, source, required, optional))
     else:
-        rows = list(parse_bytes(data, source) if is_jsonl(data, path) else parse_csv(data, source, required, optional))
+        start = _JSON_START.match(data)
+        rows = _parse_array(data, source) if start and start[0].endswith(b"[") else list(parse_bytes(data, source))
     if not rows:
         raise DataError(f"{source} has no rows")
     if missing := [name for name in required if not any(name in row.values for row in rows)]:
