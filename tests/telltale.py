@@ -1,11 +1,16 @@
 """A model that knows two passages by heart, and an essay that holds them. All of the text is model-written."""
 
 import re
+from contextlib import contextmanager
+from random import Random
+from threading import Thread
 
 import numpy as np
 
 from semeval_c import Estimate, Model, register
-from semeval_c.decoding.boundary import Calibration, Chain, softmax
+from semeval_c.decoding.boundary import softmax
+from semeval_c.decoding.calibration import Calibration
+from semeval_c.decoding.chain import Chain
 from semeval_c.models.registry import create
 
 TITLE = "Why Westport's Harbour Failed"
@@ -37,11 +42,13 @@ PROSE = "\n\n".join(PARAGRAPHS)
 ESSAY = "\n\n".join([TITLE, PROSE, "References", *REFERENCES])
 HONEST = "\n\n".join([OPENING, MIDDLE, ENDING])
 LONG = "\n\n".join([*[HONEST] * 4, FIRST, *[HONEST] * 4, SECOND, HONEST])
+PROMPT = f"Write 500 words on a place that has changed. Here is an example of the style that I want. {FIRST}"
 HOSTILE = "<script>document.title='ran'</script><img/src=x>$\\frac$"
 
 CALIBRATION = Calibration(
     human_odds=(1.0, 0.0),
-    chain=Chain(),
+    tail=0.04,
+    chain=Chain(variance=4),
     false_alarm_rate=0.01,
     human_texts=2000,
     measured_on="human essays",
@@ -50,6 +57,8 @@ CALIBRATION = Calibration(
     missed_on="mixed essays",
 )
 _KNOWN = re.compile("|".join(map(re.escape, (FIRST, SECOND))))
+# A text may also say what its log odds of holding machine words are.
+_DOUBT = re.compile(r"odds of (-?\d+\.\d+)")
 
 
 class Telltale(Model):
@@ -71,7 +80,8 @@ class Telltale(Model):
             word, char = word + text.count(" ", char, match.start()), match.start()
             evidence[word : word + match[0].count(" ") + 1] = 30.0
         first = int(np.append(evidence > 0, True).argmax())
-        return Estimate(softmax(-np.abs(np.arange(len(evidence) + 1.0) - first)), evidence=evidence)
+        score = float(doubt[1]) if (doubt := _DOUBT.search(text)) else None
+        return Estimate(softmax(-np.abs(np.arange(len(evidence) + 1.0) - first)), evidence=evidence, score=score)
 
 
 register("telltale", Telltale)
@@ -82,3 +92,27 @@ def telltale():
     model = create("telltale", {"prose": True})
     model.card.calibration = CALIBRATION
     return model
+
+
+def own_words(number, odds=None):
+    """An honest text that shares no six words in a row with another number's."""
+    words = HONEST.lower().replace(".", "").replace(",", "").split()
+    Random(number).shuffle(words)
+    return f"{' '.join(words).capitalize()}{'' if odds is None else f' at odds of {odds:.2f} too'}."
+
+
+@contextmanager
+def serving(model):
+    """The address of `serve`, in a thread of this process."""
+    from semeval_c.examining.listening import listen
+    from semeval_c.examining.server import create_app
+
+    server = listen(create_app(model), 0)
+    thread = Thread(target=server.run, daemon=True)
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{server.effective_port}/"
+    finally:
+        server.task_dispatcher.shutdown()
+        server.trigger.pull_trigger(lambda: server.asyncore.close_all(server._map))
+        thread.join()

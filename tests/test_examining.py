@@ -1,27 +1,49 @@
 """What `detect` says of one text and of many, on a model whose answers are known."""
 
 import csv
+import datetime
+import hashlib
+import html
 import json
+import math
 import os
 import re
 import shutil
 import subprocess
 import sys
-import tracemalloc
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 import typer
-from telltale import CALIBRATION, ESSAY, FIRST, HONEST, HOSTILE, LONG, OPENING, PROSE, SECOND, TITLE, Telltale, telltale
+from telltale import (
+    CALIBRATION,
+    ESSAY,
+    FIRST,
+    HONEST,
+    HOSTILE,
+    LONG,
+    OPENING,
+    PROMPT,
+    PROSE,
+    SECOND,
+    TITLE,
+    Telltale,
+    own_words,
+    telltale,
+)
 from toy_documents import PICTURE, locked_pdf, pdf_essay, pdf_file, set_in_type, word_essay
 from toys import plain_row
 
+import semeval_c
 from semeval_c import Document
 from semeval_c.cli.main import app
-from semeval_c.decoding.boundary import Calibration, Estimate, softmax, with_human_odds
-from semeval_c.examining import judging, wording
+from semeval_c.decoding.calibration import Calibration, Writers
+from semeval_c.examining import examiner, wording
+from semeval_c.examining.pages import render
+from semeval_c.files.writing import sha256
+from semeval_c.models.folder import BUNDLED, read_card
 from semeval_c.text.prose import read_prose
 
 GERMAN = 3 * "Der Hafen versandete in einem einzigen Winter, und die Stadt musste sich nach anderer Arbeit umsehen. "
@@ -59,6 +81,7 @@ def test_every_format_gets_its_passages_to_the_character(examine, make):
     answer = examine(write("essay", make()), "--json").json
     assert [ESSAY[span["start_char"] : span["end_char"]] for span in answer["spans"]] == [FIRST, SECOND]
     assert (answer["verdict"], answer["passages"]) == ("machine", [FIRST, SECOND])
+    assert answer["text"] == ESSAY
     assert answer["prose_words"] == len(PROSE.split())
     assert answer["machine_share"] == round(len(f"{FIRST} {SECOND}".split()) / len(PROSE.split()), 4)
     assert [block["kind"] for block in answer["blocks"]] == ["heading", "references"]
@@ -117,7 +140,7 @@ def test_a_table_inside_a_passage_is_neither_marked_nor_counted(examine):
 )
 def test_a_text_that_cannot_be_judged_is_undecided_and_unmarked(examine, text, reason):
     answer, shown = examine(write("a.txt", text), "--json").json, examine("a.txt", "--html", "a.html").out
-    assert (answer["verdict"], answer["machine_found"]) == ("undecided", text == SECOND)
+    assert (answer["verdict"], answer["machine_found"]) == ("undecided", False)
     assert reason in answer["undecided"]
     for output in (shown, Path("a.html").read_text("utf-8")):
         assert "Undecided" in output
@@ -131,42 +154,145 @@ def test_a_model_that_saw_no_human_text_gives_only_its_boundary(cli, light):
     shown = cli("detect", "a.txt", "--model", light).out
     assert answer["verdict"] == "undecided"
     assert "Undecided\nThis model was never checked on all-human texts" in shown
-    assert f"about word {answer['label']} of 100" in shown
+    assert f"about word {answer['label']} of 100, counted from 0; 90% interval" in shown
+
+
+def test_an_interval_that_was_never_calibrated_is_told_apart():
+    shown = render("finding.html", finding=semeval_c.detect(HONEST, semeval_c.train("ratio", [plain_row(1, 5, 5)])))
+    assert "intervals were never calibrated" in shown
+    assert "90%" not in shown
 
 
 def test_a_readers_warning_is_passed_on(examine):
     write("a.pdf", pdf_file([set_in_type([HONEST]), PICTURE]))
-    assert examine("a.pdf", "--json").json["warnings"] == ["Pages that hold only pictures were not read: 2."]
+    answer = examine("a.pdf", "--json", "--out", "out").json
+    assert any("pictures" in warning for warning in answer["warnings"])
+    assert all(warning in summary()[0]["note"] for warning in answer["warnings"])
+
+
+BY_KIND = replace(CALIBRATION, writers=(Writers("news", 1700, 1700, 8), Writers("personal", 300, 300, 12)))
 
 
 @pytest.mark.parametrize(
-    ("calibration", "said"),
+    ("calibration", "texts", "said"),
     [
-        (CALIBRATION, "about 0.3 would be flagged by mistake. The chance of at least one false alarm is 26%."),
-        (replace(CALIBRATION, false_alarm_rate=0.0, human_texts=90), "up to 1 would be flagged"),
-        (replace(CALIBRATION, false_alarm_rate=0.00005), "under 0.01 would be flagged"),
-        (Calibration(), "Not measured"),
+        (CALIBRATION, 9, "If people wrote all 9 texts, the chance of at least one false alarm would be about 9%."),
+        (CALIBRATION, 300, "If people wrote all 300 texts, about 3 would still be flagged by mistake."),
+        (replace(CALIBRATION, false_alarm_rate=0.0, human_texts=90), 60, "up to 2 would still be flagged by mistake."),
+        (replace(CALIBRATION, false_alarm_rate=0.00005), 30, "false alarm would be under 1%."),
+        (BY_KIND, 300, 'flagged by mistake. For writing like "personal" it would be about 12.'),
+        (Calibration(), 30, "Not measured for this model."),
     ],
 )
-def test_the_false_alarms_to_expect_among_thirty(calibration, said):
-    assert said in wording.expected_false_alarms(calibration, 30)
+def test_the_false_alarms_to_expect(calibration, texts, said):
+    assert wording.expected_false_alarms(calibration, texts).endswith(said)
+
+
+def test_the_worst_kind_of_writer_is_named_beside_the_pooled_rate():
+    (model := telltale()).card.calibration = BY_KIND
+    finding = semeval_c.detect(ESSAY, model)
+    assert finding.details()["worst_writers"] == {"kind": "personal", "false_alarm_rate": 0.04, "texts": 300}
+    page = html.unescape(render("finding.html", finding=finding))
+    assert '1.0% of 2,000 human essays. The kind of writing flagged most often was "personal": about 1 in 25' in page
 
 
 def test_a_folder_is_ranked_and_a_bad_file_stops_no_other(examine):
-    contents = {"a/x.txt": HONEST, "b/x.txt": LONG, "c.pdf": locked_pdf(), "d.docx": word_essay(), "e.md": GERMAN}
-    for name, content in {**contents, ".hidden.txt": ESSAY, "~$d.docx": "lock", "f.jpg": ""}.items():
+    contents = {"a/x.txt": own_words(1), "b/x.txt": own_words(2, 3), "c.pdf": locked_pdf(), "d.docx": word_essay()}
+    for name, content in {**contents, "e.md": GERMAN, ".z.txt": own_words(3, -1), "~$d.docx": "lock"}.items():
         write(f"in/{name}", content)
     ran = examine("in", "--out", "out", code=1)
-    ranked = {"d.docx": "machine", "b/x.txt": "machine", "a/x.txt": "none", "e.md": "undecided", "c.pdf": "unread"}
-    assert [(row["file"], row["verdict"]) for row in summary()] == list(ranked.items())
-    assert re.findall(r"^(\S+\.\w+)  ", ran.out, re.MULTILINE) == list(ranked)
-    assert "Evidence of machine text in 2 of 3 texts" in ran.out
-    assert "Among 3 honest texts, about 0.03 would be flagged" in Path("out/index.html").read_text("utf-8")
+    ranked = ["d.docx", "b/x.txt", ".z.txt", "a/x.txt", "e.md", "c.pdf"]
+    verdicts = ["machine", "machine", "none", "none", "undecided", "unread"]
+    assert [(row["file"], row["verdict"]) for row in summary()] == list(zip(ranked, verdicts, strict=True))
+    assert re.findall(r"^(\S+\.\w+)  ", ran.out, re.MULTILINE) == ranked
+    for shown in (ran.out, Path("out/index.html").read_text("utf-8")):
+        assert all(part in shown for part in ("in 2 of 4 texts", "wrote all 4 texts", "the strongest at the top"))
     assert "error: in/c.pdf is locked with a password" in ran.err
-    assert "Skipped 1 file of another kind: in/f.jpg" in ran.err
     pages = {row["file"]: row["page"] for row in summary() if row["page"]}
     assert sorted(path.name for path in Path("out").iterdir()) == sorted(["index.html", "summary.csv", *pages.values()])
-    assert [FIRST in Path("out", pages[name]).read_text("utf-8") for name in ("a/x.txt", "b/x.txt")] == [False, True]
+    assert [own_words(1) in Path("out", pages[name]).read_text("utf-8") for name in ranked[1:4:2]] == [False, True]
+
+
+def test_every_file_of_a_zip_has_a_line_and_another_kind_is_no_failure(examine):
+    contents = {
+        "Zoë/essay.docx": word_essay(),
+        "Ann/essay.pages": b"PK",
+        "Bo/../../essay.txt": HONEST,
+        "__MACOSX/x": "",
+    }
+    with zipfile.ZipFile("class.zip", "w") as archive:
+        for name, content in contents.items():
+            archive.writestr(name, content)
+    lines = list(map(json.loads, examine("class.zip", "--json", "--out", "out").out.splitlines()))
+    assert [(line["file"], line.get("verdict"), "error" in line) for line in lines] == [
+        ("class.zip/Ann/essay.pages", None, True),
+        ("class.zip/Bo/../../essay.txt", "none", False),
+        ("class.zip/Zoë/essay.docx", "machine", False),
+    ]
+    assert [row["file"] for row in summary()] == ["Zoë/essay.docx", "Bo/../../essay.txt", "Ann/essay.pages"]
+    assert Path("out/summary.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    assert "Ann/essay.pages" in Path("out/index.html").read_text("utf-8")
+    assert sorted(path.name for path in Path().iterdir()) == ["class.zip", "out"]
+    answers = semeval_c.detect(Path("class.zip"), telltale())
+    assert [answer.verdict for answer in answers] == ["unread", "none", "machine"]
+
+
+def test_every_report_says_what_made_it_and_of_which_file(cli):
+    write("a.txt", ESSAY)
+    answer = cli("detect", "a.txt", "--model", "detector-small", "--json", "--out", "out").json
+    folder = BUNDLED["detector-small"]
+    listed = "".join(f"{sha256(folder / name)}  {name}\n" for name in sorted(read_card(folder).files))
+    made = {"model": "detector-small", "model_sha256": hashlib.sha256(listed.encode()).hexdigest()}
+    made |= {"version": semeval_c.__version__, "date": answer["date"], "sha256": sha256(Path("a.txt"))}
+    assert abs((datetime.date.today() - datetime.date.fromisoformat(answer["date"])).days) <= 1
+    assert made.items() <= summary()[0].items()
+    assert made.items() <= answer.items()
+    for page in ("index.html", summary()[0]["page"]):
+        assert all(value in Path("out", page).read_text("utf-8") for value in made.values())
+
+
+def test_a_sure_answer_is_not_rounded_to_nothing(examine):
+    answer = examine(write("a.txt", own_words(1, 40)), "--json", "--out", "out").json
+    assert [answer["p_all_human"], float(summary()[0]["p_all_human"])] == pytest.approx([math.exp(-40)] * 2, 1e-3, 0)
+
+
+def test_a_given_prompt_is_grey_and_counted_and_never_replaced(examine):
+    write("prompt.txt", PROMPT)
+    assert examine(write("a.txt", f"{PROMPT}\n\n{HONEST}"), "--json").json["verdict"] == "machine"
+    answer = examine("a.txt", "--prompt", "prompt.txt", "--json", "--html", "a.html").json
+    assert (answer["verdict"], answer["blocks"]) == ("none", [{"start": 0, "end": len(PROMPT), "kind": "prompt"}])
+    page = Path("a.html").read_text("utf-8")
+    assert f'<span class="aside" data-label="prompt">{PROMPT}</span>' in page
+    assert f"not judged: the prompt ({len(PROMPT.split())} words)" in page
+    assert "also an input" in examine("a.txt", "--prompt", "a.html", "--html", "a.html", code=2).err
+
+
+@pytest.mark.parametrize("kept", [0, examiner.KEPT_CHARS])
+def test_a_prompt_that_a_folder_shares_is_set_aside(examine, monkeypatch, kept):
+    monkeypatch.setattr(examiner, "KEPT_CHARS", kept)
+    for number in range(4):
+        write(f"in/{number}.txt", f"{PROMPT}\n\n{own_words(number)}" + f"\n\n{SECOND}" * (number == 2))
+    shown = examine("in", "--out", "out").out
+    assert [(row["file"][0], row["passages"]) for row in summary()] == [("2", "1"), ("0", "0"), ("1", "0"), ("3", "0")]
+    assert "In 4 texts, a passage was taken for the assignment's prompt" in shown
+
+
+def test_a_quotation_is_grey_and_counted(examine):
+    shown = examine(write("a.txt", f"{HONEST} As Nolan (2004) puts it, “{FIRST}” (p. 41)."), "--html", "a.html").out
+    assert f"[quotation: “{FIRST}”]" in shown
+    assert "No machine text found" in shown
+    assert "not judged: 1 quotation (38 words)" in Path("a.html").read_text("utf-8")
+
+
+def test_python_gives_the_answer_of_the_command(examine, telltale_options):
+    write("prompt.txt", PROMPT)
+    text, model = f"{PROMPT}\n\n{HONEST}\n\n{SECOND}\n", telltale_options[1]
+    expected = examine(write("a.txt", text), "--prompt", "prompt.txt", "--json").json
+    from_file = semeval_c.detect(Path("a.txt"), model=model, prompt=Path("prompt.txt"))
+    assert from_file.details() == semeval_c.detect(text, semeval_c.load(model), prompt=PROMPT).details() == expected
+    assert (from_file.verdict, from_file.passages, from_file.label) == ("machine", [SECOND], expected["label"])
+    with pytest.raises(semeval_c.SemevalError, match="no such file"):
+        semeval_c.detect(Path("b.txt"), model)
 
 
 def test_several_files_give_a_line_of_json_each_from_one_loading(examine, monkeypatch):
@@ -215,6 +341,7 @@ def test_a_text_and_a_name_stay_text_everywhere(examine):
         ["--out", "in"],
         ["--out", "out", "--html", "out"],
         ["--out", "out", "--html", "out/index.html"],
+        ["--out", "new/out", "--html", "new"],
         ["--html", "-"],
     ],
 )
@@ -228,20 +355,21 @@ def test_outputs_that_clash_are_refused_before_any_is_written(examine, arguments
     [
         ("class/a.docx", word_essay(), ["--html", "class/a.docx", "class/b.txt"]),
         ("class/summary.csv", b"name,mark\nZoe,71\n", ["class", "--out", "class"]),
+        ("class/summary.csv", b"name,mark\nZoe,71\n", ["class/b.txt", "--out", "class"]),
         ("class/index.html", b"<!doctype html>\n<h1>My class</h1>", ["class/b.txt", "--out", "class"]),
     ],
-    ids=["essay", "marks", "web page"],
+    ids=["essay", "marks in the folder", "marks", "web page"],
 )
 def test_a_users_file_is_never_replaced(examine, own, content, arguments):
     write("class/b.txt", ESSAY)
     write(own, content)
-    assert f"{own} would be replaced" in examine(*arguments, code=2).err
+    assert examine(*arguments, code=2).err.startswith(f"error: {own} ")
     assert (Path(own).read_bytes(), len(list(Path("class").iterdir()))) == (content, 2)
 
 
 def test_a_summary_with_marks_added_is_the_teachers(examine):
     examine(write("a.txt", ESSAY), "--out", "out")
-    write("out/summary.csv", Path("out/summary.csv").read_bytes().replace(b".html\r\n", b".html,71\r\n"))
+    write("out/summary.csv", Path("out/summary.csv").read_bytes().replace(b"\r\n", b",mark\r\n"))
     assert "summary.csv would be replaced" in examine("a.txt", "--out", "out", code=2).err
 
 
@@ -269,39 +397,6 @@ def test_a_plain_file_imports_nothing_heavy(apart):
     imported = set(re.findall(r"\| +(\w+)$", listed, re.MULTILINE))
     heavy = "torch transformers pandas datasets scipy sklearn matplotlib flask docx pypdfium2 jinja2 wordfreq"
     assert imported & {"numpy", *heavy.split()} == {"numpy"}
-
-
-@pytest.mark.parametrize("gap", ["\n\n", " "])
-def test_a_text_judged_in_parts_gets_the_answer_of_the_whole(gap, monkeypatch):
-    text = "\n\n".join([HONEST, HONEST, HONEST, LONG, TITLE, HONEST]).replace("\n\n", gap)
-    whole = judging.examine(telltale(), Document(text), "a")
-    monkeypatch.setattr(judging, "PART_CHARS", 2500)
-    parts = judging.examine(telltale(), Document(text), "a")
-    assert parts.as_json() == whole.as_json()
-    assert parts.passages == whole.passages
-    assert [piece for piece in parts.pieces if piece.passage] == [piece for piece in whole.pieces if piece.passage]
-    assert "".join(piece.text for piece in parts.pieces) == text
-
-
-def test_more_parts_are_no_more_chances_of_a_false_alarm(monkeypatch):
-    model = telltale()
-    model.card.calibration = replace(CALIBRATION, chain=None)
-    model.estimate = lambda texts: [Estimate(with_human_odds(softmax(np.zeros(t.n_words)), -1.0)) for t in texts]
-    assert judging.examine(model, Document(LONG), "a").verdict == "machine"
-    monkeypatch.setattr(judging, "PART_CHARS", 2000)
-    assert judging.examine(model, Document(LONG), "a").verdict == "none"
-
-
-def test_memory_does_not_grow_with_the_text_beyond_a_copy_or_two(monkeypatch):
-    def peak(text):
-        tracemalloc.start()
-        judging.examine(telltale(), Document(text), "a")
-        most = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return most
-
-    monkeypatch.setattr(judging, "PART_CHARS", 2 * len(LONG))
-    assert peak(10 * LONG) - peak(4 * LONG) < 4 * 6 * len(LONG)  # Judged whole, a character takes over 30 bytes.
 
 
 @pytest.mark.parametrize(

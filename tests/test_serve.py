@@ -1,16 +1,22 @@
 """`serve`, through Flask's test client and as a process on this computer."""
 
 import io
+import itertools
+import json
 import re
+import socket
+import subprocess
+import sys
 import tempfile
-from urllib.parse import urlsplit
+import tracemalloc
+import zipfile
 
 import pytest
 import requests
-from telltale import ESSAY, FIRST, HONEST, HOSTILE, telltale
+from telltale import ESSAY, FIRST, HONEST, HOSTILE, PROMPT, SECOND, Telltale, own_words, serving, telltale
 from toy_documents import locked_pdf, pdf_essay, word_essay
 
-from semeval_c.examining import server
+from semeval_c.examining import listening, server
 
 
 @pytest.fixture
@@ -22,18 +28,37 @@ def upload(client, files, text=""):
     return client.post("/", data={"text": text, "files": [(io.BytesIO(data), name) for name, data in files.items()]})
 
 
-def test_the_server_gives_the_json_of_detect(served, examine, tmp_path):
-    (tmp_path / "a.txt").write_bytes(ESSAY.encode())
-    with requests.Session() as session:
+@pytest.fixture(scope="module")
+def send():
+    """To a real server in this process."""
+    with serving(telltale()) as address, requests.Session() as session:
         session.trust_env = False
-        answer = session.post(f"{served}detect", json={"text": ESSAY}, timeout=60).json()
-    assert urlsplit(served).hostname == "127.0.0.1"
-    assert answer == examine(tmp_path / "a.txt", "--json").json
+        yield lambda path, **body: session.post(address + path, **body, timeout=60)
 
 
-def test_a_port_in_use_is_one_line(served, cli, telltale_options):
-    port = urlsplit(served).port
-    assert cli("serve", "--port", port, *telltale_options, code=1).err.startswith(f"error: port {port} cannot be used")
+def test_the_command_serves_the_json_of_detect_on_a_port_of_its_own(examine, cli, telltale_options, tmp_path):
+    (tmp_path / "a.txt").write_bytes(ESSAY.encode())
+    (tmp_path / "b.txt").write_bytes(SECOND.encode())
+    command = [sys.executable, "-m", "semeval_c", "serve", "--port", "0", *telltale_options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process, requests.Session() as session:
+        try:
+            address, port = re.search(r"http://127\.0\.0\.1:(\d+)/", process.stderr.readline()).group(0, 1)
+            session.trust_env = False
+            answer = session.post(f"{address}detect", json={"text": ESSAY, "prompt": SECOND}, timeout=60).json()
+            second = cli("serve", "--port", port, *telltale_options, code=1)
+        finally:
+            process.terminate()
+    assert answer == examine(tmp_path / "a.txt", "--prompt", tmp_path / "b.txt", "--json").json
+    assert answer["passages"] == [FIRST]
+    assert second.err.startswith(f"error: port {port} cannot be used")
+
+
+def test_on_windows_the_port_is_taken_exclusively(monkeypatch):
+    """Only Windows has that option, so a harmless one stands in for it."""
+    monkeypatch.setattr(socket, "SO_EXCLUSIVEADDRUSE", socket.SO_KEEPALIVE, raising=False)
+    with listening.bound(0) as listener:
+        options = [listener.getsockopt(socket.SOL_SOCKET, name) for name in (socket.SO_KEEPALIVE, socket.SO_REUSEADDR)]
+        assert (listener.getsockname()[0], *map(bool, options)) == ("127.0.0.1", True, False)
 
 
 def test_offsets_fit_the_callers_own_line_endings(client):
@@ -42,7 +67,9 @@ def test_offsets_fit_the_callers_own_line_endings(client):
     assert text[span["start_char"] : span["end_char"]] == FIRST
 
 
-@pytest.mark.parametrize("body", [b"", b"{", b"[]", b'{"text": 3}', b'{"text": " "}', b"\xff", b"[" * 5000])
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b"[]", b'{"text": 3}', b'{"text": " "}', b"\xff", b"[" * 5000, b'{"text": "a", "prompt": 3}']
+)
 def test_a_bad_body_gets_its_cause(client, body):
     answer = client.post("/detect", data=body)
     assert answer.status_code == 400
@@ -66,12 +93,15 @@ def test_only_its_own_host_and_origin_are_answered(client, headers, status):
     assert client.get("/", headers=headers).status_code == status
 
 
-def test_a_body_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(server, "MAX_BODY_BYTES", 1000)
-    client = server.create_app(telltale()).test_client()
-    for answer in (client.post("/detect", json={"text": ESSAY}), upload(client, {"a.txt": ESSAY.encode()})):
-        assert answer.status_code == 413
-        assert "may hold 1,000 bytes" in answer.text
+def test_a_body_past_the_limit_is_explained_and_not_kept(send):
+    tracemalloc.start()
+    answer = send(
+        "", data=itertools.repeat(bytes(10**6), 220), headers={"Content-Type": "multipart/form-data; boundary=x"}
+    )
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (answer.status_code, "up to 500 files and 100 MB" in answer.text) == (413, True)
+    assert most < 150e6
 
 
 def test_a_pasted_text_stays_text_on_a_page_that_loads_nothing(client):
@@ -96,8 +126,25 @@ def test_the_form_comes_back_with_the_cause(client, files, cause):
     assert "<form" in answer.text
 
 
-def test_a_large_upload_never_reaches_the_disk(client, monkeypatch, tmp_path):
-    content = ESSAY.encode() + b" " * 600_000
-    body = b'--x\r\nContent-Disposition: form-data; name="files"; filename="a.txt"\r\n\r\n%s\r\n--x--\r\n' % content
+def test_a_zip_is_a_folder_whose_own_reports_are_left_out(client):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for number in range(4):
+            archive.writestr(f"{number}/essay.txt", f"{PROMPT}\n\n{own_words(number)}")
+    report = upload(client, {}, ESSAY).data
+    page = upload(
+        client, {"in/class.zip": packed.getvalue(), "in/report/a.html": report, "in/a.png": b"\x89PNG\0"}
+    ).text
+    assert re.findall('<tr class="(.*?)"', page) == ["none"] * 4 + ["unread"]
+
+
+def test_a_failure_after_the_answer_has_begun_is_still_told(client, monkeypatch):
+    monkeypatch.setattr(Telltale, "estimate", lambda self, documents: 1 / 0)
+    answer = client.post("/examine", data={"text": ESSAY, "files": [(io.BytesIO(HONEST.encode()), "a.txt")]})
+    first, last = map(json.loads, answer.text.splitlines())
+    assert (first, "ZeroDivisionError" in last["error"]) == ({"done": 0, "total": 2}, True)
+
+
+def test_neither_a_large_upload_nor_its_answer_reaches_the_disk(send, monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
-    assert FIRST in client.post("/", data=body, content_type="multipart/form-data; boundary=x").text
+    content = ESSAY.replace("My gran", " " * 1_100_000 + "My gran")
+    assert " " * 1_100_000 in send("", files={"files": ("a.txt", content)}).text

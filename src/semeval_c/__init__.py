@@ -1,6 +1,6 @@
 """Find where a text turns from human-written to machine-written."""
 
-from semeval_c.api import cross_validate, load, score, train
+from semeval_c.api import cross_validate, detect, load, score, train
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.prediction import Prediction, Span
 from semeval_c.errors import SemevalError
@@ -23,6 +23,7 @@ __all__ = [
     "TrainingData",
     "__version__",
     "cross_validate",
+    "detect",
     "load",
     "read_dataset",
     "read_documents",

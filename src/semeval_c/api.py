@@ -27,6 +27,36 @@ def load(path: str | Path | None = None, *, device: str | None = None, **setting
     return load_model(path, device, **settings)
 
 
+def detect(
+    source: str | os.PathLike[str],
+    model: Model[Any] | str | Path | None = None,
+    *,
+    prompt: str | os.PathLike[str] | None = None,
+    rate: float | None = None,
+) -> Any:
+    """What the command `detect` says of a text (a `str`) or a file (a `Path`): a `Prediction`, with more attributes.
+
+    A folder or a zip gives a list, with an answer for each file. `prompt` is also a text or a file. `model` is
+    what `load` takes, or what it gives.
+    """
+    from semeval_c.documents.listing import list_files
+    from semeval_c.documents.reading import read_pasted
+    from semeval_c.examining import examiner
+    from semeval_c.examining.forms import is_report_file
+
+    def ready() -> Model[Any]:
+        return examiner.at_rate(model if isinstance(model, Model) else load(model), rate)
+
+    prompts = examiner.read_prompts(prompt)
+    if isinstance(source, str):
+        document, name = read_pasted(source, "the text"), "The text"
+    elif examiner.is_one_file(entries := list_files([Path(source).expanduser()], is_report_file)):
+        document, name = entries[0].read(), Path(source).name
+    else:
+        return list(examiner.examine_all(ready(), entries, prompts))
+    return examiner.examine(ready(), document, name, prompts)
+
+
 def train(
     name: str, data: Any, *, seed: int = 0, track: Track = "open", device: str | None = None, **settings: Any
 ) -> Model[Any]:

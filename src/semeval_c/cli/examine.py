@@ -1,23 +1,53 @@
-"""`detect`, `serve` and `false-alarms`."""
+"""`detect`, `serve`, `false-alarms` and `calibrate`."""
 
-from dataclasses import astuple
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from semeval_c.cli.options import AsJson, Device, ModelName, Plugins, PredictOverrides, parse_overrides
+from semeval_c.cli.options import AsJson, Device, ModelName, Plugins, PredictOverrides, Rate, parse_overrides
 from semeval_c.errors import UsageError
-from semeval_c.files.outputs import check_file
-from semeval_c.files.writing import STREAM, require_file
+from semeval_c.files.writing import STREAM
+from semeval_c.models.base import Model
+
+OwnTexts = Annotated[
+    list[Path],
+    typer.Argument(metavar="PATH", help="Texts that no machine wrote: documents, folders, zips, or JSONL files."),
+]
+PromptFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The assignment's wording, which is set aside wherever it appears.")
+]
+
+
+def _load(name: str | None, device: str | None, settings: dict[str, str], rate: float | None = None) -> Model[Any]:
+    from semeval_c.examining.examiner import at_rate
+    from semeval_c.models.folder import load_model
+
+    return at_rate(load_model(name, device, **settings), rate)
+
+
+def _given(paths: list[Path], prompt: Path | None) -> tuple[list[Any], list[Any]]:
+    """The entries of the files to read, and the prompts."""
+    from semeval_c.documents.listing import list_files
+    from semeval_c.examining.examiner import read_prompts
+    from semeval_c.examining.forms import is_report_file
+
+    if prompt == STREAM and STREAM in paths:
+        raise UsageError("standard input cannot be both the prompt and a text")
+    return list_files(paths, is_report_file), read_prompts(prompt)
 
 
 def detect(
     file: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH", help="Files or folders of .txt, .md, .docx and .pdf; - is standard input."),
+        typer.Argument(
+            metavar="PATH",
+            help="Documents (.docx, .pdf, .odt, .rtf, .html, .tex, .md, .txt), folders or zips; - is standard input.",
+        ),
     ],
     model: ModelName = None,
+    prompt: PromptFile = None,
+    rate: Rate = None,
     as_json: AsJson = False,
     html: Annotated[Path | None, typer.Option(help="Also write the answer as one page.")] = None,
     out: Annotated[Path | None, typer.Option(help="A folder for an overview, a CSV and a page for each text.")] = None,
@@ -26,27 +56,22 @@ def detect(
     plugins: Plugins = None,
 ) -> None:
     """Examine texts: is there evidence of machine writing, and in which passages?"""
-    from semeval_c.documents.folders import find_files
-    from semeval_c.examining import files
-    from semeval_c.examining.forms import PAGE
-    from semeval_c.examining.pages import Folder
-    from semeval_c.models.folder import load_model, model_files
+    from semeval_c.examining.detect import Detection
+    from semeval_c.examining.examiner import is_one_file
+    from semeval_c.models.folder import model_files
 
-    settings, listing, kept = parse_overrides(overrides), find_files(file, out), model_files(model)
-    if STREAM in (html, out):
-        raise UsageError("pages are written to a file or a folder, and - is neither")
-    if html is not None:
-        check_file(html, PAGE, [*listing.files, *kept])
-    folder = Folder(out, listing.files, kept, html) if out else None
-    outputs = files.Outputs(as_json, html, folder)
-    if len(file) == 1 and listing.files == file:
-        files.examine_one(lambda: load_model(model, device, **settings), file[0], outputs)
-    elif not files.examine_all(load_model(model, device, **settings), listing, outputs):
+    settings, (entries, prompts) = parse_overrides(overrides), _given(file, prompt)
+    detection = Detection(entries, as_json, html, out)
+    detection.check_outputs([*model_files(model), *filter(None, [prompt])])
+    if len(file) == 1 and is_one_file(entries):
+        detection.one(lambda: _load(model, device, settings, rate), prompts)
+    elif not detection.several(_load(model, device, settings, rate), prompts):
         raise typer.Exit(1)
 
 
 def serve(
     model: ModelName = None,
+    rate: Rate = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
     overrides: PredictOverrides = None,
     device: Device = None,
@@ -54,14 +79,14 @@ def serve(
 ) -> None:
     """Serve a page, on this computer only, to paste a text into or drop files on."""
     from semeval_c.examining import server
-    from semeval_c.models.folder import load_model
 
-    server.serve(load_model(model, device, **parse_overrides(overrides)), port)
+    server.serve(_load(model, device, parse_overrides(overrides), rate), port)
 
 
 def false_alarms(
-    file: Annotated[Path, typer.Argument(help="JSONL rows of texts that no machine wrote.")],
+    file: OwnTexts,
     model: ModelName = None,
+    prompt: PromptFile = None,
     record: Annotated[
         str | None,
         typer.Option(metavar="DESCRIPTION", help="Store the rate in the model, for detect to quote with these words."),
@@ -71,18 +96,47 @@ def false_alarms(
     plugins: Plugins = None,
 ) -> None:
     """Measure how often a model flags human texts, at several lengths."""
-    from semeval_c.evaluation.report.scores import false_alarm_table
-    from semeval_c.examining import false_alarms as experiment
-    from semeval_c.models.folder import load_model, locate
+    from semeval_c.examining import false_alarms as measuring
+    from semeval_c.examining.own_texts import read_texts
+    from semeval_c.files.outputs import check_folder
+    from semeval_c.models.folder import locate
 
-    require_file(file)
-    if record is not None and (model is None or locate(model) != Path(model).expanduser()):
-        raise UsageError("--record changes a model folder, so name one of your own with --model")
-    detector = load_model(model, device, **parse_overrides(overrides))
-    results = experiment.measure_false_alarms(detector, file)
-    false_alarm_table(file.name, [astuple(alarms) for alarms in results]).show()
     if record is not None:
-        experiment.record(detector, locate(model), results[-1], record)
+        if model is None or locate(model) != Path(model).expanduser():
+            raise UsageError("--record changes a model folder, so name one of your own with --model")
+        check_folder(locate(model), {})
+    settings, documents = parse_overrides(overrides), read_texts(*_given(file, prompt))
+    detector = _load(model, device, settings)
+    alarms = measuring.on_whole_texts(detector, documents)
+    source = file[0].absolute().name + " and others" * (len(file) > 1)
+    measuring.false_alarm_table(detector, documents, alarms, source).show()
+    if record is not None:
+        measuring.record(detector, locate(model), alarms, record)
 
 
-COMMANDS = (detect, serve, false_alarms)
+def calibrate(
+    file: OwnTexts,
+    out: Annotated[Path, typer.Option(help="The folder for the model's calibrated copy.")],
+    model: ModelName = None,
+    rate: Annotated[
+        float, typer.Option(help="The share of such texts that may be flagged. It takes 1/rate texts or more.")
+    ] = 0.01,
+    prompt: PromptFile = None,
+    overrides: PredictOverrides = None,
+    device: Device = None,
+    plugins: Plugins = None,
+) -> None:
+    """Set a model's threshold on texts by your own writers, such as essays from before 2022."""
+    from semeval_c.examining.calibrate import calibrate
+    from semeval_c.examining.own_texts import read_texts
+    from semeval_c.models.folder import check_replaceable, locate, model_files
+    from semeval_c.training.threshold import check_enough
+
+    settings, (entries, prompts) = parse_overrides(overrides), _given(file, prompt)
+    check_replaceable(out, [*file, *model_files(model), *filter(None, [prompt])])
+    documents = read_texts(entries, prompts)
+    check_enough(len(documents), rate)
+    calibrate(_load(model, device, settings), locate(model), documents, rate, out)
+
+
+COMMANDS = (detect, serve, false_alarms, calibrate)

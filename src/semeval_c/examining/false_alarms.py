@@ -1,44 +1,73 @@
 """How often a model finds machine text in texts that have none."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from semeval_c.errors import DataError
-from semeval_c.files.jsonl import read_documents
+from semeval_c.evaluation.bootstrap import share_interval
+from semeval_c.evaluation.report.tables import Table, with_interval
+from semeval_c.examining.wording import counted
 from semeval_c.models.base import Model
 from semeval_c.models.folder import write_card
-from semeval_c.progress import track
+from semeval_c.progress import log, track
+from semeval_c.text.document import Document
+from semeval_c.text.prose import excerpt, read_prose
+from semeval_c.training.threshold import Human, judged, measured
 
 LENGTHS = (50, 100, 200, 400)
+_NAMED = 20
 
 
-@dataclass(frozen=True)
+@dataclass
 class Alarms:
-    """`words` is how much of each text's opening was read; None is all of it."""
+    """The texts that could be judged, and the ids of those that were flagged."""
 
-    words: int | None
-    texts: int
-    flagged: int
+    humans: list[Human] = field(default_factory=list)
+    flagged: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, model: Model[Any], documents: Iterable[Document], doing: str, total: int) -> "Alarms":
+        alarms = cls()
+        for prediction in track(model.stream(documents), doing, total):
+            alarms.humans += (human := judged([prediction]))
+            if human and prediction.machine_found:
+                alarms.flagged.append(str(prediction.document.id))
+        return alarms
+
+    def cells(self) -> list[str]:
+        flagged, texts = len(self.flagged), len(self.humans)
+        return [f"{texts:,}", with_interval(flagged / texts, share_interval(flagged, texts), ".1%")]
 
 
-def measure_false_alarms(model: Model[Any], path: Path) -> list[Alarms]:
+def on_whole_texts(model: Model[Any], documents: Sequence[Document]) -> Alarms:
+    """`detect` gives no verdict on a text that it cannot judge, so to count one would flatter the rate."""
+    alarms = Alarms.of(model, documents, "Examining", len(documents))
+    if not alarms.humans:
+        raise DataError("no text could be judged: each is too short, is not English prose, or could not be read")
+    if left_out := len(documents) - len(alarms.humans):
+        log.warning(f"Left out: {counted(left_out, 'text')} that could not be judged.")
+    return alarms
+
+
+def _on_openings(model: Model[Any], documents: Sequence[Document]) -> Iterator[tuple[int, Alarms]]:
+    ends = [(document, read_prose(document).ends[: max(LENGTHS)].copy()) for document in documents]
+    for words in LENGTHS:
+        texts = [excerpt(document, 0, int(own[words - 1])) for document, own in ends if len(own) >= words]
+        yield words, Alarms.of(model, texts, f"Examining the first {words} words", len(texts))
+
+
+def false_alarm_table(model: Model[Any], documents: Sequence[Document], whole: Alarms, source: str) -> Table:
     """On the openings of each length that some text reaches, and last on the whole texts."""
-    documents = list(read_documents(path))
-    if mixed := [document.id for document in documents if document.label not in (None, document.n_words)]:
-        raise DataError(f"{path} must hold only all-human texts, and the label of id {mixed[0]!r} says otherwise")
-    results = []
-    for words in (*LENGTHS, None):
-        if texts := [" ".join(document.words[:words]) for document in documents if document.n_words >= (words or 0)]:
-            predictions = track(model.stream(texts), f"Reading {words or 'all'} words", len(texts))
-            results.append(Alarms(words, len(texts), sum(prediction.machine_found for prediction in predictions)))
-    return results
+    rows = [[f"first {words}", *alarms.cells()] for words, alarms in _on_openings(model, documents) if alarms.humans]
+    rows.append(["all", *whole.cells()])
+    named = ", ".join(whole.flagged[:_NAMED]) + ", ..." * (len(whole.flagged) > _NAMED)
+    note = "95% Wilson intervals." + f" Flagged as a whole: {named}" * bool(named)
+    return Table(f"False alarms on {source}", ["words read", "texts", "flagged"], rows, note)
 
 
 def record(model: Model[Any], folder: Path, alarms: Alarms, description: str) -> None:
-    """Make this the rate that `detect` reports. The threshold, and so every answer, stays as it is."""
-    rate = alarms.flagged / alarms.texts
-    model.card.calibration = replace(
-        model.card.calibration, false_alarm_rate=rate, human_texts=alarms.texts, measured_on=description
-    )
+    """Make these the rates that `detect` reports. The threshold, and so every answer, stays as it is."""
+    model.card.calibration = measured(model.card.calibration, alarms.humans, description)
     write_card(folder, model.card)

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from semeval_c.decoding.prediction import Prediction
+from semeval_c.examining.wording import UNCLAIMED
 
 # A word of a passage is marked strongly from this probability up.
 SURE = 0.9
@@ -25,18 +26,19 @@ class Passage:
     words: int
     opening: str
     start_char: int
-    chars: int
+    end_char: int
 
 
 @dataclass(frozen=True)
 class Piece:
-    """`passage` is the number of the one that it is part of."""
+    """`passage` is the number of the one that it is part of. `label` says why words that look like prose are grey."""
 
     text: str
     look: Look
     passage: int | None = None
     opens: bool = False
     closes: bool = False
+    label: str = ""
 
 
 def marked_passages(prediction: Prediction) -> list[Passage]:
@@ -49,21 +51,24 @@ def marked_passages(prediction: Prediction) -> list[Passage]:
         if (words := int(np.searchsorted(prose.starts, span.end_char)) - first) > 0:
             opening = text[prose.starts[first] : prose.ends[first + min(words, _OPENING_WORDS) - 1]]
             opening = " ".join(opening.split()[: 2 * _OPENING_WORDS]) + " …" * (words > _OPENING_WORDS)
-            chars = span.end_char - span.start_char
-            passages.append(Passage(len(passages) + 1, first, words, opening, span.start_char, chars))
+            passages.append(Passage(len(passages) + 1, first, words, opening, span.start_char, span.end_char))
     return passages
 
 
 def pieces(prediction: Prediction, passages: Sequence[Passage]) -> list[Piece]:
     """Their texts add up to the document's."""
     text, done, found = prediction.document.text, 0, []
-    stretches = [
-        (block.start, block.end, Piece(text[block.start : block.end], "aside")) for block in prediction.prose.blocks
-    ]
-    for start, end, piece in sorted([*stretches, *_marks(prediction, passages)], key=lambda stretch: stretch[0]):
+    stretches = [*_asides(prediction), *_marks(prediction, passages)]
+    for start, end, piece in sorted(stretches, key=lambda stretch: stretch[0]):
         found += [Piece(text[done:start], "plain"), piece]
         done = end
     return [piece for piece in [*found, Piece(text[done:], "plain")] if piece.text]
+
+
+def _asides(prediction: Prediction) -> Iterator[tuple[int, int, Piece]]:
+    for block in prediction.prose.blocks:
+        label = block.kind if block.kind in UNCLAIMED else ""
+        yield block.start, block.end, Piece(prediction.document.text[block.start : block.end], "aside", label=label)
 
 
 def _marks(prediction: Prediction, passages: Sequence[Passage]) -> Iterator[tuple[int, int, Piece]]:

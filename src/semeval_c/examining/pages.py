@@ -1,69 +1,54 @@
-"""Findings as pages that need no script and no other file, and the folder that holds them."""
+"""Findings as pages that need no script and no other file."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
-from semeval_c.errors import UsageError
-from semeval_c.evaluation.report.tables import write_csv
+from semeval_c.evaluation.report.tables import printable
 from semeval_c.examining.finding import Finding
-from semeval_c.examining.forms import PAGE, SUMMARY
-from semeval_c.examining.overview import UNREAD, Overview
+from semeval_c.examining.overview import Overview
 from semeval_c.examining.wording import CAVEAT
-from semeval_c.files.outputs import check_folder
-from semeval_c.files.writing import digest, write_text
 
-INDEX, SHEET = "index.html", "summary.csv"
 _NAME_CHARS = 60
 
-
-def finding_page(finding: Finding, back: tuple[str, str] | None = None) -> str:
-    """`back` is the address and the wording of a link."""
-    return _render("finding.html", title=finding.headline, finding=finding, back=back)
+# A link's address and its wording.
+Link = tuple[str, str]
 
 
-def overview_page(overview: Overview, findings: Sequence[Finding] = (), back: tuple[str, str] | None = None) -> str:
-    """With `findings`, one for each row that was read, the page holds the texts too."""
-    sections = {f"#text{number}": finding for number, finding in enumerate(findings, 1)}
-    if sections:
-        links = iter(sections)
-        rows = [row if row.verdict == UNREAD else replace(row, link=next(links)) for row in overview.rows]
-        overview = replace(overview, rows=rows)
-    return _render("overview.html", title=overview.headline, overview=overview, findings=sections, back=back)
+@cache
+def _templates() -> Any:
+    import jinja2  # It takes a while to import, and most runs write no page.
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("semeval_c.examining"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        # Markup, a subclass of `str`, is made of values that have already come this way.
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    templates.globals.update(caveat=CAVEAT, back=None)
+    return templates
 
 
-def form_page(problem: str, megabytes: int) -> str:
-    return _render("paste.html", title="Examine a text", problem=problem, limit=megabytes)
+def render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)
 
 
-def _render(template: str, **values: Any) -> str:
-    from semeval_c.evaluation.report.pages import render  # Jinja takes a while to import, and most runs write no page.
-
-    return render(template, caveat=CAVEAT, **values)
+def finding_page(finding: Finding, back: Link | None = None) -> str:
+    return render("finding.html", finding=finding, back=back)
 
 
-def page_name(file: Path) -> str:
-    """Safe on any file system and in a link. The digest keeps apart two files of one name, in any later run too."""
-    readable = re.sub("[^A-Za-z0-9]+", "-", file.name).strip("-")[:_NAME_CHARS]
-    return f"{readable or 'text'}-{digest(str(file.absolute()))[:10]}.html"
+def finding_section(finding: Finding, anchor: str) -> str:
+    """To stand under an overview. It takes far less memory than the finding."""
+    return _templates().get_template("parts.html").module.section(finding, anchor, "h2")
 
 
-class Folder:
-    def __init__(self, path: Path, files: Sequence[Path], other_inputs: Sequence[Path], page: Path | None) -> None:
-        """Refuses at once an output that would replace a file that is not ours, or that cannot be written."""
-        self.path, self.index = path, path / INDEX
-        forms = {INDEX: PAGE, SHEET: SUMMARY} | dict.fromkeys(map(page_name, files), PAGE)
-        if page and page.resolve() in (path.resolve(), *(path.resolve() / name for name in forms)):
-            raise UsageError(f"--html and --out would both write {page}; choose another output")
-        check_folder(path, forms, [*files, *other_inputs])
+def overview_page(overview: Overview, sections: Mapping[str, str], back: Link | None = None) -> str:
+    """`sections` are those of the texts that the page is to hold too, by their rows' anchors."""
+    return render("overview.html", overview=overview, sections=sections, back=back)
 
-    def write_finding(self, file: Path, finding: Finding) -> str:
-        write_text(self.path / page_name(file), finding_page(finding, (INDEX, "All texts")))
-        return page_name(file)
 
-    def write_overview(self, overview: Overview) -> None:
-        """The index comes last, so a new one means that all that it links to is new too."""
-        write_csv(self.path / SHEET, overview.sheet())
-        write_text(self.index, overview_page(overview))
+def plain_name(source: str) -> str:
+    """Safe on any file system and in a link."""
+    return re.sub("[^A-Za-z0-9]+", "-", source).strip("-")[:_NAME_CHARS] or "text"

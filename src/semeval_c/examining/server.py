@@ -1,35 +1,40 @@
 """A page to paste a text into or drop files on, for the person at this computer alone. It stores nothing."""
 
 import io
-import logging
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import IO, Any
 
 from flask import Flask, Request, Response, abort, jsonify, request
-from waitress import create_server
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from semeval_c.documents.reading import read_document
-from semeval_c.errors import DataError, SetupError
-from semeval_c.examining.judging import examine
-from semeval_c.examining.overview import Overview, Row
-from semeval_c.examining.pages import finding_page, form_page, overview_page
-from semeval_c.files.jsonl import MAX_LINE_CHARS
+from semeval_c.documents.listing import Entry, list_upload
+from semeval_c.documents.reading import SUFFIXES, OtherKindError, read_pasted
+from semeval_c.errors import DataError
+from semeval_c.evaluation.report.tables import csv_text
+from semeval_c.examining.examiner import examine, examine_all, is_one_file, read_prompts, short_names
+from semeval_c.examining.finding import Finding
+from semeval_c.examining.forms import is_report
+from semeval_c.examining.listening import HOST, MAX_BODY_BYTES, listen
+from semeval_c.examining.overview import Overview
+from semeval_c.examining.pages import Link, finding_page, finding_section, overview_page, plain_name, render
 from semeval_c.models.base import Model
 from semeval_c.progress import log
-from semeval_c.text.document import Document
+from semeval_c.text.prompts import Prompt
 
-HOST = "127.0.0.1"
-MAX_BODY_BYTES = 50_000_000
 MAX_FILES = 500
 
 _PASTED = "The pasted text"
-_BACK = ("/", "Examine another text")
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; "
-    "frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; "
+    "img-src data:; form-action 'self'; frame-ancestors 'none'",
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
 }
+
+Event = dict[str, Any]
 
 
 class _InMemoryRequest(Request):
@@ -39,33 +44,26 @@ class _InMemoryRequest(Request):
 
 
 def create_app(model: Model[Any]) -> Flask:
-    app = Flask(__name__, static_folder=None)
+    app = Flask(__name__)
     app.request_class = _InMemoryRequest
     app.config.update(
         TRUSTED_HOSTS=[HOST, "localhost"],  # Any other name is that of a site which has pointed itself at us.
         MAX_CONTENT_LENGTH=MAX_BODY_BYTES,
         MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES,
-        MAX_FORM_PARTS=MAX_FILES + 1,
+        MAX_FORM_PARTS=MAX_FILES + 2,
     )
     app.before_request(_refuse_other_sites)
     app.after_request(_add_headers)
-    app.register_error_handler(Exception, _explain)
+    app.register_error_handler(Exception, _refuse)
     app.add_url_rule("/", "form", _form)
     app.add_url_rule("/", "page", lambda: _page(model), methods=["POST"])
+    app.add_url_rule("/examine", "examine", lambda: _progress(model), methods=["POST"])
     app.add_url_rule("/detect", "detect", lambda: _detect(model), methods=["POST"])
     return app
 
 
 def serve(model: Model[Any], port: int) -> None:
-    # Waitress cuts off a body past its own limit with no page, and keeps on disk what passes its buffers.
-    most = 2 * MAX_BODY_BYTES
-    sizes = {"max_request_body_size": most, "inbuf_overflow": most + 1, "outbuf_overflow": 1 << 40}
-    try:
-        # One thread, since neither PDFium nor a tokenizer may be used from two.
-        server = create_server(create_app(model), host=HOST, port=port, threads=1, **sizes)
-    except OSError as error:
-        raise SetupError(f"port {port} cannot be used: {error.strerror}; choose another with --port") from None
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns of every request that has to wait.
+    server = listen(create_app(model), port)
     log.info(f"Open http://{HOST}:{server.effective_port}/ in a browser. Ctrl+C stops the server.")
     server.run()
 
@@ -78,24 +76,36 @@ def _refuse_other_sites() -> None:
 
 def _add_headers(response: Response) -> Response:
     response.headers.update(_HEADERS)
+    if request.path.endswith(".js") and response.status_code == 200:
+        response.mimetype = "text/javascript"  # Windows' registry may name another type, which a browser refuses.
     return response
 
 
-def _explain(error: Exception) -> tuple[Response | str, int]:
+def _accepted() -> str:
+    return (
+        f"It reads {', '.join(SUFFIXES)}, and a .zip of them: "
+        f"up to {MAX_FILES} files and {MAX_BODY_BYTES // 10**6} MB at a time."
+    )
+
+
+def _explained(error: Exception) -> tuple[str, int]:
     if isinstance(error, RequestEntityTooLarge):
-        status, message = 413, f"One request may hold {MAX_BODY_BYTES:,} bytes and {MAX_FILES} files at most."
-    elif isinstance(error, HTTPException):
-        status, message = error.code or 500, str(error.description)
-    elif isinstance(error, DataError):
-        status, message = 400, str(error)
-    else:
-        status, message = 500, f"The text could not be examined: {type(error).__name__}: {error}".partition("\n")[0]
-        log.error(message)
-    return (jsonify(error=message) if request.path == "/detect" else _form(message)), status
+        return f"That is too much for one request. {_accepted()}", 413
+    if isinstance(error, HTTPException):
+        return str(error.description), error.code or 500
+    if isinstance(error, DataError):
+        return f"{error}. {_accepted()}" if isinstance(error, OtherKindError) else str(error), 400
+    log.error(message := f"The text could not be examined: {type(error).__name__}: {error}".partition("\n")[0])
+    return message, 500
+
+
+def _refuse(error: Exception) -> tuple[Response | str, int]:
+    message, status = _explained(error)
+    return (jsonify(error=message) if request.path in ("/detect", "/examine") else _form(message)), status
 
 
 def _form(problem: str = "") -> str:
-    return form_page(problem, MAX_BODY_BYTES // 10**6)
+    return render("form.html", problem=problem, accepted=_accepted(), most_bytes=MAX_BODY_BYTES, most_files=MAX_FILES)
 
 
 def _detect(model: Model[Any]) -> Response:
@@ -103,32 +113,67 @@ def _detect(model: Model[Any]) -> Response:
         body = request.get_json(force=True, silent=True)
     except RecursionError:
         body = None
-    if not (isinstance(body, dict) and isinstance(text := body.get("text"), str)):
-        raise DataError('the body must be JSON of the form {"text": "..."}')
+    text, prompt = (body.get("text"), body.get("prompt") or "") if isinstance(body, dict) else (None, None)
+    if not (isinstance(text, str) and isinstance(prompt, str)):
+        raise DataError('the body must be JSON of the form {"text": "..."}, with "prompt": "..." if there is one')
     if not text.strip():
         raise DataError("the text is empty")
-    if len(text) > MAX_LINE_CHARS:
-        raise DataError(f"the text is longer than the limit of {MAX_LINE_CHARS:,} characters")
-    # Line endings are kept, so that the offsets fit the text that the caller holds.
-    return jsonify(examine(model, Document(text.rstrip()), _PASTED).as_json())
+    return jsonify(examine(model, read_pasted(text, "the text"), _PASTED, read_prompts(prompt)).details())
+
+
+def _sent() -> tuple[list[Entry], list[Prompt]]:
+    entries, seen = [], Counter[str]()
+    for file in request.files.getlist("files"):
+        name, data = file.filename or "", file.read()
+        file.close()
+        seen[name] += 1
+        if seen[name] > 1:  # Two writers' files may share a name.
+            name = str((path := PurePosixPath(name)).with_stem(f"{path.stem} ({seen[name]})")) if name else ""
+        if name and not ("/" in name and is_report(data)):
+            entries += list_upload(name, data)
+    # A form sends each line ending as CRLF.
+    if (pasted := request.form.get("text", "").replace("\r\n", "\n")).strip():
+        entries += list_upload(_PASTED, pasted.encode(errors="replace"))
+    if not entries:
+        raise DataError("Paste a text, or choose a file.")
+    return entries, read_prompts(request.form.get("prompt", ""))
+
+
+def _events(
+    model: Model[Any], entries: Sequence[Entry], prompts: Sequence[Prompt], back: Link | None = None
+) -> Iterator[Event]:
+    """How many texts are done, and last the `pages`, by the links to them. The first of those shows the whole."""
+    overview, sections, pages = Overview.of(model), {}, {}
+    answers: Iterable[Any]
+    if alone := is_one_file(entries):
+        answers = [examine(model, entries[0].read(), *short_names(entries), prompts=prompts)]
+    else:
+        answers = examine_all(model, entries, prompts)
+        yield {"done": 0, "total": len(entries)}
+    for done, answer in enumerate(answers, 1):
+        anchor = overview.add(answer).anchor
+        if isinstance(answer, Finding):
+            sections[anchor] = "" if alone else finding_section(answer, anchor)
+            pages[f"#{anchor}"] = {"file": f"{plain_name(answer.source)}.html", "html": finding_page(answer, back)}
+        yield {"done": done, "total": len(entries)}
+    front = {} if alone else {"#top": {"file": "report.html", "html": overview_page(overview, sections, back)}}
+    yield {"pages": front | pages, "sheet": "\ufeff" + csv_text(overview.sheet())}
+
+
+def _progress(model: Model[Any]) -> Response:
+    """For the page's script: a line of JSON for each event, as it happens."""
+    events = _events(model, *_sent())
+
+    def lines() -> Iterator[str]:
+        try:
+            for event in events:
+                yield json.dumps(event) + "\n"
+        except Exception as error:  # The status has been sent by now.
+            yield json.dumps({"error": _explained(error)[0]}) + "\n"
+
+    return Response(lines(), mimetype="application/x-ndjson")
 
 
 def _page(model: Model[Any]) -> str:
-    streams = [(file.filename, file.stream) for file in request.files.getlist("files") if file.filename]
-    if len(streams) > 1:
-        streams = [(name, stream) for name, stream in streams if not name.startswith((".", "~$"))]
-    if (pasted := request.form.get("text", "")).strip():
-        streams.append((_PASTED, io.BytesIO(pasted.encode(errors="replace"))))
-    if not streams:
-        raise DataError("Paste a text, or choose a file.")
-    if len(streams) == 1:
-        [(name, stream)] = streams
-        return finding_page(examine(model, read_document(stream, name), name), _BACK)
-    overview, findings = Overview(model.card.calibration), []
-    for name, stream in streams:
-        try:
-            findings.append(examine(model, read_document(stream, name), name))
-            overview.rows.append(Row.of(findings[-1]))
-        except DataError as error:
-            overview.rows.append(Row.unread(name, name, error))
-    return overview_page(overview, findings, _BACK)
+    *_, last = _events(model, *_sent(), ("/", "Examine another text"))
+    return next(iter(last["pages"].values()))["html"]
