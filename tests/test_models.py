@@ -1,5 +1,6 @@
 """What is particular to each model."""
 
+import itertools
 import json
 import shutil
 from random import Random
@@ -7,12 +8,16 @@ from random import Random
 import numpy as np
 import pytest
 import torch
-from toys import DEV, TRAIN, flags, human_rows, plain_row, plain_rows, toy_settings, write_jsonl
+from toys import DEV, TRAIN, flags, plain_row, plain_rows, toy_settings, write_jsonl
 
 import semeval_c
-from semeval_c import Document
+from semeval_c import Document, Estimate
+from semeval_c.decoding.outputs import OPENING
 from semeval_c.models.base import TrainingData
-from semeval_c.models.nn.batching import Example
+from semeval_c.models.evidence.drawing import matched
+from semeval_c.models.nn.batching import Example, collate
+from semeval_c.models.nn.heads import PassageHead
+from semeval_c.models.nn.judging import share_missed
 from semeval_c.models.nn.phrase_counts import count_phrases
 from semeval_c.models.nn.sampler import crop_anywhere, crop_round_switch, glue, with_joint
 from semeval_c.models.registry import create
@@ -43,14 +48,11 @@ def test_the_trivial_models():
 
 
 @pytest.mark.parametrize("name", ["light", "char-lstm", "surprisal", "encoder"])
-def test_a_model_learns_and_finds_a_late_boundary_in_a_long_text(name, backbones):
-    settings = toy_settings(name, backbones) | {
-        "epochs": 10,
-        "learning_rate": 0.003 if name == "encoder" else 0.02,
-    }
-    model = fitted(name, settings | ({"hidden": 16} if name == "char-lstm" else {}), documents(plain_rows(100)))
+def test_a_model_learns_and_finds_a_boundary_anywhere_in_a_long_text(name, backbones):
+    settings = toy_settings(name, backbones) | {"epochs": 8, "learning_rate": 0.003 if name == "encoder" else 0.02}
+    model = fitted(name, settings | ({"hidden": 16} if name == "char-lstm" else {}), documents(plain_rows(80)))
     assert mae(model, plain_rows(20, 500)) < 1.5
-    assert mae(model, [plain_row(7, 2900 + shift, 100 - shift) for shift in (0, 7, 19)]) < 4
+    assert mae(model, [plain_row(7, human, 1500 - human) for human in (1407, 730, 61)]) < 4
 
 
 def test_predict_takes_a_dataset_and_keeps_order_across_buffers(light, tmp_path):
@@ -174,8 +176,9 @@ def test_an_ensemble_weighs_saved_members_on_texts_that_none_trained_on(cli, lig
 def test_the_robust_model_tells_whether_on_a_left_out_topic(robust):
     model = semeval_c.load(robust)
     assert (model.card.calibration.human_texts, model.card.training["rows"]) == (60, 176)
-    assert np.mean([p.machine_found for p in model.predict(plain_rows(40, 900))]) > 0.9
-    assert np.mean([p.machine_found for p in model.predict(human_rows(40, 900))]) < 0.1
+    mixed, human = ([plain_row(n, 45 - machine, machine) for n in range(900, 940)] for machine in (20, 0))
+    assert np.mean([p.machine_found for p in model.predict(mixed)]) > 0.9
+    assert np.mean([p.machine_found for p in model.predict(human)]) < 0.1
 
 
 def test_the_folder_records_what_the_model_saw(cli, tmp_path):
@@ -217,5 +220,64 @@ def test_a_fine_tuned_model_opens_without_its_backbone(cli, backbones, tmp_path)
     copy = shutil.copytree(backbones["encoder"], tmp_path / "backbone")
     settings = toy_settings("encoder", backbones) | {"backbone": copy}
     cli("train", "encoder", "--train", TRAIN, "--out", tmp_path / "m", *flags(settings))
+    [before] = semeval_c.load(tmp_path / "m").predict("well i delve notably")
     shutil.rmtree(copy)
-    assert semeval_c.load(tmp_path / "m").predict("a b")[0].label in (0, 1)
+    [after] = semeval_c.load(tmp_path / "m").predict("well i delve notably")
+    assert after.probabilities == pytest.approx(before.probabilities)
+
+
+def test_the_baseline_with_windows_reads_a_long_text_to_its_end(backbones):
+    settings = toy_settings("baseline", backbones) | {"backbone": backbones["encoder"], "windows": True}
+    settings |= {"epochs": 6, "learning_rate": 0.01, "batch_size": 8, "texts_at_once": 0}
+    model = fitted("baseline", settings, documents(plain_rows(40)))
+    assert abs(model.predict(plain_row(1, 300, 30))[0].label - 300) <= 1
+
+
+def chain_batch(*examples):
+    outputs = torch.randn(len(examples), 16, 4, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    return outputs, PassageHead(4, 0, 0, adaptive=False).chain_loss(outputs, collate(examples, torch.device("cpu")))
+
+
+def words_example(count, label, **more):
+    return Example({"ids": torch.zeros(count)}, torch.arange(count + 1), label, **more)
+
+
+def test_the_chains_loss_is_that_of_the_right_path_among_all_paths():
+    outputs, losses = chain_batch(words_example(5, 1, later=(3,)), words_example(7, 7))
+    for rows, loss, right in zip(outputs.tolist(), losses.tolist(), [(0, 1, 1, 0, 0), (0,) * 7], strict=True):
+        scores = {
+            path: sum(
+                row[0] / 6 * now + row[2] * (now > before) + row[3] * (now < before)
+                for row, before, now in zip(rows, (0, *path), path, strict=False)
+            )
+            for path in itertools.product((0, 1), repeat=len(right))
+        }
+        assert loss == pytest.approx(np.logaddexp.reduce(list(scores.values())) - scores[right], abs=1e-4)
+
+
+def test_a_glued_joint_teaches_no_opening_unless_both_sides_are_human():
+    glued = (words_example(6, label, real_joint=False) for label in (3, 6))
+    outputs, losses = chain_batch(words_example(6, 3), *glued)
+    losses.sum().backward()
+    assert (outputs.grad[:, 3, OPENING] != 0).tolist() == [True, False, True]
+    assert outputs.grad[1, 3, 0] < 0
+
+
+def test_matched_draws_leave_the_first_person_no_sign_of_the_author():
+    personal, impersonal = "I went to my school", "Schools matter to every town"
+    texts = [(personal, 5)] * 9 + [(impersonal, 5)] * 3 + [(personal, 0)] * 2 + [(impersonal, 0)] * 10
+    weights = np.array(matched([Document(text, label=label) for text, label in texts], [1.0] * len(texts)))
+    assert weights[:9].sum() / weights[:12].sum() == pytest.approx(weights[12:14].sum() / weights[12:].sum())
+
+
+def test_the_share_missed_ranks_texts_and_ignores_the_level():
+    texts = [Document("a", label=label) for label in [1] * 10 + [0] * 4]
+    chances = [0.2 + n / 100 for n in range(10)] + [0.01, 0.1, 0.19, 0.9]
+    assert share_missed(texts, [Estimate(np.array([1 - chance, chance])) for chance in chances]) == 0.25
+
+
+def test_training_keeps_the_epoch_with_the_least_held_out_error(light):
+    training = semeval_c.load(light).card.training
+    words, errors = zip(*training["curve"], strict=True)
+    assert list(words) == sorted(set(words))
+    assert errors[training["best_epoch"] - 1] == min(errors) < errors[0]

@@ -13,6 +13,7 @@ from semeval_c import Document, Estimate
 from semeval_c.files.writing import checksums
 from semeval_c.models.evidence.teaching import taught
 from semeval_c.models.nn.batching import Example
+from semeval_c.models.nn.outliers import rescale
 from semeval_c.models.registry import create
 from semeval_c.runtime.backbones import Pretrained
 from semeval_c.runtime.export import wants_onnx
@@ -96,3 +97,22 @@ def test_a_teacher_moves_the_boundary_but_never_says_whether(label, boundaries):
 def test_a_tokens_shape_is_its_capitals_and_its_space(backbones):
     [tokens] = tokenize(Pretrained(backbones["encoder"]).plain, [Document("Q q,Q")], "raw")
     assert [shape for shape, end in zip(tokens.shapes(), tokens.ends, strict=True) if end in (1, 4, 5)] == [2, 0, 2]
+
+
+def test_rescaling_keeps_a_layers_function_and_spares_int8_the_outliers():
+    torch.manual_seed(0)
+    model, states = torch.nn.Sequential(torch.nn.Linear(96, 8)), torch.randn(1, 40, 96)
+    states[..., 7] *= 100
+    expected = model(states)
+    rescale(model, lambda: model(states))
+    assert torch.allclose(model(states), expected, atol=1e-3)
+    assert model[0].weight.abs().sum(1).argmin() == 7
+
+
+def test_int8_follows_fp32_closely_and_precision_turns_it_off(backbones, cache, tmp_path):
+    settings = toy_settings("robust", backbones) | {"int8": True, "learning_rate": 0.02}
+    semeval_c.train("robust", plain_rows(16), **settings).save(tmp_path / "m")
+    exact, rounded = (semeval_c.load(tmp_path / "m", runtime="onnx", precision=name) for name in ("fp32", "auto"))
+    same_answers(exact, rounded, 0.03)
+    graphs = cache.glob("onnx/*/graphs/backbone.onnx")
+    assert sorted(b"MatMulInteger" in graph.read_bytes() for graph in graphs) == [False, True]

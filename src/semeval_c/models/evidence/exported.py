@@ -93,7 +93,7 @@ def open_fastest(
     """A saved model in the runtime that suits its settings and the device."""
     if BACKBONE in card.files:
         return Exported(settings, card, folder, folder)
-    identity = (card.files, card.settings, [backbone.revision for backbone in card.backbones])
+    identity = (card.files, card.settings, settings.in_int8, [backbone.revision for backbone in card.backbones])
     if settings.runtime == "onnx" and device in (None, "cpu") and (graphs := cached(identity)):
         return Exported(settings, card, folder, graphs)
     from semeval_c.models.evidence.exporting import graphs_or_model

@@ -44,12 +44,12 @@ def write_graphs(model: Any, folder: Path) -> None:
         own, mask = dict(zip(("repeats", "phrases"), others, strict=False)), torch.ones_like(states[:1, :, 0])
         return [torch.cat([m.head.output(m.in_context(states[n : n + 1], own, mask)) for n, m in enumerate(members)])]
 
-    if in_int8 := model.settings.packed or (model.settings.int8 and model.settings.precision != "fp32"):
+    if model.settings.in_int8:
         [sample] = model.encode([Document(" ".join(d.text for d in read_documents(SAMPLE / DEV.name)))])
         ids = torch.tensor([[*before, *sample.inputs["ids"][: first.window], *after]])
         rescale(network, lambda: backbone(ids, torch.zeros_like(ids)))
     export(network, backbone, window, folder / BACKBONE)
-    if in_int8:
+    if model.settings.in_int8:
         quantize(folder / BACKBONE, embeddings=model.settings.packed)
     export(network, head, text, folder / HEAD)
     write_text(folder / TOKENIZER, first.backbone.plain.to_str())

@@ -1,7 +1,7 @@
 """A fine-tuned encoder. `encoder`, `robust` and `compact` are this model under the defaults in `recipes.py`."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -59,14 +59,15 @@ class FineTuned(NeuralModel[FineTuningSettings]):
         odds = (np.append(own.rows[..., LOG_ODDS].mean(0), 0) for own in self.outputs(crops))
         return [float(np.convolve(own, run, "valid").max()) for own in odds]
 
+    def _teaching(self, data: TrainingData) -> Callable[[list[Example], Random], list[Example]]:
+        with torch.random.fork_rng([]):
+            teacher = part(self, self.settings.teacher, data, "teacher")
+        self.card.inherit([teacher.card])
+        teacher.cache_features = False  # No crop is read twice.
+        return partial(teach, teacher, self.settings.taught, self.settings.teacher_weight)
+
     def prepare(self, data: TrainingData) -> Sampler:
-        settings, teaching = self.settings, None
-        if settings.teacher:
-            with torch.random.fork_rng([]):
-                teacher = part(self, settings.teacher, data, "teacher")
-            self.card.inherit([teacher.card])
-            teacher.cache_features = False  # No crop is read twice.
-            teaching = partial(teach, teacher, settings.taught, settings.teacher_weight)
+        settings = self.settings
         rng, glued = Random(self.card.seed), items(settings.glued)
         documents = [with_typos(d, rng) if rng.random() < settings.typos else d for d in data.train]
         domains = [str(document.fields.get("domain")) for document in documents]
@@ -83,7 +84,7 @@ class FineTuned(NeuralModel[FineTuningSettings]):
             all_machine=settings.all_machine,
             joints=settings.joints,
             mining=Mining(settings.mined, self._suspicion, kinds) if settings.mined else None,
-            teach=teaching,
+            teach=self._teaching(data) if settings.teacher else None,
         )
 
     def fit(self, data: TrainingData) -> None:

@@ -13,23 +13,39 @@ from semeval_c.text.document import Variant
 ON_THE_CORPUS = {
     "head": "passages",
     "prose": True,
+    "variant": "folded",
     "runtime": "onnx",
-    "crop": 150,
+    "window": 512,
+    "backbone_layers": 0,
+    "frozen_layers": 0,
+    "backbone_dropout": 0.1,
+    "phrase_buckets": 0,
+    "crop": 340,
     "crops_anywhere": 0.15,
     "all_machine": 0.04,
     "splices": 0.0,
-    "phrase_dropout": 0.5,
+    "joints": 0.0,
     "typos": 0.06,
-    "balance": 0.5,
-    "emphasis": "subtaskC_train:3,students:3,edited-news:1.3,base_model:0.3",
+    "balance": 0.7,
+    "emphasis": "subtaskC_train:2,continuation:1.5,twin:2,truth-mirror:1.5",
+    "matched": True,
+    "mined": 4000,
+    "batch_size": 64,
+    "texts_at_once": 8,
     "held_out": 0.0,
-    "judged": 0,
-    "left_out": "edited.jsonl,human.jsonl,mixed.jsonl",
-    "calibration_texts": 45,
-    "calibration_human_texts": 600,
-    "false_alarms": 0.01,
+    "left_out": ",".join(
+        f"{name}.jsonl"
+        for name in ("edited", "fiction", "human", "humanized", "long", "mixed", "older", "personal", "recent")
+    ),
+    "judged": 2700,
+    "calibration_texts": 0,
+    "false_alarms": 0.02,
+    "pooled_false_alarms": 0.01,
 }
-_DETECTOR = {**ON_THE_CORPUS, "backbone_layers": 8, "frozen_layers": 2, "rank": 16, "head_rate": 3.0, "mined": 300}
+# The rate stays level and the weights are averaged, so that training can go on for as long as it gains.
+_DETECTOR = {**ON_THE_CORPUS, "rank": 32, "int8": True, "draws": 0.2, "learning_rate": 4e-4, "head_rate": 3.0}
+_DETECTOR |= {"epochs": 60, "patience": 8, "warmup": 0.01, "decay": False, "average_epochs": 2.0}
+_SMALL = {**ON_THE_CORPUS, "batch_size": 128, "learning_rate": 2e-4, "head_rate": 5.0, "average_epochs": 1.0}
 
 
 class FineTuningSettings(TrainingSettings):
@@ -103,6 +119,10 @@ class FineTuningSettings(TrainingSettings):
     def learns_passages(self) -> bool:
         return self.head == "passages"
 
+    @property
+    def in_int8(self) -> bool:
+        return self.packed or (self.int8 and self.precision != "fp32")
+
 
 class EncoderSettings(FineTuningSettings):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
@@ -126,9 +146,9 @@ class EncoderSettings(FineTuningSettings):
 
 class RobustSettings(FineTuningSettings):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "detector": {**_DETECTOR, "emphasis": "subtaskC_train:3,continuation:1.5", "epochs": 5, "draws": 0.042},
-        # With `start`. It turns to chat models and to essays, since base models' text is mostly beyond it.
-        "detector-stage-2": {**_DETECTOR, "epochs": 2, "draws": 0.038, "learning_rate": 6e-4},
+        "detector": _DETECTOR,
+        # With `start`: a short and gentle training on more texts.
+        "detector-stage-2": {**_DETECTOR, "epochs": 2, "warmup": 0.05, "decay": True, "learning_rate": 2e-4},
     }
 
     held_out: Rate = 0.12
@@ -150,18 +170,9 @@ class RobustSettings(FineTuningSettings):
 
 class CompactSettings(FineTuningSettings):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "detector": {
-            **ON_THE_CORPUS,
-            "teacher": "detector",
-            "taught": 0.06,
-            "emphasis": "subtaskC_train:3,students:2.5,edited-news:1.3,continuation:1.5,base_model:0.3",
-            "phrase_buckets": 1_200_007,
-            "phrase_dropout": 0.3,
-            "epochs": 6,
-            "average_epochs": 0.8,
-            "draws": 0.085,
-            "mined": 300,
-        }
+        # From the labels alone; then `detector` goes on from that, with `start`.
+        "detector-stage-1": {**_SMALL, "teacher": "", "packed": False, "epochs": 12, "draws": 0.4},
+        "detector": {**_SMALL, "teacher": "detector", "taught": 1.0, "epochs": 3, "draws": 0.12, "learning_rate": 6e-5},
     }
 
     backbone: str = "sentence-transformers/all-MiniLM-L6-v2"

@@ -7,13 +7,14 @@ from statistics import fmean
 import numpy as np
 
 from semeval_c.decoding.boundary import Estimate, human_log_odds, ranked_probability_score
+from semeval_c.models.card import ORIGIN
 from semeval_c.text.document import Document
 
 _FALSE_ALARM_RATES = (0.005, 0.01, 0.02, 0.05)
 
 
 def _kind(document: Document) -> tuple[bool, str]:
-    return document.all_human, str(document.fields.get("domain"))
+    return document.all_human, str(getattr(document.fields.get(ORIGIN), "name", document.fields.get("domain")))
 
 
 def _spread(documents: Sequence[Document], most: int) -> list[Document]:
@@ -25,7 +26,7 @@ def asks_whether(documents: Sequence[Document]) -> bool:
 
 
 def to_judge(held_out: Sequence[Document], most: int, *, whether: bool) -> list[Document]:
-    """At most `most` texts: with one boundary, or else, to judge `whether`, as many of each kind."""
+    """At most `most` texts: with one boundary, or else, to judge `whether`, as many from each file."""
     if not whether:
         return _spread([document for document in held_out if most and document.one_boundary], most)
     kinds = defaultdict(list)
