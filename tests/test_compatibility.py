@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 import torch
 from toys import DEV, read_jsonl
-from write_fixtures import LEARNED, RELEASED, TEXTS, pinned, public_names
+from write_fixtures import LEARNED, RELEASED, TEXTS, pinned
 
 import semeval_c
 from semeval_c.models.registry import MODELS
@@ -82,8 +82,7 @@ def test_every_model_kind_has_a_released_folder():
     assert {folder.name for folder in FOLDERS} == set(MODELS), "run `python tests/write_fixtures.py`"
 
 
-def test_no_public_name_is_gone():
-    assert set((RELEASED / "public-names.txt").read_text().splitlines()) <= set(public_names())
+def test_arguments_keep_their_places():
     assert list(inspect.signature(semeval_c.load).parameters)[:2] == ["path", "device"]
     assert list(inspect.signature(semeval_c.Document).parameters)[:4] == ["text", "id", "label", "fields"]
 

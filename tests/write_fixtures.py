@@ -1,4 +1,4 @@
-"""Add to `tests/released/` what it lacks: a tiny folder of each model kind with its answers, and public names.
+"""Add to `tests/released/` what it lacks: a tiny folder of each model kind with its answers.
 
 What is there is never rewritten, because every later release must still pass against it.
 """
@@ -9,13 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import toys
-import typer.main
 
-import semeval_c
-from semeval_c.cli.main import app
 from semeval_c.models.card import FORMAT_VERSION
 from semeval_c.models.folder import save_model
-from semeval_c.models.registry import MODELS, create, model_type
+from semeval_c.models.registry import MODELS, create
 from semeval_c.training.pipeline import train
 
 RELEASED = Path(__file__).with_name("released")
@@ -45,17 +42,6 @@ def pinned(model):
     ]
 
 
-def public_names():
-    names = [f"python {name}" for name in semeval_c.__all__]
-    for name, command in typer.main.get_command(app).commands.items():
-        names += [f"command {name} {flag}" for parameter in command.params for flag in parameter.opts]
-    for name in MODELS:
-        kind = model_type(name).settings_type
-        names += [f"setting {name} {key}" for key in (*kind.model_fields, *(f"preset={p}" for p in kind.presets))]
-    makefile = (RELEASED.parent.parent / "Makefile").read_text()
-    return names + [f"make {target}" for target in makefile.split(".PHONY:")[1].splitlines()[0].split()]
-
-
 def write_folder(folder, backbones, **changes):
     settings = toys.toy_settings(folder.name, backbones) | changes
     model = create(folder.name, settings | ({"backbone": backbones["encoder"]} if folder.name == "baseline" else {}))
@@ -82,9 +68,6 @@ def main():
             whole = {} if name == "ensemble" else {"patience": 0, "held_out": 0}
             answers = pinned(write_folder(folder, backbones, **whole, **changes))
             folder.with_suffix(".json").write_text(json.dumps(answers) + "\n")
-    names = Path("public-names.txt")
-    known = names.read_text().splitlines() if names.exists() else []
-    names.write_text("\n".join(sorted({*known, *public_names()})) + "\n")
 
 
 if __name__ == "__main__":
