@@ -167,17 +167,11 @@ def test_a_damaged_model_is_named(cli, light, tmp_path, name, harm):
     assert f"{name} is " in cli("predict", DEV, "--model", tmp_path / "m", "--out", tmp_path / "out", code=1).err
 
 
-def test_without_the_hub_the_message_says_so(tmp_path):
-    environment = os.environ | {
-        "HF_HUB_OFFLINE": "1",
-        "HF_HOME": str(tmp_path),
-        "HF_HUB_CACHE": str(tmp_path),
-    }
-    process = start("train", "surprisal", "--train", TRAIN, "--out", tmp_path / "m", env=environment)
-    message = process.communicate()[1]
-    assert process.returncode == 1
-    assert "needs the network the first time" in message
-    assert "Traceback" not in message
+def test_without_the_hub_the_message_says_so(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    ran = cli("train", "surprisal", "--train", TRAIN, "--out", tmp_path / "m", code=1)
+    assert "needs the network the first time" in ran.err
 
 
 def test_two_commands_share_one_cache(backbones, cache, tmp_path):

@@ -1,16 +1,21 @@
 """Sharing a model, on a stand-in for the Hub."""
 
 import hashlib
+import json
+import shutil
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import torch
 from huggingface_hub import ModelCard, constants
 from toys import DEV, TRAIN
 
 import semeval_c
 from semeval_c.models.card import Backbone, Card, Source
 from semeval_c.models.readme import readme
+from semeval_c.runtime.backbones import Pretrained
 
 COMMIT = "c" * 40
 
@@ -19,6 +24,15 @@ class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(self.path)
         if self.server.status == "drop":
+            return
+        if self.server.busy.get(self.command):
+            self.send_error(self.server.busy[self.command].pop())
+            return
+        if self.path.startswith("/api/"):  # transformers lists a tokenizer's files.
+            files = [{"type": "file", "path": p.name, "size": 1, "oid": "0"} for p in self.server.folder.iterdir()]
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(files if "/tree/" in self.path else {"id": "user/name"}).encode())
             return
         repo, _, rest = self.path.lstrip("/").partition("/resolve/")
         path = self.server.folder / rest.partition("/")[2]
@@ -41,6 +55,8 @@ class Hub(BaseHTTPRequestHandler):
 def hub(cli, tmp_path, monkeypatch):
     server = HTTPServer(("127.0.0.1", 0), Hub)
     server.folder, server.requests, server.status = tmp_path / "model", [], 200
+    server.busy, server.waits = {}, []
+    monkeypatch.setattr(time, "sleep", server.waits.append)
     cli("train", "ratio", "--train", TRAIN, "--out", server.folder)
     address = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setattr(constants, "ENDPOINT", address)
@@ -76,7 +92,6 @@ def test_a_fetch_that_stopped_half_way_is_finished(hub):
     ("name", "status", "message"),
     [
         ("user/typo", 200, "neither a folder here nor a model on the Hub"),
-        ("user/name", 429, "cannot be fetched from the Hub"),
         ("user/name", "drop", "cannot be fetched from the Hub"),
     ],
 )
@@ -85,6 +100,34 @@ def test_a_failure_is_one_line_with_no_retries(hub, cli, tmp_path, name, status,
     [line] = cli("predict", DEV, "--model", name, "--out", tmp_path / "p.jsonl", code=1).err.splitlines()
     assert message in line
     assert len(hub.requests) == 1
+
+
+@pytest.mark.parametrize("method", ["HEAD", "GET"])
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_hub_is_waited_for(hub, method, status):
+    hub.busy[method] = [status] * 3
+    assert semeval_c.load("user/name").card.model == "ratio"
+    assert hub.waits
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_hub_that_stays_busy_is_given_up(hub, status):
+    hub.status = status
+    with pytest.raises(semeval_c.SemevalError, match="cannot be fetched from the Hub"):
+        semeval_c.load("user/name")
+    assert 10 < sum(hub.waits) < 120
+
+
+def test_a_backbone_waits_for_a_busy_hub_and_then_comes_from_the_cache(hub, backbones):
+    shutil.copytree(backbones["encoder"], hub.folder, dirs_exist_ok=True)
+    hub.busy = {"HEAD": [429, 503], "GET": [503]}
+    assert Pretrained("user/name").model(torch.device("cpu")).config.model_type == "roberta"
+    hub.status, asked = "drop", len(hub.requests)
+    Pretrained("user/name").model(torch.device("cpu"))
+    assert len(hub.requests) == asked
+    with pytest.raises(semeval_c.SemevalError, match=r"needs the network the first time.*detector-small"):
+        Pretrained("user/other")
+    assert len(hub.requests) == asked + 1
 
 
 def test_another_kind_of_model_is_not_downloaded(hub):

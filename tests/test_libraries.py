@@ -5,8 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
@@ -21,50 +19,6 @@ import semeval_c
 from semeval_c.models.nn import blocks, loop
 from semeval_c.runtime import devices
 from semeval_c.runtime.backbones import Pretrained
-
-LOADS = """
-import sys, torch
-from semeval_c import SemevalError
-from semeval_c.runtime.backbones import Pretrained
-for name in sys.argv[1:]:
-    try:
-        print(type(Pretrained(name).model(torch.device("cpu"))).__name__)
-    except SemevalError as error:
-        print(error)
-"""
-
-
-@pytest.fixture
-def failing_hub():
-    """It drops the connection for one model, and answers 429 for any other."""
-    asked = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            asked.append(self.path)
-            if "dropped" not in self.path:
-                self.send_error(429)
-
-        do_GET = do_HEAD
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", asked
-        server.shutdown()
-
-
-def test_the_cache_comes_first_and_a_network_failure_is_one_line(backbones, failing_hub, tmp_path):
-    (address, asked), commit, cached = failing_hub, "a" * 40, tmp_path / "hub" / "models--toy--cached"
-    shutil.copytree(backbones["encoder"], cached / "snapshots" / commit)
-    (cached / "refs").mkdir()
-    (cached / "refs" / "main").write_text(commit)
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-    environment |= {"HF_HOME": str(tmp_path), "HF_ENDPOINT": address, "HF_HUB_DISABLE_TELEMETRY": "1"}
-    command = [sys.executable, "-c", LOADS, "toy/cached", "toy/busy", "toy/dropped"]
-    loaded, *faults = subprocess.run(command, env=environment, capture_output=True, text=True).stdout.splitlines()
-    assert loaded == "RobertaModel"
-    assert ["detector-small" in line for line in faults] == [True, True]
-    assert asked == [f"/toy/{name}/resolve/main/config.json" for name in ("busy", "dropped")]
 
 
 def test_onnx_runtime_leaves_nothing_in_the_users_folders(tmp_path):

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from semeval_c.errors import DataError, SetupError, first_line
+from semeval_c.runtime.hub import from_hub
 
 _CONFIG = "config.json"
 
@@ -15,9 +16,7 @@ def _fetch(repo_id: str, name: str, revision: str | None = None) -> Path:
     try:
         if isinstance(cached := hub.try_to_load_from_cache(repo_id, name, revision=revision), str):
             return Path(cached)
-        # This fails at once, where a download would try again for most of a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(repo_id, name, revision=revision))
-        return Path(hub.hf_hub_download(repo_id, name, revision=revision))
+        return Path(from_hub(lambda: hub.hf_hub_download(repo_id, name, revision=revision), repo_id, name, revision))
     except RepositoryNotFoundError:
         raise SetupError(
             f"{repo_id} is neither a folder here nor a model on the Hub; a private one needs `hf auth login`"

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import torch
 import transformers
-from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import try_to_load_from_cache
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -17,6 +17,7 @@ from semeval_c.errors import SetupError, UsageError, first_line
 from semeval_c.files.writing import checksums, digest
 from semeval_c.progress import log
 from semeval_c.runtime.devices import padded_length
+from semeval_c.runtime.hub import from_hub
 from semeval_c.text.subwords import plain_tokenizer, special_tokens
 
 T = TypeVar("T")
@@ -49,10 +50,8 @@ def _fetched(load: Callable[..., T], name: str, revision: str | None) -> T:
             if isinstance(config := try_to_load_from_cache(name, _CONFIG, revision=revision), str):
                 with suppress(OSError, ValueError):  # The cache may hold only some of its files.
                     return load(str(Path(config).parent))
-            # This fails at once, where a download would try again for most of a minute.
-            get_hf_file_metadata(hf_hub_url(name, _CONFIG, revision=revision))
             log.info(f"Fetching {name} from the Hub.")
-            return load(name, revision=revision)
+            return from_hub(lambda: load(name, revision=revision), name, _CONFIG, revision)
         except MemoryError:
             raise
         except Exception as error:  # transformers, the Hub's client and its HTTP library each have their own.
