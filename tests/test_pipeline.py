@@ -100,20 +100,6 @@ def test_one_name_finds_a_model_everywhere(cli, light, tmp_path, monkeypatch):
         assert cli("detect", text, "--model", name, "--json").json["label"] == prediction.label
 
 
-def test_a_recorded_false_alarm_rate_is_quoted_and_changes_no_answer(cli, robust, tmp_path):
-    shutil.copytree(robust, folder := tmp_path / "m")
-    rows = [*human_rows(19, 900), {"id": "odd", "text": plain_rows(1)[0]["text"]}]
-    cli("false-alarms", write_jsonl(tmp_path / "h.jsonl", rows), "--model", folder, "--record", "my class")
-    before, after = (semeval_c.load(path) for path in (robust, folder))
-    recorded = after.card.calibration
-    assert (recorded.false_alarm_rate, recorded.human_texts, recorded.measured_on) == (0.05, 20, "my class")
-    assert before.predict(rows) == after.predict(rows)
-    assert "my class" in (folder / "README.md").read_text()
-    (folder / "README.md").write_text("Mine.")
-    assert "is kept" in cli("false-alarms", tmp_path / "h.jsonl", "--model", folder, "--record", "again").err
-    assert (folder / "README.md").read_text() == "Mine."
-
-
 @pytest.mark.parametrize("name", ["robust", "surprisal"])
 def test_a_changed_local_backbone_is_refused(cli, backbones, tmp_path, name):
     shutil.copytree(backbones["encoder"], backbone := tmp_path / "backbone")

@@ -83,7 +83,7 @@ def test_train_predict_and_false_alarms(cli, pipe, gold, tmp_path, monkeypatch):
     model = ("--model", tmp_path / "piped")
     shown = [cli("predict", path, *model, "--out", "-").out for path in (gold, pipe(gold), "-")]
     assert (len(set(shown)), shown[0].count("\n")) == (1, 10)
-    humans = write_jsonl(tmp_path / "humans.jsonl", human_rows(5))
+    humans = write_jsonl(tmp_path / "humans.jsonl", human_rows(5, 45))
     tables = [cli("false-alarms", path, *model).out.splitlines()[1:] for path in (humans, pipe(humans))]
     assert tables[0] == tables[1]
 
