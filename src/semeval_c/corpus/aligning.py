@@ -88,11 +88,11 @@ def _end_of_prompt(runs: Sequence[_Run]) -> _Run | None:
     return last if last.human_end >= _MIN_PROMPT_WORDS else None
 
 
-def _own_words(words: Sequence[str], start: int, runs: Sequence[_Run]) -> Document | None:
+def _own_words(words: Sequence[str], start: int, runs: Sequence[_Run], cut_short: bool = False) -> Document | None:
     """The whole sentences from `start` to the first long copy or remark, if they are prose and mostly new."""
     end = next((run.start for run in runs if run.start >= start and run.length >= _COPIED_WORDS), len(words))
     document = Document(before_remark(" ".join(words[start:end])))
-    length = sentence_cuts(document)[-1]
+    length = document.n_words if cut_short else sentence_cuts(document)[-1]
     copied = sum(run.length for run in runs if start <= run.start < start + length)
     text = " ".join(document.words[:length])
     if length < MIN_MACHINE_WORDS or copied > _MAX_COPIED_SHARE * length:
@@ -109,7 +109,7 @@ def align(human: Document, version: Version) -> Written | None:
         if prompt := _end_of_prompt(runs):
             # The boundary is the first word that differs, if only in its punctuation.
             back = words[prompt.end - 1] != human.words[prompt.human_end - 1]
-            own = _own_words(words, prompt.end - back, runs)
+            own = _own_words(words, prompt.end - back, runs, version.cut_short)
             # A copy that reaches the end of the original may go on with human words that we do not have.
             return Written(own, version, prompt.human_end - back) if own and prompt.human_end < human.n_words else None
         if version.base_model:

@@ -1,21 +1,19 @@
 """From the sources to a folder of labelled files."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from semeval_c.corpus import scored_side
+from semeval_c.corpus.assembly import make_files
 from semeval_c.corpus.fetch import GITHUB, check_mirror, fetch
-from semeval_c.corpus.originals import Original, text_key
-from semeval_c.corpus.rows import Maker, Row
+from semeval_c.corpus.rows import Row
 from semeval_c.corpus.sources import SOURCES, Source
-from semeval_c.corpus.split import Place, read_ties, split
-from semeval_c.corpus.train_side import train_rows
+from semeval_c.corpus.split import read_ties
 from semeval_c.errors import SetupError, UsageError
 from semeval_c.files.jsonl import write_rows
 from semeval_c.files.writing import check_output, replacing, sha256, write_json
-from semeval_c.progress import log, track
+from semeval_c.progress import log
 
 CARD = "corpus.json"
 
@@ -37,34 +35,6 @@ def _check_folder(out: Path) -> None:
     for path in out.rglob("*"):
         if not path.is_dir() and path.name != ".DS_Store" and path.relative_to(out).as_posix() not in ours:
             raise UsageError(f"{path} is not part of a corpus and would be lost; choose a new or empty folder")
-
-
-def _filed_rows(source: Source, original: Original, place: Place) -> Iterator[tuple[str, Row]]:
-    maker = Maker(original, source.name, place.group)
-    if place.side == "test":
-        for name, row in (source.scored or scored_side.held_out)(maker):
-            topic = {"topic": row["domain"]} if row["domain"] != name else {}
-            yield f"test/{name}", topic | row | {"domain": name}
-    elif source.trainable:
-        for row in train_rows(maker):
-            name = source.name if place.side == "train" else "mixed" if row["spans"] else "human"
-            yield f"{place.side}/{name}", row
-    elif original.calibrates:
-        yield from ((f"calibration/{name}", row) for name, row in scored_side.human_only(maker))
-
-
-def make_files(originals: Mapping[Source, Sequence[Original]], ties: Mapping[str, Place]) -> dict[str, list[Row]]:
-    """The rows of each file, by its path without the suffix."""
-    places = split([each for found in originals.values() for each in found], ties)
-    files: dict[str, list[Row]] = {}
-    seen = set()
-    for source, found in originals.items():
-        for original in track(found, f"Making texts from {source.name}"):
-            for name, row in _filed_rows(source, original, places[original.key]):
-                if (key := text_key(f"{name} {row['text']}")) not in seen:
-                    seen.add(key)
-                    files.setdefault(f"{name}.jsonl", []).append({"id": key, "text": row["text"], **row})
-    return dict(sorted(files.items()))
 
 
 def _summary(rows: Sequence[Row]) -> dict[str, Any]:

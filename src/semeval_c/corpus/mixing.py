@@ -4,7 +4,7 @@ Each way to join takes the machine's words or None. With None it makes the same 
 of the human text, so that neither a joint nor a length tells that a machine wrote anything.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from random import Random
 from typing import NamedTuple
@@ -17,6 +17,7 @@ MIN_WORDS, MAX_WORDS = 40, 360
 LAYOUTS = {"start": ("ph",), "middle": ("hph",), "several": ("hphph", "hphph", "phph", "hphp", "php"), "end": ("hp",)}
 _MIN_HUMAN_WORDS = 10
 _SKIPPED_WORDS = 15
+_BROKEN_WORDS = 5
 _RAGGED = 0.12
 _TRIES = 8
 
@@ -209,3 +210,50 @@ def with_passages(
         if fit and min(framing) >= _MIN_HUMAN_WORDS and sum(framing) >= shape.human:
             return parts
     return []
+
+
+def stretches(document: Document, lengths: Iterable[float], shortest: int) -> Iterator[str]:
+    """The whole text as runs of whole sentences, each about as long as the next of `lengths`."""
+    cuts, start = [*document.sentence_starts, document.n_words], 0
+    for length in lengths:
+        end = _nearest(cuts, start + length, start + shortest)
+        if end is None or document.n_words - end < shortest:
+            break
+        yield " ".join(document.words[start:end])
+        start = end
+    yield " ".join(document.words[start:])
+
+
+def window(document: Document, length: float, rng: Random) -> Document:
+    """Whole sentences from anywhere in the text, of about that many words."""
+    cuts = [*document.sentence_starts, document.n_words]
+    start = rng.choice([cut for cut in cuts if cut + length <= document.n_words] or [0])
+    return Document(" ".join(document.words[start : _nearest(cuts, start + length, start + 1)]))
+
+
+def _divided(document: Document, count: int, shortest: int, rng: Random) -> list[list[str]]:
+    inner = document.sentence_starts[1:]
+    for _ in range(_TRIES if count - 1 <= len(inner) else 0):
+        edges = list(pairwise([0, *sorted(rng.sample(inner, count - 1)), document.n_words]))
+        if all(end - start >= shortest for start, end in edges):
+            return [document.words[start:end] for start, end in edges]
+    return []
+
+
+def set_into(host: Document, donor: Document, position: str, rng: Random, *, machine: bool) -> list[Part]:
+    """All of the donor, set at `position` between the host's sentences; empty if either is too short for that."""
+    layout = rng.choice(LAYOUTS[position])
+    human = _divided(host, layout.count("h"), _MIN_HUMAN_WORDS + _BROKEN_WORDS, rng)
+    passages = _divided(donor, layout.count("p"), MIN_MACHINE_WORDS + _BROKEN_WORDS, rng)
+    if not human or not passages:
+        return []
+    return [Part(passages.pop(0), machine) if role == "p" else Part(human.pop(0)) for role in layout]
+
+
+def mid_sentence(parts: Sequence[Part], rng: Random) -> list[Part]:
+    """The parts less a few words on both sides of each joint."""
+    broken = []
+    for index, (words, machine) in enumerate(parts):
+        start, end = (rng.randint(1, _BROKEN_WORDS) * inner for inner in (index > 0, index < len(parts) - 1))
+        broken.append(Part(words[start : len(words) - end], machine))
+    return broken

@@ -27,6 +27,8 @@ class Version:
     base_model: bool = False
     # False where a set's prompts all stop at a sentence end, which would teach that boundaries do.
     real_joint: bool = True
+    # True where the publishers cut it so short that its last, broken sentence cannot be spared.
+    cut_short: bool = False
     # The test file and the attack, if any, for a text that is scored whole.
     file: str | None = None
     variant: str | None = None
@@ -47,6 +49,8 @@ class Original:
     calibrates: bool = False
     versions: list[Version] = field(default_factory=list)
     fields: dict[str, Any] = field(default_factory=dict)
+    # The text as its source has it, where the rehearsal may open with it.
+    published: str = ""
 
     @cached_property
     def key(self) -> str:

@@ -3,25 +3,51 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 from random import Random
 from typing import Any
 
 from semeval_c.corpus.aligning import Written, align
 from semeval_c.corpus.mixing import Part
 from semeval_c.corpus.originals import Original, Version
+from semeval_c.corpus.pieces import Piece
 from semeval_c.text.document import Document
 
 Row = dict[str, Any]
+# Rows, each with the name of its file.
+Filed = Iterator[tuple[str, Row]]
 
 
-def _with_dashes(parts: Sequence[Part], dash: str) -> list[tuple[str, bool]]:
-    """Each word and whether it is a machine's. An em dash is set close, unless that would join two authors' words."""
-    words: list[tuple[str, bool]] = []
+def labelled(parts: Sequence[Part], rng: Random) -> Row:
+    """The text, label and spans of parts that are joined."""
+    # Cleaning left one kind of dash. A model has to meet them all, from either author.
+    dash = rng.choice((" - ", " – ", "—"))
+    words, spans = list[str](), list[list[int]]()
     for part in parts:
-        text = " ".join(part.words).replace(" - ", dash)
-        words += [(word, part.machine) for word in text.split()]
-    return words
+        start = len(words)
+        words += " ".join(part.words).replace(" - ", dash).split()
+        if part.machine and start < len(words):
+            spans.append([spans.pop()[0] if spans and spans[-1][1] == start else start, len(words)])
+    return {"text": " ".join(words), "label": spans[0][0] if spans else len(words), "spans": spans}
+
+
+def piece_row(parts: Sequence[Part], host: Piece, donor: Piece | None, rng: Random, **fields: Any) -> Row:
+    """The row of a piece, alone or with passages of another."""
+    machine = host if host.machine else donor if donor and donor.machine else None
+    return {
+        **labelled(parts, rng),
+        "domain": host.kind.domain,
+        "genre": host.kind.genre,
+        "generator": machine.author if machine else "human",
+        "group": host.group,
+        "source": host.source,
+        "made": "whole" if host.machine else "splice" if machine else "human",
+        "real_joint": False,
+        **({} if host.machine else {"author": host.author}),
+        **({"passage_source": donor.source, "passage_group": donor.group} if donor else {}),
+        **({"joined": True} if donor and not machine else {}),
+        **(machine.fields if machine else {}),
+        **fields,
+    }
 
 
 @dataclass
@@ -49,18 +75,8 @@ class Maker:
     def row(
         self, parts: Sequence[Part], made: str, version: Version | None = None, real_joint: bool = False, **fields: Any
     ) -> Row:
-        # Cleaning left one kind of dash. A model has to meet them all, from either author.
-        words = _with_dashes(parts, self.rng.choice((" - ", " – ", "—")))
-        spans, start = [], 0
-        for machine, run in groupby(words, key=lambda word: word[1]):
-            end = start + len(list(run))
-            if machine:
-                spans.append([start, end])
-            start = end
         return {
-            "text": " ".join(word for word, _ in words),
-            "label": spans[0][0] if spans else len(words),
-            "spans": spans,
+            **labelled(parts, self.rng),
             "domain": self.original.domain,
             "generator": version.generator if version else "human",
             "group": self.group,

@@ -1,5 +1,6 @@
 """The rows that an original gives to the test files."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from random import Random
@@ -8,14 +9,14 @@ from semeval_c.corpus import mixing
 from semeval_c.corpus.aligning import MIN_MACHINE_WORDS, Written
 from semeval_c.corpus.cleaning import clean
 from semeval_c.corpus.mixing import MIN_WORDS, Part, Shape
-from semeval_c.corpus.rows import Maker, Row
+from semeval_c.corpus.rows import Filed, Maker, Row
 from semeval_c.text.document import Document
-
-Filed = Iterator[tuple[str, Row]]
 
 _PASSAGE = Shape(shortest=40, longest=80, human=90)
 _ENDING = Shape(shortest=30, longest=150, human=25)
 _BASE_MODEL_DRAWS = 3
+_CLOSED_CHAT_MODEL = re.compile(r"gpt-?(?:3\.5|4)|claude|gemini")
+_OLDER_WORDS = 100
 
 
 def _passages(maker: Maker, written: list[Written]) -> Filed:
@@ -57,6 +58,15 @@ def held_out(maker: Maker) -> Filed:
     if rows and len(words := mixing.excerpt(maker.human, maker.human.n_words, maker.rng)) >= MIN_WORDS:
         yield "joined", maker.row([Part(words)], "human")
     yield from _passages(maker, written)
+
+
+def by_older_model(maker: Maker) -> Iterator[Row]:
+    """The words alone of one continuation by an open model, or by one from before ChatGPT."""
+    for each in maker.written():
+        older = each.joint is not None and not _CLOSED_CHAT_MODEL.search(each.version.generator)
+        if older and each.sentences.n_words >= _OLDER_WORDS:
+            yield maker.row([Part(each.sentences.words, True)], "whole", each.version)
+            return
 
 
 def _cropped_original(maker: Maker, written: list[Written]) -> list[str]:

@@ -44,7 +44,7 @@ def read(files: Files) -> list[Original]:
     lists = {PurePosixPath(name).parts[1]: _load(path) for name, path in files.items()}
     essays = Counter(word for texts in lists.values() for text in texts for word in set(_LETTERS.findall(text.lower())))
     originals = [
-        Original(clean(text), "students", test_share=0.15, draws=5, versions=continuations_of(text))
+        Original(clean(text), "students", test_share=0.15, draws=5, versions=continuations_of(text), published=text)
         for text in lists.pop("common")
     ]
     for folder, texts in lists.items():

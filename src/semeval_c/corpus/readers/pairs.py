@@ -31,11 +31,12 @@ def _read(files: Files, describe: Callable[[str, str], Version], test_share: flo
     return [replace(original, text=clean(original.text)) for original in found.values()]
 
 
-def evobench(files: Files) -> list[Original]:
-    def describe(path: str, model: str) -> Version:
-        return Version("", model, "continuation", path.startswith("LlaMA-2") and not _TUNED.search(model))
+def evobench_version(path: str, model: str) -> Version:
+    return Version("", model, "continuation", path.startswith("LlaMA-2") and not _TUNED.search(model))
 
-    return _read(files, describe, test_share=0, draws=24)
+
+def evobench(files: Files) -> list[Original]:
+    return _read(files, evobench_version, test_share=0, draws=24)
 
 
 def fast_detect_gpt(files: Files) -> list[Original]:
