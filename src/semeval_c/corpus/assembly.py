@@ -72,7 +72,7 @@ def _apart(pieces: Iterable[Piece], others: Runs) -> list[Piece]:
 def _twins(pieces: Sequence[Piece], folders: Mapping[str, str]) -> Iterator[Piece]:
     """The versions of training texts that a model wrote for this project."""
     originals = {folders[piece.source] + piece.path: piece for piece in pieces if piece.path}
-    for row in read_objects(TWINS) if TWINS.exists() else ():
+    for row in read_objects(TWINS):
         if original := originals.get(row.values["path"]):
             text, model = own_prose(row.values["machine"]), row.values["generator"]
             yield replace(original, text=text, author=model, machine=True, fields={"twin": True})

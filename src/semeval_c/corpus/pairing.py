@@ -14,9 +14,12 @@ _LEAST_LIKENESS = 0.03
 _BATCH = 512
 
 
-def pairings(passages: Sequence[Piece], hosts: Sequence[Piece]) -> Iterator[tuple[Piece, Piece, Piece]]:
+def pairings(
+    passages: Sequence[Piece], hosts: Sequence[Piece], other_person: float = 0.001
+) -> Iterator[tuple[Piece, Piece, Piece]]:
     """Each passage with two hosts from different pieces: its own, and one for the all-human twin of that text.
 
+    `other_person` weighs a host that says "I" where the passage does not, or the other way round.
     A passage for which there are no two is left out.
     """
     if not passages or not hosts:
@@ -30,7 +33,7 @@ def pairings(passages: Sequence[Piece], hosts: Sequence[Piece]) -> Iterator[tupl
         batch = passages[start : start + _BATCH]
         likenesses = (vectorizer.transform(each.text for each in batch) @ subjects).toarray()
         for passage, likeness in zip(batch, likenesses, strict=True):
-            person = np.where(persons == first_person(passage.text), 1, 1e-3)
+            person = np.where(persons == first_person(passage.text), 1, other_person)
             # Rounded, so that the choice does not hang on a machine's last digits.
             fit = (likeness.round(3) + _LEAST_LIKENESS) * suits[passage.kind.genre] * person / (1 + uses)
             first = int(fit.argmax())

@@ -17,8 +17,10 @@ from semeval_c.text.document import Document
 _TEXT_WORDS, _PASSAGE_WORDS, _HOST_WORDS = (200, 800), (80, 300), (200, 500)
 _LEAST_WORDS = 150
 # So that a few long stories are not most of the file.
-_MOST_FROM_A_STORY = 5
-_MACHINE_STORIES = 400
+_MOST_FROM_A_STORY = 6
+_MACHINE_STORIES = 200
+# Few held-out essays are impersonal, as the models' are, and those few must not host them all.
+_OTHER_PERSON = 0.5
 _LONG_WORDS, _LONG_PASSAGE_WORDS, _LONG_STRIDE = 1900, 100, 1200
 _LONG_HUMAN_WORDS = (1000, 4000)
 
@@ -58,7 +60,7 @@ def _passages(machines: Sequence[Piece], bounds: tuple[int, int], rng: Random) -
 def _machine_rows(machines: Sequence[Piece], hosts: Sequence[Piece], rng: Random) -> Iterator[Row]:
     """For each text, a stretch of it alone, and a passage of it in a person's text."""
     yield from (_alone(text, rng) for text in _texts(machines, 1, rng))
-    paired = pairings(_passages(machines, _PASSAGE_WORDS, rng), hosts)
+    paired = pairings(_passages(machines, _PASSAGE_WORDS, rng), hosts, _OTHER_PERSON)
     for (passage, host, _), position in zip(paired, cycle(mixing.LAYOUTS)):
         frame = mixing.window(Document(host.text), rng.randint(*_HOST_WORDS), rng)
         if parts := mixing.set_into(frame, Document(passage.text), position, rng, machine=True):
@@ -110,8 +112,9 @@ def scored_rows(pieces: Sequence[Piece], side: str) -> Filed:
         "personal": (_alone(text, rng) for text in personal),
         "fiction": [
             *(_alone(text, rng) for text in fiction),
-            *_machine_rows(rng.sample(stories, min(len(stories), _MACHINE_STORIES // 2)), fiction, rng),
+            *_machine_rows(rng.sample(stories, min(len(stories), _MACHINE_STORIES)), fiction, rng),
         ],
+        # Each answer is long enough to serve twice.
         "recent": _machine_rows(recent * 2, personal + fiction, rng),
         "humanized": (_alone(piece, rng) for piece in usable if "humanizer" in piece.fields),
         "long": _long_rows(humans, recent, rng),

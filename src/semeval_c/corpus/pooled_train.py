@@ -16,11 +16,11 @@ from semeval_c.text.document import Document
 _ROW_WORDS, _PASSAGE_WORDS, _HOST_WORDS = (250, 700), (25, 300), (100, 400)
 _LEAST_ROW_WORDS = 60
 # The chance that the next stretch of a machine's text is a row by itself.
-_WHOLE = 0.3
+_WHOLE = 0.35
 _POSITIONS = {"start": 2, "middle": 4, "several": 3, "end": 3}
 _AT_SENTENCES = 0.85
 _TWIN_SPLICES = 4
-_CONTINUATIONS = 16
+_CONTINUATIONS, _LEAST_PROMPT_WORDS = 16, 6
 
 
 def _sections(piece: Piece, rng: Random) -> Iterator[Piece]:
@@ -88,7 +88,7 @@ def _continued(piece: Piece, rng: Random) -> Iterator[Row]:
     continuations = (each for each in maker.written() if each.joint is not None)
     for index, each in zip(range(_CONTINUATIONS), continuations, strict=False):
         # The prompts are about equally long, so some of each is left off.
-        start = rng.choice((0, rng.randrange(each.joint or 1)))
+        start = rng.choice((0, rng.randint(0, max((each.joint or 0) - _LEAST_PROMPT_WORDS, 0))))
         parts = [Part(words[start : each.joint]), Part(each.document.words, True)]
         yield maker.row(parts, "continuation", each.version, piece.kind.domain == "peer reviews", genre=genre)
         if index % 3 == 0:

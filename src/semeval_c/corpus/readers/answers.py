@@ -36,6 +36,7 @@ _BACK_MATTER = re.compile(
     |i\ hope\ (?:this|you\ enjoy)|if\ you(?:['’]d|\ would)\ like,\ i|to\ help\ me\ (?:refine|tailor))""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ON_THE_TASK = re.compile(r"provided summary|summary provided|1,?000 words|know if you['’]d like any")
 _LABEL = re.compile(r"\A\W*(?:abstract|introduction|conclusion)\W*:\W*", re.IGNORECASE)
 _EXAM_QUESTION = re.compile(
     r"\A.{0,900}(?:at least 250 words|from your (?:own )?(?:knowledge or )?experience)\.?", re.S
@@ -53,7 +54,7 @@ def own_prose(answer: str) -> str:
         return ""
     body = lines[1:] if _OPENING_REMARK.search(lines[0]) else lines
     own = takewhile(lambda line: not (REFERENCES.match(line) or _BACK_MATTER.match(line)), body)
-    return prose(_LABEL.sub("", line) for line in own)
+    return prose(_LABEL.sub("", line) for line in own if not _ON_THE_TASK.search(line))
 
 
 def slop_score(files: Files) -> list[Piece]:

@@ -25,7 +25,7 @@ _NOT_A_PARAGRAPH = re.compile(
 )
 _UP_TO_LAST_STOP = re.compile(r".+(?:[.!?…][\"'”’)*_]*|[—–-][\"”’'*_]+)(?= |$)")
 _NO_SENTENCE = re.compile(
-    r"[█\\{}<>|^\u0489]|[\u0300-\u036f]{2}|https?:|www\.|\w@\w|\[(?:[A-Z ]{4,}|\W*)\]|\(\W?\)|\]\(|\]\["
+    r"[█\\{}<>|^\u0489\u4e00-\u9fff]|[\u0300-\u036f]{2}|https?:|www\.|\w@\w|\[(?:[A-Z ]{4,}|\W*)\]|\(\W?\)|\]\(|\]\["
 )
 _MARKS = re.compile(
     r" ?\[\d+(?:[,–-] ?\d+)*\]|[\u2060\u200a\u200d\ufe0f\u2600-\u27bf\U0001f000-\U0001faff]|(?<!`)`(?!`)"
