@@ -1,49 +1,34 @@
 """Against a server on this machine. Drive's folder listing is replaced; the transfers are real."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import repeat
 from types import SimpleNamespace
 
 import gdown
 import pytest
-from toys import DEV, read_jsonl, roft_rows, write_csv
+from toy_server import serving
+from toys import DEV, read_jsonl, roft_rows, write_csv, write_jsonl
 
-from semeval_c.files import download, official
+from semeval_c.errors import UsageError
+from semeval_c.files import download, m4gt, official
 
 FILES = (official.TRAIN, official.DEV, official.TEST, official.GOLD)
 
 
 @pytest.fixture
 def server(monkeypatch):
-    site = SimpleNamespace(pages={f"/{file.name}": DEV.read_bytes() for file in FILES}, asked=[], short=set())
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            site.asked.append(self.path)
-            body = site.pages.get(self.path, b"Not Found")
-            self.send_response(200 if self.path in site.pages else 404)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body[: body.index(b"\n") + 1] if self.path in site.short else body)
-
-        def log_message(self, *arguments):
-            pass
-
     def listing(id, **options):
         names = [file.name for file in FILES if file.drive_folder == id] + ["subtaskA.jsonl"]
         return [SimpleNamespace(id=name, path=name) for name in names]
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
-        site.url = f"http://127.0.0.1:{running.server_port}"
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
+    pages = {f"/{file.name}": DEV.read_bytes() for file in FILES}
+    with serving(pages.get, monkeypatch) as site:
+        site.pages = pages
         monkeypatch.setattr(gdown, "download_folder", listing)
         monkeypatch.setattr(download, "DRIVE_FILE", site.url + "/{}")
         monkeypatch.setattr(download, "GITHUB_LISTING", site.url + "/listing")
         monkeypatch.setattr(download, "ROFT", site.url + "/roft.csv")
         yield site
-        running.shutdown()
 
 
 def test_only_subtask_c_is_fetched_and_only_once(server, cli, tmp_path):
@@ -53,15 +38,9 @@ def test_only_subtask_c_is_fetched_and_only_once(server, cli, tmp_path):
     assert (tmp_path / official.GOLD.name).read_bytes() == DEV.read_bytes()
 
 
-@pytest.mark.parametrize("fault", ["html", "short", "missing"])
+@pytest.mark.parametrize("fault", ["wrong", "short", "missing"])
 def test_a_failed_file_leaves_nothing_and_spares_the_others(server, cli, tmp_path, fault):
-    path = f"/{official.TRAIN.name}"
-    if fault == "html":
-        server.pages[path] = b"<html>Too many users have downloaded this file.</html>"
-    elif fault == "short":
-        server.short.add(path)
-    else:
-        del server.pages[path]
+    server.faults[official.TRAIN.name] = repeat(fault)
     assert official.TRAIN.name in cli("download", "--out", tmp_path, code=1).err
     assert {path.name for path in tmp_path.iterdir()} == {file.name for file in FILES[1:]}
 
@@ -81,3 +60,72 @@ def test_roft(server, cli, tmp_path):
     server.pages["/roft.csv"] = write_csv(tmp_path / "source.csv", roft_rows(3)).read_bytes()
     cli("download", "roft", "--out", tmp_path / "data")
     assert (tmp_path / "data" / "roft.csv").read_bytes() == server.pages["/roft.csv"]
+
+
+def test_a_busy_server_is_waited_for(server, cli, tmp_path):
+    server.pages["/roft.csv"] = write_csv(tmp_path / "source.csv", roft_rows(3)).read_bytes()
+    server.faults["roft.csv"] = iter(["down", "busy"])
+    cli("download", "roft", "--out", tmp_path / "data")
+    assert (len(server.asked), server.waits) == (3, [7])
+
+
+def test_a_users_file_is_kept_and_an_empty_one_is_not(server, cli, tmp_path):
+    mine = write_jsonl(tmp_path / official.TRAIN.name, [{"id": 1, "text": "My own.", "label": 1}]).read_bytes()
+    (tmp_path / official.DEV.name).touch()
+    cli("download", "--out", tmp_path)
+    assert (tmp_path / official.TRAIN.name).read_bytes() == mine
+    assert (tmp_path / official.DEV.name).read_bytes() == DEV.read_bytes()
+
+
+def test_a_folder_in_a_files_place_is_refused_before_any_request(server, tmp_path):
+    (tmp_path / "roft.csv").mkdir()
+    with pytest.raises(UsageError, match="not a regular file"):
+        list(download.download_roft(tmp_path))
+    assert not server.asked
+
+
+@pytest.fixture
+def m4gt_copy(server, monkeypatch):
+    """Serves a copy whose boundaries are the official ones plus these shifts, and gives the true test rows."""
+    rows = [row for row in read_jsonl(DEV) if row["label"]][:6]
+    monkeypatch.setattr(m4gt, "DEV_LABELS", {m4gt.key(row["text"]): row["label"] for row in rows[:2]})
+
+    def serve(*shifts):
+        theirs = [
+            json.dumps({"text": row["text"], "label": 1, "human_end_boundary": row["label"] + shifts[n % len(shifts)]})
+            for n, row in enumerate(rows)
+        ]
+        for drive_id, lines in zip(m4gt.FILES.values(), (theirs[:3], theirs[3:]), strict=True):
+            server.pages[f"/{drive_id}"] = "\n".join(lines).encode()
+        return [{name: row[name] for name in ("id", "text", "label")} for row in rows[3:]]
+
+    return serve
+
+
+@pytest.mark.parametrize("shift", [0, -1])
+def test_m4gt_gives_the_gold_file_for_the_official_test_file(m4gt_copy, cli, tmp_path, shift):
+    gold = m4gt_copy(shift)[::-1]
+    write_jsonl(tmp_path / official.TEST.name, [{"id": row["id"], "text": row["text"]} for row in gold])
+    cli("download", "m4gt", "--out", tmp_path)
+    assert read_jsonl(tmp_path / official.GOLD.name) == gold
+
+
+def test_m4gt_gives_a_test_file_too_where_there_is_none(m4gt_copy, cli, tmp_path):
+    labels = [row["label"] for row in m4gt_copy(0)]
+    cli("download", "m4gt", "--out", tmp_path)
+    gold = read_jsonl(tmp_path / official.GOLD.name)
+    assert [row.pop("label") for row in gold] == labels
+    assert read_jsonl(tmp_path / official.TEST.name) == gold
+
+
+@pytest.mark.parametrize(("shifts", "message"), [((0, 1), "squared"), ((2,), "squared"), ((0,), "lacks 1 of")])
+def test_m4gt_is_not_used_where_it_disagrees_with_the_official_files(m4gt_copy, cli, tmp_path, shifts, message):
+    write_jsonl(tmp_path / official.TEST.name, [*m4gt_copy(*shifts), {"id": "other", "text": "Not in the copy."}])
+    assert message in " ".join(cli("download", "m4gt", "--out", tmp_path, code=1).err.split())
+    assert not (tmp_path / official.GOLD.name).exists()
+
+
+@pytest.mark.real_data
+def test_the_stored_dev_labels_are_the_official_ones(real_data):
+    dev = {m4gt.key(row["text"]): row["label"] for row in read_jsonl(real_data / "semeval" / official.DEV.name)}
+    assert m4gt.DEV_LABELS.items() < dev.items()

@@ -58,6 +58,19 @@ def test_splice_can_cut_at_sentences(cli, tmp_path):
     assert all(row["label"] % 3 == 0 and "home. It" in row["text"] for row in read_jsonl(tmp_path / "o"))
 
 
+@pytest.mark.parametrize("command", ["splice", "generate"])
+def test_only_the_commands_own_output_is_replaced(cli, backbones, cache, tmp_path, command):
+    human, gold = (write_jsonl(tmp_path / name, plain_rows(2)) for name in ("human.jsonl", "gold.jsonl"))
+    inputs = {
+        "splice": ("--human", human, "--machine", human),
+        "generate": (human, "--backbone", backbones["causal"], "--max-new-tokens", 4),
+    }[command]
+    for _ in range(2):
+        cli(command, *inputs, "--out", tmp_path / "out.jsonl")
+    assert "gold.jsonl" in cli(command, *inputs, "--out", gold, code=2).err
+    assert read_jsonl(gold) == plain_rows(2)
+
+
 @pytest.fixture
 def generate(cli, backbones, tmp_path):
     humans = write_jsonl(tmp_path / "h.jsonl", [*human_rows(4), {"id": "empty", "text": ""}])

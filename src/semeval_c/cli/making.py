@@ -6,13 +6,20 @@ from typing import Annotated
 import typer
 
 from semeval_c.cli.options import Device, OutFile, Seed
+from semeval_c.corpus import mixing
 from semeval_c.corpus import splice as splicing
 from semeval_c.errors import DataError, SetupError
 from semeval_c.files.jsonl import read_documents, to_row, write_rows
-from semeval_c.files.writing import check_output
+from semeval_c.files.outputs import Form, check_file, json_lines
 from semeval_c.progress import log
 
-Cut = Annotated[splicing.Cut, typer.Option(help="Cut at any word, or where a sentence starts.")]
+Cut = Annotated[mixing.Cut, typer.Option(help="Cut at any word, or where a sentence starts.")]
+
+
+def _made_by(command: str) -> Form:
+    return json_lines(
+        f"a file that {command} wrote", lambda row: "sources" in row and str(row.get("id")).startswith(f"{command}-")
+    )
 
 
 def splice(
@@ -24,7 +31,7 @@ def splice(
     seed: Seed = 0,
 ) -> None:
     """Make labelled texts: the opening of a human text, then the rest of a machine text."""
-    check_output(out, [human, machine])
+    check_file(out, _made_by("splice"), [human, machine])
     humans, machines = list(read_documents(human)), list(read_documents(machine))
     count = write_rows(out, map(to_row, splicing.splice(humans, machines, copies=copies, cut=cut, seed=seed)))
     if unused := len(humans) - count // copies:
@@ -36,7 +43,7 @@ def generate(
     file: Annotated[Path, typer.Argument(help="JSONL rows of human texts.")],
     out: OutFile,
     backbone: Annotated[
-        str, typer.Option("--backbone", "--model", help="A causal language model: a Hub name or a folder.")
+        str, typer.Option(help="A causal language model: a Hub name or a folder.")
     ] = "openai-community/gpt2",
     cut: Cut = "word",
     at: Annotated[
@@ -51,7 +58,7 @@ def generate(
     """Make labelled texts: the opening of a human text, continued by a model. Run it again to resume."""
     from semeval_c.corpus.generation import Generator, Sampling
 
-    check_output(out, [file, *Path(backbone).glob("*")])
+    check_file(out, _made_by("generate"), [file, *Path(backbone).glob("*")])
     humans = list(read_documents(file))
     generator = Generator(backbone, Sampling(top_p, max_new_tokens, seed), device)
     if not (documents := list(generator.mixed_texts(humans, cut, at))):

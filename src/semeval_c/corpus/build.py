@@ -12,7 +12,8 @@ from semeval_c.corpus.sources import SOURCES, Source
 from semeval_c.corpus.split import read_ties
 from semeval_c.errors import SetupError, UsageError
 from semeval_c.files.jsonl import write_rows
-from semeval_c.files.writing import check_output, replacing, sha256, write_json
+from semeval_c.files.outputs import Form, check_file, check_folder, json_object
+from semeval_c.files.writing import replacing, sha256, write_json
 from semeval_c.progress import log
 
 CARD = "corpus.json"
@@ -26,15 +27,16 @@ def _chosen(only: Sequence[str]) -> list[Source]:
 
 
 def _check_folder(out: Path) -> None:
-    """The folder is replaced whole, so it must hold nothing but an earlier corpus."""
-    check_output(out, [], folder=True)
+    """The folder is replaced whole, so it must hold nothing but an earlier corpus, as that was written."""
+    check_folder(out, {CARD: json_object("a corpus's card", "sources", "missing", "train", "files")})
     try:
-        ours = {CARD, *json.loads((out / CARD).read_bytes())["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        ours = set()
-    for path in out.rglob("*"):
-        if not path.is_dir() and path.name != ".DS_Store" and path.relative_to(out).as_posix() not in ours:
-            raise UsageError(f"{path} is not part of a corpus and would be lost; choose a new or empty folder")
+        written = {name: file["sha256"] for name, file in json.loads((out / CARD).read_bytes())["files"].items()}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        written = {}
+    form = Form("a file of the corpus as it was written", lambda path: sha256(path) in written.values())
+    for path in out.resolve().rglob("*"):
+        if not path.is_dir() and path.name != ".DS_Store" and path != out.resolve() / CARD:
+            check_file(path, form)
 
 
 def _summary(rows: Sequence[Row]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
-"""Fetching the public files. Each is checked before it gets its name, so no half file is left."""
+"""The public sets that `download` fetches. A file that is already there is kept."""
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,10 +12,12 @@ import gdown
 import requests
 
 from semeval_c.errors import DataError, SemevalError, SetupError
-from semeval_c.files import official
+from semeval_c.files import m4gt, official
+from semeval_c.files.fetching import TIMEOUT_SECONDS, fetch, from_drive, from_web, get
 from semeval_c.files.jsonl import has_labels, read_documents, read_objects, write_rows
+from semeval_c.files.outputs import Form, check_file
 from semeval_c.files.roft import read_roft
-from semeval_c.files.writing import digest, replacing
+from semeval_c.files.writing import digest
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
@@ -22,37 +25,31 @@ DRIVE_FILE = "https://drive.google.com/uc?id={}"
 GITHUB_LISTING = "https://api.github.com/repos/{}/contents/{}?ref={}"
 SEQXGPT = ("Jihuai-wpy/SeqXGPT", quote("SeqXGPT/dataset/OOD sentence-level detection dataset"), "da2f264160")
 ROFT = "https://raw.githubusercontent.com/liamdugan/human-detection/HEAD/data/roft.csv"
-_TIMEOUT_SECONDS = 60
+_DRIVE_FOLDER = "https://drive.google.com/drive/folders/{}"
+
+
+def _wanted(path: Path) -> bool:
+    """Whether nothing is there yet, and something can be put there."""
+    if path.is_file() and path.stat().st_size:
+        return False
+    check_file(path, Form("empty", lambda _: False))
+    log.info(f"Downloading {path}.")
+    return True
 
 
 @contextmanager
 def _reaching(what: str, by_hand: str) -> Iterator[None]:
     try:
         yield
-    except (gdown.exceptions.DownloadError, requests.RequestException) as error:
-        cause = " ".join(str(error).split())[:200]
+    except (SetupError, gdown.exceptions.DownloadError, requests.RequestException) as error:
+        cause = " ".join(str(error).split())[:300]
         raise SetupError(f"could not download {what}: {cause}\nTry later, or fetch it by hand from {by_hand}") from None
-
-
-def _fetch(url: str, path: Path) -> None:
-    with path.open("wb") as stream:
-        gdown.download(url, stream, quiet=True, use_cookies=False, timeout=_TIMEOUT_SECONDS)
-
-
-def _fetch_checked(url: str, path: Path, check: Callable[[Path], object]) -> None:
-    log.info(f"Downloading {path}.")
-    with replacing(path) as draft:
-        _fetch(url, draft)
-        try:
-            check(draft)
-        except DataError as error:
-            raise DataError(str(error).replace(str(draft), f"the download of {path.name}")) from None
 
 
 def _drive_url(file: official.OfficialFile) -> str:
     """The test folders also hold the far larger subtasks A and B, so a folder is listed and never fetched."""
     listing: list[Any] = gdown.download_folder(
-        id=file.drive_folder, skip_download=True, quiet=True, use_cookies=False, timeout=_TIMEOUT_SECONDS
+        id=file.drive_folder, skip_download=True, quiet=True, use_cookies=False, timeout=TIMEOUT_SECONDS
     )
     named = [entry for entry in listing if Path(entry.path).name == file.name]
     found = named or [entry for entry in listing if Path(entry.path).match("subtaskC*.jsonl")]
@@ -68,9 +65,9 @@ def _download_official(file: official.OfficialFile, path: Path) -> None:
         if file is not official.TEST and not has_labels(draft):
             raise DataError(f"{draft} has no labels")
 
-    if not path.exists():
-        with _reaching(file.name, f"https://drive.google.com/drive/folders/{file.drive_folder}"):
-            _fetch_checked(_drive_url(file), path, check)
+    if _wanted(path):
+        with _reaching(file.name, _DRIVE_FOLDER.format(file.drive_folder)):
+            fetch(_drive_url(file), path, check, from_drive)
     file.notice_if_different(path)
 
 
@@ -85,6 +82,23 @@ def download_semeval(folder: Path) -> Iterator[Path]:
             faults.append(str(error))
     if faults:
         raise SetupError("\n".join(faults))
+
+
+def download_m4gt(folder: Path) -> Iterator[Path]:
+    """The test labels from M4GT-Bench's copy of the task, as the gold file; and the test file, if that is absent."""
+    gold, test = folder / official.GOLD.name, folder / official.TEST.name
+    if _wanted(gold):
+        texts_wanted = _wanted(test)
+        with _reaching("M4GT-Bench", _DRIVE_FOLDER.format(m4gt.DRIVE_FOLDER)), TemporaryDirectory() as scratch:
+            for name, drive_id in m4gt.FILES.items():
+                fetch(DRIVE_FILE.format(drive_id), Path(scratch, name), m4gt.read, from_drive)
+            rows = m4gt.gold_rows(*(Path(scratch, name) for name in m4gt.FILES), None if texts_wanted else test)
+        if texts_wanted:
+            write_rows(test, ({"id": row["id"], "text": row["text"]} for row in rows))
+            yield test
+        write_rows(gold, rows)
+    official.GOLD.notice_if_different(gold)
+    yield gold
 
 
 def convert_seqxgpt(path: Path) -> Iterator[dict[str, Any]]:
@@ -108,25 +122,27 @@ def convert_seqxgpt(path: Path) -> Iterator[dict[str, Any]]:
 
 def download_seqxgpt(folder: Path) -> Iterator[Path]:
     path = folder / "seqxgpt.jsonl"
-    if not path.exists():
+    if _wanted(path):
         with _reaching("SeqXGPT", f"https://github.com/{SEQXGPT[0]}"), TemporaryDirectory() as scratch:
-            response = requests.get(GITHUB_LISTING.format(*SEQXGPT), timeout=_TIMEOUT_SECONDS)
-            response.raise_for_status()
-            urls = {Path(e["name"]).name: e["download_url"] for e in response.json() if e["name"].endswith(".jsonl")}
+            try:
+                listing = json.loads(get(GITHUB_LISTING.format(*SEQXGPT)))
+            except ValueError:
+                raise SetupError("the list of its files is not JSON") from None
+            urls = {Path(e["name"]).name: e["download_url"] for e in listing if e["name"].endswith(".jsonl")}
             if not urls:
                 raise DataError("SeqXGPT's folder holds no JSONL file")
             for name, url in urls.items():
-                _fetch(url, Path(scratch, name))
+                from_web(url, Path(scratch, name))
             write_rows(path, (row for name in sorted(urls) for row in convert_seqxgpt(Path(scratch, name))))
     yield path
 
 
 def download_roft(folder: Path) -> Iterator[Path]:
     path = folder / "roft.csv"
-    if not path.exists():
+    if _wanted(path):
         with _reaching("RoFT", ROFT):
-            _fetch_checked(ROFT, path, read_roft)
+            fetch(ROFT, path, read_roft)
     yield path
 
 
-SOURCES = {"semeval": download_semeval, "seqxgpt": download_seqxgpt, "roft": download_roft}
+SOURCES = {"semeval": download_semeval, "m4gt": download_m4gt, "seqxgpt": download_seqxgpt, "roft": download_roft}

@@ -1,0 +1,56 @@
+"""The one way in which a file is downloaded. It is checked before it gets its name, so no half file is left."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import gdown
+import requests
+from requests.adapters import HTTPAdapter, Retry
+
+from semeval_c.errors import DataError, SetupError
+from semeval_c.files.writing import replacing
+
+TIMEOUT_SECONDS = 60
+# It waits as long as a server's Retry-After asks, and otherwise twice as long each time: half a minute in all.
+RETRY = Retry(total=6, connect=2, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False)
+
+
+def get(url: str) -> bytes:
+    try:
+        with requests.Session() as session:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, HTTPAdapter(max_retries=RETRY))
+            response = session.get(url, timeout=TIMEOUT_SECONDS)
+    except requests.exceptions.ChunkedEncodingError:
+        raise SetupError(f"the reply from {url} was cut off") from None
+    except requests.RequestException as error:
+        raise SetupError(f"could not reach {url} ({type(error).__name__})") from None
+    if not response.ok:
+        status = response.status_code
+        raise SetupError(f"{url} {'is missing' if status == 404 else 'was refused'} (HTTP {status})")
+    return response.content
+
+
+def from_web(url: str, path: Path) -> None:
+    path.write_bytes(get(url))
+
+
+def from_drive(url: str, path: Path) -> None:
+    """Drive answers with pages of its own, which gdown knows. Its refusals last for hours, so none is waited for."""
+    try:
+        with path.open("wb") as stream:
+            gdown.download(url, stream, quiet=True, use_cookies=False, timeout=TIMEOUT_SECONDS)
+    except (gdown.exceptions.DownloadError, requests.RequestException) as error:
+        raise SetupError(" ".join(str(error).split())[:200]) from None
+
+
+def fetch(
+    url: str, path: Path, check: Callable[[Path], object], transfer: Callable[[str, Path], None] = from_web
+) -> None:
+    """`check` raises a DataError for a file that is not the one wanted."""
+    with replacing(path) as draft:
+        transfer(url, draft)
+        try:
+            check(draft)
+        except DataError as error:
+            raise SetupError(str(error).replace(str(draft), f"the download of {path.name}")) from None
