@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from semeval_c.corpus.splice import Cut, choose_cut, human_part
+from semeval_c.corpus.mixing import Cut, human_part, opening
 from semeval_c.errors import UsageError
 from semeval_c.files.jsonl import id_key
 from semeval_c.files.writing import digest
@@ -20,8 +20,8 @@ from semeval_c.runtime.devices import compute_dtype, resolve_device
 from semeval_c.text.document import Document
 from semeval_c.text.normalize import encodable
 from semeval_c.text.subwords import PLAIN_TEXT
+from semeval_c.version import code_version
 
-VERSION = 2
 _MOST_POSITIONS = 4096
 _LEAST_NEW_TOKENS = 16
 # Each new token reads all the weights, which takes about as long for several texts as for one.
@@ -48,7 +48,8 @@ class Generator:
         capacity = self.backbone.capacity(_MOST_POSITIONS)
         self.new_tokens = min(sampling.max_new_tokens, capacity // 2)
         self.prompt_tokens = capacity - self.new_tokens
-        self.cache = Cache("continuations", VERSION, self.backbone.revision, asdict(sampling), self.device.type)
+        code = code_version("corpus/generation.py", "runtime/backbones.py")
+        self.cache = Cache("continuations", code, self.backbone.revision, asdict(sampling), self.device.type)
 
     @cached_property
     def model(self) -> Any:
@@ -88,7 +89,7 @@ class Generator:
         for human in humans:
             length, rng = human_part(human), Random(digest(self.sampling.seed, human.text))
             if at is None:
-                end = choose_cut(human, max(length // 10, 1), max(length * 7 // 10, 1), cut, rng)
+                end = len(opening(human, cut, rng).words)
             else:
                 starts = [word for word in human.sentence_starts[1:] if word <= length and cut == "sentence"]
                 end = min(starts or range(1, length + 1), key=lambda word: abs(word - at * length))

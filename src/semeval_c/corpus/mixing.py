@@ -1,16 +1,18 @@
 """Cutting and joining texts.
 
-Each way to join takes the machine's words or None. With None it makes the same cuts and fills them with other words
-of the human text, so that neither a joint nor a length tells that a machine wrote anything.
+Each way to join can also make the same cuts and fill them with human words, so that neither a joint nor a length
+tells that a machine wrote anything.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from random import Random
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from semeval_c.corpus.aligning import MIN_MACHINE_WORDS, sentence_cuts, spellings
 from semeval_c.text.document import Document
+
+Cut = Literal["word", "sentence"]
 
 MIN_WORDS, MAX_WORDS = 40, 360
 # The order of a text's parts: `h` is the human's, and `p` a passage.
@@ -33,6 +35,40 @@ class Shape(NamedTuple):
     shortest: int
     longest: int
     human: int
+
+
+def joined(parts: Iterable[Part]) -> tuple[list[str], list[list[int]]]:
+    """The words, and the spans of the machine's."""
+    words, spans = list[str](), list[list[int]]()
+    for part in parts:
+        start = len(words)
+        words += part.words
+        if part.machine and part.words:
+            spans.append([spans.pop()[0] if spans and spans[-1][1] == start else start, len(words)])
+    return words, spans
+
+
+def human_part(document: Document) -> int:
+    """How many words of a text given as human are: all of them, unless its label says fewer."""
+    return document.n_words if document.label is None else document.label
+
+
+def _cut_between(document: Document, low: int, high: int, cut: Cut, rng: Random) -> int:
+    """For `sentence`, a word that starts one, where any does."""
+    starts = [word for word in document.sentence_starts if low <= word <= high] if cut == "sentence" else []
+    return rng.choice(starts) if starts else rng.randint(low, high)
+
+
+def opening(human: Document, cut: Cut, rng: Random) -> Part:
+    """From a tenth to seven tenths of a text's human words."""
+    length = human_part(human)
+    return Part(human.words[: _cut_between(human, max(length // 10, 1), max(length * 7 // 10, 1), cut, rng)])
+
+
+def ending(machine: Document, cut: Cut, rng: Random) -> Part:
+    """At least the later half of a text's machine words."""
+    first = machine.label or 0
+    return Part(machine.words[_cut_between(machine, first, (first + machine.n_words - 1) // 2, cut, rng) :], True)
 
 
 def _nearest(cuts: Sequence[int], word: float, low: int = 0) -> int | None:

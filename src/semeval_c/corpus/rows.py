@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from semeval_c.corpus.aligning import Written, align
-from semeval_c.corpus.mixing import Part
+from semeval_c.corpus.mixing import Part, joined
 from semeval_c.corpus.originals import Original, Version
 from semeval_c.corpus.pieces import Piece
 from semeval_c.text.document import Document
@@ -21,12 +21,7 @@ def labelled(parts: Sequence[Part], rng: Random) -> Row:
     """The text, label and spans of parts that are joined."""
     # Cleaning left one kind of dash. A model has to meet them all, from either author.
     dash = rng.choice((" - ", " – ", "—"))
-    words, spans = list[str](), list[list[int]]()
-    for part in parts:
-        start = len(words)
-        words += " ".join(part.words).replace(" - ", dash).split()
-        if part.machine and start < len(words):
-            spans.append([spans.pop()[0] if spans and spans[-1][1] == start else start, len(words)])
+    words, spans = joined(Part(" ".join(words).replace(" - ", dash).split(), machine) for words, machine in parts)
     return {"text": " ".join(words), "label": spans[0][0] if spans else len(words), "spans": spans}
 
 

@@ -1,25 +1,12 @@
-"""Labelled mixed texts from human and machine ones, with their sources on record."""
+"""Pairing the user's human and machine texts for `splice`, with their sources on record."""
 
 from collections.abc import Iterator, Sequence
 from random import Random
-from typing import Literal
 
+from semeval_c.corpus.mixing import Cut, ending, human_part, joined, opening
 from semeval_c.errors import DataError
 from semeval_c.files.jsonl import id_key
 from semeval_c.text.document import Document
-
-Cut = Literal["word", "sentence"]
-
-
-def human_part(document: Document) -> int:
-    """How many words of a text given as human are: all of them, unless its label says fewer."""
-    return document.n_words if document.label is None else document.label
-
-
-def choose_cut(document: Document, low: int, high: int, cut: Cut, rng: Random) -> int:
-    """A word from `low` to `high`; for `sentence`, one that starts a sentence, where any does."""
-    starts = [word for word in document.sentence_starts if low <= word <= high] if cut == "sentence" else []
-    return rng.choice(starts) if starts else rng.randint(low, high)
 
 
 def _partners(humans: Sequence[Document], machines: Sequence[Document], rng: Random) -> dict[str, list[Document]]:
@@ -50,14 +37,11 @@ def splice(
     for human in (human for human in humans if human.group in partners):
         for copy in range(copies):
             machine = rng.choice(partners[human.group])
-            first, length = machine.label or 0, human_part(human)
-            end = choose_cut(human, max(length // 10, 1), max(length * 7 // 10, 1), cut, rng)
-            start = choose_cut(machine, first, (first + machine.n_words - 1) // 2, cut, rng)
+            words, ((label, _),) = joined([opening(human, cut, rng), ending(machine, cut, rng)])
             fields = {
                 **{name: human.fields[name] for name in ("domain", "topic") if name in human.fields},
                 **{name: machine.fields[name] for name in ("generator",) if name in machine.fields},
                 "group": human.group,
                 "sources": {"human": human.id, "machine": machine.id, "machine_group": machine.group},
             }
-            text = " ".join(human.words[:end] + machine.words[start:])
-            yield Document(text, f"splice-{id_key(human.id)}-{copy}", end, fields)
+            yield Document(" ".join(words), f"splice-{id_key(human.id)}-{copy}", label, fields)
