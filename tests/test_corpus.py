@@ -1,19 +1,22 @@
 """The `corpus` command on toy sources, from a folder and from a server on this machine."""
 
+import functools
 import json
 import os
+import shutil
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
-from urllib.parse import unquote
+from itertools import repeat
+from pathlib import Path
+from typing import get_args
 
 import pytest
-from toy_sources import ESSAYS, is_machine, write_mirror
+from toy_server import serving
+from toy_sources import ESSAYS, QUOTED, REVIEW, is_machine, use_tables, write_mirror
 from write_ties import write_ties
 
-from semeval_c.corpus import sources, split
+from semeval_c.corpus import sources
+from semeval_c.corpus.pieces import Genre
 from semeval_c.files.jsonl import read_documents
 from semeval_c.files.writing import checksums
 
@@ -21,15 +24,16 @@ TEST_FILES = {
     "machine": "abstracts alta base-models essays news paraphrased passages perturbed students whole",
     "human": "edited joined learners originals",
 }
+HELD_OUT_FILES = {"personal", "fiction", "recent", "humanized", "long", "older"}
 
 
 @pytest.fixture(scope="module")
 def mirror(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mirror")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sources, "CHECKSUMS", write_mirror(folder))
-        patch.setattr(split, "TIES", folder / "ties.txt")
-        write_ties(folder)
+        write_mirror(folder)
+        use_tables(folder, patch.setattr)
+        write_ties(str(folder))
         yield folder
 
 
@@ -40,8 +44,13 @@ def corpus(mirror, cli, tmp_path_factory):
     return folder
 
 
+@functools.cache
 def texts(folder, pattern="*/*"):
     return [text for path in sorted(folder.glob(f"{pattern}.jsonl")) for text in read_documents(path, "required")]
+
+
+def values(documents, field):
+    return {each.fields.get(field) for each in documents}
 
 
 def runs(documents):
@@ -73,7 +82,11 @@ def test_word_salad_is_cut_off(corpus):
 
 
 def test_each_test_file_has_one_kind_of_text(corpus):
-    assert {path.stem for path in corpus.glob("test/*")} == set(" ".join(TEST_FILES.values()).split())
+    assert {path.stem for path in corpus.glob("test/*")} == {
+        *" ".join(TEST_FILES.values()).split(),
+        *HELD_OUT_FILES,
+        "rehearsal",
+    }
     for kind, names in TEST_FILES.items():
         for name in names.split():
             found = {(each.all_human, each.fields["domain"]) for each in texts(corpus, f"test/{name}")}
@@ -105,6 +118,8 @@ def test_passages_are_whole_sentences_in_every_position(corpus):
 
 def test_no_source_is_on_two_sides(corpus):
     train, calibration, test = (texts(corpus, f"{side}/*") for side in ("train", "calibration", "test"))
+    # Its essays open with texts of every side, and say so.
+    test = [each for each in test if each.fields.get("opening_trained") is None or each.fields["source"] != "outfox"]
     for one, other in ((train, calibration), (train, test), (calibration, test)):
         assert one and other
         assert not {each.group for each in one} & {each.group for each in other}
@@ -113,11 +128,70 @@ def test_no_source_is_on_two_sides(corpus):
     assert {each.fields["source"] for each in train} == trainable
 
 
+def test_training_loses_what_a_held_out_text_holds_too(corpus):
+    trained = " ".join(each.text for each in texts(corpus, "train/*"))
+    assert any(QUOTED in each.text for each in texts(corpus, "test/personal"))
+    assert texts(corpus, "train/eevee") and QUOTED not in trained
+    assert texts(corpus, "train/evobench-short") and REVIEW[100:130] not in trained
+
+
+@pytest.mark.parametrize("side", ["test", "calibration"])
+def test_whole_authors_prompts_and_families_are_held_out(corpus, side):
+    train, ours = texts(corpus, "train/*"), texts(corpus, f"{side}/*")
+    assert {path.stem for path in corpus.glob(f"{side}/*")} > HELD_OUT_FILES
+    assert not values(train, "author") & values(ours, "author") - {None}
+    assert not values(train, "passage_group") & (values(ours, "passage_group") | values(ours, "group")) - {None}
+    assert values(texts(corpus, f"{side}/recent"), "generator") == {"kimi-j"}
+    assert {"chat-i", "kimi-j"} & values(train, "generator") == {"chat-i"}
+    assert values(texts(corpus, f"{side}/recent"), "made") == {"whole", "splice"}
+    assert values(texts(corpus, f"{side}/fiction"), "made") == {"human", "whole", "splice"}
+    assert values(texts(corpus, f"{side}/humanized"), "humanizer") == {"example.org"}
+    assert values(texts(corpus, f"{side}/personal"), "domain") == {"personal essays"}
+
+
+def test_a_long_text_has_a_short_passage_and_an_all_human_twin(corpus):
+    mixed, twin = texts(corpus, "test/long")
+    ((start, end),) = mixed.spans
+    assert 90 <= end - start <= 110 and mixed.n_words > 1950
+    assert twin.all_human and twin.words[:start] == mixed.words[:start] and twin.words[-20:] == mixed.words[-20:]
+    assert twin.n_words == pytest.approx(mixed.n_words, abs=20)
+
+
+def test_the_rehearsal_marks_the_openings_that_training_has(corpus):
+    rehearsal, trained = texts(corpus, "test/rehearsal"), {each.group for each in texts(corpus, "train/outfox")}
+    assert values(rehearsal, "domain") == {"peer reviews", "student essays"}
+    assert {(each.fields["opening_trained"], each.group in trained) for each in rehearsal} == {
+        (True, True),
+        (False, False),
+    }
+
+
+def test_training_pairs_like_with_like(corpus):
+    train = texts(corpus, "train/*")
+    assert values(train, "genre") <= set(get_args(Genre))
+    inserted = [each for each in train if "passage_source" in each.fields]
+    spliced = [each for each in inserted if not each.all_human]
+    assert len(spliced) == pytest.approx(len(inserted) / 2, rel=0.1)
+    assert values(spliced, "position") == {"start", "middle", "several", None}
+    stories = {f"prompt-{index}" for index in (1, 4, 5)}
+    assert all((each.fields["genre"] == "fiction") == (each.fields["passage_group"] in stories) for each in spliced)
+
+
+def test_a_twin_is_set_into_its_own_piece_unless_that_is_held_out(corpus):
+    twins = [each for each in texts(corpus) if each.fields.get("twin")]
+    assert (values(twins, "source"), values(twins, "made")) == ({"brennanbrown"}, {"whole", "splice"})
+    assert len(values(twins, "group")) == 1
+
+
+def test_every_row_has_the_fields_by_which_the_official_track_refuses_it(corpus):
+    assert all(each.fields.keys() >= {"source", "made"} for each in texts(corpus))
+
+
 def test_a_text_stays_out_of_training_when_the_set_that_scores_it_is_absent(corpus, mirror, cli, tmp_path):
     cli("corpus", "--out", tmp_path, "--mirror", mirror, "--only", "l2r", "--only", "evobench")
     trained = {word for each in texts(tmp_path, "train/*") for word in each.words}
     assert not trained & set(ESSAYS[0].split()[20:30])
-    assert checksums(tmp_path / "train").items() < checksums(corpus / "train").items()
+    assert checksums(tmp_path / "train")["l2r.jsonl"] == checksums(corpus / "train")["l2r.jsonl"]
 
 
 def test_the_card_describes_the_files(corpus):
@@ -128,25 +202,25 @@ def test_the_card_describes_the_files(corpus):
     assert (card["missing"], card["sources"]["clear"]["trainable"]) == ({}, False)
 
 
-def test_another_process_writes_the_same_bytes(corpus, mirror, tmp_path):
+def test_another_process_writes_the_same_bytes_from_a_server(corpus, server, cache, tmp_path):
     program = (
-        "import sys; from pathlib import Path; from semeval_c.corpus import build, sources, split;"
-        "sources.CHECKSUMS, split.TIES = Path(sys.argv[1], 'SHA256SUMS'), Path(sys.argv[1], 'ties.txt');"
-        "build.build(Path(sys.argv[2]), mirror=sys.argv[1])"
+        "import sys, toy_sources; from pathlib import Path; from semeval_c.corpus import build;"
+        "toy_sources.use_tables(Path(sys.argv[1])); build.build(Path(sys.argv[2]), mirror=sys.argv[3])"
     )
-    subprocess.run(
-        [sys.executable, "-c", program, mirror, tmp_path], check=True, env=os.environ | {"PYTHONHASHSEED": "7"}
-    )
-    assert checksums(tmp_path) == checksums(corpus)
+    command = [sys.executable, "-c", program, sources.CHECKSUMS.parent, tmp_path / "out", server.url]
+    subprocess.run(command, check=True, cwd=Path(__file__).parent, env=os.environ | {"PYTHONHASHSEED": "7"})
+    assert checksums(tmp_path / "out") == checksums(corpus)
+    assert len(server.asked) == len(set(server.asked)) == len(sources.CHECKSUMS.read_text().splitlines())
 
 
-def test_an_earlier_corpus_is_replaced_and_other_files_are_not(mirror, cli, tmp_path):
+@pytest.mark.parametrize("mine", ["test/mine.jsonl", "test/alta.jsonl", "corpus.json"])
+def test_an_earlier_corpus_is_replaced_and_other_files_are_not(mirror, cli, tmp_path, mine):
     cli("corpus", "--out", tmp_path, "--mirror", mirror, "--only", "ellipse")
     cli("corpus", "--out", tmp_path, "--mirror", mirror, "--only", "alta")
     assert set(checksums(tmp_path)) == {"corpus.json", "test/alta.jsonl"}
-    (tmp_path / "test" / "mine.jsonl").write_text("{}")
+    (tmp_path / mine).write_text('{"files": ["test/alta.jsonl"]}')
     before = checksums(tmp_path)
-    assert "mine.jsonl" in cli("corpus", "--out", tmp_path, "--mirror", mirror, code=2).err
+    assert Path(mine).name in "".join(cli("corpus", "--out", tmp_path, "--mirror", mirror, code=2).err.split())
     assert checksums(tmp_path) == before
 
 
@@ -159,7 +233,7 @@ def test_a_wrong_name_or_mirror_is_refused(mirror, cli, tmp_path):
 
 
 def test_a_changed_file_in_a_folder_is_refused(mirror, cli, tmp_path):
-    write_mirror(tmp_path / "mirror")
+    shutil.copytree(mirror / "JoelJohnThomas", tmp_path / "mirror/JoelJohnThomas")
     for path in (tmp_path / "mirror").glob("Joel*/*/*/test.json"):
         path.write_text("[]")
     ran = cli("corpus", "--out", tmp_path / "out", "--mirror", tmp_path / "mirror", "--only", "alta", code=1)
@@ -168,55 +242,28 @@ def test_a_changed_file_in_a_folder_is_refused(mirror, cli, tmp_path):
 
 @pytest.fixture
 def server(mirror, cache, monkeypatch):
-    site = SimpleNamespace(asked=[], fault=None)
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            site.asked.append(unquote(self.path))
-            fault = site.fault if self.path.endswith("human_lines.jsonl") else None
-            body = b"<html>Sign in</html>" if fault == "wrong" else (mirror / unquote(self.path[1:])).read_bytes()
-            self.send_response({"missing": 404, "refused": 429}.get(fault, 200))
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            if fault not in ("missing", "refused"):
-                self.wfile.write(body[:100] if fault == "short" else body)
-
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
-        site.url = f"http://127.0.0.1:{running.server_port}/"
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with serving(lambda path: (mirror / path[1:]).read_bytes(), monkeypatch) as site:
         yield site
-        running.shutdown()
-
-
-def test_a_server_gives_the_same_corpus_and_is_asked_once(server, corpus, cli, tmp_path):
-    for _ in range(2):
-        cli("corpus", "--out", tmp_path / "out", "--mirror", server.url)
-    assert checksums(tmp_path / "out") == checksums(corpus)
-    assert len(server.asked) == len(set(server.asked)) == len(sources.CHECKSUMS.read_text().splitlines())
 
 
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
         ("missing", "is missing (HTTP 404)"),
-        ("refused", "was refused (HTTP 429)"),
+        ("busy", "was refused (HTTP 429)"),
         ("short", "was cut off"),
         ("wrong", "does not have the published SHA-256"),
     ],
 )
 def test_a_failed_source_is_named_spares_the_others_and_resumes(server, cache, cli, tmp_path, fault, message):
-    out, server.fault = tmp_path / "out", fault
+    out, server.faults = tmp_path / "out", {"human_lines.jsonl": repeat(fault)}
     command = ("corpus", "--out", out, "--mirror", server.url, "--only", "seqxgpt", "--only", "alta")
     said = " ".join(cli(*command, code=1).err.split())
     assert "seqxgpt:" in said and "human_lines.jsonl" in said and message in said
     assert set(checksums(out)) == {"corpus.json", "test/alta.jsonl"}
     assert list(json.loads((out / "corpus.json").read_text())["missing"]) == ["seqxgpt"]
     assert {path.name for path in cache.rglob("*") if path.is_file()} == {"gpt2_lines.jsonl", "test.json"}
-    server.fault, server.asked = None, []
+    server.faults, server.asked = {}, []
     cli(*command)
     assert [path.rpartition("/")[2] for path in server.asked] == ["human_lines.jsonl"]
     assert (out / "train/seqxgpt.jsonl").exists()

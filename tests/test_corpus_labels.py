@@ -2,23 +2,23 @@
 
 import os
 import pickle
-import re
 from random import Random
 
 import numpy as np
 import pytest
 from toy_sources import continued, is_machine, prose
-from write_ties import read_sources
 
-from semeval_c.corpus import build, mixing, scored_side, split
-from semeval_c.corpus.aligning import align, spellings
+from semeval_c.corpus import mixing, scored_side, split
+from semeval_c.corpus.aligning import align
 from semeval_c.corpus.cleaning import clean
-from semeval_c.corpus.originals import TABLES, Original, Version
-from semeval_c.corpus.readers import outfox
+from semeval_c.corpus.originals import Original, Version
+from semeval_c.corpus.overlap import Runs
+from semeval_c.corpus.pairing import pairings
+from semeval_c.corpus.pieces import ESSAYS, FICTION, Piece
+from semeval_c.corpus.readers import outfox, paragraphs
+from semeval_c.corpus.readers.answers import own_prose
 from semeval_c.corpus.rows import Maker
-from semeval_c.corpus.sources import SOURCES
 from semeval_c.errors import DataError
-from semeval_c.files.jsonl import read_documents, read_objects
 from semeval_c.text.document import Document
 
 HUMAN = Document(prose("original", 300))
@@ -140,73 +140,33 @@ def test_a_pickle_that_names_a_function_is_refused(tmp_path):
         outfox.read({"data/common/essays.pkl": tmp_path / "essays.pkl"})
 
 
-@pytest.fixture(scope="module")
-def published(real_data):
-    if not (real_data / "sources").is_dir():
-        pytest.skip("the real data has no sources/ folder")
-    return read_sources(real_data / "sources")
+def test_a_post_and_a_models_answer_are_folded_alike():
+    text = "# Title\n\nA well\u2011made *plan*—“mine”[1].\n\nIt has parts. They are:\n\n- One thing.\n\n"
+    text += "**Part two.**\n\nSee https://a.org now. Use `ls`."
+    assert (
+        own_prose(text)
+        == paragraphs.prose(paragraphs.of_markdown(text))
+        == 'A well-made plan - "mine". It has parts. Use ls.'
+    )
 
 
-@pytest.mark.real_data
-def test_the_recorded_ties_are_those_of_the_sources(published):
-    assert split.find_ties(published) == split.read_ties(), "run tests/write_ties.py"
+def test_only_the_sentences_of_a_shared_run_are_removed():
+    held = Runs(["One two three four five six seven eight nine ten"])
+    assert (
+        held.removed_from("Kept. So one, two—three four five. Six seven eight nine TEN! Kept too.") == "Kept. Kept too."
+    )
+    assert held.share_of("One two three four five six seven eight nine, and ten.") == 0
 
 
-@pytest.mark.real_data
-def test_no_dev_text_opens_as_a_source_does(published, real_data):
-    def first_words(text):
-        return " ".join([word for word in spellings(text[:300]) if word][:12])
-
-    dev = read_documents(real_data / "semeval" / "subtaskC_dev.jsonl")
-    openings = {first_words(clean(each.text)) for each in dev if each.gold >= 12}
-    assert len(openings) > 100
-    assert not openings & {first_words(each.text) for found in published.values() for each in found}
-
-
-@pytest.mark.real_data
-def test_every_continuation_in_the_package_finds_its_opening(published):
-    versions = [version for found in published.values() for original in found for version in original.versions]
-    joined = {version.text[-60:] for version in versions if version.generator == "claude"}
-    assert joined == {row.values["continuation"][-60:] for row in read_objects(TABLES / "continuations.jsonl")}
-
-
-@pytest.fixture(scope="module")
-def built(published):
-    return build.make_files({source: published[source.name] for source in SOURCES}, split.read_ties())
-
-
-def rows_of(files, *sides):
-    return [row for name, rows in files.items() if name.startswith(sides) for row in rows]
-
-
-@pytest.mark.real_data
-def test_the_training_side_is_large_and_varied(built):
-    rows = rows_of(built, "train/")
-    assert len(rows) >= 30_000
-    assert len({row["group"] for row in rows}) >= 6000
-    assert len({row["generator"] for row in rows} - {"human"}) >= 50
-
-
-def run_hashes(text):
-    words = re.findall(r"\w+", text.lower())
-    return np.fromiter(map(hash, zip(*(words[skip:] for skip in range(8)), strict=False)), np.int64)
-
-
-@pytest.mark.real_data
-def test_no_test_text_is_in_training_calibration_or_the_official_files(built, real_data):
-    scored, others = rows_of(built, "test/"), rows_of(built, "train/", "calibration/")
-    assert not {row["group"] for row in scored} & {row["group"] for row in others}
-    official = [each.text for path in real_data.glob("semeval/subtaskC_*.jsonl") for each in read_documents(path)]
-    assert len(official) >= 505
-    seen = np.sort(np.concatenate([run_hashes(text) for text in [*official, *(row["text"] for row in others)]]))
-    for row in scored:
-        runs = run_hashes(row["text"])
-        shared = seen[np.minimum(seen.searchsorted(runs), len(seen) - 1)] == runs
-        # Students quote the articles that they were set, on both sides of the split.
-        assert shared.sum() <= len(runs) / (3 if row["source"] == "outfox" else 5), row["id"]
-
-
-@pytest.mark.real_data
-@pytest.mark.parametrize("name", ["essays", "news", "stories", "reviews", "students", "abstracts", "base-models"])
-def test_position_does_not_give_a_scored_boundary_away(built, name):
-    assert best_blind_guess(built[f"test/{name}.jsonl"]) >= 13
+def test_a_passage_goes_to_its_genre_its_person_and_the_nearest_subject():
+    hosts = [
+        Piece(text, kind, text, "a person")
+        for text, kind in [
+            ("I keep bees for honey.", FICTION),
+            ('Bees make honey. "I keep them," he said.', ESSAYS),
+            ("I mend clocks.", ESSAYS),
+            ("I like bees.", ESSAYS),
+        ]
+    ]
+    passage = Piece("I keep bees for honey.", ESSAYS, "prompt", "a model", machine=True)
+    assert list(pairings([passage], hosts)) == [(passage, hosts[3], hosts[2])]

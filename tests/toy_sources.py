@@ -13,7 +13,8 @@ from random import Random
 
 import openpyxl
 
-from semeval_c.corpus.sources import SOURCES
+from semeval_c.corpus import assembly, rehearsal, sources, split
+from semeval_c.corpus.originals import text_key
 
 
 def prose(seed, words=170, machine=False, letters=5):
@@ -42,6 +43,10 @@ def rewritten(human, seed):
 
 NEWS = [prose(f"news {index}") for index in range(40)]
 ESSAYS = [prose(f"essay {index}", 240) for index in range(6)]
+STUDENTS = [prose(f"student {index}", 300) for index in range(20)]
+REVIEW = prose("review", 120)
+# A held-out writer's sentence, which a training blog quotes.
+QUOTED = " ".join(prose("quoted").replace(".", "").split()[:14]) + "."
 # A copy in another set starts later, and is spaced differently.
 ESSAY_COPY = "  ".join(ESSAYS[0].split()[15:])
 
@@ -63,9 +68,9 @@ def _learners():
     return archive.getvalue()
 
 
-def _excerpts():
+def _sheet(*rows):
     book, stream = openpyxl.Workbook(), io.BytesIO()
-    for row in [("Excerpt", "Categ"), *((text, "Lit") for text in _texts("excerpt", 12))]:
+    for row in rows:
         book.active.append(row)
     book.save(stream)
     return stream.getvalue()
@@ -87,8 +92,8 @@ def _lines(rows):
     return "".join(json.dumps(row) + "\n" for row in rows).encode()
 
 
-def _contents():
-    abstracts, mixed, students = _texts("abstract", 20), _texts("mixed", 4), _texts("student", 20, 300)
+def _paired():
+    abstracts, mixed, students = _texts("abstract", 20), _texts("mixed", 4), STUDENTS
     everyday, wiki = [ESSAY_COPY, *_texts("everyday", 8)], _texts("wiki", 30)
     # Short words recur from essay to essay; the long ones after them are word salad.
     essays = [f"{prose(index, 130, True, letters=2)} {prose(index, 100, True, letters=9)}" for index in range(20)]
@@ -132,7 +137,7 @@ def _contents():
         },
         "alta": {"test.json": [{"sent_and_label": labelled}]},
         "ellipse": {"essays.zip": _learners()},
-        "clear": {"excerpts.xlsx": _excerpts()},
+        "clear": {"excerpts.xlsx": _sheet(("Excerpt", "Categ"), *((text, "Lit") for text in _texts("excerpt", 12)))},
         "detectrl": {
             f"{folder}/test.json": _whole_texts(folder.lower())
             for folder in ("Direct_Prompt", "Paraphrase_Attacks", "Perturbation_Attacks")
@@ -140,10 +145,101 @@ def _contents():
     }
 
 
+def _post(name, words=300, more=""):
+    """Whatever is not prose is in the machine's words, so that a label is wrong if any of it stays."""
+    aside = prose(name, 12, machine=True)
+    return (
+        f"---\ntitle: {aside}\n---\n\n# {aside}\n\n{prose(name, words)}[^1] {more}\n\n> {aside}\n\n- {aside}\n\n"
+        f"```\n{aside}\n```\n\n**{aside}**\n\n"
+        f"[Hone](https://example.org) *htwo* {{{{ zsite }}}}hthree.\n\n[^1]: {aside}\n"
+    ).encode()
+
+
+def _answer(name):
+    aside = prose(name, 12)
+    return (
+        f"Okay, here's an essay of about 1000 words.\n\n**{aside}**\n\n{prose(name, 330, True)}\n\n## {aside}\n\n"
+        f"* {aside}\n\n---\n\nWould you like me to expand it? {aside}"
+    )
+
+
+def _answers(model):
+    prompts = (0, 1, 3, 4, 5, 150, 151, 152, 159)
+    samples = [{"prompt_index": n, "prompt": "Write.", "output": _answer(f"{model} {n}")} for n in prompts]
+    refusal = {"prompt_index": 7, "prompt": "Write.", "output": f"I cannot fulfill this. {prose('refusal')}"}
+    return {model: {"samples": [*samples, refusal, {"prompt_index": 8, "prompt": "Write.", "output": None}]}}
+
+
+def _hart(name, heading):
+    records = (
+        f"# id\ngen/{n}\n\n# domain \nessay\n\n{heading}\n\n# generation\n{prose(f'{name} {n}', 170, True)}"
+        for n in range(12)
+    )
+    return "\n========\n".join(records).encode()
+
+
+def _tale(index):
+    page = (
+        f"<p>{prose(f'tale {index}', 300)} Zagent [REDACTED] zleft.</p><div class='licensebox'><p>Zcite it.</p></div>"
+    )
+    return {"creator": f"writer {index}", "raw_content": page}
+
+
+def _unpaired():
+    section = f"""<document xmlns="http://cnx.rice.edu/cnxml"><content>
+        <section class="learning-objectives"><para>Zlearn it.</para></section>
+        <para>{prose("textbook")} <span class="annotation-text">Znote it.</span> Zsee <link/>.</para>
+        </content></document>"""
+    story = {
+        "metadata": {"passage_id": "1"},
+        "document": f"ZTITLE\n By Some Writer\n Zblurb it!\n [Note: none was renewed.]\n {prose('pulp', 400)}",
+        "questions": [{"responses": [{"worker_id": "1", "response_text": prose("plot")}]}],
+    }
+    reviews = [prose(f"peer {index}", 50) for index in range(3)]
+    posts = "brennanbrown eevee 18f open-leaders open-work resilient-web opensource-guide chriskrycho cost-of-freedom"
+    return {name: {"post.md": _post(name)} for name in posts.split()} | {
+        "evobench-short": {"LlaMA-2-7B/peerread_base-h.raw_data.json": _pairs([*reviews, REVIEW], "h")},
+        "slop-score": {f"results/{model}.json": _answers(model) for model in ("chat-i", "kimi-j")},
+        "faid": {
+            "data/Unseen_Domain/human-text/test.jsonl": _lines(
+                [{"text": f"Zask. Write at least 250 words{prose('exam')}"}]
+            ),
+            "data/Unseen_Generator/qwen-text/test.jsonl": _lines(
+                [{"text": f"Abstract: {prose('faid', machine=True)}"}]
+            ),
+        },
+        "truth-mirror": {
+            "tools/origin/a.txt": _hart("plain", "# title or prompt\nHtitle"),
+            "tools/annotated/a.txt": _hart("humanized", "# url\nhttps://example.org/"),
+        },
+        "eevee": {"post.md": f"title: Zone\ntags: ztwo\n\n{prose('eevee')} {QUOTED} {prose('more')}".encode()},
+        "confessions": {"ch01.txt": f"// zkate\n+ Zheading\n\n{prose('memoir')} //Hone// htwo.".encode()},
+        "keller": {"chapter.xhtml": f"<h3>Zix</h3><p>{prose('keller')}</p>".encode()},
+        "speeches": {"data/1990_a_president_r.txt": f"{prose('speech')} [Applause] {prose('more speech')}".encode()},
+        "writing-guide": {"index.cnxml": section.encode()},
+        "philosophy": {"index.cnxml": section.replace(prose("textbook"), prose("philosophy")).encode()},
+        "scp": {"tales.json": {index: _tale(index) for index in range(14)}},
+        "squality": {"dev.jsonl": _lines([story])},
+        "xquad": {"xquad.en.json": {"data": [{"paragraphs": [{"context": prose("xquad")}]}]}},
+        "pubmedqa": {"pqal.json": {"1": {"CONTEXTS": [prose("trial")], "LONG_ANSWER": prose("finding", 30)}}},
+        "scitldr": {"dev.jsonl": _lines([{"source": [prose("tldr")]}])},
+        "f1000rd": {
+            "prag.csv": f"review_id,review_text,prag\n1,Zheading it.,Structure\n1,{prose('f1000')},Recap".encode()
+        },
+        "benbalter": {"post.md": _post("benbalter", 2100)},
+        "open-advice": {
+            "AnnOther.tex": f"\\authorbio{{Zbio \\emph{{zit}}.}}\n\n{prose('advice')}\\footnote{{Znote it.}}\n".encode()
+        },
+        "nathandyer": {"post.md": _post("nathandyer", more=QUOTED)},
+        "walshbr": {f"{index}.md": _post(f"walshbr {index}", 1100) for index in range(2)},
+        "openreview": {"reviews.xlsx": _sheet(("title", "review"), ("Ztitle", REVIEW))},
+    }
+
+
 def write_mirror(folder):
-    """Returns the path of its list of checksums."""
-    contents, lines = _contents(), []
-    for source in SOURCES:
+    """With the package's tables for it."""
+    contents, lines = _paired() | _unpaired(), []
+    for source in sources.SOURCES:
         for name, content in contents[source.name].items():
             data = content if isinstance(content, bytes) else json.dumps(content).encode()
             path = folder / source.folder / name
@@ -151,4 +247,19 @@ def write_mirror(folder):
             path.write_bytes(data)
             lines.append(f"{hashlib.sha256(data).hexdigest()}  {source.folder}{name}\n")
     (folder / "SHA256SUMS").write_text("".join(lines))
-    return folder / "SHA256SUMS"
+    posts = [f"{source.folder}post.md" for source in sources.SOURCES if source.name in ("brennanbrown", "nathandyer")]
+    twins = ({"path": path, "item": None, "machine": prose(path, machine=True), "generator": "twin"} for path in posts)
+    (folder / "twins.jsonl").write_bytes(_lines(twins))
+    openings = [("reviews", REVIEW), *(("essays", text) for text in STUDENTS)]
+    continuations = (
+        {"key": text_key(text), "domain": domain, "cut": 30, "temperature": 1, "machine": f"\n{prose(text, 30, True)}"}
+        for domain, text in openings
+    )
+    (folder / "rehearsal.jsonl").write_bytes(_lines(continuations))
+
+
+def use_tables(folder, assign=setattr):
+    assign(sources, "CHECKSUMS", folder / "SHA256SUMS")
+    assign(split, "TIES", folder / "ties.txt")
+    assign(assembly, "TWINS", folder / "twins.jsonl")
+    assign(rehearsal, "TABLE", folder / "rehearsal.jsonl")

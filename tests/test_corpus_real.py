@@ -1,0 +1,131 @@
+"""The corpus of the published files.
+
+A whole build takes minutes, so the checks that need one read the folder that `SEMEVAL_C_CORPUS` names.
+"""
+
+import json
+import os
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from toys import read_jsonl
+from write_ties import official_reviews
+
+from semeval_c.corpus import assembly, split
+from semeval_c.corpus.fetch import fetch
+from semeval_c.corpus.originals import TABLES
+from semeval_c.corpus.overlap import Runs
+from semeval_c.corpus.readers import academic
+from semeval_c.corpus.sources import CHECKSUMS, SOURCES
+
+pytestmark = pytest.mark.real_data
+
+# The first digits of the SHA-256 of the test files that figures have been published on.
+PUBLISHED = {
+    "abstracts": "bb772547de39",
+    "alta": "ecb13d13456b",
+    "base-models": "aed2736834c4",
+    "edited": "40ec17ae53ff",
+    "essays": "a4bab98ff347",
+    "joined": "4a90c9ab6d88",
+    "learners": "0e7d2e84dcde",
+    "news": "33b3d5008e83",
+    "originals": "fadf9cb47cc7",
+    "paraphrased": "03b761d97453",
+    "passages": "087f59479ec2",
+    "perturbed": "42896c11364e",
+    "reviews": "6920333ccfa0",
+    "stories": "0e1f723fb020",
+    "students": "a9231a8d0a86",
+    "whole": "3d3999f9ec8a",
+}
+
+
+@pytest.fixture(scope="module")
+def mirror(real_data):
+    if not (real_data / "sources").is_dir():
+        pytest.skip("the real data has no sources/ folder")
+    return str(real_data / "sources")
+
+
+def read(mirror, *names):
+    return {source: source.read(fetch(source, mirror)) for source in SOURCES if source.name in names}
+
+
+@pytest.fixture(scope="module")
+def essays(mirror):
+    """Without the essays' versions, which only training and the other files need."""
+    found = read(mirror, "outfox", "openreview")
+    for original in next(iter(found.values())):
+        original.versions, original.draws = [], 0
+    return found
+
+
+def test_the_rehearsal_is_the_one_that_was_measured(essays, real_data):
+    rows = assembly.make_files(essays, split.read_ties())["test/rehearsal.jsonl"]
+    expected = read_jsonl(real_data / "domains" / "rehearsal.jsonl")
+    assert sorted((row["text"], row["label"]) for row in rows) == sorted(
+        (row["text"], row["label"]) for row in expected
+    )
+
+
+def test_the_reviews_that_the_task_has_too_are_recorded(mirror, real_data):
+    found = official_reviews(mirror, real_data.glob("semeval/subtaskC_*.jsonl"))
+    assert set() < found <= set(academic.OFFICIAL_REVIEWS.read_text().split())
+
+
+def test_every_twin_is_of_a_file_that_is_trained_on():
+    trained = tuple(source.folder for source in SOURCES if source.trainable)
+    paths = {line.split("  ", 1)[1] for line in CHECKSUMS.read_text(encoding="utf-8").splitlines()}
+    assert (
+        set()
+        < {row["path"] for row in read_jsonl(assembly.TWINS)}
+        <= {path for path in paths if path.startswith(trained)}
+    )
+
+
+@pytest.fixture(scope="module")
+def built():
+    if not (folder := os.environ.get("SEMEVAL_C_CORPUS")):
+        pytest.skip("SEMEVAL_C_CORPUS names no built corpus")
+    return Path(folder)
+
+
+def rows_of(built, *patterns):
+    return [row for pattern in patterns for path in built.glob(f"{pattern}.jsonl") for row in read_jsonl(path)]
+
+
+def test_the_published_test_files_stay_as_they_are(built):
+    files = json.loads((built / "corpus.json").read_text())["files"]
+    assert {name: files[f"test/{name}.jsonl"]["sha256"][:12] for name in PUBLISHED} == PUBLISHED
+
+
+def test_the_recorded_ties_and_continuations_are_those_of_the_sources(built, mirror):
+    sources = read(mirror, *(source.name for source in SOURCES[:13]))
+    assert split.find_ties({source.name: found for source, found in sources.items()}) == split.read_ties()
+    versions = (version for found in sources.values() for original in found for version in original.versions)
+    joined = {version.text[-60:] for version in versions if version.generator == "claude"}
+    assert joined == {row["continuation"][-60:] for row in read_jsonl(TABLES / "continuations.jsonl")}
+
+
+@pytest.mark.parametrize("side", ["test", "calibration"])
+def test_each_kind_has_enough_texts_to_measure(built, side):
+    for name in ("personal", "fiction"):
+        human = [row for row in rows_of(built, f"{side}/{name}") if not row["spans"]]
+        assert len(human) >= 300 and len({row["author"] for row in human}) >= 3
+        assert len({row["group"] for row in human}) >= (90 if (side, name) == ("calibration", "personal") else 100)
+    for name in ("fiction", "recent", "humanized", "older", "long"):
+        made = Counter(row["made"] for row in rows_of(built, f"{side}/{name}"))
+        assert min(made.values()) >= (150 if side == "test" else 50), name
+
+
+def test_no_held_out_text_is_in_training_or_the_official_files(built, real_data):
+    train = rows_of(built, "train/*")
+    held = [row for row in rows_of(built, "test/*", "calibration/*") if not row.get("opening_trained")]
+    assert not {row["group"] for row in held} & {row["group"] for row in train}
+    official = [row["text"] for path in real_data.glob("semeval/subtaskC_*.jsonl") for row in read_jsonl(path)]
+    seen = Runs([*official, *(row["text"] for row in train)])
+    for row in held:
+        # Students quote the articles that they were set, on both sides of the split.
+        assert seen.share_of(row["text"]) <= (1 / 2 if row["source"] == "outfox" else 1 / 5), row["id"]
