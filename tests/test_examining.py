@@ -4,6 +4,7 @@ import csv
 import datetime
 import hashlib
 import html
+import io
 import json
 import math
 import os
@@ -12,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,12 +40,13 @@ from toys import plain_row
 
 import semeval_c
 from semeval_c import Document
-from semeval_c.cli.main import app
+from semeval_c.cli.main import app, main
 from semeval_c.decoding.calibration import Calibration, Writers
 from semeval_c.examining import examiner, wording
 from semeval_c.examining.pages import render
 from semeval_c.files.writing import sha256
 from semeval_c.models.folder import BUNDLED, read_card
+from semeval_c.progress import log
 from semeval_c.text.prose import read_prose
 
 GERMAN = 3 * "Der Hafen versandete in einem einzigen Winter, und die Stadt musste sich nach anderer Arbeit umsehen. "
@@ -63,17 +66,6 @@ def write(name, content):
 def summary(folder="out"):
     with Path(folder, "summary.csv").open(encoding="utf-8-sig", newline="") as stream:
         return list(csv.DictReader(stream))
-
-
-@pytest.fixture
-def apart(telltale_options):
-    """`detect` in a process of its own."""
-
-    def run(*arguments, **environment):
-        command = [sys.executable, "-m", "semeval_c", "detect", *arguments, *telltale_options]
-        return subprocess.run(command, env=os.environ | environment, capture_output=True, check=True)
-
-    return run
 
 
 @pytest.mark.parametrize("make", [ESSAY.encode, word_essay, pdf_essay])
@@ -284,13 +276,15 @@ def test_a_quotation_is_grey_and_counted(examine):
     assert "not judged: 1 quotation (38 words)" in Path("a.html").read_text("utf-8")
 
 
-def test_python_gives_the_answer_of_the_command(examine, telltale_options):
+def test_python_gives_the_answer_of_the_command(examine, telltale_options, caplog):
     write("prompt.txt", PROMPT)
     text, model = f"{PROMPT}\n\n{HONEST}\n\n{SECOND}\n", telltale_options[1]
     expected = examine(write("a.txt", text), "--prompt", "prompt.txt", "--json").json
     from_file = semeval_c.detect(Path("a.txt"), model=model, prompt=Path("prompt.txt"))
     assert from_file.details() == semeval_c.detect(text, semeval_c.load(model), prompt=PROMPT).details() == expected
     assert (from_file.verdict, from_file.passages, from_file.label) == ("machine", [SECOND], expected["label"])
+    assert semeval_c.detect(text, model, prompt="prompt.txt").passages == [FIRST, SECOND]
+    assert "give Path('prompt.txt')" in caplog.text
     with pytest.raises(semeval_c.SemevalError, match="no such file"):
         semeval_c.detect(Path("b.txt"), model)
 
@@ -382,18 +376,33 @@ def test_a_second_run_replaces_the_first_releases_output_and_its_own(examine):
         assert FIRST in Path("class/page.html").read_text("utf-8")
 
 
-def test_output_in_a_windows_encoding_gives_the_answer(apart):
-    write("a.txt", ESSAY.replace("Galway", "Łódź"))
-    shown = apart("a.txt", PYTHONIOENCODING="cp1252").stdout.decode("cp1252")
-    assert f">> {FIRST} <<" in shown
-    assert "\\u0141ód\\u017a" in shown
-    table = apart("a.txt", write("Ł.txt", HONEST), PYTHONIOENCODING="cp1252").stdout.decode("cp1252")
+def test_output_in_a_windows_encoding_gives_the_answer(telltale_options):
+    def shown(*files):
+        with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "cp1252")) as out, pytest.raises(SystemExit, match="0"):
+            main(["detect", *files, *telltale_options])
+        log.handlers, log.propagate = [], True
+        return out.buffer.getvalue().decode("cp1252")
+
+    one = shown(write("a.txt", ESSAY.replace("Galway", "Łódź")))
+    assert f">> {FIRST} <<" in one
+    assert "\\u0141ód\\u017a" in one
+    table = shown("a.txt", write("Ł.txt", HONEST))
     assert "Evidence of machine text in 1 of 2 texts" in table
     assert "\\u25" not in table
 
 
-def test_a_plain_file_imports_nothing_heavy(apart):
-    listed = apart(write("a.txt", ESSAY), PYTHONPROFILEIMPORTTIME="1").stderr.decode()
+def test_a_plain_file_imports_nothing_heavy(telltale_options):
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "semeval_c",
+        "detect",
+        write("a.txt", ESSAY),
+        *telltale_options,
+    ]
+    listed = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = set(re.findall(r"\| +(\w+)$", listed, re.MULTILINE))
     heavy = "torch transformers pandas datasets scipy sklearn matplotlib flask docx pypdfium2 jinja2 wordfreq"
     assert imported & {"numpy", *heavy.split()} == {"numpy"}

@@ -64,8 +64,8 @@ def test_a_recorded_rate_of_rows_and_documents_is_quoted_and_changes_no_answer(c
 
 
 def test_rows_with_machine_words_and_texts_that_cannot_be_judged_measure_nothing(cli, telltale_options, tmp_path):
-    for row, cause in [({"text": FIRST, "label": 3}, "only all-human"), ({"text": "Too short."}, "no text could be")]:
-        rows = write_jsonl(tmp_path / "a.jsonl", [{"id": 1, **row}])
+    for label, cause in [({"label": 3}, "only all-human"), ({"label": 1}, "--is-machine"), ({}, "no text could be")]:
+        rows = write_jsonl(tmp_path / "a.jsonl", [{"id": n, "text": FIRST, **label} for n in range(2)])
         assert cause in cli("false-alarms", rows, *telltale_options, code=1).err
 
 

@@ -1,7 +1,6 @@
 """`serve`, through Flask's test client and as a process on this computer."""
 
 import io
-import itertools
 import json
 import re
 import socket
@@ -28,23 +27,20 @@ def upload(client, files, text=""):
     return client.post("/", data={"text": text, "files": [(io.BytesIO(data), name) for name, data in files.items()]})
 
 
-@pytest.fixture(scope="module")
-def send():
-    """To a real server in this process."""
-    with serving(telltale()) as address, requests.Session() as session:
+def send(address, **body):
+    with requests.Session() as session:
         session.trust_env = False
-        yield lambda path, **body: session.post(address + path, **body, timeout=60)
+        return session.post(address, **body, timeout=60)
 
 
 def test_the_command_serves_the_json_of_detect_on_a_port_of_its_own(examine, cli, telltale_options, tmp_path):
     (tmp_path / "a.txt").write_bytes(ESSAY.encode())
     (tmp_path / "b.txt").write_bytes(SECOND.encode())
     command = [sys.executable, "-m", "semeval_c", "serve", "--port", "0", *telltale_options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process, requests.Session() as session:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             address, port = re.search(r"http://127\.0\.0\.1:(\d+)/", process.stderr.readline()).group(0, 1)
-            session.trust_env = False
-            answer = session.post(f"{address}detect", json={"text": ESSAY, "prompt": SECOND}, timeout=60).json()
+            answer = send(f"{address}detect", json={"text": ESSAY, "prompt": SECOND}).json()
             second = cli("serve", "--port", port, *telltale_options, code=1)
         finally:
             process.terminate()
@@ -93,15 +89,19 @@ def test_only_its_own_host_and_origin_are_answered(client, headers, status):
     assert client.get("/", headers=headers).status_code == status
 
 
-def test_a_body_past_the_limit_is_explained_and_not_kept(send):
-    tracemalloc.start()
-    answer = send(
-        "", data=itertools.repeat(bytes(10**6), 220), headers={"Content-Type": "multipart/form-data; boundary=x"}
-    )
-    most = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert (answer.status_code, "up to 500 files and 100 MB" in answer.text) == (413, True)
-    assert most < 150e6
+@pytest.mark.parametrize("path", ["", "detect"])
+def test_a_body_past_the_limit_is_explained_and_not_kept(monkeypatch, path):
+    for module in (listening, server):
+        monkeypatch.setattr(module, "MAX_BODY_BYTES", 10**6)
+    body, kind = bytes(20 * 10**6), {"Content-Type": "multipart/form-data; boundary=x"}
+    with serving(telltale()) as address:
+        tracemalloc.start()
+        # With its size declared, and in chunks.
+        answer = send(address + path, data=body if path else iter([body[: 10**5]] * 200), headers=kind)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert (answer.status_code, "up to 500 files and 1 MB" in answer.text) == (413, True)
+    assert most < len(body) / 2
 
 
 def test_a_pasted_text_stays_text_on_a_page_that_loads_nothing(client):
@@ -144,7 +144,8 @@ def test_a_failure_after_the_answer_has_begun_is_still_told(client, monkeypatch)
     assert (first, "ZeroDivisionError" in last["error"]) == ({"done": 0, "total": 2}, True)
 
 
-def test_neither_a_large_upload_nor_its_answer_reaches_the_disk(send, monkeypatch, tmp_path):
+def test_neither_a_large_upload_nor_its_answer_reaches_the_disk(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     content = ESSAY.replace("My gran", " " * 1_100_000 + "My gran")
-    assert " " * 1_100_000 in send("", files={"files": ("a.txt", content)}).text
+    with serving(telltale()) as address:
+        assert " " * 1_100_000 in send(address, files={"files": ("a.txt", content)}).text

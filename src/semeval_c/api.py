@@ -11,6 +11,7 @@ from semeval_c.files.dataset import as_documents
 from semeval_c.models.base import Model
 from semeval_c.models.card import Source, Track
 from semeval_c.models.registry import create
+from semeval_c.progress import log
 from semeval_c.text.document import Document
 
 if TYPE_CHECKING:
@@ -47,6 +48,9 @@ def detect(
     def ready() -> Model[Any]:
         return examiner.at_rate(model if isinstance(model, Model) else load(model), rate)
 
+    for text in (source, prompt):
+        if isinstance(text, str) and os.path.isfile(text):  # noqa: PTH113  A Path raises on so long a name as a text.
+            log.warning(f"A str is taken as the text itself. For the file of that name, give Path({text!r}).")
     prompts = examiner.read_prompts(prompt)
     if isinstance(source, str):
         document, name = read_pasted(source, "the text"), "The text"

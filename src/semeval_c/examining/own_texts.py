@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from semeval_c.documents.listing import Entry
 from semeval_c.errors import DataError
 from semeval_c.files.jsonl import read_documents
+from semeval_c.files.labels import word_labelled
 from semeval_c.files.writing import STREAM
 from semeval_c.progress import log, track
 from semeval_c.text.document import Document
@@ -25,15 +27,17 @@ def _holds_rows(entry: Entry) -> bool:
         return _JSON_ROW.match(stream.read(1024)) is not None
 
 
+def _rows(path: Path, name: str) -> list[Document]:
+    rows = list(word_labelled(read_documents(path), name))
+    if mixed := [row.id for row in rows if row.label not in (None, row.n_words)]:
+        raise DataError(f"{name} must hold only all-human texts, and the label of id {mixed[0]!r} says otherwise")
+    return rows
+
+
 def _documents(entries: Sequence[Entry]) -> Iterator[Document]:
     for entry in track(entries, "Reading"):
         if entry.path and _holds_rows(entry):
-            for row in read_documents(entry.path):
-                if row.label not in (None, row.n_words):
-                    raise DataError(
-                        f"{entry.name} must hold only all-human texts, and the label of id {row.id!r} says otherwise"
-                    )
-                yield row
+            yield from _rows(entry.path, entry.name)
         else:
             try:
                 document = entry.read()

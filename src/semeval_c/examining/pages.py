@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from semeval_c.evaluation.report.tables import printable
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.overview import Overview
 from semeval_c.examining.wording import CAVEAT
+from semeval_c.text.printable import printable
 
 _NAME_CHARS = 60
 

@@ -7,11 +7,12 @@ from rich.console import Console
 from rich.text import Text
 
 from semeval_c.decoding.calibration import Calibration
-from semeval_c.evaluation.report.tables import Table, console, printable
+from semeval_c.evaluation.report.tables import Table, console
 from semeval_c.examining import wording
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.marking import Piece
 from semeval_c.examining.overview import Overview
+from semeval_c.text.printable import printable
 
 _STYLES = {"plain": "", "aside": "dim", "likely": "black on #fff0cc", "sure": "black on #ffd18f"}
 

@@ -1,5 +1,5 @@
 // The form and each result are views of one page, so that Back and Forward lose nothing. Results are kept in this
-// script's memory alone: a browser writes its history's state, and web storage, to disk.
+// script's memory alone: a browser writes web storage to disk, and its history with each page's title and state.
 
 const part = (id) => document.getElementById(id);
 const FORM_TITLE = document.title;
@@ -21,7 +21,7 @@ function draw() {
   part("all").hidden = !shown || link === front(run);
   part("save-sheet").hidden = !part("all").hidden;
   part("shown").replaceChildren(...(shown ? [shown.querySelector("section")] : []));
-  document.title = shown?.title ?? FORM_TITLE;
+  document.title = shown ? "Results" : FORM_TITLE;
 }
 
 function go(run, link) {
