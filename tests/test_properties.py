@@ -12,8 +12,6 @@ from semeval_c import Document, SemevalError
 from semeval_c.documents.plain import read_text
 from semeval_c.entry.predict import predict_file
 from semeval_c.evaluation.check import check
-from semeval_c.evaluation.report.highlight import runs
-from semeval_c.evaluation.report.tables import printable
 from semeval_c.files.roft import read_roft
 
 PIECES = st.sampled_from([" ", "  ", ". ", "\n\n", "\r\n", "Dr.", '."', "A", "\ud800"])
@@ -40,15 +38,6 @@ def test_sentences_partition_the_words_in_both_variants(text):
     assert all(start < end for start, end in document.sentence_spans)
     assert [word for start, end in document.sentence_spans for word in document.words[start:end]] == text.split(" ")
     assert len(document.normalized) == document.n_words
-
-
-@given(TEXTS, st.data())
-def test_highlighting_loses_no_text(text, data):
-    document = Document(text)
-    label = data.draw(st.integers(0, document.n_words))
-    parts = runs(document, [word >= label for word in range(document.n_words)], label)
-    assert "".join(part.text for part in parts) == printable(text)
-    assert sum(part.predicted for part in parts) == 1
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,14 @@ PLAIN_SWITCH = -5.0
 # Texts up to this long share one threshold.
 SHORT_WORDS = 200
 _LEAST_WORDS = 8
+# Log odds against a passage that starts somewhere and runs to the end: that it starts at the first word, that it
+# ends early, that another follows, and that a switch leaves fewer than `_LEAST_WORDS` at an end of the text.
+_FIRST_WORD, _CLOSING, _ANOTHER_PASSAGE, _NEAR_AN_END = -1.5, 0.5, -3.0, -2.0
+# The line between the authors is at 0 on familiar text, and strays about this far on others.
+_MIDDLE_SPREAD = 2.0
+_PEAK_WORDS, _BELOW_PEAK = 30, 1.25
+_NEAR_WORDS = 7
+_CERTAIN = 1e4
 # How many words, over all the paths solved side by side, are in memory at once.
 _AT_ONCE = 2**16
 
@@ -92,54 +100,93 @@ class Path:
         return self._solved(forward=True)[1, ..., 1:] + ahead[1, ..., 1:], ahead[0, ..., :1]
 
 
+def _running_mean(values: Scores, size: int) -> Scores:
+    sums, size = np.append(0, values.cumsum()), min(size, len(values))
+    return (sums[size:] - sums[:-size]) / size
+
+
+def _joints(estimate: Estimate) -> Scores:
+    """How much likelier each word is to follow a change of author than its neighbours are.
+
+    A network's two switch scores also make up for the level of its evidence, in opposite directions and over long
+    stretches. Their mean, less its running mean, is free of that. The first word's is of another kind.
+    """
+    if estimate.switches is None or len(estimate.switches) < 2:
+        return np.zeros(np.size(estimate.evidence))
+    both = estimate.switches[1:].mean(1, dtype=np.float64)
+    return np.append(0, both - _running_mean(np.pad(both, _NEAR_WORDS, "symmetric"), 2 * _NEAR_WORDS + 1))
+
+
 @dataclass(frozen=True)
 class Chain:
     """How a model's word evidence is read."""
 
-    # The log odds that count as no evidence either way, on whether there is machine text.
+    # Whether there is machine text. The log odds that count as no evidence either way:
     offset: float = 0.0
     # What the log odds of machine text lose for each e-fold of length.
     length_penalty: float = 1.0
     # Only the most suspect stretch of this many words is judged: slight doubts would add up to a certainty.
     stretch: int = SHORT_WORDS
-    # How far the evidence scatters round an author's level, allowing for its dependence on its neighbours'.
-    variance: float = 24.0
+    # The share of the text's own human level that is taken off its evidence.
+    centring: float = 0.0
+    # Whether a switch has the network's own score, or a plain one that follows only its `_joints`.
+    own_switches: bool = True
+    # Where it is. How far evidence scatters round an author's level, allowing for its dependence on its neighbours':
+    variance: float = 12.0
+    joint_weight: float = 0.8
+    # The say of the network's own chain, which trusts the evidence's level, in where the first passage starts.
+    own_share: float = 0.0
 
-    def strongest_stretch(self, estimate: Estimate) -> float:
-        """The log odds of machine text in it."""
-        path = Path.of(estimate, self.offset)
+    def stretches(self, estimate: Estimate) -> Scores:
+        """The log odds of machine text in each, where each overlaps half of the next."""
+        level = min(float(np.quantile(np.asarray(estimate.evidence), 0.25)), 0) if self.centring else 0
+        path = Path.of(estimate, self.offset + self.centring * level)
+        if not self.own_switches:
+            path = Path(path.evidence, *(PLAIN_SWITCH + _joints(estimate),) * 2)
         size = min(self.stretch, n := len(path.evidence))
         firsts = np.array([*range(0, n - size, self.stretch // 2), n - size])
         some = np.array_split(firsts, len(firsts) * size // _AT_ONCE + 1)
-        return max(float(path[own[:, None] + np.arange(size)].any_machine().max()) for own in some)
+        return np.concatenate([path[own[:, None] + np.arange(size)].any_machine() for own in some])
+
+    def allowance(self, n_words: int) -> float:
+        """A long text has more places for a false alarm."""
+        return self.length_penalty * math.log(max(n_words / SHORT_WORDS, 1))
 
     def human_odds(self, estimate: Estimate) -> float:
-        """The log odds of an all-human text. A long one has more places for a false alarm, and is allowed for that."""
-        stretches = max(np.size(estimate.evidence) / SHORT_WORDS, 1)
-        return self.length_penalty * math.log(stretches) - self.strongest_stretch(estimate)
+        """The log odds of an all-human text."""
+        return self.allowance(np.size(estimate.evidence)) - float(self.stretches(estimate).max())
 
     def _at_each_level(self, estimate: Estimate) -> Iterator[tuple[Path, Scores]]:
-        """The chain under each pair of the authors' levels, and the log likelihood of its all-human path."""
-        path, values = Path.of(estimate), bounded(np.asarray(estimate.evidence))
-        for levels in np.array_split(LEVELS, min(len(LEVELS) * len(values) // _AT_ONCE + 1, len(LEVELS))):
+        """The chain under each pair of the authors' levels, and the log weight of its all-human path.
+
+        The machine's level is near the text's peak. Else the drift of a long human text would outweigh a short passage.
+        """
+        values = bounded(np.asarray(estimate.evidence))
+        n, pairs = len(values), LEVELS[LEVELS[:, 1] >= _running_mean(values, _PEAK_WORDS).max() - _BELOW_PEAK]
+        switch = self.joint_weight * _joints(estimate) - math.log(n)
+        closing = switch + _CLOSING + _NEAR_AN_END * (np.arange(n) >= n - _LEAST_WORDS)
+        for levels in np.array_split(pairs, min(len(pairs) * n // _AT_ONCE + 1, len(pairs))):
             human, machine = levels.T[..., None]
-            evidence = (machine - human) * (values - (machine + human) / 2) / self.variance
-            yield replace(path, evidence=evidence), human * (values.sum() - human * len(values) / 2) / self.variance
+            middle, fit = (machine + human) / 2, human * (values.sum() - human * n / 2) / self.variance
+            evidence = (machine - human) * (values - middle) / self.variance
+            yield Path(evidence, switch + _ANOTHER_PASSAGE, closing), fit - (middle / _MIDDLE_SPREAD) ** 2 / 2
 
     def starts(self, estimate: Estimate) -> Scores:
         """For each word, the score of the first passage's starting there, against the text's own levels."""
-        scores = np.array(-np.inf)
+        scores = np.full(n := np.size(estimate.evidence), -np.inf)
         for path, human in self._at_each_level(estimate):
             scores = np.logaddexp(scores, np.logaddexp.reduce(path.starts() + human))
-        return scores
+        scores[0] += math.log(n) + _FIRST_WORD
+        scores[1:_LEAST_WORDS] += _NEAR_AN_END
+        return scores + self.own_share * (Path.of(estimate).starts() - scores) if self.own_share else scores
 
     def given_start(self, estimate: Estimate, start: int) -> Probabilities:
         """From `start` on, each word's probability of being a machine's if the first passage starts there."""
         words, total = np.array(-np.inf), np.array(-np.inf)
         for path, human in self._at_each_level(estimate):
             rest = path[start:]
-            closing = np.where(np.arange(len(rest.closing)) < _LEAST_WORDS, -1e4, rest.closing)
-            own, every = replace(rest, opening=np.append(1e4, rest.opening[1:]), closing=closing).machine_words()
+            closing = np.where(np.arange(len(rest.closing)) < _LEAST_WORDS, -_CERTAIN, rest.closing)
+            own, every = Path(rest.evidence, np.append(_CERTAIN, rest.opening[1:]), closing).machine_words()
             words = np.logaddexp(words, np.logaddexp.reduce(own + human))
             total = np.logaddexp(total, np.logaddexp.reduce(every + human))
         return np.exp(np.minimum(words - total, 0))

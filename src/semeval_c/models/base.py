@@ -10,7 +10,6 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from semeval_c.decoding.boundary import Estimate
-from semeval_c.decoding.calibration import Calibration
 from semeval_c.decoding.prediction import Prediction, decode
 from semeval_c.errors import DataError
 from semeval_c.files.dataset import Text, as_documents
@@ -97,20 +96,9 @@ class Model(ABC, Generic[S]):
     def load_state(self, folder: Path) -> None:
         """Read what `save_state` wrote."""
 
-    def split(self, documents: Sequence[Document]) -> tuple[list[Document], list[Document]]:
-        """What to train on and what to hold out. It ignores the seed, so that models can be pooled."""
-        from semeval_c.training.split import split
-
-        return split(documents, self.settings)
-
     def unseen(self, held_out: Sequence[Document]) -> Sequence[Document]:
         """The held-out texts that may calibrate it. A model made from saved ones drops those that they trained on."""
         return held_out
-
-    def calibrate(self, held_out: Sequence[Document]) -> Calibration:
-        from semeval_c.training.calibration import calibrate_model
-
-        return calibrate_model(self, held_out)
 
     def save(self, path: str | Path) -> None:
         """Write the model folder, whole or not at all. `load` opens it."""

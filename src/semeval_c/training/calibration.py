@@ -15,7 +15,7 @@ from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.training.chain import Case, fit_chain
 from semeval_c.training.split import is_left_out
-from semeval_c.training.threshold import Human, with_threshold
+from semeval_c.training.threshold import Human, measured, threshold_for
 
 _TEMPERATURES = np.geomspace(1 / 4, 16, 25).round(4).tolist()
 _QUANTILES = 51
@@ -26,8 +26,11 @@ _OWN_TEXTS, _OWN_SHARE = 33, 0.3
 
 
 def _fit_position(documents: Sequence[Document]) -> tuple[float, float]:
-    """A beta distribution with the boundaries' mean and variance, never sharper than one of size 20."""
-    along = np.array([(d.gold + 0.5) / d.n_words for d in documents])
+    """A beta distribution with the boundaries' mean and variance, never sharper than one of size 20.
+
+    A text that opens with a machine's words has no boundary along it.
+    """
+    along = np.array([(d.gold + 0.5) / d.n_words for d in documents if d.gold] or [0.5])
     mean = float(along.mean())
     size = min(mean * (1 - mean) / max(float(along.var()), 1e-6) - 1, 20)
     return round(max(mean * size, 1.0), 4), round(max((1 - mean) * size, 1.0), 4)
@@ -76,8 +79,8 @@ def _fit_whether(calibration: Calibration, cases: Sequence[Case], settings: Sett
     calibration = replace(calibration, human_odds=(max(float(fitted.coef_[0, 0]), 1e-3), float(fitted.intercept_[0])))
     chances = np.array([with_human_odds(np.ones(1), calibration.corrected(own))[-1] for own in odds])
     humans = [Human.of(d, float(chance)) for (d, _), chance in zip(cases, chances, strict=True) if d.all_human]
-    pooled = getattr(settings, "pooled_false_alarms", 1.0)
-    calibration = with_threshold(calibration, humans, measured_on, settings.false_alarms, pooled)
+    threshold = threshold_for(humans, settings.false_alarms, settings.pooled_false_alarms)
+    calibration = measured(calibration, humans, measured_on, threshold)
     mixed = chances[~human]
     return replace(
         calibration,
@@ -93,7 +96,7 @@ def calibrate(
 ) -> Calibration:
     """From a model's estimates of held-out texts, as it read them. Too few texts leave a part uncalibrated."""
     settings, cases = settings or Settings(), list(zip(documents, estimates, strict=True))
-    calibration = Calibration(chain=fit_chain(cases) if settings.learns_passages else None)
+    calibration = Calibration(chain=fit_chain(cases, settings) if settings.learns_passages else None)
     placed = [(d, e) for d, e in cases if not d.all_human and (calibration.chain or d.one_boundary)]
     calibration = _fit_where(calibration, placed)
     humans = [document for document in documents if document.all_human]

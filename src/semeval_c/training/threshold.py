@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semeval_c.decoding.calibration import MIN_TEXTS, Calibration, Point, Writers
+from semeval_c.decoding.calibration import MIN_TEXTS, Calibration, Point, Writers  # noqa: F401
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import DataError, UsageError
 from semeval_c.text import verdict
 from semeval_c.text.document import Document
 
-__all__ = ["MIN_TEXTS", "Human", "judged", "measured", "on_own_texts", "with_threshold"]
-
+# Texts this long are held to the rate as a kind of their own too.
+LONG_WORDS = 1000
 _RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3)
 # A rate is to hold on other writers too, so a threshold must keep to it with this confidence.
 _CONFIDENCE = 0.8
@@ -25,15 +25,16 @@ _LEAST_ALARMS = 3
 
 
 class Human(NamedTuple):
-    """An all-human text's chance of being so, its kind of writer, and the piece of writing that it is from."""
+    """An all-human text's chance of being so, its kind of writer, the piece of writing that it is from, its length."""
 
     chance: float
     kind: str
     piece: Hashable
+    words: int
 
     @classmethod
     def of(cls, document: Document, chance: float) -> "Human":
-        return cls(chance, str(document.fields.get("domain") or "other"), document.group)
+        return cls(chance, str(document.fields.get("domain") or "other"), document.group, document.n_words)
 
 
 def _by_kind(humans: Iterable[Human]) -> dict[str, list[Human]]:
@@ -65,11 +66,14 @@ def _holding(humans: Sequence[Human], rate: float) -> float:
     return min(human.chance, 0.5) * (1 - 1e-6)
 
 
-def _for_worst_kind(humans: Sequence[Human], rate: float) -> float:
+def threshold_for(humans: Sequence[Human], rate: float, pooled_rate: float = 1.0) -> float:
+    """It flags at most `rate` of each kind of writer, and at most `pooled_rate` of them all."""
     kinds = _by_kind(humans).values()
-    alone = [kind for kind in kinds if rate * len(kind) >= _LEAST_ALARMS and rate * _pieces(kind) >= 1]
+    long = [human for human in humans if human.words >= LONG_WORDS]
+    alone = [kind for kind in (*kinds, long) if rate * len(kind) >= _LEAST_ALARMS and rate * _pieces(kind) >= 1]
     rest = [human for kind in kinds if kind not in alone for human in kind]
-    return min(_holding(some, rate) for some in (*alone, rest if rate * _pieces(rest) >= 1 else humans))
+    held = [*alone, rest] if rate * _pieces(rest) >= 1 else alone
+    return min([_holding(humans, min(rate, pooled_rate)), *(_holding(some, rate) for some in held)])
 
 
 def measured(
@@ -82,19 +86,11 @@ def measured(
         return Point(rate, threshold, tuple(sum(human.chance < threshold for human in own) for own in kinds.values()))
 
     rates = [rate for rate in _RATES if rate * _pieces(humans) >= 1]
-    thresholds = np.minimum.accumulate([_for_worst_kind(humans, rate) for rate in reversed(rates)])[::-1].tolist()
+    thresholds = np.minimum.accumulate([threshold_for(humans, rate) for rate in reversed(rates)])[::-1].tolist()
     writers = tuple(Writers(name, len(own), _pieces(own), 0) for name, own in kinds.items())
     curve = tuple(map(point, rates, thresholds))
     calibration = replace(calibration, writers=writers, curve=curve, measured_on=measured_on)
     return calibration.at(point(0, threshold or calibration.threshold))
-
-
-def with_threshold(
-    calibration: Calibration, humans: Sequence[Human], measured_on: str, rate: float, pooled_rate: float = 1.0
-) -> Calibration:
-    """The threshold flags at most `rate` of each kind of writer, and at most `pooled_rate` of them all."""
-    threshold = min(_for_worst_kind(humans, rate), _holding(humans, min(rate, pooled_rate)))
-    return measured(calibration, humans, measured_on, threshold)
 
 
 def judged(predictions: Iterable[Prediction]) -> list[Human]:
@@ -122,4 +118,4 @@ def on_own_texts(calibration: Calibration, humans: Sequence[Human], measured_on:
     """With the threshold set on a user's own writers. A model that never saw an all-human text now has."""
     check_enough(_pieces(humans), rate)
     checked = replace(calibration, human_odds=calibration.human_odds or (1.0, 0.0))
-    return with_threshold(checked, humans, measured_on, rate)
+    return measured(checked, humans, measured_on, threshold_for(humans, rate))
