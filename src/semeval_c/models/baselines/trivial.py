@@ -1,32 +1,25 @@
 """Baselines that read nothing of a text but its length."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
 
 from semeval_c.decoding.boundary import Estimate, at_sentence_starts
 from semeval_c.files.roft import human_sentences
 from semeval_c.files.writing import digest
-from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.settings import Rate, Settings
+from semeval_c.models.arrays import ArrayModel, ArraySettings
+from semeval_c.models.base import TrainingData
 from semeval_c.text.document import Document
 
-_STATE = "model.safetensors"
 _QUANTILES = np.linspace(0, 1, 201)
 
 
-class TrivialSettings(Settings):
-    held_out: Rate = 0.0
-
-
-class Constant(Model[TrivialSettings]):
+class Constant(ArrayModel[ArraySettings]):
     """The training labels' median. Their spread is the distribution."""
 
-    settings_type = TrivialSettings
+    arrays = ("quantiles",)
     quantiles: NDArray[np.float64]
 
     def _unit(self, document: Document) -> int:
@@ -44,12 +37,6 @@ class Constant(Model[TrivialSettings]):
             estimates.append(Estimate(probabilities, int(words[len(words) // 2])))
         return estimates
 
-    def save_state(self, folder: Path) -> None:
-        save_file({"quantiles": self.quantiles}, folder / _STATE)
-
-    def load_state(self, folder: Path) -> None:
-        self.quantiles = load_file(folder / _STATE)["quantiles"]
-
 
 class Ratio(Constant):
     """The training median of label / length."""
@@ -58,13 +45,8 @@ class Ratio(Constant):
         return document.n_words
 
 
-class Uniform(Model[TrivialSettings]):
+class Uniform(ArrayModel[ArraySettings]):
     """A uniform guess, seeded by the text. Where sentences are given, as in RoFT, it follows one of them."""
-
-    settings_type = TrivialSettings
-
-    def fit(self, data: TrainingData) -> None:
-        """There is nothing to learn."""
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         estimates = []
@@ -75,17 +57,11 @@ class Uniform(Model[TrivialSettings]):
             estimates.append(Estimate(np.bincount(words, minlength=n + 1) / len(words), guess))
         return estimates
 
-    def save_state(self, folder: Path) -> None:
-        """The seed, in `config.json`, is all of it."""
 
-    def load_state(self, folder: Path) -> None:
-        """The seed, in `config.json`, is all of it."""
-
-
-class Majority(Model[TrivialSettings]):
+class Majority(ArrayModel[ArraySettings]):
     """The commonest number of human sentences in the training texts."""
 
-    settings_type = TrivialSettings
+    arrays = ("shares",)
     shares: NDArray[np.float64]
 
     def fit(self, data: TrainingData) -> None:
@@ -93,9 +69,3 @@ class Majority(Model[TrivialSettings]):
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         return [at_sentence_starts(document, self.shares) for document in documents]
-
-    def save_state(self, folder: Path) -> None:
-        save_file({"shares": self.shares}, folder / _STATE)
-
-    def load_state(self, folder: Path) -> None:
-        self.shares = load_file(folder / _STATE)["shares"]

@@ -4,28 +4,24 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, TypeVar
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
-from safetensors.numpy import load_file, save_file
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from semeval_c.decoding.boundary import Estimate, at_sentence_starts, softmax
 from semeval_c.files.roft import SENTENCES, human_sentences
-from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.settings import Rate, Settings, Weight
+from semeval_c.models.arrays import ArrayModel, ArraySettings
+from semeval_c.models.base import TrainingData
+from semeval_c.models.settings import Weight
 from semeval_c.runtime.cache import Array
 from semeval_c.text.document import Document
 
-_STATE = "model.safetensors"
 
-
-class ClassifierSettings(Settings):
-    held_out: Rate = 0.0
+class ClassifierSettings(ArraySettings):
     # scikit-learn's C, on standardised features: smaller is a stronger penalty.
     c: PositiveFloat
     penalty: Literal["l2", "l1"] = "l2"
@@ -85,10 +81,13 @@ def fit_linear(features: Array, labels: Array, settings: ClassifierSettings, see
 C = TypeVar("C", bound=ClassifierSettings)
 
 
-class PassageClassifier(Model[C]):
+class PassageClassifier(ArrayModel[C]):
     """It reads a document's first ten sentences. A subclass gives their `features`."""
 
-    linear: Linear
+    arrays = ("classes", "weights", "bias")
+    classes: Array
+    weights: Array
+    bias: Array
 
     @abstractmethod
     def features(self, documents: Sequence[Document]) -> Array:
@@ -96,16 +95,9 @@ class PassageClassifier(Model[C]):
 
     def fit(self, data: TrainingData) -> None:
         labels = np.array([min(human_sentences(document), SENTENCES) for document in data.train])
-        self.linear = fit_linear(self.features(data.train), labels, self.settings, self.card.seed)
+        vars(self).update(vars(fit_linear(self.features(data.train), labels, self.settings, self.card.seed)))
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        return [
-            at_sentence_starts(document, np.bincount(self.linear.classes, softmax(scores)))
-            for document, scores in zip(documents, self.linear.scores(self.features(documents)), strict=True)
-        ]
-
-    def save_state(self, folder: Path) -> None:
-        save_file(vars(self.linear), folder / _STATE)
-
-    def load_state(self, folder: Path) -> None:
-        self.linear = Linear(**load_file(folder / _STATE))
+        scores = Linear(self.classes, self.weights, self.bias).scores(self.features(documents))
+        shares = (np.bincount(self.classes, softmax(own)) for own in scores)
+        return list(map(at_sentence_starts, documents, shares))

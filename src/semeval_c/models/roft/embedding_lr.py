@@ -1,15 +1,13 @@
 """`roberta-lr`, `sroberta-lr` and `sts-lr`: logistic regression over sentence embeddings."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 from pydantic import PositiveFloat
 from sklearn.preprocessing import normalize
 
 from semeval_c.files.roft import SENTENCES
-from semeval_c.models.base import Model
 from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
 from semeval_c.runtime.cache import Array
@@ -37,49 +35,38 @@ class SimilaritySettings(SentenceRobertaSettings):
     c: PositiveFloat = 0.5
 
 
-class _Embeddings:
-    """Each text's ten sentences' mean embeddings. A sentence that a text lacks is zeros."""
+class RobertaLR(PassageClassifier[RobertaSettings]):
+    """The ten sentences' mean embeddings, side by side. A sentence that a text lacks is zeros."""
 
-    def __init__(self, model: Model[Any], *, unit_length: bool) -> None:
-        [wanted] = pinned(model.card, [model.settings.backbone])
-        device, self.unit_length = resolve_device(model.device), unit_length
-        self.embedder = SentenceEmbedder(wanted.id, wanted.revision, device, model.settings.precision)
+    settings_type = RobertaSettings
+    unit_length = False
 
-    def __call__(self, documents: Sequence[Document]) -> Array:
+    @cached_property
+    def embedder(self) -> SentenceEmbedder:
+        [wanted] = pinned(self.card, [self.settings.backbone])
+        return SentenceEmbedder(wanted.id, wanted.revision, resolve_device(self.device), self.settings.precision)
+
+    def features(self, documents: Sequence[Document]) -> Array:
         passages = [document.sentences("normalized")[:SENTENCES] for document in documents]
         vectors = np.zeros((len(documents), SENTENCES, self.embedder.width), np.float32)
         present = np.arange(SENTENCES) < np.array([len(passage) for passage in passages])[:, None]
         found = self.embedder.embed([sentence for passage in passages for sentence in passage])
         vectors[present] = normalize(found) if self.unit_length else found
-        return vectors
+        return vectors.reshape(len(documents), -1)
 
 
-class RobertaLR(PassageClassifier[RobertaSettings]):
-    """The embeddings side by side."""
-
-    settings_type = RobertaSettings
-    embed = cached_property(partial(_Embeddings, unit_length=False))
-
-    def features(self, documents: Sequence[Document]) -> Array:
-        return self.embed(documents).reshape(len(documents), -1)
-
-
-class SentenceRobertaLR(PassageClassifier[SentenceRobertaSettings]):
+class SentenceRobertaLR(RobertaLR):
     """The same with a sentence-transformers checkpoint, whose embedding is that mean at unit length."""
 
     settings_type = SentenceRobertaSettings
-    embed = cached_property(partial(_Embeddings, unit_length=True))
-
-    def features(self, documents: Sequence[Document]) -> Array:
-        return self.embed(documents).reshape(len(documents), -1)
+    unit_length = True
 
 
-class SimilarityLR(PassageClassifier[SimilaritySettings]):
+class SimilarityLR(SentenceRobertaLR):
     """The nine cosines between neighbouring sentences."""
 
     settings_type = SimilaritySettings
-    embed = cached_property(partial(_Embeddings, unit_length=True))
 
     def features(self, documents: Sequence[Document]) -> Array:
-        vectors = self.embed(documents)
+        vectors = super().features(documents).reshape(len(documents), SENTENCES, -1)
         return np.einsum("dsv,dsv->ds", vectors[:, :-1], vectors[:, 1:])

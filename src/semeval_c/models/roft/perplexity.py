@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,10 +9,11 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from semeval_c.decoding.boundary import Estimate, at_sentence_starts, softmax
 from semeval_c.files.roft import SENTENCES
+from semeval_c.models.arrays import ArrayModel, ArraySettings
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
-from semeval_c.models.settings import Rate, Settings, items
+from semeval_c.models.settings import items
 from semeval_c.runtime.cache import Array
 from semeval_c.runtime.devices import resolve_device
 from semeval_c.runtime.language_model import LanguageModel
@@ -43,15 +43,14 @@ def log_perplexities(reader: LanguageModel, documents: Sequence[Document]) -> li
     return results
 
 
-class PerplexitySettings(Settings):
-    held_out: Rate = 0.0
+class PerplexitySettings(ArraySettings):
     backbone: str = GPT2
     precision: Precision = "auto"
     # The rolling average covers a sentence and those before it, this many in all.
     window: PositiveInt = 2
 
 
-class Perplexity(Model[PerplexitySettings]):
+class Perplexity(ArrayModel[PerplexitySettings]):
     """The first machine sentence is where the rolling average of perplexity drops most."""
 
     settings_type = PerplexitySettings
@@ -72,12 +71,6 @@ class Perplexity(Model[PerplexitySettings]):
             drops = np.append(-np.diff(rolling), 0)
             estimates.append(at_sentence_starts(document, np.append(0, softmax(2 * drops / (drops.std() or 1)))))
         return estimates
-
-    def save_state(self, folder: Path) -> None:
-        """The backbone's name and revision, in `config.json`, are all of it."""
-
-    def load_state(self, folder: Path) -> None:
-        """The backbone's name and revision, in `config.json`, are all of it."""
 
 
 class PerplexityLRSettings(ClassifierSettings):

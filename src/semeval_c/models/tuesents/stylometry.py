@@ -13,8 +13,8 @@ import numpy as np
 from semeval_c.errors import SetupError
 from semeval_c.runtime.cache import Array, Cache
 from semeval_c.text.document import Document, Variant
+from semeval_c.version import code_version
 
-VERSION = 1
 _MARKS = {
     "period": ".",
     "comma": ",",
@@ -136,7 +136,13 @@ def stylometry(documents: Sequence[Document], variant: Variant, pipeline: str) -
     from joblib import Parallel, delayed
 
     meta = load_pipeline(pipeline).meta
-    store = Cache("stylometry", VERSION, meta["name"], meta["version"], version("textdescriptives"))
+    store = Cache(
+        "stylometry",
+        code_version("models/tuesents/stylometry.py"),
+        meta["name"],
+        meta["version"],
+        version("textdescriptives"),
+    )
 
     def compute(texts: list[list[str]]) -> Iterator[Array]:
         jobs = (delayed(_extract)(pipeline, texts[i : i + _TEXTS_A_JOB]) for i in range(0, len(texts), _TEXTS_A_JOB))
