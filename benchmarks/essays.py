@@ -23,11 +23,11 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches
 from measuring import command
+from semeval_c.examining.examiner import examine
 
 import semeval_c
-from semeval_c.documents.reading import read_file
+from semeval_c.documents.reading import read_bytes
 from semeval_c.examining.finding import Finding
-from semeval_c.examining.judging import examine
 from semeval_c.text.document import Document
 from semeval_c.text.prose import read_prose
 
@@ -91,7 +91,10 @@ def save_copies(texts: Sequence[Sequence[str]], folder: Path) -> None:
 
 
 def read_copies(folder: Path, count: int) -> list[dict[str, Document]]:
-    return [{kind: read_file(folder / kind / f"{n:03}.{kind}", kind) for kind in FORMATS} for n in range(count)]
+    return [
+        {kind: read_bytes((folder / kind / f"{n:03}.{kind}").read_bytes(), kind) for kind in FORMATS}
+        for n in range(count)
+    ]
 
 
 def compare_words(copies: Sequence[dict[str, Document]]) -> None:
@@ -108,7 +111,7 @@ def compare_words(copies: Sequence[dict[str, Document]]) -> None:
 
 def _edges(finding: Finding, document: Document) -> list[int]:
     """The sentence of the prose in which each passage starts, and that in which it ends."""
-    words = [word for passage in finding.passages for word in (passage.first, passage.first + passage.words - 1)]
+    words = [word for passage in finding.marks for word in (passage.first, passage.first + passage.words - 1)]
     return list(map(read_prose(document).document.word_to_sentence, words))
 
 

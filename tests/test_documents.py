@@ -1,20 +1,16 @@
 """Word, PDF and folders. The texts are model-written."""
 
-import gc
 import io
-import os
 import subprocess
 import zipfile
-from pathlib import Path
 
 import docx
 import pytest
 from telltale import ENDING, ESSAY, FIRST, MIDDLE, OPENING, PARAGRAPHS, TITLE
 from toy_documents import PICTURE, line, locked_pdf, pdf_essay, pdf_file, saved, set_in_type, word_essay, word_file
 
-from semeval_c.documents import pdf, reading, word
-from semeval_c.documents.folders import find_files
-from semeval_c.errors import DataError, UsageError
+from semeval_c.documents import package, pdf, reading
+from semeval_c.errors import DataError
 from semeval_c.text.prose import read_prose
 
 WORDS = " ".join(PARAGRAPHS)
@@ -22,7 +18,7 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100)
 
 
 def read(data, name="essay"):
-    return reading.read_document(io.BytesIO(data), name)
+    return reading.read_bytes(data, name)
 
 
 def left_out(document):
@@ -35,9 +31,9 @@ def run(text, properties=""):
 
 def zipped(**members):
     stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as package:
+    with zipfile.ZipFile(stream, "w") as archive:
         for name, content in members.items():
-            package.writestr(name, content)
+            archive.writestr(name, content)
     return stream.getvalue()
 
 
@@ -139,9 +135,9 @@ UNREADABLE = {
     "hollow.docx": (zipped(**{"word/document.xml": "<"}), "is damaged"),
     "locked.docx": (OLD_OFFICE + "EncryptedPackage".encode("utf-16-le"), "locked with a password"),
     "old.doc": (OLD_OFFICE, "old Word document"),
-    "essay.odt": (zipped(mimetype="text"), "another program's document"),
-    "essay.rtf": (b"{\\rtf1 hello}", "Rich Text Format"),
-    "picture.txt": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is not text"),
+    "essay.odt": (zipped(mimetype="application/vnd.oasis.opendocument.text"), "is damaged"),
+    "essay.rtf": (b"{\\rtf1 hello", "is damaged"),
+    "picture.txt": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is a picture"),
     "blank.txt": (b" \n", "holds no text"),
     "empty.txt": (b"", "holds no text"),
 }
@@ -167,38 +163,7 @@ def test_too_many_pages_are_refused_before_one_is_read(monkeypatch):
 @pytest.mark.parametrize("limit", ["MAX_MARKUP_BYTES", "MAX_UNPACKED_BYTES"])
 def test_a_package_that_unpacks_too_far_is_refused_before_it_is_unpacked(limit, monkeypatch):
     data = word_essay()
-    monkeypatch.setattr(word, limit, len(data))
+    monkeypatch.setattr(package, limit, len(data))
     monkeypatch.delattr(zipfile.ZipFile, "open")
     with pytest.raises(DataError, match=f"unpacks to more than the limit of {len(data):,} bytes"):
         read(data)
-
-
-def test_a_folder_gives_its_documents_once_each(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    documents = ["in/A.PDF", "in/b/a.docx", "in/c.md", "in/old.doc"]
-    for name in [*documents, "in/.DS_Store", "in/~$a.docx", "in/.git/a.txt", "in/photo.jpg", "in/out/a.txt"]:
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).touch()
-    Path("in/b/up").symlink_to("..")
-    os.mkfifo("in/pipe.txt")
-    listing = find_files([Path("in"), Path("in/c.md"), Path("in/~$a.docx")], leave_out=Path("in/out"))
-    assert listing.files == list(map(Path, documents))
-    assert listing.skipped == [Path("in/photo.jpg"), Path("in/pipe.txt")]
-
-
-def test_nothing_to_read_is_an_error(tmp_path):
-    with pytest.raises(DataError, match=r"no \.txt, \.md, \.docx or \.pdf file in"):
-        find_files([tmp_path])
-    with pytest.raises(UsageError, match="no such file or folder"):
-        find_files([tmp_path / "absent"])
-
-
-def test_a_word_files_markup_is_freed_once_it_is_read():
-    data = word_essay()
-    gc.collect()
-    gc.disable()  # A command collects as seldom.
-    try:
-        read(data)
-        assert [held for held in gc.get_objects() if type(held) is docx.package.Package] == []
-    finally:
-        gc.enable()

@@ -1,1 +1,1 @@
-"""Texts from the files that people hand in: plain, Word and PDF."""
+"""Texts from the files that people hand in, and from their folders and zips."""

@@ -1,11 +1,9 @@
 """Every file that was handed in, whether it was named, is in a folder, or is in a zip. None is read until asked for."""
 
 import io
-import lzma
 import os
 import sys
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +12,8 @@ from functools import cache, lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, NoReturn
 
-from semeval_c.documents.reading import MAX_FILE_BYTES, SUFFIXES, OtherKindError, read_bytes
+from semeval_c.documents.package import ZIP_DAMAGE
+from semeval_c.documents.reading import MAX_FILE_BYTES, READ_SUFFIXES, OtherKindError, other_kind, read_bytes
 from semeval_c.errors import DataError, UsageError
 from semeval_c.files.jsonl import source_name
 from semeval_c.files.writing import STREAM
@@ -25,12 +24,9 @@ MAX_ZIP_BYTES = 2_000_000_000
 # A class's download may hold a student's own zip.
 MAX_ZIP_DEPTH = 2
 
-# A `.doc` is often one of the others under that name.
-_TRIED = {*SUFFIXES, "", ".markdown", ".text", ".docm", ".dotx", ".dotm", ".doc", ".htm", ".xhtml", ".zip"}
+_TRIED = {*READ_SUFFIXES, "", ".zip"}
 _LITTER_NAMES = {".ds_store", ".localized", "thumbs.db", "desktop.ini", "icon\r"}
 _LITTER_PREFIXES = ("~$", "._", ".~lock.")
-# zipfile raises RuntimeError for a method of packing that it lacks.
-_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -103,7 +99,7 @@ def _refuse(error: DataError) -> NoReturn:
 def _found(name: str, path: Path | None, data: Callable[[], bytes]) -> Entry:
     """A folder also holds code, data and films, so here the name decides what is worth opening."""
     if _suffix(name) not in _TRIED:
-        data = partial(_refuse, OtherKindError(f"{name} is of a kind that we do not read; ask for .docx or PDF"))
+        data = partial(_refuse, other_kind(name))
     return Entry(name, path, data)
 
 
@@ -145,7 +141,7 @@ def _walk(folder: Path, is_own: Callable[[Path], bool], entered: set[str]) -> It
 def _unpacking(name: str) -> Iterator[None]:
     try:
         yield
-    except _ZIP_DAMAGE:
+    except ZIP_DAMAGE:
         raise DataError(f"{name} is damaged, or is packed in a way that we do not read; ask for a new copy") from None
 
 

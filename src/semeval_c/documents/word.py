@@ -1,167 +1,198 @@
-"""A Word document's text as it is shown with every change accepted. Headers, footers and comments are left out."""
+"""A Word document's text as it is shown with every change accepted. Headers, footers and comments are left out.
 
-import gc
-import io
+The parts are parsed here because python-docx refuses Strict files, macro-enabled ones and any with a dangling link.
+"""
+
+import posixpath
 import re
 import zipfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
 from typing import Any
+from urllib.parse import unquote
 
-import docx
-from docx.opc.constants import RELATIONSHIP_TYPE
-from docx.opc.exceptions import OpcError
-from docx.oxml import parse_xml
-from docx.oxml.ns import qn
-from lxml.etree import XMLSyntaxError
+from lxml import etree
 
-from semeval_c.documents.paragraphs import Paragraph, assemble, styled
-from semeval_c.errors import DataError
-from semeval_c.text.blocks import reads_as_prose
-from semeval_c.text.document import Document
+from semeval_c.documents.flow import INDENT, PAGE_WORDS, PLAIN, Flow, Look, Paragraph, hex_colour, picture, style_kind
+from semeval_c.documents.lengths import points, style_area
 
 Element = Any
+# Reads a file that is embedded in this one into a flow, given its bytes and its name.
+Embed = Callable[[bytes, str], None]
 
-MAX_UNPACKED_BYTES = 400_000_000
-# Parsed, markup takes about ten times its size in memory; pictures only their own.
-MAX_MARKUP_BYTES = 50_000_000
-
-_P, _R, _TABLE, _ROW, _CELL, _BOX, _VALUE = map(qn, ("w:p", "w:r", "w:tbl", "w:tr", "w:tc", "w:txbxContent", "w:val"))
-# A drawing is stored twice, the second time for older programs.
-_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
-_NOT_SHOWN = {*map(qn, ("w:del", "w:moveFrom", "w:pPr", "w:rPr", "w:rt")), _FALLBACK}
-_TEXT = {qn("w:t"), qn("m:t")}
-_SIGNS = {qn("w:tab"): "\t", qn("w:ptab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
-_STYLE_KINDS = {
-    "heading": re.compile(r"heading( \d+)?|title|subtitle|caption|toc (\d|heading)|contents (\d|heading)"),
-    "references": re.compile(r"bibliography( \d)?|endnote ?bibliography"),
-    "code": re.compile(r"(source |html )?code|html preformatted|preformatted text"),
-}
+_W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+_STRICT = b"http://purl.oclc.org/ooxml/wordprocessingml/main"
+_P, _R, _TABLE, _ROW, _CELL, _BOX, _CHUNK = "p", "r", "tbl", "tr", "tc", "txbxContent", "altChunk"
+# A drawing is stored twice, the second time as a fallback for older programs.
+_NOT_SHOWN = {"del", "moveFrom", "pPr", "rPr", "rt", "Fallback"}
+_SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_DRAWINGS = ("drawing", "pict", "object")
 _STYLE_DEPTH = 20
-_DAMAGE = (zipfile.BadZipFile, zlib.error, XMLSyntaxError, OpcError, EOFError, KeyError, ValueError, AttributeError)
+_ON = ("on", "1", "true")
+_TWIPS, _EMUS = 20, 12_700
 
 
-def read_word(data: bytes, source: str) -> Document:
-    try:
-        _check_package(data, source)
-        paragraphs = _paragraphs(data)
-    # zipfile raises RuntimeError for a member that is encrypted, or packed by a method that it lacks.
-    except (*_DAMAGE, RuntimeError):
-        raise DataError(f"{source} is damaged, or is not a Word document; open it and save it as .docx") from None
-    # python-docx's parts refer to each other, and hold megabytes that the collector does not count.
-    gc.collect(1)
-    return assemble(paragraphs, source)
+def read_word(package: zipfile.ZipFile, flow: Flow, embed: Embed) -> None:
+    _Reader(package, flow, embed).read()
 
 
-def _paragraphs(data: bytes) -> list[Paragraph]:
-    file = docx.Document(io.BytesIO(data))
-    reader = _Reader(file.styles.element)
-    return [*reader.paragraphs(file.element.body), *reader.notes(file.part)]
+@cache
+def _path(path: str) -> str:
+    return re.sub(r"(\w+)", rf"{{{_W}}}\1", path)
 
 
-def _check_package(data: bytes, source: str) -> None:
-    """zipfile unpacks no more than the size that a member declares, so the declared sizes can be trusted."""
-    with zipfile.ZipFile(io.BytesIO(data)) as package:
-        members = package.infolist()
-    if not any(member.filename.startswith("word/") for member in members):
-        raise DataError(f"{source} is a zip or another program's document; unpack it, or save it as .docx or PDF")
-    markup = sum(member.file_size for member in members if member.filename.lower().endswith((".xml", ".rels")))
-    if markup > MAX_MARKUP_BYTES:
-        raise DataError(f"{source} unpacks to more than the limit of {MAX_MARKUP_BYTES:,} bytes of text and markup")
-    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-        raise DataError(f"{source} unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
+def _find(element: Element, path: str) -> Element:
+    return element.find(_path(path))
 
 
-def _find(element: Element, *path: str) -> Element:
-    return element.find("/".join(map(qn, path)))
-
-
-def _value(element: Element, *path: str) -> str | None:
+def _value(element: Element, path: str, name: str = "val") -> str | None:
     """A switch that is there with no value is on."""
-    found = _find(element, *path)
-    return None if found is None else found.get(_VALUE, "on")
+    found = _find(element, path)
+    return None if found is None else found.get(_path(name), "on" if name == "val" else None)
 
 
-def _shown(element: Element, *tags: str) -> Iterator[Element]:
+def _name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _shown(element: Element, *names: str) -> Iterator[Element]:
     """The outermost elements of these kinds, through links, content controls and insertions."""
-    for child in element:
-        if child.tag in tags:
+    for child in element.iterchildren("*"):
+        if (name := _name(child)) in names:
             yield child
-        elif child.tag not in _NOT_SHOWN:
-            yield from _shown(child, *tags)
+        elif name not in _NOT_SHOWN:
+            yield from _shown(child, *names)
+
+
+def _shaded(look: Look, fill: str | None) -> Look:
+    return look if fill in (None, "auto") else replace(look, paper=hex_colour(fill or ""))
+
+
+def _area(drawing: Element) -> float | None:
+    if (extent := drawing.find("*/{*}extent")) is not None:
+        return points(extent.get("cx"), _EMUS) * points(extent.get("cy"), _EMUS)
+    return style_area(next((shape.get("style") for shape in drawing.iterfind("*[@style]")), ""))
 
 
 class _Reader:
-    def __init__(self, styles: Element) -> None:
-        self.styles = {style.get(qn("w:styleId")): style for style in styles.iter(qn("w:style"))}
-        self.kinds = {name: self._kind(name) for name in self.styles}
-        self.hidden = {name: self._inherited(name, "w:rPr", "w:vanish") for name in self.styles}
-        self.lists = {name: self._inherited(name, "w:pPr", "w:numPr", "w:numId") for name in self.styles}
+    def __init__(self, package: zipfile.ZipFile, flow: Flow, embed: Embed) -> None:
+        self.package, self.flow, self.embed = package, flow, embed
+        self.members = {name.lower().replace("\\", "/"): name for name in package.namelist()}
+        self.main = next((part for kind, part in self._links("").values() if kind == "officeDocument"), "")
+        self.links = self._links(self.main)
+        styles = (style for part in self._parts("styles") for style in part.iter(_path("style")))
+        self.styles = {style.get(_path("styleId")): style for style in styles}
+        self.known: dict[tuple[str | None, str, str], str | None] = {}
+
+    def _parsed(self, part: str) -> Element:
+        markup = self.package.read(self.members[part]).replace(_STRICT, _W.encode())
+        return etree.fromstring(markup, etree.XMLParser(resolve_entities=False))
+
+    def _links(self, part: str) -> dict[str, tuple[str, str]]:
+        """The kind and the part of each relationship that leads to one."""
+        folder, name = posixpath.split(part)
+        if (table := posixpath.join(folder, "_rels", f"{name}.rels")) not in self.members:
+            return {}
+        links = {}
+        for link in self._parsed(table).iterchildren("*"):
+            target = posixpath.normpath(posixpath.join("/", folder, unquote(link.get("Target", "")).lower()))
+            if (target := target.lstrip("/")) in self.members:
+                links[link.get("Id")] = link.get("Type", "").rpartition("/")[2], target
+        return links
+
+    def _parts(self, wanted: str) -> list[Element]:
+        return [self._parsed(part) for kind, part in dict.fromkeys(self.links.values()) if kind == wanted]
+
+    def read(self) -> None:
+        root = self._parsed(self.main)
+        look = _shaded(PLAIN, _value(root, "background", "color"))
+        self._paragraphs(root, look)
+        for notes in [*self._parts("footnotes"), *self._parts("endnotes")]:
+            self.flow.note(self.flow.apart(self._paragraphs, notes, look))
 
     def _lineage(self, name: str | None) -> Iterator[Element]:
         for _ in range(_STYLE_DEPTH):
             if name is None or name not in self.styles:
                 return
             yield self.styles[name]
-            name = _value(self.styles[name], "w:basedOn")
+            name = _value(self.styles[name], "basedOn")
 
-    def _inherited(self, name: str, *path: str) -> str | None:
-        return next(filter(None, (_value(style, *path) for style in self._lineage(name))), None)
+    def _setting(self, element: Element, styles: list[str | None], path: str, name: str = "val") -> str | None:
+        """The element's own, or else that of the first of the styles to have one."""
+        for style in styles:
+            if (style, path, name) not in self.known:
+                values = (_value(each, path, name) for each in self._lineage(style))
+                self.known[style, path, name] = next(filter(None, values), None)
+        inherited = (self.known[style, path, name] for style in styles)
+        return _value(element, path, name) or next(filter(None, inherited), None)
 
-    def _kind(self, name: str) -> str | None:
-        """Word stores its own styles under their English names, whatever language it shows."""
-        names = [(_value(style, "w:name") or "").lower() for style in self._lineage(name)]
-        return next((kind for each in names for kind, known in _STYLE_KINDS.items() if known.fullmatch(each)), None)
-
-    def paragraphs(self, parent: Element) -> Iterator[Paragraph]:
-        text = ""
-        for element in _shown(parent, _P, _TABLE):
-            if element.tag == _TABLE:
-                yield Paragraph(text)
-                yield from self._table(element)
-                text = ""
+    def _paragraphs(self, parent: Element, look: Look) -> None:
+        for element in _shown(parent, _P, _TABLE, _CHUNK):
+            if _name(element) == _P:
+                self._paragraph(element, look)
                 continue
-            style = _value(element, "w:pPr", "w:pStyle")
-            text += "".join(self._text(element, style))
-            # Where the paragraph mark itself was deleted, the next paragraph goes on from here.
-            if all(_find(element, "w:pPr", "w:rPr", change) is None for change in ("w:del", "w:moveFrom")):
-                kind = self.kinds.get(style)
-                listed = (_value(element, "w:pPr", "w:numPr", "w:numId") or self.lists.get(style) or "0") != "0"
-                yield styled(f"• {text}" if listed and text.strip() and not kind else text, kind)
-                text = ""
-            for box in _shown(element, _BOX):
-                yield from self.paragraphs(box)
-        yield Paragraph(text)
-
-    def _text(self, parent: Element, style: str | None) -> Iterator[str]:
-        for element in _shown(parent, _R, _BOX, *_TEXT, *_SIGNS):
-            if element.tag in _TEXT:
-                yield element.text or ""
-            elif element.tag in _SIGNS:
-                yield _SIGNS[element.tag]
-            elif element.tag == _R and not self._is_hidden(element, style):
-                yield from self._text(element, style)
-
-    def _is_hidden(self, run: Element, style: str | None) -> bool:
-        own = _value(run, "w:rPr", "w:vanish") or self.hidden.get(_value(run, "w:rPr", "w:rStyle"))
-        return (own or self.hidden.get(style)) in ("on", "1", "true")
-
-    def _table(self, table: Element) -> Iterator[Paragraph]:
-        for row in _shown(table, _ROW):
-            if _find(row, "w:trPr", "w:del") is not None:
-                continue
-            cells = [list(self.paragraphs(cell)) for cell in _shown(row, _CELL)]
-            texts = [" ".join(word for paragraph in cell for word in paragraph.text.split()) for cell in cells]
-            if any(map(reads_as_prose, texts)):  # A form, with an essay typed into one of its boxes.
-                for cell, text in zip(cells, texts, strict=True):
-                    yield from cell if reads_as_prose(text) else [Paragraph(text, "table")]
+            self.flow.end()
+            if _name(element) == _TABLE:
+                self._table(element, look)
             else:
-                yield Paragraph("\t".join(texts), "table")
+                self._chunk(element)
 
-    def notes(self, part: Any) -> Iterator[Paragraph]:
-        """Footnotes and endnotes, which are mostly citations."""
-        for kind in (RELATIONSHIP_TYPE.FOOTNOTES, RELATIONSHIP_TYPE.ENDNOTES):
-            for link in part.rels.values():
-                if link.reltype == kind:
-                    for paragraph in self.paragraphs(parse_xml(link.target_part.blob)):
-                        yield Paragraph(paragraph.text.strip(), "references")
+    def _paragraph(self, paragraph: Element, look: Look) -> None:
+        styles = [_value(paragraph, "pPr/pStyle")]
+        self._runs(paragraph, styles, _shaded(look, self._setting(paragraph, styles, "pPr/shd", "fill")))
+        # The next paragraph goes on from a drop cap, and from one whose mark was deleted.
+        deleted = any(_find(paragraph, f"pPr/rPr/{change}") is not None for change in ("del", "moveFrom"))
+        if deleted or _value(paragraph, "pPr/framePr", "dropCap") in ("drop", "margin"):
+            return
+        kind = style_kind(_value(style, "name") or "" for style in self._lineage(styles[0]))
+        left, start, hanging = (self._setting(paragraph, styles, "pPr/ind", n) for n in ("left", "start", "hanging"))
+        if not kind and points(left or start, _TWIPS) - points(hanging, _TWIPS) >= INDENT:
+            kind = "indented"
+        self.flow.end(kind, listed=(self._setting(paragraph, styles, "pPr/numPr/numId") or "0") != "0")
+
+    def _runs(self, parent: Element, styles: list[str | None], look: Look) -> None:
+        for element in _shown(parent, _R, "t", *_SIGNS, *_DRAWINGS):
+            name = _name(element)
+            if name == _R:
+                own = [_value(element, "rPr/rStyle"), *styles]
+                if self._setting(element, own, "rPr/vanish") not in _ON:
+                    self._runs(element, styles, self._look(element, own, look))
+            elif name in _DRAWINGS:
+                self._drawing(element)
+            else:
+                self.flow.write(_SIGNS.get(name) or element.text or "", look)
+
+    def _look(self, run: Element, styles: list[str | None], look: Look) -> Look:
+        look = _shaded(look, self._setting(run, styles, "rPr/shd", "fill"))
+        ink, size, highlight = (self._setting(run, styles, f"rPr/{name}") for name in ("color", "sz", "highlight"))
+        paper = look.paper if highlight in (None, "none", "white") else None
+        return Look(hex_colour(ink or ""), paper, points(size, 2) or look.points)
+
+    def _drawing(self, drawing: Element) -> None:
+        boxes = list(_shown(drawing, _BOX))
+        for box in boxes:  # A box has a fill of its own.
+            self.flow.anchor(*self.flow.apart(self._paragraphs, box, Look(paper=None)))
+        # Besides photographs: SmartArt, ink and embedded objects, whose words are not in this part.
+        if not boxes and list(_shown(drawing, "blip", "imagedata", "relIds", "contentPart")):
+            self.flow.anchor(picture(_area(drawing)))
+
+    def _table(self, table: Element, look: Look) -> None:
+        # A table's style may shade any of its rows and columns.
+        styles = self._lineage(_value(table, "tblPr/tblStyle"))
+        if any(style.find(f".//{_path('shd')}") is not None for style in styles):
+            look = replace(look, paper=None)
+        look = _shaded(look, _value(table, "tblPr/shd", "fill"))
+        for row in _shown(table, _ROW):
+            if _find(row, "trPr/del") is None:
+                cells = [(cell, _shaded(look, _value(cell, "tcPr/shd", "fill"))) for cell in _shown(row, _CELL)]
+                self.flow.row([self.flow.apart(self._paragraphs, *cell) for cell in cells])
+
+    def _chunk(self, chunk: Element) -> None:
+        """A web page or another document, which Word converts when it opens this one."""
+        link = next((value for name, value in chunk.items() if name.endswith("}id")), None)
+        if link in self.links:
+            _, part = self.links.pop(link)
+            self.embed(self.package.read(self.members[part]), part)
+        else:
+            self.flow.add(Paragraph("", "unreadable", PAGE_WORDS))

@@ -12,6 +12,7 @@ _PLAIN_HEADING_WORDS = 14
 _HEADING_LINES = 8
 _CELL_WORDS, _CELL_CHARS = 4, 20
 _PARAGRAPH_WORDS = 30
+_SENTENCE_WORDS, _UNSTOPPED_WORDS = 3, 8
 _LINE_CHARS = 160
 
 _HASHES = re.compile(r"#{1,6}[ \t]")
@@ -48,6 +49,13 @@ def reads_as_prose(text: str) -> bool:
     words = text[:5000].split()
     plain = sum(_PLAIN_WORD.fullmatch(word) is not None for word in words)
     return len(words) >= _PARAGRAPH_WORDS and plain >= 0.85 * len(words) and _STOP.search(text) is not None
+
+
+def reads_as_sentence(cell: str) -> bool:
+    """Whether a table's cell holds a sentence, which a longer one may do without its full stop."""
+    words = cell[:5000].split()
+    plain = sum(_PLAIN_WORD.fullmatch(word) is not None for word in words)
+    return plain >= max(0.6 * len(words), _SENTENCE_WORDS if _STOP.search(cell) else _UNSTOPPED_WORDS)
 
 
 def find_blocks(lines: Lines) -> Iterator[Block]:
