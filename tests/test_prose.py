@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from semeval_c.text.document import Document
 from semeval_c.text.prose import Block, read_prose
-from semeval_c.text.verdict import undecided, warnings
+from semeval_c.text.verdict import cannot_judge, warnings
 
 FIRST = (
     "The harbour at Westport silted up in a single winter, and the town that had lived on it for two centuries had to "
@@ -152,7 +152,7 @@ def test_time_grows_in_step_with_the_text(unit):
 
 def test_a_short_or_foreign_text_is_undecided():
     def reason(text):
-        return undecided(read_prose(Document(text)))
+        return cannot_judge(read_prose(Document(text)))
 
     assert reason(BASE) is None
     assert reason("word " * 40) is None

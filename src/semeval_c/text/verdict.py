@@ -79,9 +79,6 @@ def cannot_judge(prose: Prose) -> str | None:
     return None
 
 
-undecided = cannot_judge
-
-
 def partly_read(prose: Prose) -> str | None:
     """Why finding nothing says too little, if a fifth or more of the writer's words were not judged."""
     sample, words = _sample(prose.document.text), len(prose.starts)
