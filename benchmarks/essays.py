@@ -23,10 +23,10 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches
 from measuring import command
-from semeval_c.examining.examiner import examine
 
 import semeval_c
 from semeval_c.documents.reading import read_bytes
+from semeval_c.examining.examiner import examine
 from semeval_c.examining.finding import Finding
 from semeval_c.text.document import Document
 from semeval_c.text.prose import read_prose

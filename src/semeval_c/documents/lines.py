@@ -82,11 +82,11 @@ def _rows(words: Sequence[Word]) -> list[Row]:
         last = rows[-1][-1] if rows else None
         if last and len(rows[-1]) == 1 == len(last.text) and last.height > 2 * word.height and word.text[0].islower():
             rows[-1] = [word._replace(text=last.text + word.text, left=last.left)]  # A drop cap.
-        elif last and abs(word.foot - last.foot) < 0.6 * max(word.height, last.height) and word.left > last.left:
+        elif last and abs(word.foot - last.foot) < 0.6 * max(word.height, last.height):
             rows[-1].append(word)
         else:
             rows.append([word])
-    return rows
+    return [sorted(row, key=lambda word: word.left) for row in rows]
 
 
 def _lone_numbers(row: Row) -> Iterator[Word]:
@@ -148,7 +148,8 @@ def _line(row: Row, page: int, page_height: float) -> Line:
     height, foot = median(word.height for word in row), median(word.foot for word in row)
     gaps = [b.left - a.right for a, b in pairwise(row)]
     # A justified line may have wide gaps too, but all of them alike.
-    justified = len(gaps) > 2 and max(gaps) < 1.2 * min(gaps) and (len(gaps) > 3 or row[1].text[0].islower())
+    running = len(gaps) > 3 or 2 * sum(word.text[0].islower() for word in row) > len(row)
+    justified = running and max(gaps, default=0) < 1.2 * min(gaps, default=0)
     joints = ["\t" if gap > _CELL_GAP * height and not justified else " " for gap in gaps]
     if joints and BULLET.fullmatch(f"{row[0].text} "):
         joints[0] = " "

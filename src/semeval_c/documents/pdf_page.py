@@ -145,8 +145,10 @@ class Page:
     def _words(self) -> tuple[list[Word], Counter[int]]:
         """Those that are upright now, and how many are so after each number of quarter turns."""
         text, matrix, words, counts = self._page.get_textpage(), raw.FS_MATRIX(), list[Word](), Counter[int]()
-        unmapped = 0
-        for match in _WORD.finditer(self._chars(text)):
+        (chars, unseen), unmapped, last = self._chars(text), 0, 0
+        self.unseen_words = len(unseen.split())
+        for match in _WORD.finditer(chars):
+            after_unseen = bool(unseen[last : match.start()].strip())
             first, last = match.start(), match.end() - 1
             raw.FPDFText_GetMatrix(text.raw, first, matrix)
             degrees = math.degrees(math.atan2(matrix.b, matrix.a))
@@ -160,6 +162,8 @@ class Page:
             _, last_top, right, last_foot = self.upright(text.get_charbox(last, loose=True))
             if foot - top > 2 * (last_foot - last_top) and match[0].isalpha():  # It opens with a drop cap.
                 top, foot = last_top, last_foot
+            if after_unseen and words and words[-1].right < left:  # The room that it takes is no gap between cells.
+                words[-1] = words[-1]._replace(right=left)
             # Characters beyond the first plane come as two halves.
             spelled = match[0].translate(_SPELLING).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
             # PDFium may take the stretch before a justified line's last hyphen for a space, and marks it as its own.
@@ -172,13 +176,12 @@ class Page:
             self.is_garbled = not is_english(" ".join(word.text for word in words))
         return words, counts
 
-    def _chars(self, text: pypdfium2.PdfTextPage) -> str:
-        """One for each of the page's, with spaces for those that cannot be seen."""
+    def _chars(self, text: pypdfium2.PdfTextPage) -> tuple[str, str]:
+        """Those that can be seen and those that cannot, each with spaces for the others."""
         codes = (raw.FPDFText_GetUnicode(text.raw, index) for index in range(text.count_chars()))
         chars = [chr(code) if 0 < code <= sys.maxunicode else "\ufffd" for code in codes]
         unseen = [" "] * len(chars)
         for index in range(len(chars) * bool(self._unseen)):
             if _address(raw.FPDFText_GetTextObject(text.raw, index)) in self._unseen:
                 unseen[index], chars[index] = chars[index], " "
-        self.unseen_words = len("".join(unseen).split())
-        return "".join(chars)
+        return "".join(chars), "".join(unseen)
