@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from toys import read_jsonl, write_csv, write_jsonl
 
+import semeval_c
+
 TEXT = 'Café, “yes”; "no".\nI  went. Overall, it delves.'
 ROWS = [["text", "first", "offset", "Domain"], [TEXT, 4, 28, "news"], ["All mine.", 2, 9, "blog"]]
 EXPECTED = [
@@ -89,7 +91,46 @@ def test_a_label_for_each_sentence(convert, tmp_path):
     ]
     write_csv(tmp_path / "b.csv", [["id", "s", "by"], *one_a_row])
     for path in (write_jsonl(tmp_path / "a.jsonl", listed), tmp_path / "a.csv", tmp_path / "b.csv"):
-        assert convert(path, *SENTENCES) == expected
+        assert convert(path, *SENTENCES) == [row | {"sentence_start_words": [0, 2, 4, 5]} for row in expected]
+
+
+def test_altas_files_are_scored_on_their_own_sentences(convert, cli, tmp_path):
+    pairs = [["A headline with no stop", "machine"], ["He left. She stayed.", "human"], ["It delves.", "machine"]]
+    (path := tmp_path / "a.json").write_text(json.dumps([{"id": 7, "sent": [text for text, _ in pairs]}], indent=4))
+    [unlabelled] = convert(path)
+    path.write_text(json.dumps([{"id": 7, "sent_and_label": pairs}], indent=4), encoding="utf-8-sig")
+    assert convert(path, "--sentences", "sent_and_label") == convert(path)
+    assert convert(path) == [unlabelled | {"label": 0, "spans": [[0, 5], [9, 11]]}]
+    said = write_jsonl(tmp_path / "p.jsonl", [{"id": 7, "label": 0, "spans": [[0, 3]]}])
+    [result] = cli("score", "--gold", tmp_path / "out.jsonl", "--pred", said, "--json").json
+    assert result["sentence_author_accuracy"] == 2 / 3
+
+
+@pytest.mark.parametrize("starts", [[1], [0, 0], [0, 3], [0, "1"], 0])
+def test_sentences_outside_their_text_are_refused(cli, tmp_path, starts):
+    path = write_jsonl(tmp_path / "a.jsonl", [{"id": 1, "text": "a b c", "sentence_start_words": starts}])
+    assert "line 1: sentence_start_words" in cli("stats", path, code=1).err
+
+
+def test_one_label_for_each_text_is_refused_and_converted(convert, cli, tmp_path):
+    rows = [{"id": n, "text": f"text {n} of six short words", "label": n % 2} for n in range(4)]
+    path, out = write_jsonl(tmp_path / "a.jsonl", rows), ("--out", tmp_path / "made")
+    bare = write_jsonl(tmp_path / "bare.jsonl", [{"id": n, "label": n % 2} for n in range(8)])
+    for command in (
+        ("stats", path),
+        ("score", "--gold", path, "--pred", path),
+        ("score", "--gold", bare, "--pred", bare),
+        ("convert", path, "--text", "text", "--label", "label", *out),
+        ("train", "ratio", "--train", path, *out),
+        ("cross-validate", "ratio", "--train", path),
+        ("compare", path, "--pred", path, *out),
+    ):
+        assert "--text text --is-machine label" in cli(*command, code=1).err
+    for call in (lambda: semeval_c.train("ratio", rows), lambda: semeval_c.score(rows, [0] * 4)):
+        with pytest.raises(semeval_c.SemevalError, match="--is-machine"):
+            call()
+    assert [row["label"] for row in convert(path, "--text", "text", "--is-machine", "label")] == [6, 0, 6, 0]
+    assert cli("stats", write_jsonl(path, [row | {"label": 0} for row in rows]), "--json").json[0]["texts"] == 4
 
 
 @pytest.mark.parametrize(
@@ -103,6 +144,7 @@ def test_a_label_for_each_sentence(convert, tmp_path):
         ([["id", "text"], [1, "a"], ["", "b"]], LABELLED[:2], "line 3: id is empty"),
         ([["s", "by"], ['["a.", "b."]', "0 1 1"]], SENTENCES, "2 sentence(s) in s, and 3 label(s)"),
         ([["s", "by"], ["a.", "2"]], SENTENCES, "0 or human, or 1 or machine"),
+        ([["text", "by"], ["a.", ""]], ("--text", "text", "--is-machine", "by"), "line 2: by is"),
         (ROWS[:1], LABELLED, "has no rows"),
     ],
 )
@@ -120,4 +162,5 @@ def test_a_workbook_and_a_cut_parquet_file_are_named(convert, tmp_path):
 def test_a_bad_call(convert, cli, tmp_path):
     path = write_csv(tmp_path / "a.csv", ROWS)
     assert "one of these ways" in convert(path, *LABELLED, "--char", "offset", code=2)
+    assert "one of these ways" in convert(path, code=2)
     assert "also an input" in cli("convert", path, "--out", path, *LABELLED, code=2).err

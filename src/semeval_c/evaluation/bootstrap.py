@@ -35,12 +35,20 @@ class Groups:
         return np.array([self.numbers[group] for group in groups], int)
 
 
-@lru_cache(maxsize=4)
+def _blocks(width: int, first: int = 0) -> list[slice]:
+    """The samples, in parts that take little memory."""
+    step = max(_CELLS_AT_ONCE // width, 1)
+    return [slice(start, start + step) for start in range(first, RESAMPLES + 1, step)]
+
+
+@lru_cache(maxsize=64)
 def draws(groups: int, seed: int = SEED) -> Array:
     """How often each sample holds each group. Sample 0 is the data itself."""
     rng, counts = np.random.default_rng(seed), np.ones((RESAMPLES + 1, groups), np.uint8)
-    for sample in counts[1:]:
-        sample[:] = np.bincount(rng.integers(groups, size=groups), minlength=groups)
+    for samples in _blocks(groups, 1):
+        block = counts[samples]
+        drawn = rng.integers(groups, size=block.shape) + groups * np.arange(len(block))[:, None]
+        block[:] = np.bincount(drawn.ravel(), minlength=block.size).reshape(block.shape)
     return counts
 
 
@@ -80,8 +88,7 @@ class Ratio:
     def in_samples(self, groups: Groups) -> Array:
         """NaN in a sample that holds none of its texts."""
         (values, weights), index, found = self._columns(), groups.of(self.groups), []
-        step = max(_CELLS_AT_ONCE // len(index), 1)
-        for samples in (slice(start, start + step) for start in range(0, RESAMPLES + 1, step)):
+        for samples in _blocks(len(index)):
             drawn = draws(len(groups.numbers))[samples, index].astype(float)
             with np.errstate(invalid="ignore"):
                 found.append((drawn * self.scored(values, samples)).sum(axis=1) / (drawn @ weights))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -30,6 +30,7 @@ _AVERAGED: dict[str, tuple[Kind, ...]] = {
     "false_alarm_rate": ("human",),
     **dict.fromkeys(("auroc", "detection_rate_at_1"), WITH_MACHINE),
 }
+_ALL_HUMAN = " (all human)"
 # The task's two files are one kind of text, whatever their names.
 _TRAIN, _DEV = (Path(file.name).stem for file in (official.TRAIN, official.DEV))
 
@@ -136,7 +137,8 @@ class Comparison:
         def by(field: str) -> dict[str, Result]:
             given = field == "generator" or any(field in case.document.fields for case in self.cases)
             parts = (by_field if given else subsets)(_gold(cases), field)
-            return by_subset(runs, against, {value: part for value, part in parts.items() if value not in (NONE, "")})
+            named = {value: part for value, part in parts.items() if value not in (NONE, "")}
+            return by_subset(runs, against, named) if field != "domain" or len(named) > 1 else {}
 
         return {
             "system": system.name,
@@ -186,14 +188,15 @@ class Comparison:
             return None if spans is None else str([list(span) for span in spans])
 
         rows = []
-        for document, answers in ((case.document, case.answers) for case in self.cases):
+        for case in self.cases:
+            document, domain = case.document, case.domain.removesuffix(_ALL_HUMAN)
             row = {
-                "domain": document.fields["domain"],
+                "domain": domain,
                 "id": document.id,
                 "generator": document.fields.get("generator"),
             }
             row |= {"words": document.n_words, "gold": document.gold, "gold spans": spelt(document.spans)}
-            for name, a in answers.items():
+            for name, a in case.answers.items():
                 said = {"label": a.label, "machine_found": a.machine_found, "p_all_human": a.p_all_human}
                 row |= {f"{name}: {key}": v for key, v in (said | {"spans": spelt(a.spans)}).items() if v is not None}
             rows.append(row)
@@ -214,10 +217,24 @@ def _sample(documents: list[Document], limit: int | None) -> list[Document]:
     return [documents[number] for number in sorted(range(len(documents)), key=ranks.__getitem__)[:limit]]
 
 
-def _domain(document: Document, path: Path, *, human_file: bool, named_by_file: bool) -> str:
-    """An all-human file counts for false alarms, and stays apart from mixed texts of its domain."""
-    name = str(document.fields["domain"])
-    return f"{path.stem}: " * (named_by_file and name != path.stem) + name + " (all human)" * human_file
+def corpus_side(path: Path) -> str | None:
+    """`train`, `calibration` or `test` for a file of a corpus, wherever it is and whatever its name."""
+    side = path.absolute().parent
+    inside = side.parent.name == "corpus" or (side.parent / "corpus.json").is_file()
+    return side.name if inside and side.name in ("train", "calibration", "test") else None
+
+
+def _cases(path: Path, documents: Sequence[Document], systems: Sequence[System], *, human: bool) -> list[Case]:
+    """Each file of a corpus is one test, whatever its domains. Its all-human texts count apart, for false alarms, as
+    do those of an all-human file."""
+    log.info(f"Comparing on {len(documents):,} texts of {path}.")
+    found = {system.name: system.answer(path, documents) for system in systems if not (system.trivial and human)}
+    trivial, cases = {system.name for system in systems if system.trivial}, []
+    for number, document in enumerate(documents):
+        domain, apart = (path.stem, document.all_human) if corpus_side(path) else (document.fields["domain"], human)
+        answers = {name: some[number] for name, some in found.items() if some and not (apart and name in trivial)}
+        cases.append(Case(document, answers, domain + _ALL_HUMAN * apart))
+    return cases
 
 
 def compare(
@@ -230,13 +247,11 @@ def compare(
     pool: Sequence[str] = (),
     by: Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
-    named_by_file: Sequence[Path] = (),
     device: str | None = None,
 ) -> Comparison:
     """`held_out` drops the texts that any model trained on, and `limit` samples each longer file.
 
-    The official dev file is never sampled, so that its figures compare with the published ones. The domains of a file
-    in `named_by_file` stay apart from those of the same name in other files.
+    The official dev file is never sampled, so that its figures compare with the published ones.
     """
     read = {path: read_labelled(path) for path in dict.fromkeys(files)}
     texts = {path: documents for path, (documents, _) in read.items()}
@@ -252,29 +267,28 @@ def compare(
             fate = "They are left out" if held_out else "They are scored, which flatters it"
             log.warning(note := f"A model trained on {seen:,} of the {len(documents):,} texts of {name}. {fate}.")
             notes.append(note)
-        some = _sample(new if held_out else documents, None if path.name == official.DEV.name else limit)
-        described.append({"file": name, "sha256": source.sha256, "rows": source.rows, "seen": seen, "n": len(some)})
-        where = {"human_file": kind_of(documents) == "human", "named_by_file": path in named_by_file}
-        chosen[path] = [Case(document, {}, _domain(document, path, **where)) for document in some]
-    domains = sorted({c.domain for path in texts if kind_of(texts[path]) != "human" for c in chosen[path]})
+        chosen[path] = _sample(new if held_out else documents, None if path.name == official.DEV.name else limit)
+        described.append(source.model_dump() | {"name": name, "seen": seen, "n": len(chosen[path])})
+    human = {path: kind_of(documents) == "human" for path, documents in texts.items()}
+    domains = {p.stem if corpus_side(p) else d.fields["domain"] for p in texts if not human[p] for d in chosen[p]}
     if unknown := [domain for domain in pool if domain not in domains]:
-        raise UsageError(f"--pool: no mixed text has the domain {unknown[0]!r}; there are: {', '.join(domains)}")
+        raise UsageError(
+            f"--pool: no mixed text has the domain {unknown[0]!r}; there are: {', '.join(sorted(domains))}"
+        )
     systems += trivial_baselines(texts[fitted_on])
-    cases, lacked = [], defaultdict(list)
-    for path, unanswered in (item for item in chosen.items() if item[1]):
-        documents, human = [case.document for case in unanswered], kind_of(texts[path]) == "human"
-        log.info(f"Comparing on {len(documents):,} texts of {path}.")
-        found = {s.name: s.answer(path, documents) for s in systems if not (s.trivial and human)}
-        for name in (name for name, answers in found.items() if answers is None and not human):
-            lacked[name].append(path.name)
-        cases += [replace(c, answers={s: a[n] for s, a in found.items() if a}) for n, c in enumerate(unanswered)]
+    answered = {path: _cases(path, some, systems, human=human[path]) for path, some in chosen.items() if some}
+    cases = [case for some in answered.values() for case in some]
     if not any(case.answers for case in cases):
         raise UsageError(
             "there is nothing to compare: a model trained on every text (--no-held-out scores them all the same)"
             if not cases
             else "there is nothing to compare: no mixed texts are left, and no model to raise false alarms"
         )
-    notes += [f"{name} lacks answers for {', '.join(some)}, and is left out there." for name, some in lacked.items()]
+    for name in (system.name for system in systems if not system.trivial):
+        if lacked := [path.name for path, some in answered.items() if not human[path] and name not in some[0].answers]:
+            log.warning(note := f"{name} lacks answers for {', '.join(lacked)}, and is left out there.")
+            notes.append(note)
     systems = [system for system in systems if system.trivial or any(system.name in case.answers for case in cases)]
-    fields = [field for field in dict.fromkeys(by) if field != "domain"]
-    return Comparison(systems, cases, described, notes, [*dict.fromkeys(pool)], fields)
+    several = any(corpus_side(path) and len({d.fields["domain"] for d in some}) > 1 for path, some in chosen.items())
+    fields = dict.fromkeys([*["domain"] * several, *by])
+    return Comparison(systems, cases, described, notes, [*dict.fromkeys(pool)], [*fields])

@@ -8,7 +8,7 @@ import numpy as np
 from semeval_c.evaluation.answers import LEVELS
 from semeval_c.evaluation.comparing.comparison import Case, Comparison
 from semeval_c.evaluation.comparing.systems import MIDDLE
-from semeval_c.evaluation.comparing.tables import comparison_tables
+from semeval_c.evaluation.comparing.tables import by_title, comparison_tables
 from semeval_c.evaluation.report.figures import GREY, label, panel
 from semeval_c.evaluation.report.highlight import runs
 from semeval_c.evaluation.report.pages import Excerpt, Figure, Panel, Report, report_forms
@@ -30,8 +30,8 @@ def comparison_forms(by: Sequence[str]) -> dict[str, Form]:
         "MAE in words": "system,",
         "Machine text found": "domain,",
         "Systems": "system,track,trained on,",
-        **dict.fromkeys(("False alarms", "Detection", "Passages"), "domain,system,n"),
-        **{f"By {field}": "domain,([^\n]*,)?system,n" for field in ("domain", *by, "generator")},
+        **dict.fromkeys(("False alarms", "Detection", "By domain", "Passages"), "domain,system,n"),
+        **{by_title(field): "(domain|file),[^\n]*,system,n" for field in ("domain", *by, "generator")},
     }
     return report_forms(headers, ["Predicted against true boundary", "Error by length and position", "Calibration"])
 

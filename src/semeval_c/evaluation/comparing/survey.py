@@ -7,7 +7,7 @@ from typing import Any
 
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.comparing import systems
-from semeval_c.evaluation.comparing.comparison import Comparison, compare
+from semeval_c.evaluation.comparing.comparison import Comparison, compare, corpus_side
 from semeval_c.files import official
 from semeval_c.files.data_folder import DEFAULT_DATA, data_folder
 from semeval_c.files.jsonl import read_objects
@@ -21,8 +21,7 @@ SAMPLE_MODELS = ("detector", "light")
 # Without the corpus, these are also scored together.
 POOLED_DOMAINS = ("essays", "news", "stories")
 NO_CORPUS = "`make corpus` builds a public corpus of many more domains, and `make compare` then scores its test side."
-_CORPUS, _CORPUS_CARD = "corpus", "corpus.json"
-CORPUS_FIELDS = ("position", "proficiency")
+CORPUS_FIELDS = ("position", "proficiency", "temperature", "humanizer")
 # The full recipe takes days on a CPU.
 _SETTINGS = {"baseline": {"preset": "reduced"}}
 
@@ -38,19 +37,12 @@ def _model(name: str, training: Sequence[Path], runs: Path, device: str | None) 
     return runs / known
 
 
-def _corpus_side(path: Path) -> str | None:
-    """`train`, `calibration` or `test` for a file of a corpus, wherever it is and whatever its name."""
-    side = path.absolute().parent
-    inside = side.parent.name == _CORPUS or (side.parent / _CORPUS_CARD).is_file()
-    return side.name if inside and side.name in ("train", "calibration", "test") else None
-
-
 def _jsonl_files(folder: Path) -> list[Path]:
     """Links to folders are followed one level down, since a corpus is often kept on another disk."""
     roots = [folder, *(path for path in sorted(folder.glob("*")) if path.is_symlink() and path.is_dir())]
     found = {path.resolve(): path for root in roots for path in root.rglob("[!.]*.jsonl")}
     hidden = {path for path in found.values() if any(part.startswith(".") for part in path.relative_to(folder).parts)}
-    return sorted(path for path in found.values() if path not in hidden and _corpus_side(path) in (None, "test"))
+    return sorted(path for path in found.values() if path not in hidden and corpus_side(path) in (None, "test"))
 
 
 def survey_folder(given: Path | None) -> Path:
@@ -85,7 +77,7 @@ def survey(
     files = [path for path, row in first_rows.items() if "text" in row]
     if not files:
         raise UsageError(f"{data} holds no JSONL file with texts and labels to test on. {NO_CORPUS}")
-    if not (corpus := [path for path in files if _corpus_side(path)]):
+    if not (corpus := [path for path in files if corpus_side(path)]):
         log.info(NO_CORPUS)
     sample = data == official.SAMPLE
     training = [path for path in files if path.name == official.TRAIN.name]
@@ -101,7 +93,6 @@ def survey(
         predictions,
         pool=[] if corpus else [domain for domain in POOLED_DOMAINS if domain in domains],
         by=[field for field in CORPUS_FIELDS if any(field in first_rows[path] for path in corpus)],
-        named_by_file=corpus,
         device=device,
         **options,
     )

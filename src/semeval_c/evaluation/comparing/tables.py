@@ -16,6 +16,10 @@ _UNKNOWN = "not known"
 _SPEED = {"texts a second": figure("texts_per_second", ",.1f")}
 
 
+def by_title(field: str) -> str:
+    return "By domain within a file" if field == "domain" else f"By {field}"
+
+
 def _mark(result: Result) -> str:
     return "*" if result["trained_on"] else ""
 
@@ -58,7 +62,7 @@ def _what_was_run(comparison: Comparison) -> list[Table]:
     headings = ["system", "track", "trained on", "model", "backbone or scoring model", *_SPEED]
     note = "Speed is from the run that first made each prediction, without loading."
     counts = {"texts": figure("rows", ","), "trained on": figure("seen", ","), "scored": figure("n", ",")}
-    files = [([file["file"], file["sha256"][:12]], file) for file in comparison.files]
+    files = [([file["name"], file["sha256"][:12]], file) for file in comparison.files]
     sampled = "Where fewer are scored than no model trained on, they are a seeded sample of whole groups."
     return [
         Table("Systems", headings, rows, note, len(headings) - 1),
@@ -123,7 +127,13 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
         cells |= {"word F1": figure("word_f1", ".2f"), "AUROC": figure("auroc", ".3f")}
         rates = {"found": figure("detection_rate", ".1%"), "false alarms": figure("false_alarm_rate", ".1%")}
         note = f"{paired} {_TRAINED_NOTE}"
-        return tabulate(f"By {field}", ["domain", field, "system"], cells | _only(_decides, rates), rows, note)
+        return tabulate(
+            by_title(field),
+            ["file" if field == "domain" else "domain", field, "system"],
+            cells | _only(_decides, rates),
+            rows,
+            note,
+        )
 
     def alarms(result: Result) -> str:
         return (estimate("machine_found", ".1%") if _decides(result) else figure("false_alarm_rate", ".1%"))(result)
