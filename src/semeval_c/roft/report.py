@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from sklearn.decomposition import PCA
 
 from semeval_c.evaluation.bootstrap import SIGNATURE
+from semeval_c.evaluation.report.columns import Cell, Result, difference, estimate, figure, p_value, tabulate
 from semeval_c.evaluation.report.figures import panel
 from semeval_c.evaluation.report.pages import Figure, Panel, Report, report_forms
-from semeval_c.evaluation.report.tables import MISSING, Table, number, percent, with_interval
+from semeval_c.evaluation.report.tables import MISSING, Table, percent
 from semeval_c.files.roft import SENTENCES
 from semeval_c.roft.methods import PAPER_CLASSIFIERS, SEED
 from semeval_c.roft.study import LEAST_TRAINING, PLAYERS, PROTOCOLS, TARGETS, Study
@@ -43,37 +43,38 @@ _HEADERS = {
 }
 FORMS = report_forms(_HEADERS, _FIGURES)
 
-Results = Mapping[tuple[str, ...], Mapping[str, Any]]
+Results = Mapping[tuple[str, ...], Result]
+
+
+def _accuracy(spec: str) -> Cell:
+    return lambda result: estimate("accuracy", spec)(result) if result["n"] else _TOO_SMALL
 
 
 def _overall(study: Study, results: Results, target: str, protocol: str) -> Table:
-    rows = []
-    for name in (PLAYERS, *study.named):
-        if (result := results.get((name, target, "all", protocol, "all"))) is None:
-            continue
-        cells = [_TOO_SMALL, *[MISSING] * 3]
-        if result["n"]:
-            measures = {"accuracy": ".1%", "within_one": ".0%", "sentence_mae": ".2f"}
-            cells = [with_interval(result[key], result[f"{key}_interval"], spec) for key, spec in measures.items()]
-            cells.append(percent(result["training_accuracy"], 0))
-        rows.append([name, study.named[name].family if name in study.named else "paper", f"{result['n']:,}", *cells])
-    columns = ["method", "from", "passages", "exact", "within one", "sentence MAE", "training accuracy"]
-    best = {"exact": max, "within one": max, "sentence MAE": min}
+    rows = [
+        ([name, study.named[name].family if name in study.named else "paper"], result)
+        for name in (PLAYERS, *study.named)
+        if (result := results.get((name, target, "all", protocol, "all")))
+    ]
+    cells = {
+        "passages": figure("n", ","),
+        "exact": _accuracy(".1%"),
+        "within one": estimate("within_one", ".0%"),
+        "sentence MAE": estimate("sentence_mae", ".2f"),
+        "training accuracy": figure("training_accuracy", ".0%"),
+    }
     title = _OVERALL.format(target=_TARGETS[target], protocol=protocol)
-    return Table(title, columns, rows, f"{SIGNATURE}.", 2, best, (0, 1))
+    return tabulate(title, ["method", "from"], cells, rows, f"{SIGNATURE}.", full=True)
 
 
 def _paired(study: Study, results: Results) -> Table:
     ours = [method.name for method in study.methods if method.family == "ours"]
     best = max(ours, key=lambda name: results[name, "true", "all", "folds", "all"]["accuracy"] or 0, default="")
     others = [PLAYERS, *(method.name for method in study.methods if method.family != "ours")] if best else []
-    rows = [
-        [other, with_interval(paired["mean"], paired["interval"], "+.1%"), number(paired["p_value"], 3)]
-        for other in others
-        if (paired := study.paired(best, other))
-    ]
+    rows = [([other], {"test": test}) for other in others if (test := study.paired(best, other))]
+    cells = {f"{best} minus it": difference("test", "+.1%"), "p": p_value("test")}
     note = "Exact accuracy on the true boundary, over the folds. Against the humans, on the passages that they guessed."
-    return Table("Our best against each other method", ["method", f"{best} minus it", "p"], rows, note)
+    return tabulate("Our best against each other method", ["method"], cells, rows, note)
 
 
 def _data(study: Study) -> Table:
@@ -82,11 +83,8 @@ def _data(study: Study) -> Table:
         if subset == "all" or subset.startswith("domain="):
             passages = [study.passages[number] for number in np.flatnonzero(mask)]
             generators = ", ".join(sorted({passage.document.fields["generator"] for passage in passages}))
-            counts = (
-                len(passages),
-                sum(bool(p.guesses) for p in passages),
-                sum(len(p.guesses) for p in passages),
-            )
+            guesses = [len(passage.guesses) for passage in passages]
+            counts = len(guesses), np.count_nonzero(guesses), sum(guesses)
             rows.append([subset.removeprefix("domain="), generators, *(f"{count:,}" for count in counts)])
     return Table("Table 2: the data", ["domain", "generators", "passages", "guessed", "guesses"], rows, names=2)
 
@@ -120,13 +118,9 @@ def _subsets(study: Study, results: Results, target: str, protocol: str) -> Tabl
 def _left_out(results: Results) -> Table:
     rows = []
     for (name, target, subset, protocol, trained_on), result in results.items():
-        if trained_on == "other domains":
-            cells = [results[name, target, subset, protocol, "all"], result]
-            shown = [
-                with_interval(r["accuracy"], r["accuracy_interval"], ".0%") if r["n"] else _TOO_SMALL for r in cells
-            ]
-            if protocol == "folds":
-                rows.append([_TARGETS[target], subset.removeprefix("domain="), name, *shown])
+        if (trained_on, protocol) == ("other domains", "folds"):
+            shown = map(_accuracy(".0%"), [results[name, target, subset, protocol, "all"], result])
+            rows.append([_TARGETS[target], subset.removeprefix("domain="), name, *shown])
     columns = ["target", "domain", "method", "trained on all", "trained on the other domains"]
     note = "Exact accuracy on every passage of the domain."
     return Table("Tables 3 and 4: one domain left out", columns, sorted(rows, key=lambda row: row[:2]), note, names=3)
@@ -184,7 +178,7 @@ def _figures(study: Study) -> list[Figure]:
             points = axes.scatter(x, y, c=true[mask], s=12, vmin=0, vmax=SENTENCES - 1, linewidths=0)
             axes.figure.colorbar(points, label="true last human sentence")
     figures = map(Figure, _FIGURES, (first, second, third), ("", "", f"Under {study.settings.language_model}."))
-    return [figure for figure in figures if figure.panels]
+    return list(figures)
 
 
 def roft_report(study: Study, file_name: str) -> Report:
@@ -212,7 +206,7 @@ def roft_report(study: Study, file_name: str) -> Report:
     overall = [_overall(study, results, *pair) for pair in settings_and_targets]
     tables = [overall[0], _paired(study, results), *overall[1:], _data(study)]
     tables += [*(_subsets(study, results, *pair) for pair in settings_and_targets), _left_out(results)]
-    tables = [table for table in (*tables, *_tuning(study)) if table.rows]
+    tables += _tuning(study)
     # A cell with too few passages is in the tables as such; it has no accuracy to list.
     measured = [row for row in study.results if row["n"]]
     return Report("The RoFT boundary study", paragraphs, measured, tables, _figures(study))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,7 @@ from semeval_c.files.splits import fold_numbers, group_ranks
 from semeval_c.progress import log, track
 from semeval_c.roft import tuning
 from semeval_c.roft.generated import generate_passages
-from semeval_c.roft.methods import (
-    PAPER_CLASSIFIERS,
-    SEED,
-    Labelled,
-    Method,
-    StudySettings,
-    methods,
-)
+from semeval_c.roft.methods import PAPER_CLASSIFIERS, SEED, Labelled, Method, StudySettings, methods
 from semeval_c.runtime.cache import Array
 
 TARGETS = ("true", "human")
@@ -54,10 +47,8 @@ class Study:
         self.file, self.settings, self.passages = file, settings, file.passages
         self.documents = [passage.document for passage in self.passages]
         self.groups = np.array([document.group for document in self.documents])
-        if (count := len(set(self.groups))) < max(_LEAST_GROUPS, settings.folds):
-            raise DataError(
-                f"the study needs passages from {max(_LEAST_GROUPS, settings.folds)} prompts; there are {count}"
-            )
+        if (count := len(set(self.groups))) < (least := max(_LEAST_GROUPS, settings.folds)):
+            raise DataError(f"the study needs passages from {least} prompts; there are {count}")
         self.repeats = settings.repeats or (2 if len(self.passages) < _SMALL_FILE else 1)
         self.indexes = {
             "true": np.array([passage.true_index for passage in self.passages]),
@@ -71,7 +62,7 @@ class Study:
             self.generated = generate_passages(self.passages, count, settings.language_model, device)
         self.methods = methods(settings, self.documents + [passage.document for passage in self.generated], device)
         self.named = {method.name: method for method in self.methods}
-        self._outcomes: dict[tuple[str, str, str], Outcome | None] = {}
+        self.outcome = cache(self._outcome)
 
     @cached_property
     def split(self) -> tuple[Array, Array, Array]:
@@ -143,29 +134,20 @@ class Study:
                 fitted = float((given[len(test) :] == train.indexes).mean())
         return Outcome(np.concatenate([test for _, test in pairs]), np.concatenate(answers), fitted)
 
-    def outcome(self, name: str, target: str, protocol: str) -> Outcome | None:
+    def _outcome(self, name: str, target: str, protocol: str) -> Outcome | None:
         """A method's answers when it trains on everything, or the players' guesses."""
-        key = name, target, protocol
-        if key in self._outcomes:
-            return self._outcomes[key]
-        if name == PLAYERS:
-            guesses = [(number, guess) for number, passage in enumerate(self.passages) for guess in passage.guesses]
-            tested = np.logical_or.reduce([test for _, test in self.rounds[protocol]])
-            self._outcomes[key] = Outcome(*np.array(guesses, int).reshape(-1, 2).T).within(tested)
-        else:
-            self._outcomes[key] = self._run(self.named[name], target, protocol, self.rounds[protocol])
-        return self._outcomes[key]
+        if name != PLAYERS:
+            return self._run(self.named[name], target, protocol, self.rounds[protocol])
+        guesses = [(number, guess) for number, passage in enumerate(self.passages) for guess in passage.guesses]
+        tested = np.logical_or.reduce([test for _, test in self.rounds[protocol]])
+        return Outcome(*np.array(guesses, int).reshape(-1, 2).T).within(tested)
 
     def _measures(self, outcome: Outcome | None, target: str) -> dict[str, Any]:
         if outcome is None or not len(outcome.numbers):
             return {"n": 0, "accuracy": None}
         errors = np.abs(outcome.answers - self.indexes[target][outcome.numbers])
         result: dict[str, Any] = {"n": len(set(outcome.numbers)), "training_accuracy": outcome.training_accuracy}
-        for name, values in {
-            "accuracy": errors == 0,
-            "within_one": errors <= 1,
-            "sentence_mae": errors,
-        }.items():
+        for name, values in {"accuracy": errors == 0, "within_one": errors <= 1, "sentence_mae": errors}.items():
             interval = mean_interval(values, self.groups[outcome.numbers].tolist())
             result |= {name: float(values.mean()), f"{name}_interval": interval}
         return result
@@ -180,11 +162,7 @@ class Study:
             if method is None or not method.trained or method.family == "future work":
                 continue
             if method.family == "paper":
-                yield (
-                    subset,
-                    "subset",
-                    self._run(method, target, protocol, [(a & mask, b & mask) for a, b in once]),
-                )
+                yield subset, "subset", self._run(method, target, protocol, [(a & mask, b & mask) for a, b in once])
             if subset.startswith("domain="):
                 others = ~np.isin(self.groups, self.groups[mask])
                 train, test = (others, mask) if protocol == "folds" else (others & once[0][0], mask & once[0][1])

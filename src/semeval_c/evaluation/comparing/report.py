@@ -10,7 +10,6 @@ from semeval_c.evaluation.comparing.comparison import Case, Comparison
 from semeval_c.evaluation.comparing.systems import MIDDLE
 from semeval_c.evaluation.comparing.tables import by_title, comparison_tables
 from semeval_c.evaluation.report.figures import GREY, label, panel
-from semeval_c.evaluation.report.highlight import runs
 from semeval_c.evaluation.report.pages import Excerpt, Figure, Panel, Report, report_forms
 from semeval_c.files.jsonl import brief
 from semeval_c.files.outputs import Form
@@ -79,26 +78,24 @@ def _figures(answered: dict[str, list[Case]]) -> list[Figure]:
                 axes.plot(LEVELS, np.mean(inside, axis=0), marker=".", label=label(domain))
     _error_by(errors, answered, "length in words", lambda case: case.document.n_words)
     _error_by(errors, answered, "boundary's share of the text", lambda c: c.document.gold / c.document.n_words)
-    figures = [
+    return [
         Figure("Predicted against true boundary", scatter, "One point a text with one boundary; on the line is right."),
         Figure("Error by length and position", errors, "For the systems that answered every such text."),
-        Figure(
-            "Calibration",
-            calibration,
-            "Below the line a model is too sure. Whole words widen a narrow interval.",
-        ),
+        Figure("Calibration", calibration, "Below the line a model is too sure. Whole words widen a narrow interval."),
     ]
-    return [figure for figure in figures if figure.panels]
+
+
+def _excerpt(case: Case, system: str) -> Excerpt:
+    document, predicted = case.document, case.answers[system].label
+    true_char, char = (document.word_to_char(max(word, 0)) for word in (document.gold, predicted))
+    marks = [(0, ""), *sorted([(true_char, "true"), (char, "predicted")]), (len(document.text), "")]
+    pieces = [(mark, start >= char, document.text[start:end]) for (start, mark), (end, _) in pairwise(marks)]
+    title = f"{case.domain}, id {brief(document.id)}: true boundary {document.gold}, predicted {predicted}"
+    return Excerpt(title, pieces)
 
 
 def _worst(system: str, cases: Sequence[Case]) -> list[Excerpt]:
-    excerpts = []
-    for case in sorted(cases, key=lambda case: -_error(case, system))[:_WORST]:
-        document, predicted = case.document, case.answers[system].label
-        title = f"{case.domain}, id {brief(document.id)}: true boundary {document.gold}, predicted {predicted}"
-        word = min(max(predicted, 0), document.n_words)
-        excerpts.append(Excerpt(title, runs(document, 0.5 * (np.arange(document.n_words) >= word), word)))
-    return excerpts
+    return [_excerpt(case, system) for case in sorted(cases, key=lambda case: -_error(case, system))[:_WORST]]
 
 
 def comparison_report(comparison: Comparison, notice: str = "") -> Report:

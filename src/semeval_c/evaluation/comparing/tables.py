@@ -141,7 +141,7 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
     errors = _grid("MAE in words", boundary, figure("mae", ",.1f"), "system", "domain")
     found = _only(_decides, {"found": figure("detection_rate", ".0%")})
     uncalibrated = f" {_UNCALIBRATED_NOTE}" * any(r.get("interval_calibrated") is False for r in boundary)
-    tables = [
+    return [
         *_means(comparison, versus),
         *_what_was_run(comparison),
         replace(errors, best=dict.fromkeys(errors.columns, min)),
@@ -163,4 +163,3 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
         by_domain("Passages", mixed, columns.PASSAGES, columns.PASSAGES_NOTE),
         *map(by, dict.fromkeys([*comparison.by, "generator"])),
     ]
-    return [table for table in tables if table.rows]

@@ -9,7 +9,6 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from semeval_c.evaluation.report.highlight import Run
 from semeval_c.evaluation.report.papers import OPENING, latex
 from semeval_c.evaluation.report.tables import Table, sheet, write_csv
 from semeval_c.files.outputs import Form, check_folder, opening
@@ -56,8 +55,10 @@ class Figure:
 
 @dataclass(frozen=True)
 class Excerpt:
+    """Each piece of the text has the name of the boundary just before it, and whether it is shaded."""
+
     title: str
-    runs: Sequence[Run]
+    pieces: Sequence[tuple[str, bool, str]]
 
 
 def _file_name(title: str) -> str:
@@ -88,9 +89,9 @@ def report_forms(headers: Mapping[str, str], figures: Sequence[str]) -> dict[str
     return forms | {f"figures/{_file_name(title)}-[0-9]*.pdf": panel for title in figures}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Report:
-    """`sheets` are more CSV files of plain values, by name."""
+    """`sheets` are more CSV files of plain values, by name. Empty tables and figures are left out."""
 
     title: str
     paragraphs: Sequence[str]
@@ -99,6 +100,10 @@ class Report:
     figures: Sequence[Figure] = ()
     excerpts: Mapping[str, Sequence[Excerpt]] = field(default_factory=dict)
     sheets: Mapping[str, Sequence[Mapping[str, Any]]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.tables = [table for table in self.tables if table.rows]
+        self.figures = [figure for figure in self.figures if figure.panels]
 
     def write(self, folder: Path, forms: Mapping[str, Form], inputs: Sequence[Path]) -> None:
         """The page comes last, so a new page means that the files beside it are new too."""
@@ -119,4 +124,4 @@ class Report:
                 draft.write_bytes(content)
         write_json(folder / TABLES, [table.as_json() for table in self.tables])
         write_json(folder / RESULTS, list(self.results))
-        write_text(folder / PAGE, render(PAGE, title=self.title, report=self))
+        write_text(folder / PAGE, render(PAGE, report=self))

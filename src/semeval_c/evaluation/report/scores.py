@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from semeval_c.evaluation import runs
 from semeval_c.evaluation.answers import Gold
-from semeval_c.evaluation.bootstrap import SIGNATURE, share_interval
+from semeval_c.evaluation.bootstrap import SIGNATURE
 from semeval_c.evaluation.report import columns, papers
 from semeval_c.evaluation.report.columns import COUNT, Cell, Result, figure, tabulate
-from semeval_c.evaluation.report.tables import Table, csv_text, number, percent, sheet, with_interval
+from semeval_c.evaluation.report.tables import Table, csv_text, number, percent, sheet
 from semeval_c.evaluation.scoring import asks_for_passages
 from semeval_c.text.document import Document
 
@@ -163,12 +163,3 @@ def stats_table(results: Sequence[Result]) -> Table:
     }
     rows = [[name, *cells] for name, cells in lines.items()]
     return Table("Data statistics", ["", *(r["file"] for r in results)], rows)
-
-
-def false_alarm_table(source: str, counts: Sequence[tuple[int | None, int, int]]) -> Table:
-    """`counts` holds the words read of each text, the number of texts and the number flagged."""
-    rows = [
-        [f"first {words}" if words else "all", f"{n:,}", with_interval(flagged / n, share_interval(flagged, n), ".1%")]
-        for words, n, flagged in counts
-    ]
-    return Table(f"False alarms on {source}", ["words read", "texts", "flagged"], rows, "95% Wilson intervals.")
