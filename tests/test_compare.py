@@ -1,14 +1,27 @@
 import csv
+import hashlib
 import json
+import shutil
+from pathlib import Path
 from statistics import fmean
 
 import pytest
-from toys import human_rows, plain_row, plain_rows, write_jsonl
+from toys import human_rows, plain_row, plain_rows, read_jsonl, write_jsonl
 
-from semeval_c.evaluation.comparing import comparison, survey, systems
+from semeval_c.evaluation.comparing import comparison, report, survey, systems
 
 FORMATS = ("table", "markdown", "latex", "csv")
 NEWS = plain_rows(12, 1000, domain="news", generator="gpt") + plain_rows(8, 1100, domain="=1+1", generator="[red]")
+
+
+DRAW = report._figures
+
+
+@pytest.fixture(autouse=True)
+def _bare(monkeypatch):
+    """Figures take most of a small report's time, and the shipped baseline knows no toy text."""
+    monkeypatch.setattr(report, "_figures", lambda _: [])
+    monkeypatch.setattr(systems, "BASELINE_ANSWERS", Path("absent"))
 
 
 @pytest.fixture
@@ -50,8 +63,9 @@ def test_models_files_and_baselines_are_measured_by_domain(compare, light, robus
         assert "'=1+1" in {row[0] for row in csv.reader(stream)}
 
 
-def test_held_out_and_limit(compare, light, plain_file):
-    _, results = compare(plain_file, "--model", light)
+def test_held_out_and_limit(compare, light, plain_file, tmp_path):
+    ran, results = compare(write_jsonl(tmp_path / "plain.jsonl", read_jsonl(plain_file)[::-1]), "--model", light)
+    assert "trained on 136 of the 160 texts" in ran.out
     assert (results["light", "plain"]["n"], results["light", "news"]["n"]) == (24, 12)
     assert compare(plain_file, "--model", light, "--no-held-out", "--limit", 30)[1]["light", "plain"]["n"] == 30
 
@@ -61,10 +75,41 @@ def test_the_dev_file_is_never_sampled(compare, light, plain_file, tmp_path):
     assert compare(dev, "--model", light, "--no-held-out", "--limit", 30)[1]["light", "subtaskC_dev"]["n"] == 160
 
 
-def test_predictions_are_cached(compare, light, monkeypatch):
+def test_predictions_are_cached_until_the_code_changes(compare, light, monkeypatch, edit_source):
     _, first = compare("--model", light)
-    monkeypatch.setattr(systems, "load_model", None)
-    assert compare("--model", light)[1] == first
+    loads, load = [], systems.load_model
+    monkeypatch.setattr(systems, "load_model", lambda *given: loads.append(given) or load(*given))
+    assert (compare("--model", light)[1], len(loads)) == (first, 0)
+    edit_source("decoding/prediction.py")
+    compare("--model", light)
+    assert len(loads) == 1
+
+
+def test_a_setting_is_for_every_model_or_for_one(compare, light, monkeypatch):
+    given, load = [], systems.load_model
+    monkeypatch.setattr(systems, "load_model", lambda *which, **settings: given.append(settings) or load(*which))
+    compare("--model", light, "--set", "runtime=onnx", "--set", "precision=fp32", "--set", f"{light}:runtime=torch")
+    assert given == [{"runtime": "torch", "precision": "fp32"}]
+    assert "no --model gives" in compare("--model", light, "--set", "other:runtime=torch", code=2)[0].err
+
+
+def test_a_model_its_predictions_and_score_agree(cli, light, tmp_path):
+    gold = write_jsonl(tmp_path / "gold.jsonl", plain_rows(12, 1000) + human_rows(100, 2000))
+    cli("predict", gold, "--model", light, "--details", "--out", said := tmp_path / "said.jsonl")
+    cli("compare", gold, "--model", light, "--pred", said, "--out", tmp_path / "out")
+    model, file, *_ = json.loads((tmp_path / "out" / "results.json").read_text())
+    [scored] = cli("score", "--gold", gold, "--pred", said, "--json").json
+    assert None not in (scored["auroc"], scored["detection_rate_at_1"], scored["coverage"])
+    for key in scored.keys() - {"system"}:
+        assert model[key] == file[key] == scored[key], key
+
+
+def test_coverage_is_marked_if_the_model_was_never_calibrated(compare, cli, plain_file, light, tmp_path):
+    cli("train", "ratio", "--train", plain_file, "--set", "held_out=0", "--out", tmp_path / "raw")
+    ran, results = compare("--model", light, "--model", tmp_path / "raw")
+    assert [results[name, "news"]["interval_calibrated"] for name in ("light", str(tmp_path / "raw"))] == [True, False]
+    marked = {row["system"] for row in sheet(tmp_path / "out" / "by-domain.csv") if "†" in row["in 90% interval"]}
+    assert (marked, "never calibrated" in ran.out) == ({str(tmp_path / "raw")}, True)
 
 
 def test_a_prediction_file_must_cover_a_whole_file(compare, tmp_path):
@@ -105,7 +150,8 @@ def sheet(path):
         return list(csv.DictReader(stream))
 
 
-def test_the_files_for_a_paper_and_for_error_analysis(compare, light, tmp_path):
+def test_the_files_for_a_paper_and_for_error_analysis(compare, light, tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "_figures", DRAW)
     off = write_jsonl(tmp_path / "theirs.jsonl", [{"id": row["id"], "label": row["label"] + 7} for row in NEWS])
     _, results = compare("--model", light, "--pred", off, "--by", "length")
     out = tmp_path / "out"
@@ -140,14 +186,15 @@ def corpus(tmp_path, monkeypatch):
     """A small `data/corpus`, and no official file."""
     middle = [
         row | {"text": row["text"] + " okay" * 30, "spans": [[row["label"], row["text"].count(" ") + 1]]}
-        for row in plain_rows(6, 300, position="middle", topic="both")
+        for row in plain_rows(6, 3300, position="middle", topic="both")
     ]
     sides = {
-        "test/essays": plain_rows(12, 100),
-        "test/news": plain_rows(3, 200),
+        "test/essays": plain_rows(12, 3100),
+        "test/news": plain_rows(3, 3200),
         "test/passages": middle,
         "test/whole": [plain_row(n, 0, 30) for n in range(400, 404)],
-        "test/learners": human_rows(20, 500, proficiency=2.5),
+        "test/learners": human_rows(20, 3500, proficiency=2.5),
+        "test/rehearsal": plain_rows(2, 800, domain="essays") + plain_rows(3, 810, domain="news") + human_rows(2, 820),
         "train/secret": plain_rows(4, 600),
         "calibration/secret": human_rows(4, 700),
     }
@@ -160,16 +207,21 @@ def test_the_corpus_is_compared_on_its_test_side(cli, corpus, robust, tmp_path):
     ran = cli("compare-folder", "--model", robust, "--out", "out")
     rows = {r["domain"]: r for r in json.loads((tmp_path / "out/results.json").read_text()) if r["system"] == "robust"}
     kinds = {"essays": "boundary", "news": "boundary", "passages": "passages", "whole": "machine"}
-    assert {domain: row["kind"] for domain, row in rows.items()} == kinds | {"learners (all human)": "human"}
+    kinds = dict(sorted((kinds | {"rehearsal": "boundary"}).items()))
+    humans = {f"{name} (all human)": "human" for name in ("learners", "rehearsal")}
+    assert {domain: row["kind"] for domain, row in rows.items()} == kinds | humans
+    within = rows["rehearsal"]["by_field"]["domain"]
+    assert (rows["essays"]["n"], within["essays"]["n"], within["news"]["n"]) == (12, 2, 3)
     assert [domain for domain, row in rows.items() if row["trained_on"]] == ["passages"]
     assert rows["essays"]["detection_rate_at_5"] > 0.9
     assert rows["essays"]["detection_rate_at_1"] is None
     mean = {key: float(cell) for key, cell in sheet(tmp_path / "out/means.csv")[0].items() if key != "system" and cell}
-    assert mean["mae"] == pytest.approx(fmean(rows[domain]["mae"] for domain in ("essays", "news")))
+    assert mean["mae"] == pytest.approx(fmean(rows[domain]["mae"] for domain in ("essays", "news", "rehearsal")))
+    assert mean["auroc"] == pytest.approx(fmean(rows[domain]["auroc"] for domain in kinds))
     assert mean["mae_interval_low"] <= mean["mae"] <= mean["mae_interval_high"]
     assert mean["word_f1"] == pytest.approx(fmean(rows[domain]["word_f1"] for domain in kinds))
     assert mean["false_alarm_rate_interval_high"] > mean["false_alarm_rate"]
-    assert mean["false_alarm_rate"] == rows["learners (all human)"]["machine_found"]
+    assert mean["false_alarm_rate"] == fmean(rows[domain]["machine_found"] for domain in humans)
     tables = {table["title"]: table for table in json.loads((tmp_path / "out/tables.json").read_text())}
     assert ran.out.startswith("Mean over domains")
     assert [row[0] for row in tables["Mean over domains"]["rows"]] == [
@@ -179,11 +231,40 @@ def test_the_corpus_is_compared_on_its_test_side(cli, corpus, robust, tmp_path):
         "ratio",
         "random",
     ]
-    assert tables["MAE in words"]["columns"] == ["system", "essays", "news"]
+    assert tables["MAE in words"]["columns"] == ["system", "essays", "news", "rehearsal"]
     assert [row[0] for row in tables["Machine text found"]["rows"]] == list(kinds)
     assert {"By position", "By proficiency"} <= tables.keys()
+    assert "encoder" in tables["Systems"]["rows"][0][4]
     assert not any(part in ran.out + ran.err for part in ("secret", "make corpus", "SAMPLE"))
     assert "to test on" in cli("compare-folder", "--data", "data/corpus/train", code=2).err
+
+
+def test_a_folder_of_predictions_is_one_system_and_is_paired_with_the_first(cli, corpus, tmp_path):
+    files = [tmp_path / "data/corpus/test" / f"{name}.jsonl" for name in ("essays", "news", "learners")]
+    for name, chances in {"a": (0.1, 0.1, 0.5), "b": (0.1, 0.9, 0.5)}.items():
+        for path, chance in zip(files, chances, strict=True):
+            rows = [
+                {"id": r["id"], "label": r["label"] - (name == "b"), "p_all_human": chance} for r in read_jsonl(path)
+            ]
+            write_jsonl(tmp_path / name / path.name, rows)
+    cli("compare", *files, "--pred", "a", "--pred", "b", "--out", "out")
+    a, b, *_ = sheet(tmp_path / "out" / "means.csv")
+    assert (a["auroc"], b["auroc"], b["mae_difference_mean"]) == ("1.0", "0.5", "1.0")
+    assert (b["auroc_difference_interval_low"], b["auroc_difference_interval_high"]) == ("-0.5", "-0.5")
+
+
+def test_the_shipped_baseline_and_the_entry_need_no_training(cli, corpus, light, tmp_path, monkeypatch):
+    rows = read_jsonl(tmp_path / "data/corpus/test/essays.jsonl") + plain_rows(2, 3200)
+    labels = {hashlib.sha256(row["text"].encode()).hexdigest()[:12]: row["label"] + 4 for row in rows}
+    stored = {"track": "official", "recipe": "As theirs.", "backbones": ["roberta"], "domains": [], "labels": labels}
+    monkeypatch.setattr(systems, "BASELINE_ANSWERS", write_jsonl(tmp_path / "answers.json", [stored]))
+    monkeypatch.setattr(survey, "DEFAULT_MODELS", ())
+    shutil.copytree(light, tmp_path / "submissions" / "light" / "model")
+    ran = cli("compare-folder", "--out", "out")
+    results = {(r["system"], r["domain"]): r for r in json.loads((tmp_path / "out/results.json").read_text())}
+    assert [(domain, r["mae"]) for (name, domain), r in results.items() if name == "baseline"] == [("essays", 4)]
+    assert results["light", "essays"]["difference"]["mean"] == pytest.approx(results["light", "essays"]["mae"] - 4)
+    assert all(part in ran.out for part in ("baseline lacks answers for news.jsonl", "As theirs."))
 
 
 def test_without_the_corpus_it_says_how_to_get_it(cli, light, tmp_path, monkeypatch):
@@ -209,7 +290,6 @@ def test_a_model_of_ones_own_is_compared(compare, cli, plugin, plain_file, tmp_p
 def test_a_model_of_ones_own_is_trained_for_a_folder(cli, plugin, tmp_path, monkeypatch, named):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(survey, "DEFAULT_MODELS", ())
-    monkeypatch.setattr("semeval_c.evaluation.comparing.report._figures", lambda _: [])
     write_jsonl(tmp_path / "data" / "subtaskC_train.jsonl", plain_rows(20))
     write_jsonl(tmp_path / "data" / "news.jsonl", NEWS[:12])
     cli("compare-folder", *plugin(2), *named, "--out", "out")

@@ -7,8 +7,10 @@ import zipfile
 import numpy as np
 import pytest
 from conftest import ROOT
+from sklearn.metrics import roc_auc_score
 from toys import write_csv, write_jsonl
 
+import semeval_c
 from semeval_c.evaluation.bootstrap import Ratio, macro_average, mean_interval, paired_difference
 from semeval_c.evaluation.runs import over_runs
 
@@ -184,6 +186,45 @@ def test_the_share_found_at_fixed_false_alarm_rates(score):
         assert [part[f"detection_rate_at_{percent}"] for percent in (1, 2, 5)] == [0.2, 0.6, 0.8]
 
 
+def ranked(rng, separation, texts=100):
+    """Rows that are gold and predictions at once, with ties among their chances."""
+    scores = rng.normal(np.repeat([separation, 0], texts)).round(1)
+    labels = [15] * texts + [5] * texts
+    return [
+        {"id": n, "text": TEXT, "label": label, "group": n, "p_all_human": float(1 / (1 + np.exp(-value)))}
+        for n, (label, value) in enumerate(zip(labels, scores, strict=True))
+    ]
+
+
+def test_auroc_with_its_paired_test(score):
+    rng = np.random.default_rng(0)
+    good, poor = ranked(rng, 2), ranked(rng, 0.5)
+    first, same, worse = score(good, good, poor, gold=good).json
+    for result, rows in ((first, good), (worse, poor)):
+        expected = roc_auc_score([row["label"] == 15 for row in rows], [row["p_all_human"] for row in rows])
+        assert result["auroc_interval"][0] < result["auroc"] == pytest.approx(expected)
+    assert same["auroc_difference"] == {"mean": 0, "interval": [0, 0], "p_value": 1}
+    assert max(worse[f"{name}_difference"]["interval"][1] for name in ("auroc", "detection_rate_at_1")) < 0
+    assert f"**{first['auroc']:.3f}**" in score(good, poor, gold=good, options=("--format", "markdown")).out
+    assert score(good[100:], gold=good[100:]).json[0]["auroc"] is score(RIGHT).json[0]["auroc"] is None
+
+
+def test_the_intervals_of_auroc_cover_the_luck_of_the_human_texts_too():
+    """With few human texts nearly all of the spread is theirs."""
+    rng = np.random.default_rng(0)
+    rows = ranked(rng, 1, 400)[370:]
+    [one], [two] = (semeval_c.score(rows, runs).results for runs in (rows, [rows, rows]))
+    spread = np.std([roc_auc_score([1] * 30 + [0] * 400, rng.normal([1] * 30 + [0] * 400)) for _ in range(100)])
+    assert two["auroc"] == one["auroc"]
+    for result in (one, two):
+        assert np.ptp(result["auroc_interval"]) == pytest.approx(2 * 1.96 * spread, rel=0.3)
+
+
+def test_predictions_of_0_and_1_get_a_warning(score):
+    gold = [GOLD[0] | {"id": n} for n in range(10)]
+    assert "is 0 or 1" in score([{"id": n, "label": n % 2} for n in range(10)], gold=gold).err
+
+
 @pytest.mark.parametrize("detail", [{"spans": [[4, 2]]}, {"spans": 3}, {"p_all_human": 40}, {"machine_found": "no"}])
 def test_a_key_with_another_meaning_is_named_and_the_labels_are_scored(score, detail):
     ran = score([RIGHT[0] | {"spans": []}, RIGHT[1], RIGHT[2] | detail])
@@ -248,3 +289,8 @@ def test_the_test_over_seeds_finds_a_true_difference_and_none_between_copies():
 def test_a_macro_average_counts_each_part_the_same():
     average = macro_average([Ratio([1] * 90, [str(n) for n in range(90)]), Ratio([2, 4], ["a", "b"])])
     assert (average.mean, average.interval) == (2, (1.5, 2.5))
+
+
+def test_parts_that_share_their_groups_are_resampled_together():
+    part = Ratio(range(50), [str(n) for n in range(50)])
+    assert macro_average([part, part]).interval == macro_average([part]).interval
