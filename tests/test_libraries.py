@@ -19,6 +19,8 @@ import semeval_c
 from semeval_c.models.nn import blocks, loop
 from semeval_c.runtime import devices
 from semeval_c.runtime.backbones import Pretrained
+from semeval_c.runtime.export import export, quantize
+from semeval_c.runtime.graphs import Graph
 
 
 def test_onnx_runtime_leaves_nothing_in_the_users_folders(tmp_path):
@@ -26,6 +28,18 @@ def test_onnx_runtime_leaves_nothing_in_the_users_folders(tmp_path):
     environment = {name: value for name, value in os.environ.items() if name in ("PATH", "PYTHONPATH", "SYSTEMROOT")}
     subprocess.run([sys.executable, "-c", code], env=environment | {"HOME": str(tmp_path)}, cwd=RELEASED, check=True)
     assert list(tmp_path.rglob("*")) == []
+
+
+def test_a_graph_too_large_for_one_file_runs_in_int8_and_names_no_path(tmp_path, monkeypatch, capfd, recwarn):
+    monkeypatch.setattr("torch.onnx._internal.exporter._onnx_program._LARGE_MODEL_THRESHOLD", 100_000)
+    layer, states, path = torch.nn.Linear(256, 256), torch.randn(1, 30, 256), tmp_path / "large.onnx"
+    export(layer, lambda states: [layer(states)], lambda tokens: {"states": states[:, :tokens].clone()}, path)
+    assert b".py" not in path.read_bytes()
+    size = (tmp_path / "large.onnx.data").stat().st_size
+    quantize(path)
+    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < size / 3
+    assert Graph(path)(states=states.numpy())[0] == pytest.approx(layer(states).detach().numpy(), abs=0.1)
+    assert (*capfd.readouterr(), *recwarn) == ("", "")
 
 
 def test_older_weights_load_with_the_background_conversion_off(backbones, tmp_path, monkeypatch):

@@ -1,11 +1,13 @@
 """From torch modules to ONNX graphs, and when that pays."""
 
+import io
 import logging
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -36,20 +38,37 @@ class _Calling(nn.Module):
         return self.function(*inputs)
 
 
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The exporter lists libraries that it does not need, and prints its whole graph where it fails."""
+    disabled = logging.root.manager.disable
+    logging.disable(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+            yield
+    finally:
+        logging.disable(disabled)
+
+
 @torch.no_grad()
 def export(
     owner: nn.Module, function: Callable[..., list[Tensor]], inputs: Callable[[int], Mapping[str, Tensor]], path: Path
 ) -> None:
     """Write the graph of a function of `owner`'s weights. `inputs` makes its arguments for that many tokens.
 
-    Tracing can bake a length in, so the graph is checked on another.
+    A graph that is too large for one file has its weights beside it, in `NAME.data`. Tracing can bake a length in,
+    so the graph is checked on another.
     """
+    from onnxscript.ir.passes.common import ClearMetadataAndDocStringPass
+
     traced, checked = inputs(_TRACED_TOKENS), inputs(_CHECKED_TOKENS)
-    axes = {name: {1: "tokens"} for name in traced}
-    # Where it fails, the exporter would print the whole graph on standard output.
-    with warnings.catch_warnings(action="ignore"), patch.object(torch._C, "_jit_onnx_log", create=True):
-        module, arguments = _Calling(owner, function).eval(), tuple(traced.values())
-        torch.onnx.export(module, arguments, path, input_names=list(traced), dynamic_axes=axes, dynamo=False)
+    module, axes = _Calling(owner, function).eval(), tuple({1: torch.export.Dim.DYNAMIC} for _ in traced)
+    with _quiet():
+        program: Any = torch.onnx.export(
+            module, tuple(traced.values()), input_names=list(traced), dynamic_shapes=(axes,), verbose=False
+        )
+        ClearMetadataAndDocStringPass()(program.model)  # Each node has a stack trace, with the user's paths.
+        program.save(path)
     found = Graph(path)(**{name: values.numpy() for name, values in checked.items()})
     for ours, theirs in zip(function(*checked.values()), found, strict=True):
         if ours.shape != theirs.shape or not np.allclose(ours.numpy(), theirs, rtol=1e-2, atol=1e-2):
@@ -60,9 +79,10 @@ def quantize(path: Path, *, embeddings: bool = True) -> None:
     """To int8, in place. A weight keeps 7 bits, as a CPU without VNNI overflows on 8."""
     from onnxruntime.quantization import quantize_dynamic
 
-    disabled = logging.root.manager.disable
-    logging.disable(logging.WARNING)  # It advises a step that is for convolutional networks.
-    try:
-        quantize_dynamic(path, path, ["MatMul", *["Gather"] * embeddings], per_channel=True, reduce_range=True)
-    finally:
-        logging.disable(disabled)
+    kinds, apart = ["MatMul", *["Gather"] * embeddings], path.with_name(f"{path.name}.data").exists()
+    # Written in place, weights that are kept apart would be added to the old ones' file.
+    with TemporaryDirectory(dir=path.parent) as draft, _quiet():
+        out = Path(draft, path.name)
+        quantize_dynamic(path, out, kinds, per_channel=True, reduce_range=True, use_external_data_format=apart)
+        for file in Path(draft).iterdir():
+            file.replace(path.with_name(file.name))
