@@ -4,10 +4,8 @@ import hashlib
 import json
 import os
 import shutil
-import sys
-import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,29 +42,6 @@ def require_file(path: Path) -> None:
         raise UsageError(f"{path}: no such file")
     if path.is_dir():
         raise UsageError(f"{path} is a folder; name a file")
-
-
-def _status(path: Path) -> os.stat_result | None:
-    """What the path names; `-` is standard input, which a shell may have opened on any file."""
-    try:
-        return os.fstat(sys.stdin.fileno()) if path == STREAM else path.stat()
-    except (OSError, ValueError, AttributeError):
-        return None
-
-
-def check_output(out: Path, inputs: Iterable[Path], *, folder: bool = False) -> None:
-    """Refuse, before any work is done, an output that would replace an input, or that cannot be written."""
-    target = out.resolve()  # As `replacing` finds it: `absent/../name` does not exist, and yet is `name`.
-    if ours := _status(target):
-        if any(theirs and os.path.samestat(ours, theirs) for theirs in map(_status, inputs)):
-            raise UsageError(f"{out} is also an input; choose another output")
-        if not (target.is_dir() if folder else target.is_file()):
-            raise UsageError(f"{out} is not a {'folder' if folder else 'regular file'}; choose another output")
-    nearest = target if ours and folder else next(parent for parent in target.parents if _status(parent))
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(out)) from None
 
 
 @contextmanager
