@@ -177,7 +177,8 @@ def robust(tmp_path_factory, cli, backbones):
     folder = tmp_path_factory.mktemp("robust")
     rows = toys.plain_rows(120) + toys.human_rows(80, 200)
     rows += toys.plain_rows(30, 400, topic="far") + toys.human_rows(60, 500, topic="far")
-    chosen = toys.toy_settings("robust", backbones) | {"left_out": "far", "epochs": 12, "learning_rate": 0.01}
+    chosen = toys.toy_settings("robust", backbones) | {"left_out": "far", "epochs": 7, "learning_rate": 0.015}
+    chosen |= {"judged": 0}
     data = toys.write_jsonl(folder / "both.jsonl", rows)
     cli("train", "robust", "--train", data, "--out", folder / "model", *toys.flags(chosen))
     return folder / "model"
