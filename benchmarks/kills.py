@@ -21,8 +21,8 @@ from semeval_c.files.writing import checksums
 # Forked with these already imported, a command is killed in its work and not in its start-up.
 _PRELOADED = [
     "torch._dynamo",
-    "semeval_c.models.loop",
-    "semeval_c.models.light",
+    "semeval_c.models.nn.loop",
+    "semeval_c.models.evidence.light",
     "transformers.models.gpt2.modeling_gpt2",
 ]
 _PROCESSES = multiprocessing.get_context("forkserver")
@@ -73,13 +73,39 @@ def trial(earlier: Sequence[object], later: Sequence[object], scratch: Path, cou
     return [kills, damaged, different]
 
 
+def resume(call: Sequence[object], scratch: Path, count: int, rng: Random) -> Table:
+    """One run of `predict`, killed and started again. The work lost is the time since its last save, or its start."""
+    cache, unbroken, resumed = scratch / "cache", scratch / "unbroken.jsonl", scratch / "resumed.jsonl"
+    started = time.time()
+    _run([*call, "--out", unbroken], cache)
+    seconds, lost = time.time() - started, list[float]()
+    while len(lost) < count:
+        started = time.time()
+        if _run([*call, "--out", resumed], cache, rng.uniform(0, 2 * seconds / count)):
+            saves = [path.stat().st_mtime for path in cache.glob("unfinished-predictions/*/*.npz")]
+            lost.append(time.time() - max([started, *saves]))
+        elif resumed.read_bytes() != unbroken.read_bytes():
+            sys.exit("a resumed run gave other bytes")
+    _run([*call, "--out", resumed], cache)
+    if resumed.read_bytes() != unbroken.read_bytes():
+        sys.exit("a resumed run gave other bytes")
+    row = [str(count), f"{seconds:.0f}", f"{max(lost):.1f}", f"{sum(lost) / count:.1f}"]
+    return Table("predict resumed to the same bytes", ["kills", "unbroken, s", "most lost, s", "mean lost, s"], [row])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=20, help="for each command")
-    count, rng, made = parser.parse_args().kills, Random(0), toys()
+    parser.add_argument("--predict", type=Path, metavar="FILE", help="only kill and resume `predict` on this file")
+    parser.add_argument("--model", default="detector", help="the model for --predict")
+    given, rng, made = parser.parse_args(), Random(0), toys()
+    count = given.kills
     _PROCESSES.set_forkserver_preload(["__main__", *_PRELOADED])
     with TemporaryDirectory() as name:
         scratch = Path(name)
+        if given.predict:
+            resume(["predict", given.predict, "--model", given.model, "--details"], scratch, count, rng).show()
+            return
         data, out, small = scratch / "data", scratch / "out", flags({"epochs": 3, "phrase_buckets": 1009})
         data.mkdir()
         train, dev, test = (

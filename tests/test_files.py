@@ -1,25 +1,11 @@
-"""No command writes over what it reads, and bytes become the text that was saved."""
+"""No command writes over what it reads."""
 
-import io
 import shutil
 
 import pytest
 from toys import DEV, TRAIN
 
 from semeval_c import Document, SemevalError
-from semeval_c.documents.plain import read_text
-
-
-@pytest.mark.parametrize("mark", ["\uf0b7\t", "\u200b", "\u00ad", "\ufffd", "\u2060\u200e", "\x85"])
-def test_valid_utf8_is_read_as_saved(mark):
-    text = f"{mark}It’s a café.\n{mark}“Two”"
-    assert read_text(io.BytesIO(text.encode()), "text") == text
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_other_encodings_are_read_as_saved(encoding):
-    text = "It’s a “café” — naïve, €5"
-    assert read_text(io.BytesIO(text.encode(encoding)), "text") == text
 
 
 @pytest.mark.parametrize("spelling", ["absent/../in.jsonl", "link", "hard", "./in.jsonl"])

@@ -20,7 +20,7 @@ from semeval_c.version import code_version
 Row = dict[str, Any]
 
 # What one process answers between two saves: seconds of work for the detector on one core.
-_STEP_WORDS, _STEP_TEXTS = 8_000, 512
+_STEP_WORDS, _STEP_TEXTS = 5_000, 512
 
 
 def label_only(prediction: Prediction) -> Row:
