@@ -7,6 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 DATA_OPTION = $(if $(DATA),--data "$(DATA)")
 PLUGINS = $(foreach plugin,$(PLUGIN),--plugin "$(plugin)")
 OPTIONS = $(DATA_OPTION) $(if $(MODEL),--model "$(MODEL)") $(PLUGINS)
+SETTINGS = $(foreach pair,$(SET),--set "$(pair)")
 NEEDS_SPACY = $(findstring sentence-lstm,$(MODEL) $(SET))$(findstring combined-lstm,$(MODEL) $(SET))
 # For the targets that cannot run on the sample.
 DATA_FOLDER = $(or $(DATA),data)
@@ -18,7 +19,7 @@ NEEDS_CORPUS = @test -f "$(CORPUS)/corpus.json" || { echo 'There is no corpus in
 .PHONY: help install stylometry data corpus submit score compare detector detector-small results test bench
 
 help:
-	@echo 'make submit  [DATA=dir] [MODEL=name] [SET="key=value ..."]  train if needed, predict, check, zip'
+	@echo 'make submit  [DATA=dir] [MODEL=name|folder] [SET="k=v ..."] train if needed, predict, check, zip'
 	@echo 'make score   [DATA=dir] [MODEL=name]                        score beside the baselines'
 	@echo 'make compare [DATA=dir] [MODELS="name or folder ..."]       compare systems on every labelled file'
 	@echo 'make corpus  [DATA=dir] [MIRROR=dir|url]                    build the corpus of many domains'
@@ -28,13 +29,13 @@ install: .venv/.installed
 stylometry: .venv/.stylometry
 
 data: install
-	@$(BIN)/semeval-c download $(if $(DATA),--out "$(DATA)")
+	@$(BIN)/semeval-c download $(SOURCE) $(if $(DATA),--out "$(DATA)")
 
 corpus: install
 	@$(BIN)/semeval-c corpus --out "$(CORPUS)" $(if $(MIRROR),--mirror "$(MIRROR)")
 
 submit: install $(if $(NEEDS_SPACY),stylometry)
-	@$(BIN)/semeval-c submit $(OPTIONS) $(if $(SEED),--seed "$(SEED)") $(if $(filter-out 0,$(ADAPT)),--adapt) $(foreach pair,$(SET),--set "$(pair)")
+	@$(BIN)/semeval-c submit $(OPTIONS) $(if $(SEED),--seed "$(SEED)") $(if $(filter-out 0,$(ADAPT)),--adapt) $(SETTINGS)
 
 score: install
 	@$(BIN)/semeval-c score-submission $(OPTIONS)
@@ -50,13 +51,13 @@ results: stylometry
 
 detector: install
 	$(NEEDS_CORPUS)
-	$(BIN)/semeval-c train robust --set preset=detector $(DETECTOR_FILES) --out runs/detector-stage-1
-	$(BIN)/semeval-c train robust --set preset=detector-stage-2 --set start=runs/detector-stage-1 --seed 1 \
-	  $(DETECTOR_FILES) --out src/semeval_c/detector
+	$(BIN)/semeval-c train robust --set preset=detector $(SETTINGS) $(DETECTOR_FILES) --out src/semeval_c/detector
 
 detector-small: install
 	$(NEEDS_CORPUS)
-	$(BIN)/semeval-c train compact --set preset=detector $(DETECTOR_FILES) --out src/semeval_c/detector-small
+	$(BIN)/semeval-c train compact --set preset=detector-stage-1 $(SETTINGS) $(DETECTOR_FILES) --out runs/small-stage-1
+	$(BIN)/semeval-c train compact --set preset=detector --set start=runs/small-stage-1 $(SETTINGS) \
+	  $(DETECTOR_FILES) --out src/semeval_c/detector-small
 
 test: .venv/.dev stylometry
 	$(BIN)/ruff check .

@@ -70,7 +70,7 @@ def test_onnx_is_chosen_where_torch_would_run_in_fp32_on_a_cpu(monkeypatch):
 
 def test_compact_learns_from_a_saved_teacher_and_answers_without_torch(cli, light, backbones, tmp_path):
     settings = toy_settings("compact", backbones) | {"teacher": str(light), "epochs": 8, "learning_rate": 0.003}
-    model = semeval_c.train("compact", plain_rows(40), track="official", **settings)
+    model = semeval_c.train("compact", plain_rows(40), **settings)
     assert (model.card.track, model.card.other_files[0].name) == ("open", "plain.jsonl")
     assert abs(model.predict(plain_row(1, 150, 90))[0].label - 150) <= 1
     model.save(tmp_path / "m")
