@@ -120,7 +120,7 @@ def _read_package(data: bytes, name: str, flow: Flow, depth: int) -> None:
                 read_opendocument(data, flow)
             else:
                 raise other_kind(flow.source)
-    except (*ZIP_DAMAGE, SyntaxError, KeyError):
+    except (*ZIP_DAMAGE, SyntaxError, KeyError, TypeError):
         kind = "an OpenDocument text" if name.endswith(".odt") else "a Word document"
         raise DataError(f"{flow.source} is damaged, or is not {kind}; open it and save it as .docx") from None
 

@@ -59,7 +59,7 @@ def read_prose(document: Document) -> Prose:
     known = (_within(block, 0, len(document.text)) for block in given(document, "blocks", Block))
     blocks = _merged([*known, *_in_original(list(find_blocks(lines)), seen)])
     text = "".join(_outside(without_markup(lines), blocks, seen))
-    edges = np.fromiter(chain.from_iterable(match.span() for match in _WORD.finditer(text)), np.int64)
+    edges = _word_edges(text)
     starts, ends = seen.to_original(edges[::2], edges[1::2])
     pieces = (" ".join(piece[0].replace(DROPPED, "").split()) for piece in _PIECE.finditer(text))
     words = " ".join(unicodedata.normalize("NFC", piece) for piece in pieces if piece)
@@ -67,6 +67,14 @@ def read_prose(document: Document) -> Prose:
     table_words = sum(1 for table in tables for _ in _CELL_WORD.finditer(table))
     unread = tuple(given(document, "unread", Unread))
     return Prose(Document(words, document.id), starts, ends, blocks, seen.look_alikes, table_words, unread)
+
+
+def _word_edges(text: str) -> NDArray[np.int64]:
+    if DROPPED in text:
+        return np.fromiter(chain.from_iterable(match.span() for match in _WORD.finditer(text)), np.int64)
+    # Several times as fast. What is visible has no whitespace but ASCII's, and no control code.
+    in_word = np.frombuffer(text.encode("ascii", "replace"), np.uint8) > ord(" ")
+    return np.flatnonzero(np.diff(in_word, prepend=False, append=False))
 
 
 def given(document: Document, name: str, kind: type[Part]) -> list[Part]:

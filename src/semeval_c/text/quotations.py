@@ -7,7 +7,7 @@ from semeval_c.text.blocks import Block
 
 # Cutting a few words out of a sentence would change it more than they do.
 _LEAST_WORDS = 8
-# With no source named, only a long stretch counts, and only in a text that has no dialogue.
+# With no source named, only a long stretch counts, and only where nothing suggests dialogue.
 _UNCITED_WORDS = 30
 _MOST_CHARS = 6000
 _DIALOGUE_LINES = 2
@@ -29,6 +29,7 @@ _SOURCE = re.compile(
 _SPEAKS = r"(?:said|says|asked|asks|replied|answered|whispered|shouted|yelled|muttered|cried|called|told|sighed|began)"
 _SPEECH_AFTER = re.compile(rf",?\s+(?:[\w.]+\s+){{0,3}}{_SPEAKS}\b")
 _SPEECH_BEFORE = re.compile(rf"\b{_SPEAKS}(?: \w+){{0,3}}[,:]?\s*$")
+_PERSON = re.compile(r"\b(?:I|[Yy]our?|[Mm]y|me|[Ww]e['’]\w+)\b")
 _SENTENCE_BREAK = re.compile(r"[a-z]{3}[.!?][\"'”’]?\s|\n\s*\n")
 # A block quotation has its source after its last full stop, where a sentence has it before.
 _CLOSING_SOURCE = re.compile(rf"[.!?…][\"'”’]?\s{{1,3}}{_CITATION}\s*\Z", re.VERBOSE)
@@ -76,7 +77,8 @@ def _in_marks(text: str) -> Iterator[tuple[int, int]]:
         attributed = _SOURCE.search(lead) is not None and (not is_story or re.search(r"\d[)\]]", lead) is not None)
         # A mark that was left open could otherwise pair with a stray one far on.
         sure = text[start] != "'" and "\n\n" not in text[start:end]
-        long = words >= _UNCITED_WORDS and sure and not is_story and start not in turns
+        speech = is_story or start in turns or (_PERSON.search(text, start, end) and not lead.endswith(": "))
+        long = words >= _UNCITED_WORDS and sure and not speech
         if words >= _LEAST_WORDS and (cited or attributed or long):
             yield start, end
 
