@@ -19,8 +19,8 @@ from semeval_c.runtime.export import export, wants_onnx
 from semeval_c.runtime.graphs import Graph, cached, cores, exported, on_all_cores
 from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.subwords import Tokens, Window, windows
+from semeval_c.version import code_version
 
-VERSION = 1
 SCORES = ("surprisal", "entropy", "log_rank")
 _WINDOW_TOKENS = 512
 _CONTEXT_TOKENS = 96
@@ -34,6 +34,8 @@ class LanguageModel:
     """Gives each token a row: the hidden state after `layer` (0 for none), then `SCORES` if asked for.
 
     Without scores only the first `layer` layers are loaded and run, and an encoder will do as well.
+    With a `vocabulary`, a token is scored against that many of the commonest and against its window's own.
+    A tokenizer numbers its tokens in the order of their frequency, and all 50,000 cost as much as five layers.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class LanguageModel:
         *,
         layer: int,
         scores: bool,
+        vocabulary: int = 0,
         revision: str | None = None,
         precision: Precision = "auto",
         runtime: Runtime = "torch",
@@ -51,6 +54,7 @@ class LanguageModel:
         if scores and not self.backbone.causal:
             raise UsageError(f"{name} is not a causal language model, so it gives no surprisal")
         self.layer, self.scores = min(layer, self.backbone.config.num_hidden_layers), scores
+        self.vocabulary = vocabulary
         self.device, self.dtype = device, compute_dtype(device, precision)
         self.hidden_width = self.backbone.config.hidden_size if layer else 0
         self.width = self.hidden_width + (len(SCORES) if scores else 0)
@@ -59,8 +63,9 @@ class LanguageModel:
         self.cache = self._cache(self.layer)
 
     def _cache(self, layer: int) -> Cache:
-        identity = (VERSION, self.backbone.revision, layer, self.scores, str(self.dtype), self.device.type)
-        return Cache("token-features", *identity)
+        code = code_version("runtime", "text/subwords.py")
+        identity = (self.backbone.revision, layer, self.scores, self.vocabulary, str(self.dtype), self.device.type)
+        return Cache("token-features", code, *identity)
 
     @cached_property
     def model(self) -> Any:
@@ -149,9 +154,14 @@ class LanguageModel:
 
     def _score(self, states: Tensor, targets: Tensor) -> Tensor:
         """A few rows at a time: one token's logits are as large as 65 hidden states."""
-        parts = []
+        head, parts = self.model.get_output_embeddings(), []
+        weight, bias = head.weight, head.bias
+        if 0 < self.vocabulary < len(weight):
+            rivals = torch.cat([torch.arange(self.vocabulary).to(targets), targets]).unique()
+            weight, bias = weight[rivals], None if bias is None else bias[rivals]
+            targets = torch.searchsorted(rivals, targets)
         for some, wanted in zip(states.split(_LOGIT_ROWS), targets.split(_LOGIT_ROWS), strict=True):
-            logits = self.model.get_output_embeddings()(some).float()
+            logits = functional.linear(some, weight, bias).float()
             log_p = logits.log_softmax(1)
             actual = log_p.gather(1, wanted[:, None])
             entropy = -torch.linalg.vecdot(logits.softmax(1), log_p)

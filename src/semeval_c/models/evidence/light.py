@@ -14,9 +14,9 @@ from semeval_c.models.nn.blocks import DilatedConvolutions, SharedDropout
 from semeval_c.models.nn.heads import Head
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.network import Network
-from semeval_c.models.nn.phrase_counts import PhraseCounts
+from semeval_c.models.nn.phrase_counts import Buckets, PhraseCounts, size_table
 from semeval_c.models.nn.sampler import Sampler
-from semeval_c.models.settings import Rate, TrainingSettings, Weight
+from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.lexical import IDENTITY_COLUMNS, PHRASE_COLUMNS, phrases, word_features
 
@@ -26,13 +26,15 @@ class LightSettings(TrainingSettings):
     learning_rate: PositiveFloat = 3e-3
     variant: Variant = "normalized"
     buckets: PositiveInt = 8192
-    phrase_buckets: PositiveInt = 1_000_003
+    phrase_buckets: Buckets = "auto"
     width: PositiveInt = 48
     layers: PositiveInt = 4
     dropout: Rate = 0.2
     word_dropout: Rate = 0.8
     # New splices in each epoch, for each training text.
     splices: Weight = 1.0
+    # The share of the crops that open with words of another human text.
+    joints: Share = 0.2
     unit_loss: Weight = 2.0
     distance_loss: Weight = 0.5
     # Find the two authors' mean evidence in each text, which holds up on other kinds of text.
@@ -45,7 +47,7 @@ class LightNetwork(Network):
         self.head = Head(settings.width, settings.unit_loss, settings.distance_loss, adaptive=settings.adaptive)
         self.word_dropout = settings.word_dropout
         self.embeddings = nn.Parameter(torch.randn(settings.buckets, settings.width) * 0.02)
-        self.tallies = PhraseCounts(settings.phrase_buckets, PHRASE_COLUMNS, settings.width)
+        self.tallies = PhraseCounts(int(settings.phrase_buckets), PHRASE_COLUMNS, settings.width)
         self.dropout = SharedDropout(settings.dropout)
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
@@ -79,9 +81,13 @@ class Light(NeuralModel[LightSettings]):
             units = " ".join(units).split() or [""]
         inputs = {
             "features": torch.from_numpy(word_features(units, self.settings.buckets)),
-            "phrases": torch.from_numpy(phrases(units, self.settings.phrase_buckets)),
+            "phrases": torch.from_numpy(phrases(units, int(self.settings.phrase_buckets))),
         }
         return Example.of(document, inputs, torch.tensor(cuts))
 
+    def fit(self, data: TrainingData) -> None:
+        size_table(self, data, PHRASE_COLUMNS)
+        super().fit(data)
+
     def prepare(self, data: TrainingData) -> Sampler:
-        return Sampler(self.examples(data), splices=self.settings.splices, crop=(60, 300))
+        return Sampler(self.examples(data), splices=self.settings.splices, crop=(60, 300), joints=self.settings.joints)

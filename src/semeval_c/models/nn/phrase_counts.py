@@ -7,14 +7,34 @@ out look in training just as they will on a new text, so the network learns how 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any, Literal
 
 import torch
+from pydantic import PositiveInt
 from torch import Tensor, nn
 
+from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.nn.batching import Example
 from semeval_c.text.lexical import REPEAT_BUCKETS, REPEAT_ORDERS, TOKEN_PHRASE_COLUMNS
 
+Buckets = PositiveInt | Literal["auto"]
 _MOST = torch.iinfo(torch.int16).max
+# For each n-gram of the training texts, repeats included. That leaves the table about a fifth full.
+_BUCKETS_EACH = 2
+_FEWEST_BUCKETS, _MOST_BUCKETS = 100_000, 2**24
+
+
+def size_table(model: Model[Any], data: TrainingData, columns: int) -> None:
+    """Settle `phrase_buckets=auto`, before the network is built. In a full table every n-gram looks known."""
+    if model.settings.phrase_buckets != "auto":
+        return
+    wanted = _BUCKETS_EACH * columns * sum(document.n_words for document in data.train)
+    # An odd size lets every bit of a hash count.
+    size = (
+        data.earlier.settings.phrase_buckets if data.earlier else min(max(wanted, _FEWEST_BUCKETS), _MOST_BUCKETS) | 1
+    )
+    model.settings = model.settings.model_copy(update={"phrase_buckets": size})
+    model.card.settings["phrase_buckets"] = size
 
 
 class PhraseCounts(nn.Module):
