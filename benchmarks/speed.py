@@ -14,7 +14,6 @@ from tempfile import TemporaryDirectory
 from measuring import RUNS, find, measured, trained
 
 from semeval_c import Document, load, read_documents
-from semeval_c.cli.running import keep_freed_memory
 from semeval_c.evaluation.report.tables import MISSING, Table, number, percent
 from semeval_c.files import official
 from semeval_c.files.data_folder import data_folder
@@ -61,7 +60,6 @@ def _texts(dev: Path, count: int) -> list[Document]:
 
 
 def _work(dev: Path, system: str, mode: str, count: int, device: str | None) -> None:
-    keep_freed_memory()
     predict = _longformer(mode == "padded", device) if system == "longformer" else _ours(system, mode, device)
     documents = _texts(dev, count)
     predict([Document("One text to warm up with.")])

@@ -9,16 +9,16 @@ from pydantic import Field
 from safetensors.numpy import load_file, save_file
 from scipy.optimize import minimize
 
-from semeval_c.decoding.boundary import Calibration, Estimate, Probabilities, log_loss, pool
+from semeval_c.decoding.boundary import Estimate, Probabilities, log_loss, pool
+from semeval_c.decoding.calibration import MIN_TEXTS
 from semeval_c.files.splits import group_key
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.folder import load_model, save_model
+from semeval_c.models.parts import part
 from semeval_c.models.settings import Settings, items
 from semeval_c.progress import log
 from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.document import Document
-from semeval_c.training.pipeline import part
-from semeval_c.training.threshold import MIN_TEXTS
 
 _STATE = "model.safetensors"
 # No member can rule a boundary out: this share of each one's probability is spread over all of them.
@@ -44,7 +44,7 @@ class Ensemble(Model[EnsembleSettings]):
     def _running(self) -> dict[str, Any]:
         return self.settings.model_dump(include={"precision", "runtime"}, exclude_defaults=True)
 
-    def _unseen(self, held_out: Sequence[Document]) -> list[Document]:
+    def unseen(self, held_out: Sequence[Document]) -> list[Document]:
         for member in self.members:
             held_out = member.card.unseen(held_out)
         return list(held_out)
@@ -57,7 +57,7 @@ class Ensemble(Model[EnsembleSettings]):
         self.card.backbones = [backbone for card in cards for backbone in card.backbones]
 
         self.weights = even = np.full(len(self.members), 1 / len(self.members))
-        held_out = self._unseen(data.held_out)
+        held_out = self.unseen(data.held_out)
         self.card.held_out_groups = [] if self.card.dev_file else sorted(set(map(group_key, held_out)))
         if len(held_out) < MIN_TEXTS:
             log.warning(f"Only {len(held_out)} held-out texts are new to every member, so the weights stay equal.")
@@ -89,9 +89,6 @@ class Ensemble(Model[EnsembleSettings]):
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         return list(map(self._pooled, self._estimates(documents)))
-
-    def calibrate(self, held_out: Sequence[Document]) -> Calibration:
-        return super().calibrate(self._unseen(held_out))
 
     def save_state(self, folder: Path) -> None:
         save_file({"weights": self.weights}, folder / _STATE)
