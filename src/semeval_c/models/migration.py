@@ -30,7 +30,8 @@ ABSENT_SETTINGS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (("encoder", "robust"), {"teacher": "", "packed": False}),
     (("robust",), {"head": "gate", "head_rate": 2.0, "calibration_texts": 200}),
     (("char-lstm",), {"joints": 0.0}),
-    (("surprisal",), {"phrase_dropout": 0.0}),
+    (("surprisal",), {"phrase_dropout": 0.0, "pooling": False, "int8": False}),
+    (("light", "surprisal"), {"joints": 0.0}),
 ]
 # Settings that a folder may hold, and that no longer exist.
 DROPPED_SETTINGS: list[tuple[tuple[str, ...], set[str]]] = []

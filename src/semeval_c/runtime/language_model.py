@@ -15,7 +15,7 @@ from semeval_c.errors import UsageError
 from semeval_c.runtime.backbones import Pretrained
 from semeval_c.runtime.cache import Array, Cache
 from semeval_c.runtime.devices import compute_dtype
-from semeval_c.runtime.export import export, wants_onnx
+from semeval_c.runtime.export import export, quantize, wants_onnx
 from semeval_c.runtime.graphs import Graph, cached, cores, exported, on_all_cores
 from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.subwords import Tokens, Window, windows
@@ -36,6 +36,7 @@ class LanguageModel:
     Without scores only the first `layer` layers are loaded and run, and an encoder will do as well.
     With a `vocabulary`, a token is scored against that many of the commonest and against its window's own.
     A tokenizer numbers its tokens in the order of their frequency, and all 50,000 cost as much as five layers.
+    `int8` holds in ONNX Runtime, unless the precision is named.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class LanguageModel:
         layer: int,
         scores: bool,
         vocabulary: int = 0,
+        int8: bool = False,
         revision: str | None = None,
         precision: Precision = "auto",
         runtime: Runtime = "torch",
@@ -60,12 +62,13 @@ class LanguageModel:
         self.width = self.hidden_width + (len(SCORES) if scores else 0)
         self.onnx = wants_onnx(runtime, precision, device, self.backbone.config.hidden_size)
         self.dtype = torch.float32 if self.onnx else self.dtype
+        self.int8 = int8 and self.onnx and precision == "auto"
         self.cache = self._cache(self.layer)
 
     def _cache(self, layer: int) -> Cache:
         code = code_version("runtime", "text/subwords.py")
-        identity = (self.backbone.revision, layer, self.scores, self.vocabulary, str(self.dtype), self.device.type)
-        return Cache("token-features", code, *identity)
+        identity = (self.backbone.revision, layer, self.scores, self.vocabulary, self.int8)
+        return Cache("token-features", code, *identity, str(self.dtype), self.device.type)
 
     @cached_property
     def model(self) -> Any:
@@ -84,12 +87,14 @@ class LanguageModel:
     def _export(self, folder: Path) -> None:
         export(self.model, self._states, lambda tokens: {"ids": torch.arange(5, 5 + tokens)[None]}, folder / _GRAPH)
         del self.model
+        if self.int8:
+            quantize(folder / _GRAPH, embeddings=False)
 
     @cached_property
     def graph(self) -> Graph | None:
         if not self.onnx:
             return None
-        identity = (self.backbone.revision, self.layer, self.scores)
+        identity = (self.backbone.revision, self.layer, self.scores, self.int8)
         folder = cached(identity) or exported(identity, self.backbone.name, self._export)
         return Graph(folder / _GRAPH) if folder else None
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from semeval_c.decoding.boundary import Estimate
-from semeval_c.decoding.decoder import PIECE_WORDS
+from semeval_c.decoding.outputs import PIECE_WORDS
 from semeval_c.models.base import TrainingData
 from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.nn.batching import Batch, Example
@@ -20,18 +20,21 @@ from semeval_c.models.nn.blocks import DilatedConvolutions, SharedDropout, maske
 from semeval_c.models.nn.heads import Head
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.network import Network
-from semeval_c.models.nn.phrase_counts import TokenCues
+from semeval_c.models.nn.phrase_counts import Buckets, TokenCues, size_table
 from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight, items
+from semeval_c.runtime.backbones import Pretrained
 from semeval_c.runtime.devices import compute_dtype
-from semeval_c.runtime.language_model import LanguageModel
+from semeval_c.runtime.language_model import SCORES, LanguageModel
 from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.document import Document, Variant
-from semeval_c.text.lexical import token_cues
+from semeval_c.text.lexical import TOKEN_PHRASE_COLUMNS, token_cues
 from semeval_c.text.subwords import tokenize
 
 # The share of the training texts that would count as of another kind.
 _STRANGE_SHARE = 0.01
+# Scores against this many common tokens place a boundary as well as those against all.
+_SCORED_VOCABULARY = 4096
 
 
 class SurprisalSettings(TrainingSettings):
@@ -41,6 +44,7 @@ class SurprisalSettings(TrainingSettings):
             "backbone": "openai-community/gpt2,FacebookAI/roberta-base",
             "layer": "8,6",
             "token_scores": True,
+            "pooling": False,
             "phrase_buckets": 1,
             "phrase_dropout": 0,
             "noise": 3.0,
@@ -51,7 +55,6 @@ class SurprisalSettings(TrainingSettings):
             "networks": 1,
         },
     }
-    when_absent: ClassVar[Mapping[str, Any]] = {"phrase_dropout": 0.0}
 
     networks: PositiveInt = 2
     epochs: PositiveInt = 14
@@ -60,16 +63,20 @@ class SurprisalSettings(TrainingSettings):
     # One backbone or several, and the layer to read from each.
     backbone: str = "distilbert/distilgpt2,FacebookAI/roberta-base"
     layer: Annotated[str, Field(pattern=r"^[1-9]\d*(,[1-9]\d*)*$", coerce_numbers_to_str=True)] = "4,6"
-    # Add each token's surprisal, entropy and rank under the first backbone, which must then be causal.
+    # Pool the network's answer with a change point in the first backbone's token scores, if that is causal.
+    pooling: bool = False
+    # Also give the network those scores: each token's surprisal, entropy and rank.
     token_scores: bool = False
     # The size of the table that counts short runs of tokens; 1 leaves it nothing to tell.
-    phrase_buckets: PositiveInt = 1_000_003
+    phrase_buckets: Buckets = "auto"
     # The share of the training texts that get no n-gram counts. If it is over 0, a new text gets none either
     # when too few of its n-grams are known: on another kind of text they mislead.
     phrase_dropout: Rate = 0.35
     variant: Variant = "normalized"
     precision: Precision = "auto"
     runtime: Runtime = "auto"
+    # Run the backbones that give no scores in int8, where ONNX Runtime runs them and `precision` is `auto`.
+    int8: bool = True
     width: PositiveInt = 64
     layers: PositiveInt = 4
     feature_dropout: Rate = 0.1
@@ -80,6 +87,8 @@ class SurprisalSettings(TrainingSettings):
     mean_dropout: Share = 0.5
     # New splices in each epoch, for each training text.
     splices: Weight = 0.5
+    # The share of the crops that open with words of another human text.
+    joints: Share = 0.0
     # Train on random parts of at most this many words.
     crop: PositiveInt = 320
     unit_loss: Weight = 2.0
@@ -129,10 +138,10 @@ class SurprisalNetwork(Network):
         super().__init__()
         self.head = Head(settings.width, settings.unit_loss, settings.distance_loss, adaptive=settings.adaptive)
         self.mean_dropout, self.phrase_dropout = settings.mean_dropout, settings.phrase_dropout
-        self.register_buffer("familiar", torch.zeros(()), persistent=bool(settings.phrase_dropout))
+        self.register_buffer("familiar", torch.zeros(()))
         self.projection = Projection(settings, hidden, settings.width)
         self.token_scores = nn.Linear(scores, settings.width) if scores else None
-        self.tallies = TokenCues(settings.phrase_buckets, settings.width)
+        self.tallies = TokenCues(int(settings.phrase_buckets), settings.width)
         self.level = nn.Linear(settings.width, settings.width, bias=False)
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
@@ -158,12 +167,15 @@ class Surprisal(NeuralModel[SurprisalSettings]):
     def readers(self) -> list[LanguageModel]:
         settings = self.settings
         wanted = pinned(self.card, items(settings.backbone))
+        scored = settings.token_scores or (settings.pooling and Pretrained(wanted[0].id, wanted[0].revision).causal)
         return [
             LanguageModel(
                 backbone.id,
                 self.torch_device,
                 layer=int(layer),
-                scores=settings.token_scores and number == 0,
+                scores=scored and number == 0,
+                vocabulary=0 if settings.token_scores else _SCORED_VOCABULARY,
+                int8=settings.int8 and not (scored and number == 0),
                 revision=backbone.revision,
                 precision=settings.precision,
                 runtime=settings.runtime,
@@ -173,7 +185,7 @@ class Surprisal(NeuralModel[SurprisalSettings]):
 
     def build(self) -> SurprisalNetwork:
         hidden = sum(reader.hidden_width for reader in self.readers)
-        return SurprisalNetwork(self.settings, hidden, self.readers[0].width - self.readers[0].hidden_width)
+        return SurprisalNetwork(self.settings, hidden, len(SCORES) * self.settings.token_scores)
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         first, *others = self.readers
@@ -189,7 +201,7 @@ class Surprisal(NeuralModel[SurprisalSettings]):
         hidden, examples = sum(reader.hidden_width for reader in self.readers), []
         for document, text, rows in zip(documents, tokens, features, strict=True):
             arrays = {"hidden": rows[:, :hidden], "scores": rows[:, hidden:]}
-            arrays |= token_cues(text.ids, self.settings.phrase_buckets)
+            arrays |= token_cues(text.ids, int(self.settings.phrase_buckets))
             inputs = {name: torch.from_numpy(values) for name, values in arrays.items()}
             examples.append(Example.of(document, inputs, torch.from_numpy(text.cuts)))
         return examples
@@ -210,6 +222,10 @@ class Surprisal(NeuralModel[SurprisalSettings]):
             estimates.append(replace(estimate, features=means.half().numpy()))
         return estimates
 
+    def fit(self, data: TrainingData) -> None:
+        size_table(self, data, TOKEN_PHRASE_COLUMNS)
+        super().fit(data)
+
     def prepare(self, data: TrainingData) -> Sampler:
         settings, examples = self.settings, self.examples(data)
         sample = torch.cat([e.inputs["hidden"][:200] for e in examples[:: len(examples) // 200 + 1]]).float()
@@ -217,4 +233,5 @@ class Surprisal(NeuralModel[SurprisalSettings]):
             self.set_buffers({"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)})
         known = torch.stack([self.network.members[0].tallies.known(example.inputs).mean() for example in examples])
         self.set_buffers({"familiar": known.nan_to_num().quantile(_STRANGE_SHARE)})
-        return Sampler(examples, splices=settings.splices, crop=(settings.crop // 8, settings.crop))
+        crop = (settings.crop // 8, settings.crop)
+        return Sampler(examples, splices=settings.splices, crop=crop, joints=settings.joints)
