@@ -22,7 +22,7 @@ Root = Annotated[Path, typer.Option("--out", help="The folder that holds each mo
 
 
 def download(
-    source: Annotated[Literal["semeval", "seqxgpt", "roft"], typer.Argument(help="The data set.")] = "semeval",
+    source: Annotated[Literal["semeval", "m4gt", "seqxgpt", "roft"], typer.Argument(help="The data set.")] = "semeval",
     out: OutFolder = Path("data"),
 ) -> None:
     """Fetch and check a public data set. Files already there are kept."""
@@ -50,10 +50,12 @@ def submit(
 ) -> None:
     """Train if needed, predict, check and zip."""
     from semeval_c.entry.submission import MOST_ACCURATE_MODEL, Submission
+    from semeval_c.entry.trust import trust_table
 
     submission = Submission.locate(data, model or next(iter(plugins or ()), None), root)
     for path in submission.build(parse_overrides(overrides), seed, device, adapt=adapt):
         print(path)
+    trust_table(submission.manifest()["trust"]).show()
     if submission.sample:
         log.warning("These files come from the SAMPLE. They are not a submission.")
     elif model is None and not plugins:

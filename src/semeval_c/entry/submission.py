@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from semeval_c.entry.predict import predict_file
+from semeval_c.entry.trust import doubts, trust
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.check import check
 from semeval_c.files import official
 from semeval_c.files.data_folder import DEFAULT_DATA, SAMPLE_NOTICE, data_folder  # noqa: F401
-from semeval_c.files.jsonl import read_documents
+from semeval_c.files.jsonl import read_documents, read_rows, write_rows
 from semeval_c.files.outputs import Form, check_folder, json_lines, json_object, opening
 from semeval_c.files.writing import digest, replacing, sha256, write_json, write_text
 from semeval_c.models.folder import BUNDLED, CONFIG, load_model, locate, model_files, read_card
+from semeval_c.models.identity import answers_identity
 from semeval_c.models.registry import create, known_name, model_type
 from semeval_c.models.settings import RunSettings
 from semeval_c.progress import log
@@ -35,7 +37,8 @@ SAMPLE_MARKER = "SAMPLE-NOT-A-SUBMISSION.txt"
 _LIBRARIES = ("semeval-c", "torch", "transformers", "accelerate", "numpy")
 # Each file of answers, and the file of texts that it answers.
 _ANSWERED = {official.DEV.name: official.DEV.name, official.SUBMISSION_NAME: official.TEST.name}
-_ANSWERING_CODE = ("text", "decoding", "runtime", "models", "training", "entry")
+# Holds a file of the same name for each, with every text's `doubts`.
+_DOUBTS = "doubts"
 
 
 def _is_upload(path: Path) -> bool:
@@ -51,6 +54,7 @@ _SET_ASIDE = {official.SUBMISSION_NAME: _ANSWERS, UPLOAD: Form("an upload", _is_
 _FORMS = {
     official.DEV.name: _ANSWERS,
     **{name + ending: form for name, form in _SET_ASIDE.items() for ending in ("", ".outdated")},
+    **{f"{_DOUBTS}/{name}": json_lines("a file of doubts", lambda row: "expected_error" in row) for name in _ANSWERED},
     MANIFEST: json_object("a submission's manifest", "inputs", "outputs"),
     SAMPLE_MARKER: opening("the notice of a run on the sample", rb"There are no official files"),
 }
@@ -127,25 +131,29 @@ class Submission:
             "format_version": MANIFEST_VERSION,
             "sample": self.sample,
             **card.model_dump(include={"model", "track", "seed", "settings", "backbones", "train_files"}),
-            "adapted": adapt,
             "model_sha256": sha256(saved / CONFIG),
-            "recipe": digest(sha256(saved / CONFIG), running, adapt, code_version(*_ANSWERING_CODE)),
+            "recipe": digest(answers_identity(card), running, adapt, code_version("training", "entry")),
             "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
             "inputs": {name: sha256(path) for name, path in inputs.items()},
         }
         if self.sample:
             write_text(self.folder / SAMPLE_MARKER, SAMPLE_NOTICE + "\n")
         model = cache(lambda: load_model(saved, device, **running))
-        outputs = [output for output, source in _ANSWERED.items() if source in inputs]
+        outputs, reports = [output for output, source in _ANSWERED.items() if source in inputs], {}
         for output in outputs:
             path, source = self.folder / output, _ANSWERED[output]
-            if not (
+            if (
                 before.get("recipe") == manifest["recipe"]
                 and before["inputs"].get(source) == manifest["inputs"][source]
                 and path.exists()
                 and before["outputs"].get(output) == sha256(path)
             ):
-                predict_file(model(), inputs[source], path, adapt=adapt)
+                reports[output] = before["trust"][output]
+            else:
+                predict_file(model(), inputs[source], self.folder / _DOUBTS / output, row=doubts, adapt=adapt)
+                rows = [row.values for row in read_rows(self.folder / _DOUBTS / output)]
+                write_rows(path, ({"id": row["id"], "label": row["label"]} for row in rows))
+                reports[output] = trust(rows)
             check(path, inputs[source])
         if official.TEST.name in inputs:
             self._zip()
@@ -155,6 +163,7 @@ class Submission:
             self._set_aside_upload()
         if not self.sample:
             (self.folder / SAMPLE_MARKER).unlink(missing_ok=True)
+        manifest |= {"adapted": any(report["adapted_texts"] for report in reports.values()), "trust": reports}
         write_json(self.folder / MANIFEST, manifest | {"outputs": {n: sha256(self.folder / n) for n in outputs}})
         return [self.folder / name for name in (*outputs, MANIFEST)]
 
