@@ -1,17 +1,22 @@
-"""Time and peak memory as the input grows: many rows, one long text, and a RoFT file of the published size."""
+"""Time and peak memory as the input grows: many rows, one long text, and RoFT and `make submit` at the published size."""
 
 import argparse
 import csv
-from itertools import cycle, islice
+import shutil
+from collections.abc import Iterable, Iterator
+from itertools import chain, cycle, islice, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from measuring import RUNS, Cost, command, find, flags, toys
 
-from semeval_c import read_documents
+from semeval_c import Document, read_documents
 from semeval_c.evaluation.report.tables import Table, number
 from semeval_c.files import official
 from semeval_c.files.jsonl import write_rows
+
+# The official test set's student essays, and their median length in words. The rest are reviews, like dev's.
+ESSAYS, ESSAY_WORDS = 4000, 379
 
 
 def _row(task: str, size: str, cost: Cost) -> list[str]:
@@ -52,10 +57,44 @@ def roft(scratch: Path) -> list[list[str]]:
     return rows
 
 
+def _filled(corpus: Iterator[Document], lengths: Iterable[int]) -> Iterator[tuple[str, int]]:
+    """Texts of these lengths, with their labels. The corpus's are shorter, so each goes on with others' machine words."""
+    for length in lengths:
+        first = next(corpus)
+        words = list(first.words)
+        while len(words) < length:
+            words += (more := next(corpus)).words[more.gold :]
+        cut = max(first.gold - length // 2, 0)
+        yield " ".join(words[cut : cut + length]), first.gold - cut
+
+
+def submit(data: Path, scratch: Path) -> list[list[str]]:
+    """From an empty cache. It takes hours."""
+    files = sorted(find(data, "corpus.json").parent.glob("train/*.jsonl"))
+    corpus = cycle([d for path in files for d in read_documents(path) if d.one_boundary and 0 < d.gold < d.n_words])
+    train, dev = (list(read_documents(find(data, file.name))) for file in (official.TRAIN, official.DEV))
+    more = islice(cycle(d.n_words for d in train), max(official.TRAIN.rows - len(train), 0))
+    reviews = islice(cycle(d.n_words for d in dev), official.TEST.rows - ESSAYS)
+    texts = {
+        official.TRAIN: [*((d.text, d.gold) for d in train), *_filled(corpus, more)],
+        official.TEST: list(_filled(corpus, chain(reviews, repeat(ESSAY_WORDS, ESSAYS)))),
+    }
+    folder = scratch / "data"
+    for file, rows in texts.items():
+        write_rows(folder / file.name, ({"id": n, "text": text, "label": k} for n, (text, k) in enumerate(rows)))
+    shutil.copy(find(data, official.DEV.name), folder)
+    size = " and ".join(
+        f"{len(rows):,} rows of {sum(t.count(' ') + 1 for t, _ in rows):,} words" for rows in texts.values()
+    )
+    return [_row("submit", size, command("submit", "--data", folder, "--out", scratch / "submissions"))]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder that holds the dev file")
-    parser.add_argument("--only", choices=["rows", "words", "roft"])
+    parser.add_argument(
+        "data", type=Path, help="a folder that holds the dev file; for submit, the training file and the corpus too"
+    )
+    parser.add_argument("--only", choices=["rows", "words", "roft", "submit"])
     whole_text = ["light", "sentence-lstm", "char-lstm", "combined-lstm", "surprisal", "encoder"]
     parser.add_argument("--models", nargs="+", default=whole_text, help="folders in runs/, from `make results`")
     arguments = parser.parse_args()
@@ -65,6 +104,7 @@ def main() -> None:
             "rows": lambda: many_rows(dev, Path(scratch)),
             "words": lambda: long_text(dev, Path(scratch), arguments.models),
             "roft": lambda: roft(Path(scratch)),
+            "submit": lambda: submit(arguments.data, Path(scratch)),
         }
         rows = [row for name, part in parts.items() if arguments.only in (None, name) for row in part()]
     Table("Scale, start-up included", ["task", "size", "seconds", "peak GiB"], rows, names=2).show()
