@@ -1,4 +1,4 @@
-"""Time and peak memory as the input grows: many rows, one long text, and RoFT and `make submit` at the published size."""
+"""Time and peak memory as the input grows: many rows, one long text, and RoFT and `make submit` at full size."""
 
 import argparse
 import csv
@@ -58,7 +58,7 @@ def roft(scratch: Path) -> list[list[str]]:
 
 
 def _filled(corpus: Iterator[Document], lengths: Iterable[int]) -> Iterator[tuple[str, int]]:
-    """Texts of these lengths, with their labels. The corpus's are shorter, so each goes on with others' machine words."""
+    """Labelled texts of these lengths. The corpus's are shorter, so each goes on with others' machine words."""
     for length in lengths:
         first = next(corpus)
         words = list(first.words)
@@ -83,9 +83,8 @@ def submit(data: Path, scratch: Path) -> list[list[str]]:
     for file, rows in texts.items():
         write_rows(folder / file.name, ({"id": n, "text": text, "label": k} for n, (text, k) in enumerate(rows)))
     shutil.copy(find(data, official.DEV.name), folder)
-    size = " and ".join(
-        f"{len(rows):,} rows of {sum(t.count(' ') + 1 for t, _ in rows):,} words" for rows in texts.values()
-    )
+    counts = [(len(rows), sum(text.count(" ") + 1 for text, _ in rows)) for rows in texts.values()]
+    size = " and ".join(f"{rows:,} rows of {words:,} words" for rows, words in counts)
     return [_row("submit", size, command("submit", "--data", folder, "--out", scratch / "submissions"))]
 
 

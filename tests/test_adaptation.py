@@ -1,6 +1,5 @@
 """`--adapt`."""
 
-import json
 from random import Random
 
 import numpy as np
@@ -78,13 +77,3 @@ def test_it_does_nothing_with_few_texts_or_no_frozen_features(cli, light, backbo
         "changes nothing" not in cli("predict", many, "--model", tmp_path / "m", "--out", tmp_path / "p", "--adapt").err
     )
     assert [row["id"] for row in read_jsonl(tmp_path / "p")] == list(range(100, 160))
-
-
-def test_the_manifest_and_the_scores_say_so(cli, tmp_path):
-    options, folder = ("--data", DEV.parent, "--model", "constant", "--out", tmp_path), tmp_path / "constant"
-    cli("submit", *options)
-    before = (folder / DEV.name).stat().st_ino
-    cli("submit", *options, "--adapt")
-    assert (folder / DEV.name).stat().st_ino != before
-    assert json.loads((folder / "manifest.json").read_text())["adapted"]
-    assert "(official, adapted)" in cli("score-submission", *options).out

@@ -157,3 +157,10 @@ def test_a_trained_model_is_the_entry_as_it_is_and_needs_only_the_test_file(cli,
 
 def test_a_slip_in_a_models_name_gets_the_list(cli, data):
     assert "choose from" in cli("submit", "--data", data, "--model", "suprisal", code=2).err
+
+
+def test_the_manifest_does_not_say_adapted_when_nothing_was(cli, data, tmp_path):
+    options = ("--data", data, "--model", "constant")
+    cli("submit", *options, "--adapt")
+    assert not json.loads((tmp_path / "submissions" / "constant" / "manifest.json").read_text())["adapted"]
+    assert "constant (official)" in cli("score-submission", *options).out

@@ -64,7 +64,9 @@ def _learn(model: Model[Any], documents: Sequence[Document], estimates: Sequence
 def _pooled(estimate: Estimate, scores: Array, temperature: float) -> Estimate:
     """Only *where* changes. Calibration is yet to divide by the temperature."""
     inside = softmax(np.log(estimate.probabilities[:-1] + 1e-300) + temperature * scores)
-    return replace(estimate, probabilities=with_human_odds(inside, human_log_odds(estimate.probabilities)))
+    return replace(
+        estimate, probabilities=with_human_odds(inside, human_log_odds(estimate.probabilities)), adapted=True
+    )
 
 
 def _adapted_part(model: Model[Any], documents: Sequence[Document]) -> Iterator[Prediction]:
