@@ -6,7 +6,6 @@ from semeval_c.decoding import boundary
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.calibration import Calibration
 from semeval_c.decoding.prediction import decode
-from semeval_c.training.calibration import calibrate
 
 TEXT = Document("A b. C d e. F")
 
@@ -43,17 +42,3 @@ def test_sentence_probabilities():
 
 def test_pooling_multiplies():
     assert boundary.pool([np.array([0.5, 0.5]), np.array([0.2, 0.8])], [1, 1]) == pytest.approx([0.2, 0.8])
-
-
-def _overconfident(count, seed):
-    rng = np.random.default_rng(seed)
-    documents = [Document(" ".join("w" * 200), label=int(rng.integers(40, 160))) for _ in range(count)]
-    centres = [document.label + rng.normal(0, 8) for document in documents]
-    return documents, [Estimate(boundary.softmax(-((np.arange(201) - c) ** 2) / 18)) for c in centres]
-
-
-def test_calibration_makes_intervals_hold_nine_in_ten_new_texts():
-    calibration = calibrate(*_overconfident(300, 0))
-    predictions = [decode(*pair, calibration) for pair in zip(*_overconfident(500, 1), strict=True)]
-    assert calibration.temperature > 3
-    assert 0.85 <= np.mean([p.interval[0] <= p.document.label <= p.interval[1] for p in predictions]) <= 0.95

@@ -13,7 +13,7 @@ import semeval_c
 from semeval_c import Estimate
 from semeval_c.decoding import chain
 from semeval_c.decoding.chain import Path
-from semeval_c.decoding.outputs import Outputs, mean_opinion
+from semeval_c.decoding.outputs import OPENING, Outputs, mean_opinion
 from semeval_c.models.nn.batching import Example, collate
 from semeval_c.models.nn.heads import PassageHead
 from semeval_c.models.nn.sampler import Mining, Sampler
@@ -54,6 +54,14 @@ def test_the_loss_is_that_of_the_chain_which_decodes():
         assert float(loss) == pytest.approx(math.log(every_path(path)[1].sum()) - right, abs=1e-4)
 
 
+def test_training_moves_the_switches_towards_where_the_author_changes():
+    """The toy texts below share no word between their authors, so they are solved with untrained switches too."""
+    batch = collate([Example({"ids": torch.zeros(9)}, torch.arange(10), 2, later=(6,))], torch.device("cpu"))
+    outputs = torch.zeros(1, batch.mask.shape[1], 4, requires_grad=True)
+    PassageHead(4, 0, 0, adaptive=False)(outputs, batch).sum().backward()
+    assert outputs.grad[0, :, OPENING:].argmin(0).tolist() == [2, 6]
+
+
 def row(number, *sizes):
     """Human and machine words by turns."""
     rng, edges = Random(number), list(itertools.accumulate(sizes))
@@ -69,7 +77,6 @@ def detector(backbones):
     rng = Random(0)
     rows = [row(n, rng.choice([0, 9, 20]), *(rng.randint(10, 25) for _ in range(n % 4 + 1))) for n in range(120)]
     settings = toy_settings("robust", backbones) | {"head": "passages", "prose": True, "epochs": 6, "mined": 20}
-    settings |= {"runtime": "onnx"}
     return semeval_c.train("robust", rows + human_rows(80, 200), held_out=0.3, learning_rate=0.01, **settings)
 
 
@@ -78,6 +85,7 @@ def test_passages_are_found_wherever_they_are(detector, sizes):
     [prediction] = detector.predict(text := row(999, *sizes))
     assert [(span.start, span.end) for span in prediction.spans] == text["spans"]
     assert prediction.machine_found == bool(text["spans"])
+    assert prediction.label == text["label"] or not text["spans"]
     assert prediction.machine_share == pytest.approx(sum(sizes[1::2]) / sum(sizes))
 
 

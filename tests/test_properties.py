@@ -1,5 +1,4 @@
 import contextlib
-import io
 import json
 
 import pytest
@@ -9,7 +8,7 @@ from toys import write_jsonl
 
 import semeval_c
 from semeval_c import Document, SemevalError
-from semeval_c.documents.plain import read_text
+from semeval_c.documents.reading import read_bytes
 from semeval_c.entry.predict import predict_file
 from semeval_c.evaluation.check import check
 from semeval_c.files.roft import read_roft
@@ -66,4 +65,4 @@ def test_readers_give_a_result_or_our_own_error(scratch, content):
         with contextlib.suppress(SemevalError):
             assert read()
     with contextlib.suppress(SemevalError):
-        assert read_text(io.BytesIO(content), "any").strip()
+        assert read_bytes(content, "any").text.strip()

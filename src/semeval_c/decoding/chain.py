@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import Estimate, Probabilities
-from semeval_c.decoding.change_point import LEVELS, Scores, bounded
+from semeval_c.decoding.change_point import Scores, bounded
 
 # Neighbouring words are read with the same context, so their evidence is far from independent.
 EVIDENCE_WEIGHT = 1 / 6
@@ -19,10 +19,13 @@ SHORT_WORDS = 200
 _LEAST_WORDS = 8
 # Log odds against a passage that starts somewhere and runs to the end: that it starts at the first word, that it
 # ends early, that another follows, and that a switch leaves fewer than `_LEAST_WORDS` at an end of the text.
-_FIRST_WORD, _CLOSING, _ANOTHER_PASSAGE, _NEAR_AN_END = -1.5, 0.5, -3.0, -2.0
+_FIRST_WORD, _CLOSING, _ANOTHER_PASSAGE, _NEAR_AN_END = -2.0, 0.5, -5.0, -2.0
+# Evidence is bounded by this, and its mean is at one of these pairs of levels, a human's and a machine's.
+_LIMIT = 3
+_LEVELS = np.array([(human, machine) for human in range(-6, 4) for machine in range(human + 2, 7)]) / 2
 # The line between the authors is at 0 on familiar text, and strays about this far on others.
-_MIDDLE_SPREAD = 2.0
-_PEAK_WORDS, _BELOW_PEAK = 30, 1.25
+_MIDDLE_SPREAD = 1.2
+_PEAK_WORDS, _BELOW_PEAK = 30, 0.95
 _NEAR_WORDS = 7
 _CERTAIN = 1e4
 # How many words, over all the paths solved side by side, are in memory at once.
@@ -133,7 +136,7 @@ class Chain:
     own_switches: bool = True
     # Where it is. How far evidence scatters round an author's level, allowing for its dependence on its neighbours':
     variance: float = 12.0
-    joint_weight: float = 0.8
+    joint_weight: float = 1.0
     # The say of the network's own chain, which trusts the evidence's level, in where the first passage starts.
     own_share: float = 0.0
 
@@ -161,8 +164,8 @@ class Chain:
 
         The machine's level is near the text's peak. Else the drift of a long human text would outweigh a short passage.
         """
-        values = bounded(np.asarray(estimate.evidence))
-        n, pairs = len(values), LEVELS[LEVELS[:, 1] >= _running_mean(values, _PEAK_WORDS).max() - _BELOW_PEAK]
+        values = bounded(np.asarray(estimate.evidence), _LIMIT)
+        n, pairs = len(values), _LEVELS[_LEVELS[:, 1] >= _running_mean(values, _PEAK_WORDS).max() - _BELOW_PEAK]
         switch = self.joint_weight * _joints(estimate) - math.log(n)
         closing = switch + _CLOSING + _NEAR_AN_END * (np.arange(n) >= n - _LEAST_WORDS)
         for levels in np.array_split(pairs, min(len(pairs) * n // _AT_ONCE + 1, len(pairs))):

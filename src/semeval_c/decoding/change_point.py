@@ -11,26 +11,26 @@ from semeval_c.decoding.boundary import Estimate, softmax, with_human_odds
 Scores = NDArray[np.float64]
 _LIMIT = 4
 # The pairs of means, a human's and a machine's, that bounded log odds may have in a text.
-LEVELS = np.array([(human, machine) for human in range(-6, 1) for machine in range(human + 2, 7)]) / 1.5
+_LEVELS = np.array([(human, machine) for human in range(-6, 1) for machine in range(human + 2, 7)]) / 1.5
 # Neighbouring units see the same words, so their evidence is far from independent.
 _VARIANCE = 24
 
 
-def bounded(log_odds: NDArray[Any]) -> Scores:
+def bounded(log_odds: NDArray[Any], limit: float) -> Scores:
     """So that a few very sure units cannot decide."""
-    return _LIMIT * np.tanh(np.asarray(log_odds, np.float64) / _LIMIT)
+    return limit * np.tanh(np.asarray(log_odds, np.float64) / limit)
 
 
 def adaptive_evidence(log_odds: NDArray[Any], cuts: NDArray[Any]) -> Scores:
     """The score of a boundary after each number of units in `cuts`, without taking 0 to divide the two authors.
 
     Log odds often rise from very human to slightly human, and a plain sum then runs to the text's end. So each side
-    is taken to scatter round a mean of its own, and the likelihood is summed over every pair of `LEVELS`.
+    is taken to scatter round a mean of its own, and the likelihood is summed over every pair of `_LEVELS`.
     """
-    values = bounded(log_odds)
+    values = bounded(log_odds, _LIMIT)
     before, scores = np.append(0, values.cumsum())[cuts], np.full(len(cuts), -np.inf)
     after, units_after = values.sum() - before, len(values) - cuts
-    for human, machine in LEVELS.tolist():
+    for human, machine in _LEVELS.tolist():
         fit = human * (before - human * cuts / 2) + machine * (after - machine * units_after / 2)
         np.logaddexp(scores, fit / _VARIANCE, out=scores)
     return scores

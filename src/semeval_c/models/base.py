@@ -120,8 +120,8 @@ class Model(ABC, Generic[S]):
                     f"{self.card.model} must give a text of {n} words {n + 1} probabilities that add up to 1; "
                     f"it gave {p.size} that add up to {p.sum():.4g}"
                 )
-            if estimate.evidence is not None and np.shape(estimate.evidence) != (n,):
-                raise DataError(f"{self.card.model} must give each of a text's {n} words one value of evidence")
+            if (own := estimate.evidence) is not None and (np.shape(own) != (n,) or np.isnan(own).any()):
+                raise DataError(f"{self.card.model} must give each of a text's {n} words one number as evidence")
             if estimate.label is not None and not 0 <= estimate.label <= n:
                 raise DataError(f"{self.card.model} gave the label {estimate.label} to a text of {n} words")
         return [replace(estimate, probabilities=np.asarray(estimate.probabilities, float)) for estimate in estimates]

@@ -24,7 +24,7 @@ _WHETHER = {
     "offset": (-1.0, 1.0, 2.0),
     "centring": (0.25, 0.5, 0.75),
 }
-_WHERE = {"variance": (6.0, 24.0), "joint_weight": (0.4, 1.2), "own_share": (0.25, 0.5)}
+_WHERE = {"variance": (4.0, 7.0, 20.0), "joint_weight": (0.6, 1.4), "own_share": (0.25, 0.5)}
 # A choice among settings takes this many texts, and a gain of this share of the loss. Less would be chance.
 _LEAST_TEXTS, _LEAST_GAIN = 100, 0.02
 _MOST_PLACED = 1000

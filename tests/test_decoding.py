@@ -1,0 +1,143 @@
+"""From evidence to the one answer."""
+
+import tracemalloc
+from dataclasses import replace
+from itertools import cycle, islice
+
+import numpy as np
+import pytest
+
+from semeval_c import Document, Estimate
+from semeval_c.decoding import chain, outputs
+from semeval_c.decoding.boundary import with_human_odds
+from semeval_c.decoding.calibration import Calibration
+from semeval_c.decoding.chain import Chain
+from semeval_c.decoding.change_point import change_point, from_evidence
+from semeval_c.decoding.prediction import NO_INTERVALS, decode
+from semeval_c.text.blocks import Block
+from semeval_c.text.view import View
+
+DETECTOR = Calibration(tail=0.04, human_odds=(1.0, 0.0), chain=Chain())
+SENTENCE = "They said that the road was closed by the flood."
+
+
+def text(n_words, sentence=SENTENCE, **fields):
+    return Document(" ".join(islice(cycle(sentence.split()), n_words)), fields=fields)
+
+
+def estimate(*parts, switches=None):
+    """Noisy evidence at each (words, level) in turn."""
+    evidence = np.concatenate([np.full(words, float(level)) for words, level in parts])
+    evidence += np.random.default_rng(0).normal(0, 0.5, len(evidence))
+    return Estimate(np.ones(len(evidence) + 1) / (len(evidence) + 1), evidence=evidence, switches=switches)
+
+
+def answer(*parts, **more):
+    return decode(text(sum(words for words, _ in parts)), estimate(*parts, **more), DETECTOR)
+
+
+@pytest.mark.parametrize(
+    ("parts", "spans"),
+    [
+        ([(100, -3), (60, 3), (200, -3)], [(100, 160)]),
+        ([(60, 3), (200, -3)], [(0, 60)]),
+        ([(50, -3), (40, 3), (150, -3), (90, 3)], [(50, 90), (240, 330)]),
+        ([(120, 3)], [(0, 120)]),
+    ],
+)
+def test_the_label_is_where_the_first_passage_starts(parts, spans):
+    prediction = answer(*parts)
+    assert [(span.start, span.end) for span in prediction.spans] == spans
+    assert prediction.label == spans[0][0]
+
+
+@pytest.mark.parametrize("levels", [(-4, -1), (-1.5, 1.5), (1, 4)])
+def test_the_boundary_does_not_depend_on_the_level(levels):
+    assert answer((70, levels[0]), (90, levels[1])).label == pytest.approx(70, abs=5)
+
+
+def test_switch_scores_place_the_boundary_by_their_peaks_and_not_by_their_level():
+    switches = np.full((160, 2), -5.0)
+    switches[:40] = 3, -13
+    switches[66] += 8
+    assert answer((70, -2), (90, 0), switches=switches).label == 66
+
+
+def test_the_drift_of_a_long_human_text_is_not_marked_beside_a_real_passage():
+    prediction = answer((600, -4), (700, -1), (100, 3), (600, -4))
+    assert [(span.start, span.end) for span in prediction.spans] == [pytest.approx((1300, 1400), abs=3)]
+
+
+def test_a_model_with_one_boundary_starts_its_passage_at_its_label_too():
+    own = replace(estimate((50, -3), (50, 3)), label=44)
+    assert [(span.start, span.end) for span in decode(text(100), own, Calibration()).spans] == [(44, 100)]
+
+
+@pytest.mark.parametrize("document", [text(24), text(100, "Die Straße wurde wegen des Hochwassers gesperrt.")])
+def test_a_text_that_cannot_be_judged_is_not_accused(document):
+    sure = estimate((document.n_words, 6))
+    details = decode(document, sure, DETECTOR).details()
+    assert (details["verdict"], details["machine_found"], details["spans"]) == ("undecided", False, [])
+    assert details["p_all_human"] < DETECTOR.threshold
+    never_saw_a_human = decode(document, sure, Calibration())
+    assert (never_saw_a_human.verdict, never_saw_a_human.machine_found) == ("undecided", True)
+
+
+@pytest.mark.parametrize(("level", "verdict"), [(-4, "undecided"), (4, "machine")])
+def test_nothing_found_in_a_partly_read_text_is_undecided(level, verdict):
+    view = View.of(text(100, blocks=[Block(len(text(60).text), 10**6, "table")]), prose=True)
+    prediction = decode(view, estimate((60, level)), DETECTOR)
+    assert prediction.verdict == verdict
+    assert prediction.sentences[-1].p == 0
+
+
+def test_sentences_cover_the_text_and_agree_with_the_passages():
+    prediction = answer((30, -4), (20, 4), (20, -4))
+    sentences = prediction.details()["sentences"]
+    assert [prediction.document.text[s["start_char"] : s["end_char"]] for s in sentences] == [SENTENCE] * 7
+    assert [(s["start"], s["end"]) for s in sentences if s["p"] > 0.5] == [(30, 40), (40, 50)]
+    assert sentences[3]["p"] == pytest.approx(prediction.p_machine[30:40].mean(), abs=1e-4)
+
+
+def test_sure_answers_keep_their_order_in_the_details():
+    estimates = [Estimate(with_human_odds(np.ones(50) / 50, odds)) for odds in (-400, -30, -20, 20, 25)]
+    chances = [decode(text(50), own, Calibration()).details()["p_all_human"] for own in estimates]
+    assert (np.diff([0, *chances, 1]) > 0).all()
+
+
+@pytest.mark.parametrize(("calibration", "calibrated"), [(Calibration(), False), (DETECTOR, True)])
+def test_an_interval_that_was_never_calibrated_says_so(calibration, calibrated):
+    details = decode(text(100), estimate((100, 0)), calibration).details()
+    assert details["interval_calibrated"] == (NO_INTERVALS not in details["warnings"]) == calibrated
+
+
+def test_a_methods_own_scores_give_the_boundary_and_the_chance_in_any_units():
+    words = 1000 + 50 * estimate((80, 0), (60, 1)).evidence
+    prediction = decode(text(140), from_evidence(words, np.log(3)), Calibration())
+    assert (prediction.label, prediction.p_all_human) == (pytest.approx(80, abs=2), pytest.approx(0.25))
+    assert change_point(-words).max() == pytest.approx(0, abs=1)
+
+
+def test_a_very_long_text_is_read_in_pieces_and_joined(monkeypatch):
+    def run(documents):
+        read.extend(document.n_words for document in documents)
+        lengths = (np.array([len(word) for word in document.words]) for document in documents)
+        return [outputs.Outputs(np.repeat(own, own)[None, :, None], np.append(0, own.cumsum())) for own in lengths]
+
+    read, document = [], Document(f" {text(21).text}  a\nb ")
+    [whole] = run([document])
+    monkeypatch.setattr(outputs, "PIECE_WORDS", 8)
+    [joined] = outputs.in_pieces([document], run)
+    assert read == [25, 8, 8, 8, 1]
+    assert (joined.rows.tolist(), joined.cuts.tolist()) == (whole.rows.tolist(), whole.cuts.tolist())
+
+
+def test_decoding_a_very_long_text_takes_a_few_numbers_a_word(monkeypatch):
+    monkeypatch.setattr(chain, "_AT_ONCE", 4096)
+    own = estimate((15_000, -3), (100, 4), (5_000, -3))
+    tracemalloc.start()
+    spans = decode(text(20_100), own, replace(DETECTOR, human_odds=None)).spans
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [(span.start, span.end) for span in spans] == [(15_000, 15_100)]
+    assert peak < 300 * 20_000
