@@ -18,6 +18,13 @@ HOW_TO_REGISTER = (
     "A model of your own is made known by --plugin module:Class (PLUGIN= with make), by semeval_c.register, "
     f"or by an entry point in the group {ENTRY_POINTS}."
 )
+# These need no training file.
+RIVALS = {
+    "log-rank": "rivals.zero_shot.LogRank",
+    "fast-detectgpt": "rivals.zero_shot.FastDetectGPT",
+    "binoculars": "rivals.zero_shot.Binoculars",
+    "classifier": "rivals.classifier.Classifier",
+}
 MODELS = {
     "constant": "baselines.trivial.Constant",
     "ratio": "baselines.trivial.Ratio",
@@ -38,6 +45,7 @@ MODELS = {
     "encoder": "evidence.fine_tuned.Encoder",
     "compact": "evidence.fine_tuned.Compact",
     "ensemble": "evidence.ensemble.Ensemble",
+    **RIVALS,
 }
 _registered: dict[str, type[Model[Any]]] = {}
 
