@@ -112,12 +112,3 @@ def with_human_odds(inside: Probabilities, log_odds: float) -> Probabilities:
     """Join *where* (a distribution over the words) and *whether* (the log odds of no machine text)."""
     machine, human = softmax(np.array([0.0, np.clip(log_odds, -500, 500)]))
     return np.append(inside * machine, human)
-
-
-def __getattr__(name: str) -> Any:
-    """Until every import names their new files."""
-    if name not in ("Calibration", "Chain"):
-        raise AttributeError(name)
-    from semeval_c.decoding import calibration
-
-    return getattr(calibration, name)

@@ -103,8 +103,7 @@ class Calibration:
 
     def at_rate(self, rate: float) -> "Calibration":
         """At the stored point that finds most while no kind of writer is flagged more often than `rate`."""
-        if not 0 < rate < 1:
-            raise UsageError(f"--rate is a share between 0 and 1, such as 0.01 for 1%; {rate:g} is not")
+        check_rate(rate)
         if not self.curve:
             raise UsageError(
                 "this model stores no curve of thresholds, so --rate has none to pick from; "
@@ -156,6 +155,11 @@ class Calibration:
     def tail_of(self, estimate: Estimate) -> float:
         """The fitted tail is that of familiar texts."""
         return self.tail ** (1 - estimate.unfamiliarity) * _PLAIN_TAIL**estimate.unfamiliarity
+
+
+def check_rate(rate: float) -> None:
+    if not 0 < rate < 1:
+        raise UsageError(f"--rate is a share between 0 and 1, such as 0.01 for 1%; {rate:g} is not")
 
 
 def _position_prior(n_words: int, alpha: float, beta: float) -> Probabilities:

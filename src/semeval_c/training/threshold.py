@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semeval_c.decoding.calibration import MIN_TEXTS, Calibration, Point, Writers  # noqa: F401
+from semeval_c.decoding.calibration import Calibration, Point, Writers, check_rate
 from semeval_c.decoding.prediction import Prediction
-from semeval_c.errors import DataError, UsageError
+from semeval_c.errors import DataError
 from semeval_c.text import verdict
 from semeval_c.text.document import Document
 
@@ -104,8 +104,7 @@ def judged(predictions: Iterable[Prediction]) -> list[Human]:
 
 def check_enough(texts: int, rate: float) -> None:
     """To flag one in `n` with any confidence takes `n` texts."""
-    if not 0 < rate < 1:
-        raise UsageError(f"--rate is a share between 0 and 1, such as 0.01 for 1%; {rate:g} is not")
+    check_rate(rate)
     if texts < (needed := math.ceil(1 / rate - 1e-9)):
         cure = f", or a --rate of {math.ceil(1000 / texts) / 1000:g} or more" if texts > 1 else ""
         raise DataError(
