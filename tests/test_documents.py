@@ -1,126 +1,201 @@
-"""Word, PDF and folders. The texts are model-written."""
+"""What holds for every kind of file, and the kinds other than Word and PDF. The texts are model-written."""
 
 import io
+import json
 import subprocess
 import zipfile
+from pathlib import Path
 
 import docx
 import pytest
-from telltale import ENDING, ESSAY, FIRST, MIDDLE, OPENING, PARAGRAPHS, TITLE
-from toy_documents import PICTURE, line, locked_pdf, pdf_essay, pdf_file, saved, set_in_type, word_essay, word_file
+from docx.shared import Inches, Pt, RGBColor
+from PIL import Image
+from telltale import ESSAY, FIRST, MIDDLE, OPENING, PARAGRAPHS, SECOND, TITLE
+from toy_documents import (
+    PICTURE,
+    essay_in,
+    judged,
+    left_out,
+    line,
+    locked_pdf,
+    odt_file,
+    pdf_essay,
+    pdf_file,
+    read,
+    rtf_file,
+    tex_file,
+    unread,
+    word_essay,
+    word_file,
+    zipped,
+)
 
-from semeval_c.documents import package, pdf, reading
+from semeval_c.documents import package
+from semeval_c.documents.reading import OtherKindError, read_pasted
 from semeval_c.errors import DataError
-from semeval_c.text.prose import read_prose
 
-WORDS = " ".join(PARAGRAPHS)
+FORMATS = ["txt", "docx", "pdf", "odt", "rtf", "html", "tex"]
 OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(100)
+ODT = "application/vnd.oasis.opendocument.text"
 
 
-def read(data, name="essay"):
-    return reading.read_bytes(data, name)
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_every_format_gives_the_same_text_verdict_and_passages(suffix, examine, tmp_path):
+    (path := tmp_path / f"essay.{suffix}").write_bytes(essay_in(suffix))
+    answer = examine(path, "--json").json
+    assert answer["text"].replace("’", "'") == ESSAY  # TeX curls an apostrophe.
+    assert (answer["verdict"], answer["passages"]) == ("machine", [FIRST, SECOND])
+    assert answer["blocks"][0] == {"start": 0, "end": len(TITLE), "kind": "heading"}
 
 
-def left_out(document):
-    return [(document.text[block.start : block.end], block.kind) for block in read_prose(document).blocks]
-
-
-def run(text, properties=""):
-    return f'<w:r><w:rPr>{properties}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
-
-
-def zipped(**members):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return stream.getvalue()
-
-
-@pytest.mark.parametrize("make", [word_essay, pdf_essay, ESSAY.encode])
-def test_every_format_gives_the_same_text_and_the_same_prose(make):
-    document = read(make())
-    assert document.text == ESSAY
-    assert read_prose(document).document.text == WORDS
-    assert left_out(document)[0] == (TITLE, "heading")
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_the_content_decides_the_format_and_not_the_name(suffix):
+    assert judged(read(essay_in(suffix), "standard input")) == " ".join(PARAGRAPHS)
+    assert read(word_essay(), f"essay.{suffix}").text == read(pdf_essay(), f"essay.{suffix}").text == ESSAY
 
 
 @pytest.mark.program("soffice")
-def test_so_do_the_copies_that_libreoffice_saves(tmp_path):
-    (tmp_path / "essay.docx").write_bytes(word_essay())
+def test_libreoffices_copies_are_read_alike(tmp_path):
+    file, picture = docx.Document(io.BytesIO(word_essay())), io.BytesIO()
+    file.paragraphs[2].add_run(" gonna").font.color.rgb = RGBColor(255, 255, 255)
+    file.paragraphs[4].add_run(" stuff").font.size = Pt(1)
+    file.paragraphs[3]._p.addprevious((table := file.add_table(2, 2))._tbl)
+    for cell, text in zip(table._cells, ["Year", "Ships", "1850", "212"], strict=True):
+        cell.text = text
+    Image.new("L", (3, 2)).save(picture, "PNG")
+    file.add_picture(picture, Inches(300 / 72))
+    file.save(tmp_path / "essay.docx")
     office = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless", "--convert-to"]
-    for suffix, target in {"pdf": "pdf", "txt": "txt:Text (encoded):UTF8"}.items():
-        subprocess.run([*office, target, "essay.docx"], cwd=tmp_path, check=True, capture_output=True)
-        assert read_prose(read((tmp_path / f"essay.{suffix}").read_bytes())).document.text == WORDS
+    for suffix in ("pdf", "odt", "rtf", "html"):
+        subprocess.run([*office, suffix, "essay.docx"], cwd=tmp_path, check=True, capture_output=True)
+        document = read((tmp_path / f"essay.{suffix}").read_bytes())
+        assert (judged(document), unread(document)) == (" ".join(PARAGRAPHS), [("picture", 100)]), suffix
+        assert left_out(document)[1] == ("Year\tShips\n1850\t212", "table"), suffix
+
+
+def odt(body):
+    styles = {"white": 'fo:color="#ffffff"', "tiny": 'fo:font-size="1pt"', "hidden": 'text:display="none"'}
+    style = '<style:style style:name="{}" style:family="text"><style:text-properties {}/></style:style>'
+    return odt_file(f"<text:p>{body}</text:p>", "".join(style.format(*each) for each in styles.items()))
+
+
+def html(body):
+    return f"<html><style>.a{{color:#fff}} p .b, .c{{display:none}} a:odd{{color:red}}</style><p>{body}".encode()
+
+
+ONE_LINE = {
+    **{
+        f"odt, {name}": odt(f'One <text:span text:style-name="{name}">gonna </text:span>line.')
+        for name in ("white", "tiny", "hidden")
+    },
+    "odt, a comment": odt("One <office:annotation><text:p>Why?</text:p></office:annotation>line."),
+    "odt, a deletion": odt("<text:tracked-changes><text:p>Old</text:p></text:tracked-changes>One<text:s/>line."),
+    "odt, wrapped markup": odt("\n  One\n  <text:a>line</text:a>."),
+    "rtf, white": rtf_file(r"One {\cf1 gonna }line."),
+    "rtf, white until plain": rtf_file(r"One \cf1 gonna \plain line."),
+    "rtf, white on navy": rtf_file(r"One {\highlight2\cf1 line.}"),
+    "rtf, tiny, hidden and deleted": rtf_file(r"One {\fs2 a }{\v b }{\deleted c }line."),
+    "rtf, a head and a comment": rtf_file(r"{\header Lee 1\par}One {\*\annotation Why?\par}line."),
+    "rtf, a link": rtf_file(r'One {\field{\*\fldinst{HYPERLINK "https://example.org"}}{\fldrslt{\ul line}}}.'),
+    "rtf, escapes": rtf_file(r"\'4fne \uc1\u108?ine."),
+    "rtf, raw bytes": rtf_file(r"One {\*\objdata\bin2 }{}line."),
+    "html, classes": html("One <span class=a>gonna </span><i class=b>stuff </i>line."),
+    "html, styles": html('One <b style="font-size:1px">a </b><font color=white>b </font><i hidden>c </i>line.'),
+    "html, white on black": html('<span style="background:black">One <b class=a>line.</b></span>'),
+    "html, a script and a comment": html("One\n <script>let a = '<p>b';</script><!-- c -->li<wbr>ne&#46;"),
+    "tex, a comment": tex_file("One % why?\n\\emph{line}\\label{a}.\\vspace{1cm}\\pagestyle{empty}"),
+    "tex, white": tex_file(r"One \textcolor{white}{gonna }{\color{white}stuff }\textcolor{red}{line}."),
+    "tex, a link": tex_file(r"One \href{https://example.org}{line}."),
+    "tex, the writer's commands": tex_file(
+        r"\one{} \strong{line}.", r"\newcommand{\one}{One\one}\newcommand{\strong}[1]{#1}"
+    ),
+    "tex, skipped": tex_file("One\n\\iffalse\nold\n\\fi line.\n\\begin{comment}\nolder\n\\end{comment}"),
+    "pasted tags": b"<p class='a'>One <strong>line</strong>&#46;</p>",
+}
+
+
+@pytest.mark.parametrize("kind", ONE_LINE)
+def test_only_what_is_shown_is_read(kind):
+    assert read(ONE_LINE[kind]).text == "One line."
+
+
+START, END = OPENING[:20], OPENING[20:]
+STRUCTURED = {
+    "odt": odt_file(
+        f"<text:p>{START}<text:note><text:note-citation>1</text:note-citation><text:p>A note.</text:p></text:note>{END}"
+        '<draw:frame svg:width="300pt" svg:height="200pt"><draw:image/></draw:frame></text:p>'
+        f'<text:p text:style-name="Quotations">{FIRST}</text:p><table:table><table:table-row>'
+        f"<table:table-cell><text:p>Point</text:p></table:table-cell><table:table-cell><text:p>{MIDDLE}</text:p>"
+        "</table:table-cell></table:table-row></table:table>",
+        '<style:style style:name="Quotations" style:family="paragraph"/>',
+    ),
+    "rtf": rtf_file(
+        rf"{START}{{\*\footnote\pard A note.}}{END}{{\*\shppict{{\pict\picwgoal6000\pichgoal4000 00}}}}"
+        rf"{{\nonshppict{{\pict 00}}}}\par\s7 {FIRST}\par\pard\trowd\intbl Point\cell {MIDDLE}\cell\row"
+    ),
+    "html": html(
+        f'{START}<a href="#fn1">1</a>{END}<img width=400 height=267><blockquote><p>{FIRST}</blockquote>'
+        f"<table><tr><td>Point<td>{MIDDLE}</table><ol><li id=fn1>A note.</ol>"
+    ),
+    "tex": tex_file(
+        rf"{START}\footnote{{A note.}}{END}\includegraphics[width=300pt,height=200pt]{{a}}"
+        rf"\begin{{quote}}{FIRST}\end{{quote}}\begin{{tabular}}{{ll}}\hline Point & {MIDDLE}\\\end{{tabular}}"
+    ),
+}
+
+
+@pytest.mark.parametrize("suffix", STRUCTURED)
+def test_notes_pictures_quotations_and_worksheets_are_known_in_each_format(suffix):
+    document = read(STRUCTURED[suffix])
+    assert (judged(document), unread(document)) == (f"{OPENING} {MIDDLE}", [("picture", 100)])
+    assert left_out(document) == [(FIRST, "quotation"), ("Point", "table"), ("A note.", "references")]
+
+
+def test_latex_opens_no_other_file_and_says_so(tmp_path):
+    (tmp_path / "b.tex").write_text(FIRST)
+    document = read(tex_file(rf"{MIDDLE}\input{{{tmp_path / 'b'}}}"))
+    assert (document.text, unread(document)) == (MIDDLE, [("unreadable", 500)])
 
 
 @pytest.mark.parametrize(
-    ("markup", "text"),
+    ("pasted", "text"),
     [
-        (f"<w:ins>{run('new ')}</w:ins><w:del><w:r><w:delText>old </w:delText></w:r></w:del>", "A new word"),
-        (f"<w:moveFrom>{run('there ')}</w:moveFrom><w:moveTo>{run('here ')}</w:moveTo>", "A here word"),
-        (run("hidden ", "<w:vanish/>") + run("shown ", '<w:vanish w:val="0"/>'), "A shown word"),
-        (f"<w:hyperlink>{run('linked ')}</w:hyperlink>", "A linked word"),
-        (f"<w:sdt><w:sdtContent>{run('filled ')}</w:sdtContent></w:sdt>", "A filled word"),
-        (f"<w:r><w:instrText>CITATION Byr98</w:instrText></w:r>{run('(Byrne) ')}", "A (Byrne) word"),
-        ("<w:r><w:t>by</w:t><w:noBreakHyphen/></w:r>", "A by-word"),
+        ("<p>It&rsquo;s one.</p>\n<p>Two\nlines.</p>", "It’s one.\n\nTwo lines."),
+        (
+            "Title\n\nIt is <b>bold</b>.<br>If a<b and c>d, R&D &copy.",
+            "Title\n\nIt is bold.\nIf a<b and c>d, R&D &copy.",
+        ),
+        ("Fish &amp; chips", "Fish & chips"),
+        ("<p>A <script> tag, or a <!-- mark, hides nothing.</p>", "A <script> tag, or a <!-- mark, hides nothing."),
+        ("<style>p{margin:0}</style><div>One<!-- a --></div><div>Two</div>", "One\n\nTwo"),
+        ("Put it between <p> and </p> tags.  ", "Put it between <p> and </p> tags."),
+        ("So `<b>a</b>` is bold:\n```\n<p>a&amp;b</p>\n```", "So `<b>a</b>` is bold:\n```\n<p>a&amp;b</p>\n```"),
     ],
 )
-def test_word_is_read_as_it_is_shown(markup, text):
-    assert read(word_file(f"<w:p>{run('A ')}{markup}{run('word')}</w:p>")).text == text
+def test_tags_in_plain_text_are_dropped_unless_they_are_its_subject(pasted, text):
+    assert read_pasted(pasted, "text").text == read(pasted.encode()).text == text
 
 
-def test_a_deleted_paragraph_mark_joins_two_paragraphs():
-    deleted = "<w:pPr><w:rPr><w:del/></w:rPr></w:pPr>"
-    assert read(word_file(f"<w:p>{deleted}{run('One ')}</w:p><w:p>{run('line.')}</w:p>")).text == "One line."
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_plain_text_is_read_as_saved(encoding):
+    text = "It’s a “café” — naïve, €5"
+    assert read(f"{text}\r\nTwo\rThree\n".encode(encoding)).text == f"{text}\nTwo\nThree"
 
 
-def test_a_table_is_shown_in_its_place_and_is_not_prose():
-    file = docx.Document()
-    file.add_paragraph(OPENING)
-    table = file.add_table(3, 2)
-    for cell, text in zip(table._cells, ["Year", "Ships", "1850", "212", "", ""], strict=True):
-        cell.text = text
-    table.cell(2, 0).merge(table.cell(2, 1)).text = "Both"
-    file.add_paragraph(MIDDLE)
-    document = read(saved(file))
-    assert left_out(document) == [("Year\tShips\n1850\t212\nBoth", "table")]
-    assert read_prose(document).document.text == f"{OPENING} {MIDDLE}"
+@pytest.mark.parametrize("mark", ["\uf0b7\t", "\u200b", "\u00ad", "\ufffd", "\x85", "Ã©"])
+def test_valid_utf8_is_never_mended(mark):
+    assert read(f"{mark}It’s{mark} so.".encode()).text == f"{mark}It’s{mark} so."
 
 
-def test_prose_is_judged_whatever_box_or_style_it_was_put_in():
-    file = docx.Document()
-    label, answer = file.add_table(1, 2).rows[0].cells
-    label.text, answer.text = "Your answer", OPENING
-    file.add_heading(FIRST, 1)
-    assert read_prose(read(saved(file))).document.text == f"{OPENING} {FIRST}"
+@pytest.mark.parametrize("stray", [b"\x92", b"\xe9", b"\x81", b"\xe2\x80", b"\xff"])
+@pytest.mark.parametrize("text", ["It’s a “café” — naïve, €5 😀", "Zoë", "Voilà, Łódź and 北京…"])
+def test_a_stray_byte_costs_no_other_character(stray, text):
+    before, _, after = read(b"%s | a%sb | %s" % (text.encode(), stray, text.encode())).text.split(" | ")
+    assert before == after == text
 
 
-def test_a_pdf_rejoins_broken_words_and_keeps_real_hyphens():
-    lines = [
-        "The harbour silted up in a single winter, and many of the fisher-",
-        "men left for the north. Those who stayed on opened the now well-",
-        "known hotel by the old pier, which is still run by the same Anglo-",
-        "Irish family.",
-    ]
-    text = read(pdf_file([set_in_type([lines])])).text
-    assert text == "".join(lines).replace("fisher-", "fisher")
-
-
-def test_a_sentence_runs_on_over_a_page_break_and_its_footnote():
-    first = ["The harbour at Westport silted up in a single winter, and the town"] * 3
-    note = line("1 Byrne, Grain and Rail, p. 12.", 660, 8)
-    document = read(pdf_file([set_in_type([first]) + note + line("1", 750), set_in_type(["found other work."])]))
-    assert read_prose(document).document.text == " ".join([*first, "found other work."])
-    assert left_out(document) == [("1 Byrne, Grain and Rail, p. 12.", "references")]
-
-
-def test_a_page_that_is_only_a_picture_is_named():
-    document = read(pdf_file([set_in_type([ENDING]), PICTURE]))
-    assert (document.text, document.fields["warnings"]) == (
-        ENDING,
-        ("Pages that hold only pictures were not read: 2.",),
-    )
+def test_a_web_page_is_read_in_the_encoding_that_it_declares():
+    assert read("<html><meta charset=macintosh><p>It’s a café".encode("mac_roman")).text == "It’s a café"
 
 
 UNREADABLE = {
@@ -132,38 +207,69 @@ UNREADABLE = {
     "web page.pdf": (b"<html>Sign in</html>", "is not a PDF"),
     "cut.docx": (word_essay()[:5000], "is damaged"),
     "blank.docx": (word_file(""), "holds no text"),
-    "hollow.docx": (zipped(**{"word/document.xml": "<"}), "is damaged"),
+    "hollow.docx": (zipped({"word/document.xml": "<"}), "is damaged"),
     "locked.docx": (OLD_OFFICE + "EncryptedPackage".encode("utf-16-le"), "locked with a password"),
-    "old.doc": (OLD_OFFICE, "old Word document"),
-    "essay.odt": (zipped(mimetype="application/vnd.oasis.opendocument.text"), "is damaged"),
-    "essay.rtf": (b"{\\rtf1 hello", "is damaged"),
-    "picture.txt": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is a picture"),
+    "hollow.odt": (zipped({"mimetype": ODT}), "is damaged"),
+    "locked.odt": (zipped({"mimetype": ODT, "META-INF/manifest.xml": "<encryption-data/>"}), "locked with a password"),
+    "cut.rtf": (b"{\\rtf1 hello", "is damaged"),
+    "white.html": (html("<b class=a>Nothing"), "no text that can be seen"),
+    "deep.html": (b"<div>" * 2000 + b"a", "nested too deeply"),
+    "deep.tex": (b"{" * 2000, "cannot be read as LaTeX"),
+    "wide.txt": ("No mark".encode("utf-16-le"), "is not text"),
     "blank.txt": (b" \n", "holds no text"),
     "empty.txt": (b"", "holds no text"),
 }
+OTHER_KINDS = {
+    "old.doc": (OLD_OFFICE, "old Word document"),
+    "picture.txt": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is a picture"),
+    "essay.pages": (zipped({"Index/Document.iwa": ""}), "a kind that we do not read"),
+    "film.mp4": (b"\0\0\0\x18ftypmp42", "a kind that we do not read"),
+}
 
 
-@pytest.mark.parametrize("name", UNREADABLE)
+@pytest.mark.parametrize("name", [*UNREADABLE, *OTHER_KINDS])
 def test_a_file_that_cannot_be_read_gets_its_cause(name):
-    data, cause = UNREADABLE[name]
-    with pytest.raises(DataError, match=f"^{name} .*{cause}"):
+    data, cause = (UNREADABLE | OTHER_KINDS)[name]
+    with pytest.raises(DataError, match=f"^{name} .*{cause}") as refusal:
         read(data, name)
+    assert isinstance(refusal.value, OtherKindError) == (name in OTHER_KINDS)
 
 
-def test_the_content_decides_the_format_and_not_the_name():
-    assert read(word_essay(), "essay.pdf").text == read(pdf_essay(), "essay.docx").text == ESSAY
-
-
-def test_too_many_pages_are_refused_before_one_is_read(monkeypatch):
-    monkeypatch.delattr(pdf.pypdfium2.PdfPage, "get_textpage")
-    with pytest.raises(DataError, match="has 2,001 pages, and the limit is 2,000"):
-        read(pdf_file([b""] * 2001))
-
-
+@pytest.mark.parametrize("suffix", ["docx", "odt"])
 @pytest.mark.parametrize("limit", ["MAX_MARKUP_BYTES", "MAX_UNPACKED_BYTES"])
-def test_a_package_that_unpacks_too_far_is_refused_before_it_is_unpacked(limit, monkeypatch):
-    data = word_essay()
+def test_a_package_that_unpacks_too_far_is_refused_before_it_is_unpacked(suffix, limit, monkeypatch):
+    data = essay_in(suffix)
     monkeypatch.setattr(package, limit, len(data))
     monkeypatch.delattr(zipfile.ZipFile, "open")
     with pytest.raises(DataError, match=f"unpacks to more than the limit of {len(data):,} bytes"):
         read(data)
+
+
+@pytest.mark.real_data
+def test_the_cases_that_users_of_document_readers_reported(real_data, cli):
+    folder = real_data.parent / "inputs" / "documents"
+    if not folder.is_dir():
+        pytest.skip(f"no {folder}")
+    cases = json.loads((folder / "expected.json").read_bytes())
+
+    def detect(*names):
+        lines = cli("detect", *(folder / name for name in names), "--model", "detector-small", "--json").out
+        return {Path(row["file"]).relative_to(folder).as_posix(): row for row in map(json.loads, lines.splitlines())}
+
+    in_zip, counts = [row.get("verdict") for row in detect("class.zip").values()], cases.pop("class.zip")
+    assert (in_zip.count("machine"), len(in_zip)) == (counts["examined"], sum(counts.values()))
+    answers = detect(*(name for name in cases if "/" not in name)) | detect("shared-prompt")
+    for name, case in cases.items():
+        answer = answers[name]
+        if case["or_says"] and any("not judged" in warning for warning in answer["warnings"]):
+            assert answer["verdict"] != "none", name
+            continue
+        edges = [0, *(block[edge] for block in answer["blocks"] for edge in ("start", "end")), None]
+        rest = text = " ".join(
+            " ".join(answer["text"][a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)).split()
+        )
+        for phrase in case["has"]:
+            assert phrase in rest, name
+            rest = rest.partition(phrase)[2]
+        assert [each for each in case["lacks"] if each in text] == [], name
+        assert answer["verdict"] == case.get("verdict", "machine"), name

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semeval_c.text.document import Document
-from semeval_c.text.prose import Block, read_prose
-from semeval_c.text.verdict import cannot_judge, warnings
+from semeval_c.text.prose import Block, Unread, read_prose
+from semeval_c.text.verdict import cannot_judge, partly_read, warnings
 
 FIRST = (
     "The harbour at Westport silted up in a single winter, and the town that had lived on it for two centuries had to "
@@ -170,3 +170,33 @@ def test_warnings_name_length_language_and_look_alikes():
     assert "44 of 80 words" in said(FIRST)
     assert "English" in said(GERMAN)
     assert said(BASE.replace("town", "tоwn")).startswith("1 word holds letters of another alphabet")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (BASE.upper(), "capitals"),
+        (BASE + " 😀" * 99, "emoji"),
+        ("😀🎉" * 200, "emoji"),
+        (" ".join("".join(chr(0xF000 + ord(letter) % 256) for letter in word) for word in BASE.split()), "unreadable"),
+        (BASE.replace("town", "UN, EU and NATO").replace(". ", " 😀 ").replace("é", "\ufffd"), None),
+    ],
+    ids=["capitals", "emoji", "only emoji", "a font's own codes", "a few of each"],
+)
+def test_what_the_model_cannot_judge(text, cause):
+    prose = read_prose(Document(text))
+    assert cause in cannot_judge(prose) if cause else (cannot_judge(prose), partly_read(prose)) == (None, None)
+
+
+def test_a_fifth_that_was_not_read_is_said():
+    def reason(text=BASE, **fields):
+        return partly_read(read_prose(Document(text, fields=fields)))
+
+    count, both = len(BASE.split()), f"{BASE} {BASE}"
+    assert reason(unread=[Unread(0, (count - 1) // 4, "picture")]) is None
+    assert "21% of the document was not judged: it is in pictures" in reason(
+        unread=[Unread(0, -(-count // 4), "picture")]
+    )
+    assert "50%" in reason(both, blocks=[Block(0, len(BASE), "table")])
+    assert "capitals" in reason(f"{BASE} {SECOND.upper()}")
+    assert not any(reason(both, blocks=[Block(0, len(BASE), kind)]) for kind in ("prompt", "quotation", "references"))

@@ -183,7 +183,8 @@ class Flow:
         if not pieces:
             raise DataError(f"{self.source} {self._why_empty({part.kind for part in unread})}")
         if self.unseen_words:
-            self.warnings.append(f"Text that is white or too small to see was left out: {self.unseen_words:,} words.")
+            count = "1 word" if self.unseen_words == 1 else f"{self.unseen_words:,} words"
+            self.warnings.append(f"Text that is white or too small to see was left out: {count}.")
         fields = {"blocks": tuple(blocks), "unread": tuple(unread), "warnings": tuple(self.warnings)}
         return Document("".join(pieces), fields=fields)
 

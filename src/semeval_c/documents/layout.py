@@ -27,6 +27,7 @@ _LABEL_WORDS, _ANSWER_WORDS = 5, 6
 # Two sizes of type differ when one is this many times the other.
 _LARGER = 1.12
 _NEIGHBOURS = 8
+_PREFIXES = ("under", "over", "inter", "out")
 _PARTICLES = ("on", "up", "to", "by", "of")
 
 
@@ -174,5 +175,5 @@ def _is_one_word(start: str, rest: str, words: set[str]) -> bool:
     start, rest, common = start.lower(), rest.lower(), get_frequency_dict("en", "small")
     if len(start) < 2 or f"{start}-{rest}" in words:
         return False
-    compound = start in common and rest in common and (len(rest) > 2 or rest in _PARTICLES)
+    compound = start in common and start not in _PREFIXES and rest in common and (len(rest) > 2 or rest in _PARTICLES)
     return start + rest in words or start + rest in common or not compound

@@ -112,7 +112,9 @@ def _is_margin(stack: list[Word], rows: Sequence[Row]) -> bool:
     beside = [row for row in beside if any(not word.text.isdecimal() for word in row)]
     crossing = sum(any(w.left < right and w.right > left and not w.text.isdecimal() for w in row) for row in beside)
     running = sum(any(len(piece) >= _COLUMN_WORDS for piece in _pieces(row)) for row in beside)
-    return 10 * crossing <= len(beside) < 2 * running
+    # Between two columns LaTeX lets them touch the text, and there their small type tells.
+    small = bool(beside) and stack[0].height < 0.8 * median(row[0].height for row in beside)
+    return (small or 10 * crossing <= len(beside)) and len(beside) < 2 * running
 
 
 def _pieces(row: Row, gap: float = _CELL_GAP) -> list[Row]:

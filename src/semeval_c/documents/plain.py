@@ -29,7 +29,7 @@ _MARKUP = re.compile(
 )
 # A writer who only speaks of tags leaves a space on each side.
 _IN_USE = re.compile(
-    rf"{_CODE}|(\S</(?:{_NAMES})>|\n</(?:p|div)>|\S<br ?/?>|<br ?/?>\S|^<p>|\S{_ENTITY}|{_ENTITY}\w)", re.I
+    rf"{_CODE}|(\S</(?:{_NAMES})>|\n</(?:p|div)>|\S<br ?/?>|<br ?/?>\S|^<p>|\S{_ENTITY}|{_ENTITY}\w|&amp;)", re.I
 )
 
 

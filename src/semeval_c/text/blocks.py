@@ -12,7 +12,7 @@ _PLAIN_HEADING_WORDS = 14
 _HEADING_LINES = 8
 _CELL_WORDS, _CELL_CHARS = 4, 20
 _PARAGRAPH_WORDS = 30
-_SENTENCE_WORDS, _UNSTOPPED_WORDS = 3, 8
+_SENTENCE_WORDS = 3
 _LINE_CHARS = 160
 
 _HASHES = re.compile(r"#{1,6}[ \t]")
@@ -52,10 +52,10 @@ def reads_as_prose(text: str) -> bool:
 
 
 def reads_as_sentence(cell: str) -> bool:
-    """Whether a table's cell holds a sentence, which a longer one may do without its full stop."""
+    """Whether a table's cell holds a sentence, which one longer than a heading may do without its full stop."""
     words = cell[:5000].split()
     plain = sum(_PLAIN_WORD.fullmatch(word) is not None for word in words)
-    return plain >= max(0.6 * len(words), _SENTENCE_WORDS if _STOP.search(cell) else _UNSTOPPED_WORDS)
+    return plain >= max(0.6 * len(words), _SENTENCE_WORDS if _STOP.search(cell) else _PLAIN_HEADING_WORDS + 1)
 
 
 def find_blocks(lines: Lines) -> Iterator[Block]:

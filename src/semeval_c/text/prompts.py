@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise, starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +22,8 @@ LEAST_TEXTS = 4
 # Only this much of each text is compared with the others, at nine bytes a word.
 COMPARED_WORDS = 10_000
 _PHRASE_WORDS = 6
-# An answer may well take up the question's words, so fewer than this count only as whole sentences.
-_PASSAGE_WORDS = 20
+# An answer may well take up the question's words, so fewer than this count only as nearly all of a sentence.
+_PASSAGE_WORDS, _SENTENCE_SHARE = 20, 0.75
 # A passage goes on over this many words that were retyped.
 _RETYPED_WORDS = 2
 # A list's numbers and letters are left out, as one program stores them and another draws them.
@@ -60,10 +60,10 @@ class _Words:
         self.spellings = np.fromiter((hash(_bare(seen.text[start:end])) for start, end in edges), np.int64)
         self.starts, self.ends = seen.to_original(edges[:, 0], edges[:, 1])
 
-    def opens_sentence(self, word: int) -> bool:
-        if not 0 < word < len(self.starts):
-            return True
-        return _SENTENCE_GAP.search(self.text, self.ends[word - 1], self.starts[word] + 1) is not None
+    def sentence_edges(self) -> list[int]:
+        gaps = enumerate(zip(self.ends[:-1].tolist(), self.starts[1:].tolist(), strict=True), 1)
+        inner = (word for word, (end, start) in gaps if _SENTENCE_GAP.search(self.text, end, start + 1))
+        return [0, *inner, len(self.starts)]
 
     def block(self, first: int, stop: int) -> Block:
         """With the punctuation that belongs to these words."""
@@ -94,9 +94,9 @@ def _covered(spellings: Hashes, prompts: Sequence[Prompt]) -> Mask:
     return covered
 
 
-def _runs(covered: Mask) -> Iterator[tuple[int, int]]:
+def _runs(covered: Mask, gap: int = 0) -> Iterator[tuple[int, int]]:
     words = np.flatnonzero(covered)
-    for run in np.split(words, np.flatnonzero(np.diff(words) > _RETYPED_WORDS + 1) + 1) if len(words) else ():
+    for run in np.split(words, np.flatnonzero(np.diff(words) > gap + 1) + 1) if len(words) else ():
         yield int(run[0]), int(run[-1]) + 1
 
 
@@ -104,12 +104,13 @@ def find_prompts(text: str, prompts: Sequence[Prompt]) -> Iterator[Block]:
     if not prompts:
         return
     words = _Words(text)
-    for first, stop in _runs(_covered(words.spellings, prompts)):
-        # Answers often open alike, so a match may run a few words into one.
-        start = next(filter(words.opens_sentence, range(first, min(first + _PHRASE_WORDS, stop))), first)
-        end = next(filter(words.opens_sentence, range(stop, max(stop - _PHRASE_WORDS, start), -1)), stop)
-        if end - start >= _PASSAGE_WORDS or (words.opens_sentence(start) and words.opens_sentence(end)):
-            yield words.block(start, end)
+    covered, found = _covered(words.spellings, prompts), np.zeros(len(words.starts), bool)
+    for first, stop in pairwise(words.sentence_edges() if covered.any() else []):
+        runs = list(_runs(covered[first:stop], _RETYPED_WORDS))
+        found[first:stop] = sum(end - start for start, end in runs) >= _SENTENCE_SHARE * (stop - first)
+        for start, end in runs:
+            found[first + start : first + end] |= end - start >= _PASSAGE_WORDS
+    yield from starmap(words.block, _runs(found))
 
 
 def shared_prompts(documents: Iterable[Document]) -> list[Prompt]:
