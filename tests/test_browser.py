@@ -177,10 +177,15 @@ def test_progress_is_shown_and_the_button_waits(page, model, monkeypatch):
     page.locator("#examine").dblclick()
     page.get_by_text("5 of 12 texts examined").wait_for()
     assert (page.locator("#examine").is_disabled(), page.locator("progress").is_visible()) == (True, True)
-    allowed.release(100)
+    allowed.release(7)
     page.get_by_text("in none of 12 texts").wait_for()
     page.go_back()
     assert (page.locator("#examine").is_enabled(), len(read)) == (True, 12)
+    press(page, "Examine")
+    press(page, "Stop")
+    page.wait_for_selector("#examine:enabled")
+    allowed.release(100)
+    assert (page.locator("progress").is_visible(), page.locator("#problem").is_visible()) == (False, False)
 
 
 def test_each_label_on_the_strip_can_be_read_and_leads_to_its_passage(page):

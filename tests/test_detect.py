@@ -45,7 +45,8 @@ def test_a_file_as_windows_saves_it_gives_the_same_answer(detect, encoding):
 
 
 def test_blank_lines_at_the_end_change_nothing(detect):
-    assert detect(MIXED + " \n  \n\t\n", "--json").json == detect(MIXED, "--json").json
+    padded, plain = (detect(MIXED + end, "--json").json for end in (" \n  \n\t\n", ""))
+    assert [key for key in plain if padded[key] != plain[key]] == ["sha256"]
 
 
 def test_standard_input(detect, cli, robust, monkeypatch):

@@ -69,7 +69,7 @@ def examine_all(
 
     def answer(place: int, source: str) -> Finding | Unread:
         try:
-            return examine(model, kept.pop(place, None) or entries[place].read(), source, prompts)
+            return examine(model, kept.pop(place) if place in kept else entries[place].read(), source, prompts)
         except DataError as error:
             cause = f"{str(error).replace(entries[place].name, 'It', 1)}."
             return Unread(source, str(error), cause, isinstance(error, OtherKindError))

@@ -3,7 +3,7 @@
 import io
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import IO, Any
 
@@ -14,7 +14,7 @@ from semeval_c.documents.listing import Entry, list_upload
 from semeval_c.documents.reading import SUFFIXES, OtherKindError, read_pasted
 from semeval_c.errors import DataError
 from semeval_c.evaluation.report.tables import csv_text
-from semeval_c.examining.examiner import examine, examine_all, is_one_file, read_prompts, short_names
+from semeval_c.examining.examiner import examine, examine_all, is_one_file, read_prompts
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.forms import is_report
 from semeval_c.examining.listening import HOST, MAX_BODY_BYTES, listen
@@ -142,22 +142,25 @@ def _sent() -> tuple[list[Entry], list[Prompt]]:
 def _events(
     model: Model[Any], entries: Sequence[Entry], prompts: Sequence[Prompt], back: Link | None = None
 ) -> Iterator[Event]:
-    """How many texts are done, and last the `pages`, by the links to them. The first of those shows the whole."""
+    """How many texts are done, and last the `pages`, by the links to them. That of `#top` shows the whole."""
     overview, sections, pages = Overview.of(model), {}, {}
-    answers: Iterable[Any]
-    if alone := is_one_file(entries):
-        answers = [examine(model, entries[0].read(), *short_names(entries), prompts=prompts)]
+    if is_one_file(entries):
+        overview.add(finding := examine(model, entries[0].read(), entries[0].name, prompts))
+        pages["#top"] = _saved(finding, back)
     else:
         answers = examine_all(model, entries, prompts)
         yield {"done": 0, "total": len(entries)}
-    for done, answer in enumerate(answers, 1):
-        anchor = overview.add(answer).anchor
-        if isinstance(answer, Finding):
-            sections[anchor] = "" if alone else finding_section(answer, anchor)
-            pages[f"#{anchor}"] = {"file": f"{plain_name(answer.source)}.html", "html": finding_page(answer, back)}
-        yield {"done": done, "total": len(entries)}
-    front = {} if alone else {"#top": {"file": "report.html", "html": overview_page(overview, sections, back)}}
-    yield {"pages": front | pages, "sheet": "\ufeff" + csv_text(overview.sheet())}
+        for answer in answers:
+            anchor = overview.add(answer).anchor
+            if isinstance(answer, Finding):
+                sections[anchor], pages[f"#{anchor}"] = finding_section(answer, anchor), _saved(answer, back)
+            yield {"done": len(overview.rows), "total": len(entries)}
+        pages["#top"] = {"file": "report.html", "html": overview_page(overview, sections, back)}
+    yield {"pages": pages, "sheet": "\ufeff" + csv_text(overview.sheet())}
+
+
+def _saved(finding: Finding, back: Link | None) -> dict[str, str]:
+    return {"file": f"{plain_name(finding.source)}.html", "html": finding_page(finding, back)}
 
 
 def _progress(model: Model[Any]) -> Response:
@@ -176,4 +179,4 @@ def _progress(model: Model[Any]) -> Response:
 
 def _page(model: Model[Any]) -> str:
     *_, last = _events(model, *_sent(), ("/", "Examine another text"))
-    return next(iter(last["pages"].values()))["html"]
+    return last["pages"]["#top"]["html"]

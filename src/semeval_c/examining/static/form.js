@@ -47,7 +47,6 @@ async function examine(signal) {
     if (event.pages) return showRun(event);
     Object.assign(bar, { max: event.total, value: event.done });
     part("status").textContent = `${event.done} of ${counted(event.total, "text")} examined`;
-    if (event.total === 1) bar.removeAttribute("value");
   }
   return NO_ANSWER;
 }
@@ -56,7 +55,7 @@ function wait(busy) {
   part("examine").disabled = busy;
   bar.hidden = part("stop").hidden = !busy;
   bar.removeAttribute("value");
-  part("status").textContent = busy ? "Reading…" : "";
+  part("status").textContent = busy ? "Examining…" : "";
 }
 
 form.onsubmit = async (event) => {

@@ -6,19 +6,18 @@ const FORM_TITLE = document.title;
 // Entries of the history outlive a reload, and the runs do not.
 const VISIT = Math.random();
 
-// Each is the server's {pages, sheet}. A page is {file, html} under the link to it, and the first is the run's own.
+// Each is the server's {pages, sheet}. A page is {file, html} under the link to it, and FRONT shows the whole run.
 const runs = [];
+const FRONT = "#top";
 const view = () => (history.state?.visit === VISIT ? history.state : {});
-const front = (run) => Object.keys(runs[run].pages)[0];
 const page = () => runs[view().run]?.pages[view().link];
 
 function draw() {
-  const { run, link } = view();
   const shown = page() && new DOMParser().parseFromString(page().html, "text/html");
   part("form").hidden = Boolean(shown);
   part("results").hidden = !shown;
   part("last").hidden = !runs.length;
-  part("all").hidden = !shown || link === front(run);
+  part("all").hidden = !shown || view().link === FRONT;
   part("save-sheet").hidden = !part("all").hidden;
   part("shown").replaceChildren(...(shown ? [shown.querySelector("section")] : []));
   document.title = shown ? "Results" : FORM_TITLE;
@@ -42,7 +41,7 @@ export function showRun(results) {
 }
 
 function showLast() {
-  go(runs.length - 1, front(runs.length - 1));
+  go(runs.length - 1, FRONT);
 }
 
 function save(name, content, type) {
@@ -62,7 +61,7 @@ function onLink(holder, follow) {
 
 onLink("another", showForm);
 onLink("last", showLast);
-onLink("all", () => go(view().run, front(view().run)));
+onLink("all", () => go(view().run, FRONT));
 onLink("shown", (link) => (part(link.slice(1)) ? part(link.slice(1)).scrollIntoView() : go(view().run, link)));
 part("print").onclick = () => print();
 part("save").onclick = () => save(page().file, page().html, "text/html");
