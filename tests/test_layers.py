@@ -12,8 +12,6 @@ LAYERS = [
     *("version", "errors", "progress", "text", "files", "documents", "decoding", "runtime", "models", "training"),
     *("evaluation", "corpus", "entry", "examining", "roft", "api", "cli"),
 ]
-# Methods of public classes that hand their work up, by an import inside them.
-HANDED_UP = {"prediction": "report.notebook.", "models.base": "training."}
 ENTRY_POINTS = ("__init__", "__main__")
 
 
@@ -23,16 +21,21 @@ def rank(module):
 
 def imports(path):
     for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("semeval_c"):
-            yield from (f"{node.module}.{name.name}".removeprefix("semeval_c.") for name in node.names)
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from (f"{node.module}.{name.name}" for name in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (name.name for name in node.names)
+
+
+MODULES = {".".join(p.relative_to(PACKAGE).with_suffix("").parts): [*imports(p)] for p in PACKAGE.rglob("*.py")}
 
 
 def test_imports_point_one_way():
-    for path in PACKAGE.rglob("*.py"):
-        module = ".".join(path.relative_to(PACKAGE).with_suffix("").parts)
-        if module not in ENTRY_POINTS:
-            upward = [name for name in imports(path) if rank(name) > rank(module)]
-            assert [name for name in upward if not name.startswith(HANDED_UP.get(module, " "))] == [], module
+    ours = [(module, name) for module in MODULES.keys() - ENTRY_POINTS for name in MODULES[module]]
+    ours = [(module, name.removeprefix("semeval_c.")) for module, name in ours if name.startswith("semeval_c.")]
+    assert len(ours) > 500
+    assert [(module, name) for module, name in ours if rank(name) > rank(module)] == []
 
 
 def test_the_contract_and_the_pipeline_need_no_torch():

@@ -1,7 +1,6 @@
 """What every entry point does round its work: notices, exit codes, and endings without a traceback."""
 
 import atexit
-import ctypes
 import gc
 import io
 import logging
@@ -17,7 +16,6 @@ from semeval_c.errors import SemevalError
 from semeval_c.progress import log
 from semeval_c.text.printable import printable
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 # Only Python raises MemoryError. These are the words of torch on each device, of CUDA's libraries, of ONNX Runtime,
 # of C++, and of the system when it cannot map a file, a library or a thread's stack.
 _NO_MEMORY = re.compile(
@@ -39,13 +37,6 @@ class _Notices(logging.Handler):
         print(prefix + printable(record.getMessage()), file=sys.stderr)
 
 
-def keep_freed_memory() -> None:
-    """glibc hands each large tensor back to the system, and then pays a page fault to get every page again."""
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
-
-
 def _collect_less() -> None:
     """torch and transformers make a million lasting objects, and searching them for garbage takes seconds."""
     gc.set_threshold(50_000)
@@ -59,7 +50,6 @@ def running(*, organisers: bool = False) -> Iterator[None]:
     log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, `> out.txt` is in an encoding that lacks most signs.
         sys.stdout.reconfigure(errors="backslashreplace")
-    keep_freed_memory()
     _collect_less()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that drafts are removed.
     try:

@@ -13,7 +13,6 @@ from semeval_c.models.card import ORIGIN, Card
 from semeval_c.models.fingerprints import fingerprints, united
 from semeval_c.models.folder import BUNDLED, check_replaceable, load_model, read_card, save_model, verify
 from semeval_c.models.identity import model_code
-from semeval_c.models.parts import part  # noqa: F401
 from semeval_c.models.settings import items
 from semeval_c.progress import log
 from semeval_c.text.document import Document
