@@ -4,9 +4,7 @@ import importlib.util
 import io
 import json
 import os
-import re
 import shutil
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -196,14 +194,3 @@ def telltale_options(tmp_path_factory):
 def examine(cli, telltale_options):
     """`detect` with that model."""
     return lambda *arguments, code=0: cli("detect", *arguments, *telltale_options, code=code)
-
-
-@pytest.fixture(scope="session")
-def served(telltale_options):
-    """The address of `serve` with that model."""
-    command = [sys.executable, "-m", "semeval_c", "serve", "--port", "0", *telltale_options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.search(r"http://\S+", process.stderr.readline())[0]
-        finally:
-            process.terminate()

@@ -1,6 +1,7 @@
 """Interruptions, full disks, damaged files and shared caches."""
 
 import errno
+import json
 import os
 import resource
 import shutil
@@ -13,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from toys import DEV, TRAIN, flags, plain_rows, read_jsonl, toy_settings, write_jsonl
+from write_fixtures import RELEASED
 
 import semeval_c
 from semeval_c.entry import predict
@@ -68,10 +70,10 @@ def test_training_stops_early_and_keeps_the_best_epoch(cli, tmp_path):
 
 
 @pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
-def test_a_killed_prediction_leaves_the_earlier_file(light, tmp_path, sent):
+def test_a_killed_prediction_leaves_the_earlier_file(tmp_path, sent):
     out, pipe = write_jsonl(tmp_path / "out.jsonl", [{"id": 1, "label": 1}]), tmp_path / "pipe"
     os.mkfifo(pipe)
-    process = start("predict", pipe, "--model", light, "--out", out)
+    process = start("predict", pipe, "--model", RELEASED / "format-1" / "ratio", "--out", out)
     with pipe.open("wb") as stream:
         stream.write(write_jsonl(tmp_path / "in.jsonl", plain_rows(1500)).read_bytes())
         stream.flush()
@@ -126,15 +128,13 @@ def test_a_closed_pipe_ends_quietly():
     assert process.wait() in (1, 141)
 
 
-def test_a_disk_that_takes_no_more_keeps_the_earlier_model(light, cache, tmp_path):
-    folder = shutil.copytree(light, tmp_path / "model")
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
-    process = start("train", "light", "--train", TRAIN, "--out", folder, *SMALL, preexec_fn=limit)
-    message = process.communicate()[1]
-    assert process.returncode == 1
+def test_a_disk_that_takes_no_more_keeps_the_earlier_model(cli, light, cache, tmp_path):
+    folder, limits = shutil.copytree(light, tmp_path / "model"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        message = cli("train", "light", "--train", TRAIN, "--out", folder, *SMALL, code=1).err
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert "without checkpoints" in message
     assert f"error: {folder} could not be written" in message
     assert checksums(folder) == checksums(light)
@@ -174,47 +174,63 @@ def test_without_the_hub_the_message_says_so(cli, tmp_path, monkeypatch):
     assert "needs the network the first time" in ran.err
 
 
-def test_two_commands_share_one_cache(backbones, cache, tmp_path):
-    settings, environment = flags(toy_settings("surprisal", backbones)), os.environ | {"OMP_NUM_THREADS": "1"}
-    both = [
-        start("train", "surprisal", "--train", TRAIN, "--out", tmp_path / n, *settings, env=environment) for n in "ab"
-    ]
-    assert not any("warning" in process.communicate()[1] or process.returncode for process in both)
-    assert checksums(tmp_path / "a") == checksums(tmp_path / "b")
-
-
-LISTS_LAST_THREADS = """
-import atexit, pathlib
-atexit.register(lambda: print([path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]))
+# The imports take far longer than the work, so the two commands share them, and then truly run side by side.
+RUNS_TWICE_AT_ONCE = """
+import os, sys, torch._dynamo, semeval_c.models.evidence.surprisal
 from semeval_c.cli.main import main
-main()
+from transformers import AutoModel, AutoTokenizer, GPT2Model, RobertaModel
+child = os.fork()
+try:
+    main([*sys.argv[1:], "--out", "a" if child else "b"])
+finally:
+    child and os.wait()
 """
 
 
-def test_two_processes_train_and_predict_as_one_does(cli, plain_file, tmp_path):
-    script = tmp_path / "command.py"
-    script.write_text(LISTS_LAST_THREADS)
+def test_two_commands_share_one_cache(backbones, cache, tmp_path):
+    arguments = ("train", "surprisal", "--train", TRAIN, *flags(toy_settings("surprisal", backbones)))
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    message = start(*arguments, launcher=("-c", RUNS_TWICE_AT_ONCE), env=environment, cwd=tmp_path).communicate()[1]
+    assert (message.count("Saved"), message.count("warning: ")) == (2, 0), message
+    assert checksums(tmp_path / "a") == checksums(tmp_path / "b")
 
-    def launch(*arguments):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        options = [
-            "--num_processes=2",
-            "--main_process_ip=127.0.0.1",
-            f"--main_process_port={port}",
-            "--multi_gpu",
-        ]
-        process = start(*arguments, "--device", "cpu", launcher=["-m", "accelerate.commands.launch", *options, script])
-        threads, message = process.communicate(timeout=240)
-        assert process.returncode == 0, message
-        assert threads.count("[") == 2
-        assert "gloo" not in threads, "such a thread sometimes aborts the process as Python ends"
 
-    settings = [*SMALL, *flags({"dropout": 0, "word_dropout": 0})]
-    launch("train", "light", "--train", plain_file, "--out", tmp_path / "two", *settings)
-    cli("train", "light", "--train", plain_file, "--out", tmp_path / "one", *settings)
+RUNS_AND_LISTS_LAST_THREADS = """
+import atexit, json, os, pathlib, sys
+atexit.register(lambda: print([path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]))
+from semeval_c.cli.main import main
+os.environ["SEMEVAL_C_CACHE"] += os.environ["RANK"]  # As on two hosts.
+for arguments in json.loads(sys.argv[1]):
+    try:
+        main([*arguments, "--device", "cpu"])
+    except SystemExit as end:
+        assert not end.code
+    sys.modules["torch"].distributed.barrier()
+"""
+
+
+def test_two_processes_train_and_predict_as_one_does(cli, cache, plain_file, tmp_path):
+    (script := tmp_path / "commands.py").write_text(RUNS_AND_LISTS_LAST_THREADS)
     texts = write_jsonl(tmp_path / "texts.jsonl", plain_rows(513, 1000))
-    launch("predict", texts, "--model", tmp_path / "two", "--out", tmp_path / "two.jsonl")
-    cli("predict", texts, "--model", tmp_path / "one", "--out", tmp_path / "one.jsonl")
-    assert (tmp_path / "two.jsonl").read_bytes() == (tmp_path / "one.jsonl").read_bytes()
-    cli("check", tmp_path / "two.jsonl", "--against", texts)
+
+    def commands(name):
+        settings = [*SMALL, *flags({"dropout": 0, "word_dropout": 0})]
+        return [
+            ["predict", texts, "--model", RELEASED / "format-1" / "ratio", "--out", tmp_path / f"{name}-ratio.jsonl"],
+            ["train", "light", "--train", plain_file, "--out", tmp_path / name, *settings],
+            ["predict", texts, "--model", tmp_path / name, "--out", tmp_path / f"{name}-light.jsonl"],
+        ]
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        options = ["--multi_gpu", "--num_processes=2", "--main_process_ip=127.0.0.1"]
+        options.append(f"--main_process_port={free.getsockname()[1]}")
+    launcher = ["-m", "accelerate.commands.launch", *options, script]
+    process = start(json.dumps(commands("two"), default=str), launcher=launcher)
+    threads, message = process.communicate(timeout=300)
+    assert process.returncode == 0, message
+    assert threads.count("[") == 2
+    assert "gloo" not in threads, "such a thread sometimes aborts the process as Python ends"
+    for arguments in commands("one"):
+        cli(*arguments)
+    for name in ("ratio", "light"):
+        assert (tmp_path / f"two-{name}.jsonl").read_bytes() == (tmp_path / f"one-{name}.jsonl").read_bytes()

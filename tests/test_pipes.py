@@ -68,9 +68,10 @@ def test_check_stats_and_standard_input(cli, pipe, gold, predictions, monkeypatc
 
 def test_compare_knows_a_piped_file_that_the_model_trained_on(cli, pipe, gold, predictions, tmp_path):
     cli("train", "ratio", "--train", gold, "--out", tmp_path / "m")
-    ran = cli("compare", pipe(gold), "--model", tmp_path / "m", "--pred", pipe(predictions), "--out", tmp_path / "o")
+    options = ("--model", tmp_path / "m", "--out", tmp_path / "o")
+    assert "trained on 10 of the 10" in cli("compare", pipe(gold), *options, code=2).err
+    cli("compare", pipe(gold), "--pred", pipe(predictions), *options, "--no-held-out")
     assert json.loads((tmp_path / "o" / "results.json").read_text())[1]["mae"] == 2
-    assert "flatter" in ran.out
 
 
 def test_train_predict_and_false_alarms(cli, pipe, gold, tmp_path, monkeypatch):

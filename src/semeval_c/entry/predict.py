@@ -40,23 +40,26 @@ def _steps(documents: Iterable[Document]) -> Iterator[list[Document]]:
         yield step
 
 
-def _in_every_process(fact: bool) -> bool:
+def _in_every_process(fact: bool, device: str | None) -> bool:
     """Processes answer a step together, and on several hosts their caches differ."""
     if process_count() == 1:
         return fact
     from accelerate.utils import gather_object
 
+    from semeval_c.runtime.devices import processes
+
+    processes(device)
     return all(gather_object([fact]))
 
 
 def _resumed(
-    steps: Iterable[list[Document]], answer: Callable[[list[Document]], list[Row]], done: Cache
+    steps: Iterable[list[Document]], answer: Callable[[list[Document]], list[Row]], done: Cache, device: str | None
 ) -> Iterator[Row]:
     """Each step's rows, from `done` if an interrupted run got that far."""
     told = False
     for step in steps:
         key = [(document.id, document.text) for document in step]
-        if _in_every_process((kept := done.read(key)) is not None) and kept is not None:
+        if _in_every_process((kept := done.read(key)) is not None, device) and kept is not None:
             if not told:
                 log.info("Resuming an interrupted run.")
             rows, told = json.loads(kept.tobytes()), True
@@ -79,10 +82,8 @@ def predict_file(
     documents = read_documents(path, "ignored")
     how = [model.settings.model_dump(mode="json"), model.device, adapt, row.__qualname__, str(out.resolve())]
     done = Cache("unfinished-predictions", answers_identity(model.card), code_version("training", "entry"), how)
-    if adapt:
-        rows: Iterable[Row] = _resumed([list(documents)], answer, done)
-    else:
-        rows = track(_resumed(_steps(documents), answer, done), f"Predicting {path.name}", total)
-    count = write_rows(out, rows) if is_main_process() else sum(1 for _ in rows)
+    rows = _resumed([list(documents)] if adapt else _steps(documents), answer, done, model.device)
+    shown = rows if adapt else track(rows, f"Predicting {path.name}", total)  # Adapting has bars of its own.
+    count = write_rows(out, shown) if is_main_process() else sum(1 for _ in shown)
     done.clear()
     return count
