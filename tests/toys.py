@@ -33,6 +33,9 @@ def build_backbones(folder, width=16):
         "causal": transformers.GPT2LMHeadModel(transformers.GPT2Config(**shared, n_positions=64, n_inner=width)),
         "encoder": transformers.RobertaModel(transformers.RobertaConfig(**encoder)),
         "longformer": transformers.LongformerModel(transformers.LongformerConfig(**encoder, attention_window=8)),
+        "classifier": transformers.RobertaForSequenceClassification(
+            transformers.RobertaConfig(**encoder, id2label={0: "Human", 1: "AI"}, initializer_range=0.5)
+        ),
     }
     for name, model in models.items():
         model.save_pretrained(folder / name)
@@ -64,6 +67,9 @@ def toy_settings(name, backbones):
         "encoder": {**tallied, "backbone": backbones["encoder"], "epochs": 1, "precision": "fp32"},
         "compact": {**tallied, "backbone": backbones["encoder"], "epochs": 1, "precision": "fp32", "teacher": "ratio"},
         "ensemble": {"members": "ratio,constant"},
+        **{rival: {"scorer": backbones["causal"]} for rival in ("log-rank", "fast-detectgpt")},
+        "binoculars": {"scorer": backbones["causal"], "reference": backbones["causal"]},
+        "classifier": {"backbone": backbones.get("classifier")},
     }.get(name, {})
 
 

@@ -28,11 +28,15 @@ Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A model setting. Repeat for more.")
 ]
 ModelName = Annotated[
-    str | None, typer.Option(help="A model folder, a Hub id, detector (the default) or detector-small.")
+    str | None,
+    typer.Option(
+        help="A model folder, a Hub id, detector (the default) or detector-small; or a rival: fast-detectgpt, "
+        "binoculars, log-rank, or a text classifier's Hub id."
+    ),
 ]
 PredictOverrides = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="How to run the model: precision=fp32, runtime=torch or onnx."),
+    typer.Option("--set", metavar="KEY=VALUE", help="precision=fp32, runtime=torch or onnx, or a rival's setting."),
 ]
 Adapt = Annotated[
     bool, typer.Option("--adapt", help="Also learn from the unlabelled texts, which must open human and end machine.")

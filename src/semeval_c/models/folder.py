@@ -19,7 +19,8 @@ from semeval_c.models.fingerprints import FINGERPRINTS
 from semeval_c.models.hub import fetch_model
 from semeval_c.models.migration import migrate
 from semeval_c.models.readme import readme
-from semeval_c.models.registry import HOW_TO_REGISTER, built_in, known_name, model_type
+from semeval_c.models.registry import HOW_TO_REGISTER, RIVALS, built_in, known_name, model_type
+from semeval_c.models.rivals.names import holds_rival, rival_card
 from semeval_c.models.settings import RunSettings, causes
 from semeval_c.progress import log
 
@@ -85,11 +86,18 @@ def verify(folder: Path, card: Card) -> None:
             raise DataError(f"{path} is {fault}; copy the model folder again, or retrain")
 
 
+def card_of(name: Name, **changes: Any) -> Card:
+    """A saved model's, which `changes` may only run in another way. A rival has no folder, and takes any setting."""
+    if holds_rival(folder := locate(name)):
+        return rival_card(str(name), folder, changes)
+    RunSettings.parse(changes)
+    return read_card(folder)
+
+
 def load_model(name: Name, device: str | None = None, **changes: Any) -> Model[Any]:
     """Only a model that is known already is opened: nothing that a folder names is ever imported."""
     changes = {key: value for key, value in changes.items() if value is not None}
-    RunSettings.parse(changes)
-    card = read_card(folder := locate(name))
+    card, folder = card_of(name, **changes), locate(name)
     if known_name(card.model) is None:
         raise DataError(f"{folder} holds a {card.model!r} model, which is not known here. {HOW_TO_REGISTER}")
     verify(folder, card)
@@ -111,12 +119,15 @@ def load_model(name: Name, device: str | None = None, **changes: Any) -> Model[A
     else:
         model = plainly(device)
     model.name = folder.resolve().name if folder == Path(name or "").expanduser() else str(name or "detector")
+    if card.model in RIVALS and card.model != "classifier":  # A small scorer is weaker than the paper's.
+        model.name += f" ({', '.join(backbone.id for backbone in card.backbones)})"
     return model
 
 
 def model_files(name: Name) -> list[Path]:
     """What an output must not replace."""
-    folder = locate(name)
+    if holds_rival(folder := locate(name)):
+        return list(folder.glob("*"))
     card = read_card(folder)
     local = [path for backbone in card.backbones for path in Path(backbone.id).glob("*")]
     return [*(folder / name for name in (CONFIG, README, *card.files)), *local]

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from semeval_c.errors import DataError, SetupError, first_line
+from semeval_c.models.rivals.names import holds_classifier
 from semeval_c.runtime.hub import from_hub
 
 _CONFIG = "config.json"
@@ -31,13 +32,15 @@ def _fetch(repo_id: str, name: str, revision: str | None = None) -> Path:
 def fetch_model(repo_id: str) -> Path:
     """The folder in the Hub's cache. Only the files that it lacks are fetched, all from one commit."""
     config = _fetch(repo_id, _CONFIG)
+    if holds_classifier(config.parent):  # It is a backbone, whose other files are fetched as it is opened.
+        return config.parent
     try:
         card = json.loads(config.read_bytes())
         names = list(card["files"]) if "format_version" in card else None
     except (ValueError, RecursionError, TypeError, KeyError):
         names = None
     if names is None:
-        raise DataError(f"{repo_id} on the Hub is not a semeval-c model: its {_CONFIG} is of another kind")
+        raise DataError(f"{repo_id} on the Hub is not a semeval-c model or a text classifier, by its {_CONFIG}")
     for name in names:
         _fetch(repo_id, name, config.parent.name)  # The cache keeps each commit's files in a folder of that name.
     return config.parent

@@ -64,7 +64,7 @@ def _fetched(load: Callable[..., T], name: str, revision: str | None) -> T:
 
 def _tokenizer(name: str, **options: Any) -> Any:
     """Where a tokenizer's files are missing, transformers makes an empty one."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise ValueError("it has no tokenizer that gives character offsets")
     return tokenizer
@@ -86,7 +86,9 @@ class Pretrained:
 
     def __init__(self, name: str, revision: str | None = None, layers: int = 0) -> None:
         self.name, self.revision = find(name, revision)
-        self.config = _fetched(transformers.AutoConfig.from_pretrained, self.name, self.revision)
+        # Left unsaid, transformers asks at the terminal whether to run a model's own code.
+        configured = partial(transformers.AutoConfig.from_pretrained, trust_remote_code=False)
+        self.config = _fetched(configured, self.name, self.revision)
         self.tokenizer = _fetched(_tokenizer, self.name, self.revision)
         if self.config.is_encoder_decoder:
             raise UsageError(f"the backbone {name!r} is an encoder-decoder; name an encoder or a causal model")
@@ -145,10 +147,10 @@ class Pretrained:
         options = {"dtype": dtype, "attn_implementation": "eager" if device.type == "cpu" else None}
         auto = getattr(transformers, kind)
         if weights:
-            load = partial(auto.from_pretrained, config=self.config, **options)
+            load = partial(auto.from_pretrained, config=self.config, trust_remote_code=False, **options)
             return _fetched(load, self.name, self.revision).to(device)
         with _quiet():
-            return auto.from_config(self.config, **options).to(device)
+            return auto.from_config(self.config, trust_remote_code=False, **options).to(device)
 
     def save_description(self, folder: Path) -> None:
         """Write all but the weights, so that a fine-tuned model opens without the Hub."""
