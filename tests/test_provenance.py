@@ -106,9 +106,9 @@ def test_a_model_knows_what_its_members_trained_on(saved):
 
 
 def test_fingerprints_are_small_hold_no_text_and_are_missed_when_gone(saved, tmp_path):
-    assert 0 < (saved / "trained-on.bin").stat().st_size < TRAIN.stat().st_size / 10
+    assert 0 < (saved / "trained-on.safetensors").stat().st_size < TRAIN.stat().st_size / 10
     assert "fingerprints" not in json.loads((saved / "config.json").read_text())
-    (shutil.copytree(saved, tmp_path / "m") / "trained-on.bin").unlink()
+    (shutil.copytree(saved, tmp_path / "m") / "trained-on.safetensors").unlink()
     with pytest.raises(semeval_c.SemevalError, match="missing or damaged"):
         read_card(tmp_path / "m").unseen([Document("A text.")])
 

@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
 
 from semeval_c.errors import DataError
 from semeval_c.text.document import Document
 
 Hashes = NDArray[np.uint64]
 
-FINGERPRINTS = "trained-on.bin"
+FINGERPRINTS = "trained-on.safetensors"
 _WORD = re.compile(r"\w+")
 _FEW_WORDS, _PHRASE_WORDS, _OPENING_WORDS = 4, 12, 16
 # One phrase in this many is kept. Its hash decides that, so it is kept in every text that has it.
@@ -57,13 +59,15 @@ def _print(document: Document) -> _Print:
 def _pack(hashes: Hashes) -> bytes:
     """The gaps between sorted hashes are small, and their high bytes, set side by side, take no room."""
     gaps = np.diff(np.unique(hashes), prepend=np.uint64(0)).astype("<u8")
-    return zlib.compress(gaps.view(np.uint8).reshape(-1, 8).T.tobytes())
+    deflated = zlib.compress(gaps.view(np.uint8).reshape(-1, 8).T.tobytes())
+    return save({"gaps": np.frombuffer(deflated, np.uint8)})
 
 
 def _unpack(packed: bytes) -> Hashes:
     try:
-        return np.frombuffer(zlib.decompress(packed), np.uint8).reshape(8, -1).T.copy().view("<u8").cumsum()
-    except (zlib.error, ValueError):
+        planes = zlib.decompress(load(packed)["gaps"].tobytes())
+        return np.frombuffer(planes, np.uint8).reshape(8, -1).T.copy().view("<u8").cumsum()
+    except (SafetensorError, KeyError, zlib.error, ValueError):
         raise DataError(f"the model's {FINGERPRINTS} is missing or damaged; copy its folder again") from None
 
 

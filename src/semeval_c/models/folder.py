@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from safetensors import SafetensorError
 
 from semeval_c.errors import DataError, UsageError, first_line
 from semeval_c.files.outputs import check_folder
@@ -169,8 +170,6 @@ def write_card(folder: Path, card: Card) -> None:
 
 
 def _write_folder(folder: Path, card: Card, write_state: Callable[[Path], None]) -> None:
-    from safetensors import SafetensorError
-
     check_replaceable(folder)
     earlier = folder.resolve()
     with replacing(folder) as draft:
