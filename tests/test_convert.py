@@ -144,7 +144,7 @@ def test_one_label_for_each_text_is_refused_and_converted(convert, cli, tmp_path
         ([["id", "text"], [1, "a"], ["", "b"]], LABELLED[:2], "line 3: id is empty"),
         ([["s", "by"], ['["a.", "b."]', "0 1 1"]], SENTENCES, "2 sentence(s) in s, and 3 label(s)"),
         ([["s", "by"], ["a.", "2"]], SENTENCES, "0 or human, or 1 or machine"),
-        ([["text", "by"], ["a.", ""]], ("--text", "text", "--is-machine", "by"), "line 2: by is"),
+        ([["text", "by"], ["a.", ""]], ("--text", "text", "--is-machine", "by"), 'line 2: by has ""'),
         (ROWS[:1], LABELLED, "has no rows"),
     ],
 )

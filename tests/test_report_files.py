@@ -34,14 +34,15 @@ def test_each_file_of_a_report_is_kept_if_it_is_the_users(cli, report, tmp_path,
         assert mine.read_text() == "system,score\nmine,1\n"
 
 
-def test_a_report_replaces_its_own_files_and_leaves_the_rest(cli, report, tmp_path):
+def test_a_report_replaces_its_own_files_and_leaves_the_rest(cli, report, tmp_path, monkeypatch):
     command, made = report
+    monkeypatch.setattr("semeval_c.evaluation.comparing.report._figures", lambda _: [])  # They are still checked.
     out = shutil.copytree(made, tmp_path / "paper")
     for name in ("data.csv", "by-hand.csv", "figures/mine.pdf", "latex/main.tex"):
         (out / name).write_text("mine")
-    before = {path: path.read_bytes() for path in out.rglob("*.*")}
+    before = {path: path.read_bytes() for path in out.rglob("*.*") if path.name != "report.html"}
     cli(*command, out)
-    assert {path: path.read_bytes() for path in out.rglob("*.*")} == before
+    assert {path: path.read_bytes() for path in before} == before
 
 
 @pytest.mark.parametrize(

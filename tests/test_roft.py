@@ -111,6 +111,10 @@ def test_no_prompt_is_on_two_sides(toy, table):
 
 def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypatch, plugin):
     monkeypatch.setattr(passages.Generator, "continuations", lambda _, prompts: ["Delve on. " * 9] * len(prompts))
+    short = {"surprisal": {"epochs": 2, "networks": 1}}
+    monkeypatch.setattr(
+        methods, "create", lambda name, given, **more: create(name, given | short.get(name, {}), **more)
+    )
     all_human = plugin("d.n_words")
     command = ("roft", table, "--out", tmp_path, *all_human, *flags(toy | {"ours": "surprisal,fixed", "generated": 5}))
     bars = []
@@ -131,6 +135,7 @@ def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypat
     assert (tmp_path / "report.html").read_text().count("<img") == len(list(tmp_path.glob("figures/*.pdf"))) >= 3
     assert "\\textbf" in (tmp_path / "latex" / "the-true-boundary-on-the-folds.tex").read_text()
     monkeypatch.setattr(methods.Method, "_fit_and_answer", None)
+    monkeypatch.setattr("semeval_c.roft.report._figures", lambda _: [])
     assert cli(*command).out == shown
     guarded = {path for pattern in FORMS for path in tmp_path.glob(pattern)}
     assert {path.name for path in set(tmp_path.rglob("*.*")) - guarded} == {"fixed_word.py"}

@@ -102,7 +102,8 @@ class Answer:
             chance = float(chance) if isinstance(chance, str) else chance
         if chance is not None and not (type(chance) in (int, float) and 0 <= chance <= 1):
             raise row.error(f"p_all_human {brief(row.values['p_all_human'])} is not a number from 0 to 1")
-        [interval] = _spans(row, "interval", [ends] if (ends := row.values.get("interval")) else None) or [None]
+        ends = row.values.get("interval")
+        interval = next(iter(_spans(row, "interval", [ends] if ends else None) or ()), None)
         spans = _spans(row, "spans", row.values.get("spans"))
         calibrated = fitted if isinstance(fitted := row.values.get("interval_calibrated"), bool) else None
         return cls(row.label, None if found is None else bool(found), chance, spans, interval, calibrated)

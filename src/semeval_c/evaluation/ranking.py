@@ -43,15 +43,16 @@ class Humans:
         """A false-alarm rate takes enough human texts for one false alarm to be allowed."""
         if not self.groups or None in chances:
             return {}
-        scored = {n: partial(self._found_at, p) for n, p in AT_FALSE_ALARMS.items() if len(self.groups) * p >= 100}
-        values = np.array(chances, float)
-        return {name: Ratio(values, groups, machine, s) for name, s in {"auroc": self._share_above, **scored}.items()}
+        ratio = partial(Ratio, np.array(chances, float), groups, machine)
+        rates = {name: percent for name, percent in AT_FALSE_ALARMS.items() if len(self.groups) * percent >= 100}
+        return {"auroc": ratio(self._share_above)} | {n: ratio(partial(self._found_at, p)) for n, p in rates.items()}
 
     def pseudo_values(self, auroc: Ratio) -> tuple[Array, list[str]]:
         """A number for each text of either kind, and its group. Their mean is the AUROC, with DeLong's variance."""
         machines = auroc.counted
         chances = np.asarray(machines.values)
-        below = sum(np.searchsorted(np.sort(chances), self.chances, side) for side in ("left", "right"))  # type: ignore[call-overload]
+        ranked = np.sort(chances)
+        below = ranked.searchsorted(self.chances, "left") + ranked.searchsorted(self.chances, "right")
         order = sorted(range(len(self.groups)), key=self.groups.__getitem__)  # The same for every system.
         sides = self._share_above(chances, slice(1))[0], (below / (2 * len(chances)))[order]
         pulls = np.concatenate([(side - auroc.value) / len(side) for side in sides])

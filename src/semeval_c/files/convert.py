@@ -28,10 +28,7 @@ _HOW_TO_NAME = (
 # The sentences of ALTA 2024's files, with labels and without.
 _ALTA = ("sent_and_label", "sent")
 _OUR_FIELDS = ("id", "text", "label", "spans", "group", "domain", "generator", "topic")
-_IS_MACHINE = {
-    **dict.fromkeys(("0", "0.0", "false", "human"), False),
-    **dict.fromkeys(("1", "1.0", "true", "machine", "ai"), True),
-}
+_IS_MACHINE = {"0": False, "false": False, "human": False, "1": True, "true": True, "machine": True, "ai": True}
 
 
 @dataclass(frozen=True)
@@ -110,18 +107,17 @@ def _listed(value: object) -> list[Any] | None:
     return value if isinstance(value, list) else None
 
 
+def _is_machine(row: Row, column: str, label: object) -> bool:
+    spelt = str(label if (number := whole_cell(label)) is None else number).strip().lower()
+    if spelt not in _IS_MACHINE:
+        raise row.error(f"{column} has {brief(label)}; a label is 0 or human, or 1 or machine")
+    return _IS_MACHINE[spelt]
+
+
 def _authors(row: Row, column: str, value: object) -> list[bool]:
     """Whether each of the labels in a cell means a machine."""
-    labels = value if isinstance(value, list) else re.findall(r"[^\s,;\[\]'\"]+", "" if value is None else str(value))
-    if not labels or any(str(label).lower() not in _IS_MACHINE for label in labels):
-        raise row.error(f"{column} is {brief(value)}; a label is 0 or human, or 1 or machine")
-    return [_IS_MACHINE[str(label).lower()] for label in labels]
-
-
-def _is_machine(row: Row, column: str) -> bool:
-    """A spreadsheet may have made 1 into `1,0`."""
-    value = row.values.get(column)
-    return _authors(row, column, [value.strip().replace(",", ".") if isinstance(value, str) else value])[0]
+    labels = value if isinstance(value, list) else re.findall(r"[^\s,;\[\]'\"]+", str(value))
+    return [_is_machine(row, column, label) for label in labels or [None]]
 
 
 def _sentences(row: Row, column: str, labels: str | None) -> list[tuple[str, bool | None]]:
@@ -170,7 +166,8 @@ def _texts(rows: Sequence[Row], columns: Columns) -> Iterator[tuple[Row, dict[st
         elif columns.label and text:
             label, spans = _index(row, columns.label, "word index", text.count(" ") + 1), row.values.get("spans")
         elif columns.is_machine:
-            label = 0 if _is_machine(row, columns.is_machine) else text.count(" ") + 1
+            machine = _is_machine(row, columns.is_machine, row.values.get(columns.is_machine))
+            label = 0 if machine else text.count(" ") + 1
         elif columns.char and text:
             label, straddles = word_at(text, _index(row, columns.char, "character offset", len(text)))
             inside += [row] * straddles

@@ -111,7 +111,7 @@ def comparison_tables(comparison: Comparison) -> list[Table]:
     where = versus | {"right sentence": estimate("sentence_accuracy", ".0%"), "within 5": figure("within_5", ".0%")}
     paired = f"{SIGNATURE}. Differences are paired, and below 0 is better."
 
-    def by_domain(title: str, some: Sequence[Result], cells: Mapping[str, Cell], note: str) -> Table:
+    def by_domain(title: str, some: Sequence[Result], cells: dict[str, Cell], note: str) -> Table:
         rows = [([r["domain"], r["system"] + _mark(r)], r) for r in some]
         return tabulate(title, ["domain", "system"], COUNT | cells, rows, f"{note} {_TRAINED_NOTE}")
 
