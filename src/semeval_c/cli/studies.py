@@ -79,7 +79,7 @@ def compare(
     out: OutFolder,
     model: Annotated[
         list[str] | None,
-        typer.Option(help="A model folder, a Hub id, detector or detector-small. Repeat for more."),
+        typer.Option(help="A saved model, a classifier's Hub id, or a method such as binoculars. Repeat for more."),
     ] = None,
     pred: Annotated[
         list[Path] | None, typer.Option(help="A prediction file, or a folder of them. Repeat for more.")

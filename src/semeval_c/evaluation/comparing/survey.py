@@ -12,7 +12,7 @@ from semeval_c.files import official
 from semeval_c.files.data_folder import DEFAULT_DATA, data_folder
 from semeval_c.files.jsonl import read_objects
 from semeval_c.models.folder import CONFIG
-from semeval_c.models.registry import create, known_name
+from semeval_c.models.registry import RIVALS, create, known_name
 from semeval_c.progress import log
 from semeval_c.training.pipeline import train_if_outdated
 
@@ -27,7 +27,7 @@ _SETTINGS = {"baseline": {"preset": "reduced"}}
 
 
 def _model(name: str, training: Sequence[Path], runs: Path, device: str | None) -> str | Path | None:
-    if (known := known_name(name)) is None:
+    if (known := known_name(name)) is None or known in RIVALS:
         return name
     if not training:
         log.warning(f"Leaving {name} out: there is no {official.TRAIN.name} to train it on; `make data` fetches it.")

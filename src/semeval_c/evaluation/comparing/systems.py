@@ -16,9 +16,9 @@ from semeval_c.evaluation.scoring import answers_of
 from semeval_c.files.jsonl import id_key, source_name
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.card import Backbone, Card
-from semeval_c.models.folder import BUNDLED, CONFIG, load_model, locate, read_card
+from semeval_c.models.folder import BUNDLED, CONFIG, card_of, load_model, locate
 from semeval_c.models.identity import answers_identity
-from semeval_c.models.registry import create
+from semeval_c.models.registry import RIVALS, create
 from semeval_c.runtime.cache import Array, Cache
 from semeval_c.text.document import Document
 
@@ -61,8 +61,7 @@ def saved_model(name: str | Path, device: str | None, **settings: Any) -> System
         loaded.predict("Loading is not timed.")
         return loaded
 
-    folder = locate(name)
-    card = read_card(folder)
+    folder, card = locate(name), card_of(name, **settings)
     store = Cache("predictions", answers_identity(card), CODE, settings, device)
 
     def compute(texts: list[str]) -> Iterator[Array]:
@@ -77,7 +76,9 @@ def saved_model(name: str | Path, device: str | None, **settings: Any) -> System
         return [unpack(values)[0] for values in store.get([document.text for document in documents], compute)]
 
     bundled = (known for known, path in BUNDLED.items() if path.resolve() == folder.resolve())
-    return System(next(bundled, card.model), answer, card, domains=card.domains or None)
+    kind = str(name) if card.model == "classifier" else card.model
+    zero_shot = card.model in RIVALS and card.model != "classifier"
+    return System(next(bundled, kind), answer, card, domains=() if zero_shot else card.domains or None)
 
 
 def text_key(text: str) -> str:

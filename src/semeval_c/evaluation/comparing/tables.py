@@ -52,7 +52,7 @@ def _what_was_run(comparison: Comparison) -> list[Table]:
         [
             system.name,
             system.card.track if system.card else _UNKNOWN,
-            ", ".join(system.domains or [_UNKNOWN]),
+            _UNKNOWN if system.domains is None else ", ".join(system.domains) or "nothing",
             *system.described,
             _SPEED["texts a second"](speeds[system.name]),
         ]
