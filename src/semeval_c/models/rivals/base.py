@@ -1,7 +1,7 @@
 """What the rivals share: a score for the text and evidence for each token become an estimate."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -11,7 +11,7 @@ import numpy as np
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.change_point import Scores, from_evidence
 from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.card import Backbone, Card
+from semeval_c.models.card import Card
 from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.settings import Settings
 from semeval_c.runtime.backbones import Pretrained
@@ -45,11 +45,15 @@ class Rival(Model[S]):
 
     def __init__(self, settings: S, card: Card, device: str | None = None) -> None:
         super().__init__(settings, card, device)
-        self._pinned: list[Backbone] = pinned(card, settings.models)
+        self._pinned = pinned(card, settings.models)
 
     @cached_property
     def backbones(self) -> list[Pretrained]:
         return [Pretrained(backbone.id, backbone.revision) for backbone in self._pinned]
+
+    @abstractmethod
+    def check(self) -> None:
+        """Refuse pretrained models that do not suit, before any text is read."""
 
     @abstractmethod
     def judge(self, texts: Sequence[Tokens]) -> Iterable[tuple[float, Scores]]:
@@ -57,14 +61,14 @@ class Rival(Model[S]):
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         texts = tokenize(self.backbones[0].plain, documents, "normalized")
-        judged: Iterator[tuple[float, Scores]] = iter(self.judge([tokens for tokens in texts if len(tokens.ids)]))
+        judged = iter(self.judge([tokens for tokens in texts if len(tokens.ids)]))
         return [estimate_of(tokens, *(next(judged) if len(tokens.ids) else (0.0, np.zeros(0)))) for tokens in texts]
 
     def fit(self, data: TrainingData) -> None:
-        pass
+        self.check()
 
     def save_state(self, folder: Path) -> None:
         pass
 
     def load_state(self, folder: Path) -> None:
-        pass
+        self.check()

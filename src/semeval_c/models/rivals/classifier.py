@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Annotated, Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor
@@ -84,12 +83,15 @@ class Classifier(Rival[ClassifierSettings]):
         dtype = compute_dtype(device, self.settings.precision)
         return backbone.model(device, "AutoModelForSequenceClassification", dtype).eval()
 
+    def check(self) -> None:
+        _ = self.machine
+
     def _read(self, texts: Sequence[Sequence[NDArray[np.int64]]]) -> list[Scores]:
         """The log odds of each window of each text."""
         machine, network = self.machine, self.network
 
         def run(inputs: dict[str, Tensor]) -> Tensor:
-            return log_odds(network(**inputs).logits.to(torch.float32), machine)
+            return log_odds(network(**inputs).logits.float(), machine)
 
         odds = iter(in_batches([ids for own in texts for ids in own], self.backbones[0], network.device, run))
         return [np.array(list(islice(odds, len(own)))) for own in texts]

@@ -57,6 +57,9 @@ class ZeroShot(Rival[S]):
     def reader(self) -> Reader:
         return Reader(self.backbones, self.settings.window, resolve_device(self.device), self.settings.precision)
 
+    def check(self) -> None:
+        _ = self.reader
+
     def judge(self, texts: Sequence[Tokens]) -> Iterable[tuple[float, Scores]]:
         for score, evidence in map(self.formula, self.reader.read(texts)):
             yield (score - self.settings.threshold) / self.unit, evidence
