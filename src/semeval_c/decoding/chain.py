@@ -1,11 +1,10 @@
 """A two-state chain over the words: whether any are a machine's, where the first passage starts, and the passages."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import Estimate, Probabilities
 from semeval_c.decoding.change_point import Scores, bounded
@@ -30,6 +29,10 @@ _NEAR_WORDS = 7
 _CERTAIN = 1e4
 # How many words, over all the paths solved side by side, are in memory at once.
 _AT_ONCE = 2**16
+
+
+def _evidence(estimate: Estimate) -> Scores:
+    return np.asarray(estimate.evidence, np.float64)
 
 
 def _suffixes(steps: Scores, last: Scores) -> Scores:
@@ -63,11 +66,11 @@ class Path:
 
     @classmethod
     def of(cls, estimate: Estimate, offset: float = 0.0) -> "Path":
-        evidence = np.asarray(estimate.evidence, np.float64)
+        evidence = _evidence(estimate)
         switches = np.full(2, PLAIN_SWITCH) if estimate.switches is None else estimate.switches.astype(np.float64)
         return cls(EVIDENCE_WEIGHT * (evidence - offset), *np.broadcast_to(switches, (len(evidence), 2)).T)
 
-    def __getitem__(self, words: slice | NDArray[np.int64]) -> "Path":
+    def __getitem__(self, words: slice) -> "Path":
         return Path(self.evidence[..., words], self.opening[..., words], self.closing[..., words])
 
     def _steps(self) -> Scores:
@@ -115,7 +118,7 @@ def _joints(estimate: Estimate) -> Scores:
     stretches. Their mean, less its running mean, is free of that. The first word's is of another kind.
     """
     if estimate.switches is None or len(estimate.switches) < 2:
-        return np.zeros(np.size(estimate.evidence))
+        return np.zeros(len(_evidence(estimate)))
     both = estimate.switches[1:].mean(1, dtype=np.float64)
     return np.append(0, both - _running_mean(np.pad(both, _NEAR_WORDS, "symmetric"), 2 * _NEAR_WORDS + 1))
 
@@ -140,16 +143,23 @@ class Chain:
     # The say of the network's own chain, which trusts the evidence's level, in where the first passage starts.
     own_share: float = 0.0
 
-    def stretches(self, estimate: Estimate) -> Scores:
-        """The log odds of machine text in each, where each overlaps half of the next."""
-        level = min(float(np.quantile(np.asarray(estimate.evidence), 0.25)), 0) if self.centring else 0
+    def _stretches(self, estimate: Estimate) -> Scores:
+        """The path's three scores in each stretch, which overlaps half of the next. Nothing happens past the end."""
+        level = min(float(np.quantile(_evidence(estimate), 0.25)), 0) if self.centring else 0
         path = Path.of(estimate, self.offset + self.centring * level)
-        if not self.own_switches:
-            path = Path(path.evidence, *(PLAIN_SWITCH + _joints(estimate),) * 2)
-        size = min(self.stretch, n := len(path.evidence))
-        firsts = np.array([*range(0, n - size, self.stretch // 2), n - size])
-        some = np.array_split(firsts, len(firsts) * size // _AT_ONCE + 1)
-        return np.concatenate([path[own[:, None] + np.arange(size)].any_machine() for own in some])
+        switches = (path.opening, path.closing) if self.own_switches else (PLAIN_SWITCH + _joints(estimate),) * 2
+        scores = np.zeros((3, length := max(len(path.evidence), self.stretch)))
+        scores[1:] = -_CERTAIN
+        scores[:, : len(path.evidence)] = path.evidence, *switches
+        firsts = np.array([*range(0, length - self.stretch, self.stretch // 2), length - self.stretch])
+        return scores[:, firsts[:, None] + np.arange(self.stretch)]
+
+    def stretches(self, estimates: Sequence[Estimate]) -> list[Scores]:
+        """For each text, the log odds of machine text in each stretch. Many texts are solved sooner together."""
+        own = [self._stretches(estimate) for estimate in estimates]
+        scores = np.concatenate(own, 1) if len(own) > 1 else own[0]
+        odds = [Path(*some).any_machine() for some in np.array_split(scores, scores[0].size // _AT_ONCE + 1, 1)]
+        return np.split(np.concatenate(odds), np.cumsum([some.shape[1] for some in own[:-1]], dtype=int))
 
     def allowance(self, n_words: int) -> float:
         """A long text has more places for a false alarm."""
@@ -157,14 +167,14 @@ class Chain:
 
     def human_odds(self, estimate: Estimate) -> float:
         """The log odds of an all-human text."""
-        return self.allowance(np.size(estimate.evidence)) - float(self.stretches(estimate).max())
+        return self.allowance(len(_evidence(estimate))) - float(self.stretches([estimate])[0].max())
 
     def _at_each_level(self, estimate: Estimate) -> Iterator[tuple[Path, Scores]]:
         """The chain under each pair of the authors' levels, and the log weight of its all-human path.
 
         The machine's level is near the text's peak. Else the drift of a long human text would outweigh a short passage.
         """
-        values = bounded(np.asarray(estimate.evidence), _LIMIT)
+        values = bounded(_evidence(estimate), _LIMIT)
         n, pairs = len(values), _LEVELS[_LEVELS[:, 1] >= _running_mean(values, _PEAK_WORDS).max() - _BELOW_PEAK]
         switch = self.joint_weight * _joints(estimate) - math.log(n)
         closing = switch + _CLOSING + _NEAR_AN_END * (np.arange(n) >= n - _LEAST_WORDS)
@@ -176,7 +186,7 @@ class Chain:
 
     def starts(self, estimate: Estimate) -> Scores:
         """For each word, the score of the first passage's starting there, against the text's own levels."""
-        scores = np.full(n := np.size(estimate.evidence), -np.inf)
+        scores = np.full(n := len(_evidence(estimate)), -np.inf)
         for path, human in self._at_each_level(estimate):
             scores = np.logaddexp(scores, np.logaddexp.reduce(path.starts() + human))
         scores[0] += math.log(n) + _FIRST_WORD

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import Estimate, softmax, with_human_odds
-from semeval_c.decoding.chain import PLAIN_SWITCH, Chain
+from semeval_c.decoding.chain import PLAIN_SWITCH, Chain, Path
 from semeval_c.decoding.change_point import adaptive_evidence
 from semeval_c.text.document import Document
 
@@ -107,9 +107,12 @@ def mean_opinion(decoders: Sequence[Decoder], outputs: Outputs) -> tuple[Array, 
 
 
 def word_estimate(scores: Array, evidence: Array, switches: Array | None) -> Estimate:
-    """The estimate of a network whose candidates are the word boundaries."""
+    """The estimate of a network whose candidates are the word boundaries.
+
+    One that learned passages gives its own chain's distribution, which a calibration's `Chain` reads anew.
+    """
     estimate = Estimate(softmax(scores), None, evidence, switches)
     if switches is None:
         return estimate
-    chain = Chain()
-    return replace(estimate, probabilities=with_human_odds(softmax(chain.starts(estimate)), chain.human_odds(estimate)))
+    where = softmax(Path.of(estimate).starts())
+    return replace(estimate, probabilities=with_human_odds(where, Chain().human_odds(estimate)))

@@ -19,6 +19,8 @@ from semeval_c.training.threshold import Human, measured, threshold_for
 
 _TEMPERATURES = np.geomspace(1 / 4, 16, 25).round(4).tolist()
 _QUANTILES = 51
+# More texts than this would change a temperature or a tail by next to nothing.
+_MOST_PLACED = 1500
 _TAILS = np.geomspace(0.5, 1e-6, 400)
 # Counted on a hundred texts, an interval's coverage is off by three points. The coverage that the model itself
 # expects is steadier, though it may be biased, and has the weight of this many texts, up to this share.
@@ -98,7 +100,7 @@ def calibrate(
     settings, cases = settings or Settings(), list(zip(documents, estimates, strict=True))
     calibration = Calibration(chain=fit_chain(cases, settings) if settings.learns_passages else None)
     placed = [(d, e) for d, e in cases if not d.all_human and (calibration.chain or d.one_boundary)]
-    calibration = _fit_where(calibration, placed)
+    calibration = _fit_where(calibration, placed[:: len(placed) // _MOST_PLACED + 1])
     humans = [document for document in documents if document.all_human]
     strangers = any(is_left_out(document, settings) for document in humans)
     if not strangers and len(humans) < MIN_TEXTS:

@@ -27,7 +27,7 @@ _WHETHER = {
 _WHERE = {"variance": (4.0, 7.0, 20.0), "joint_weight": (0.6, 1.4), "own_share": (0.25, 0.5)}
 # A choice among settings takes this many texts, and a gain of this share of the loss. Less would be chance.
 _LEAST_TEXTS, _LEAST_GAIN = 100, 0.02
-_MOST_PLACED = 1000
+_MOST_PLACED, _TOGETHER = 700, 128
 # A boundary this many words off is simply wrong.
 _WORST_ERROR = 50
 _TAIL = 0.1
@@ -88,7 +88,9 @@ def fit_chain(cases: Sequence[Case], settings: Settings) -> Chain:
 
     @cache
     def fitted(chain: Chain) -> tuple[Chain, float]:
-        stretches = [(document, chain.stretches(estimate)) for document, estimate in cases]
+        batches = (cases[first : first + _TOGETHER] for first in range(0, len(cases), _TOGETHER))
+        odds = (own for batch in batches for own in chain.stretches([estimate for _, estimate in batch]))
+        stretches = list(zip(documents, odds, strict=True))
         penalty = max(_length_penalty(chain, [case for case in stretches if case[0].all_human]), 1.0)
         chain = replace(chain, length_penalty=round(penalty, 4))
         if not enough:
