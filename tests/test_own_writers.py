@@ -63,6 +63,15 @@ def test_a_recorded_rate_of_rows_and_documents_is_quoted_and_changes_no_answer(c
     assert "essays of 2019" in (folder / "README.md").read_text()
 
 
+def test_record_changes_no_bundled_model_and_no_classifier(cli, essays, tmp_path):
+    (tmp_path / "config.json").write_text(config := '{"architectures": ["BertForSequenceClassification"]}')
+    assert (
+        "name one of your own" in cli("false-alarms", essays, "--model", "detector-small", "--record", "a", code=2).err
+    )
+    assert "not a semeval-c model" in cli("false-alarms", essays, "--model", tmp_path, "--record", "a", code=1).err
+    assert (tmp_path / "config.json").read_text() == config
+
+
 def test_rows_with_machine_words_and_texts_that_cannot_be_judged_measure_nothing(cli, telltale_options, tmp_path):
     for label, cause in [({"label": 3}, "only all-human"), ({"label": 1}, "--is-machine"), ({}, "no text could be")]:
         rows = write_jsonl(tmp_path / "a.jsonl", [{"id": n, "text": FIRST, **label} for n in range(2)])

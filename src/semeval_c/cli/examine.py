@@ -99,11 +99,12 @@ def false_alarms(
     from semeval_c.examining import false_alarms as measuring
     from semeval_c.examining.own_texts import read_texts
     from semeval_c.files.outputs import check_folder
-    from semeval_c.models.folder import locate
+    from semeval_c.models.folder import locate, read_card
 
     if record is not None:
         if model is None or locate(model) != Path(model).expanduser():
             raise UsageError("--record changes a model folder, so name one of your own with --model")
+        read_card(locate(model))  # A rival has no model folder, and a classifier's config.json is not ours to write.
         check_folder(locate(model), {})
     settings, documents = parse_overrides(overrides), read_texts(*_given(file, prompt))
     detector = _load(model, device, settings)
