@@ -1,8 +1,4 @@
-"""The detectors on the corpus's test side, dev and RoFT's pilot, written into the manual.
-
-Each row reads a fixed random sample. `--model NAME:FACTOR` makes that model's samples larger or smaller; a smaller
-one is part of a larger, and answers are cached.
-"""
+"""The detectors on the corpus's test side, dev and RoFT's pilot, written into the manual. Answers are cached."""
 
 import argparse
 from collections.abc import Callable, Iterator, Sequence
@@ -12,164 +8,170 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measuring import find, publish
+from measuring import RESULTS, find, publish
 
-from semeval_c import Document, load, read_documents
+from semeval_c import Document, read_documents
 from semeval_c.cli.running import running
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.bootstrap import mean_interval, share_interval
 from semeval_c.evaluation.comparing.systems import saved_model
 from semeval_c.evaluation.metrics import measure
-from semeval_c.evaluation.report.tables import MISSING, Table, with_interval
-from semeval_c.examining.false_alarms import Alarms, record
+from semeval_c.evaluation.report.tables import Table, with_interval
 from semeval_c.files import official
 from semeval_c.files.roft import read_roft
 from semeval_c.files.writing import digest
-from semeval_c.models.folder import locate
+from semeval_c.models.folder import locate, read_card, write_card
 from semeval_c.roft.methods import Labelled, Method
+from semeval_c.text.prose import read_prose
+from semeval_c.text.verdict import cannot_judge
+from semeval_c.training.threshold import Human, measured
 
 Texts = Sequence[Document]
 Measure = Callable[[Texts, Sequence[Answer]], str]
-PROFICIENCY = {"up to 2.5": (1, 2.5), "3 to 3.5": (3, 3.5), "4 and over": (4, 5)}
+# The files with all-human texts, and what a page calls their writers.
+WRITERS = {
+    "personal": "personal essays",
+    "fiction": "fiction",
+    "learners": "essays by learners of English",
+    "edited": "published prose",
+    "originals": "news, stories, abstracts and reviews",
+    "joined": "texts joined from several pieces",
+    "long": "texts of 2,000 words",
+}
 DOMAINS = ("essays", "news", "stories", "reviews")
 POSITIONS = {"start": "at the start", "middle": "in the middle", "several": "in several places"}
-JOINED_WORDS = (1000, 2000, 5000)
 
 
-def _share(count: int, total: int) -> str:
-    low, high = share_interval(count, total)
-    digits = int(count / total < 0.1)
-    return f"{count / total:.{digits}%} ({100 * low:.{digits}f} to {100 * high:.{digits}f}) of {total:,}"
-
-
-def _count(answers: Sequence[Answer]) -> int:
-    return sum(bool(answer.machine_found) for answer in answers)
+def _share(hits: Sequence[bool], texts: Texts) -> str:
+    """Texts of one piece count together, except where all agree, which the bootstrap would call certain."""
+    share, groups = float(np.mean(hits)), [document.group for document in texts]
+    low, high = mean_interval(hits, groups) if 0 < share < 1 else share_interval(round(share * len(hits)), len(hits))
+    digits = int(share < 0.1)
+    return f"{share:.{digits}%} ({100 * low:.{digits}f} to {100 * high:.{digits}f})"
 
 
 def found(texts: Texts, answers: Sequence[Answer]) -> str:
-    return _share(_count(answers), len(texts))
+    return _share([bool(answer.machine_found) for answer in answers], texts)
+
+
+def covered(texts: Texts, answers: Sequence[Answer]) -> str:
+    pairs = zip(texts, answers, strict=True)
+    return _share([bool(a.interval and a.interval[0] <= d.gold <= a.interval[1]) for d, a in pairs], texts)
 
 
 def _measured(name: str, spec: str) -> Measure:
     def cell(texts: Texts, answers: Sequence[Answer]) -> str:
         result = measure(list(map(Gold.of, texts)), answers)
-        return with_interval(result[name], result[f"{name}_interval"], spec)
+        return with_interval(result[name], result.get(f"{name}_interval"), spec)
 
     return cell
 
 
-def sentences(texts: Texts, answers: Sequence[Answer]) -> str:
-    each = [measure([Gold.of(d)], [a])["sentence_author_accuracy"] for d, a in zip(texts, answers, strict=True)]
-    low, high = mean_interval(each, [document.group for document in texts])
-    return f"{sum(each) / len(each):.0%} ({100 * low:.0f} to {100 * high:.0f})"
-
-
-def covered(texts: Texts, answers: Sequence[Answer]) -> str:
-    pairs = zip(texts, answers, strict=True)
-    return _share(sum(bool(a.interval and a.interval[0] <= d.gold <= a.interval[1]) for d, a in pairs), len(texts))
+@cache
+def _shuffled(path: Path) -> list[Document]:
+    return sorted(read_documents(path, "required"), key=lambda document: digest(document.id))
 
 
 @dataclass(frozen=True)
-class Sampler:
+class TestSide:
     data: Path
-    factor: float
+    # Of each row; None is all.
+    most: int | None
 
-    def __call__(self, name: str, size: int, keep: Callable[[Any], bool] = bool) -> list[Document]:
-        return [document for document in _shuffled(self.data, name) if keep(document.fields)][: self.size(size)]
+    def __call__(self, name: str, *, human: bool = False, **fields: Any) -> list[Document]:
+        """A file's texts with those fields: its all-human ones, or else the others."""
+        texts = (d for d in _shuffled(self.data / "corpus" / "test" / f"{name}.jsonl") if d.all_human == human)
+        return [d for d in texts if all(d.fields.get(key) == value for key, value in fields.items())][: self.most]
 
-    def size(self, size: int) -> int:
-        return round(size * self.factor)
-
-    def learners(self, band: str) -> list[Document]:
-        low, high = PROFICIENCY[band]
-        return self("learners", 100, lambda fields: low <= fields["proficiency"] <= high)
-
-    def placed(self, position: str) -> list[Document]:
-        return self("passages", 80, lambda fields: fields["position"] == position)
-
-    def long(self) -> Iterator[Document]:
-        """Human texts of one file, end to end."""
-        sources = [iter(_shuffled(self.data, name)[::-1]) for name in ("edited", "originals", "learners")]
-        for number in range(min(self.size(27), 180)):
-            wanted, words = JOINED_WORDS[number // 3 % 3], list[str]()
-            while len(words) < wanted:
-                words += next(sources[number % 3]).words
-            yield Document(" ".join(words[:wanted]), label=wanted)
+    def honest(self) -> dict[str, list[Document]]:
+        """A text that gets no verdict would flatter the rate."""
+        return {name: [d for d in self(name, human=True) if not cannot_judge(read_prose(d))] for name in WRITERS}
 
 
-@cache
-def _shuffled(data: Path, name: str) -> list[Document]:
-    return sorted(read_documents(data / "corpus" / "test" / f"{name}.jsonl", "required"), key=lambda d: digest(d.id))
-
-
-def honest(sample: Sampler) -> dict[str, Texts]:
-    learners = [document for band in PROFICIENCY for document in sample.learners(band)]
-    return {"`learners`": learners, "`edited`": sample("edited", 500), "`originals`": sample("originals", 400)}
-
-
-def rows(sample: Sampler) -> Iterator[tuple[str, str, Texts, Measure]]:
-    mae, domains = _measured("mae", ".1f"), {name: sample(name, 100) for name in DOMAINS}
-    for name, texts in honest(sample).items():
-        yield name, "flagged", texts, found
-    for band in PROFICIENCY:
-        yield f"`learners`, proficiency {band}", "flagged", sample.learners(band), found
-    yield "human texts joined to 1,000, 2,000 or 5,000 words", "flagged", list(sample.long()), found
-    yield "`joined`", "flagged", sample("joined", 100), found
-    for position, where in POSITIONS.items():
-        yield f"`passages`, {where}", "found", sample.placed(position), found
-    yield "`passages`", "word F1", [d for p in POSITIONS for d in sample.placed(p)], _measured("word_f1", ".2f")
-    yield "`alta`", "sentences right", sample("alta", 100), sentences
-    for name, texts in domains.items():
-        yield f"`{name}`", "found", texts, found
+def rows(side: TestSide) -> Iterator[tuple[str, str, Texts, Measure]]:
+    mae, honest = _measured("mae", ".1f"), side.honest()
+    yield "all the human texts below", "flagged", [d for texts in honest.values() for d in texts], found
+    for name, texts in honest.items():
+        yield f"`{name}`: {WRITERS[name]}", "flagged", texts, found
+    placed = {where: side("passages", position=position) for position, where in POSITIONS.items()}
+    for where, texts in placed.items():
+        yield f"`passages`, {where}", "found", texts, found
+    yield "`passages`", "word F1", [d for texts in placed.values() for d in texts], _measured("word_f1", ".2f")
+    yield "`long`: 100 words in 2,000", "found", side("long"), found
+    four = [document for name in DOMAINS for document in side(name)]
     for name, cell in (("found", found), ("MAE", mae), ("in the 90% interval", covered)):
-        yield "those four", name, [document for texts in domains.values() for document in texts], cell
-    for name in ("whole", "perturbed", "paraphrased"):
-        yield f"`{name}`", "found", sample(name, 100), found
-    for name, size in (("base-models", 150), ("students", 60), ("abstracts", 60)):
-        yield f"`{name}`", "found", sample(name, size), found
-        yield f"`{name}`", "MAE", sample(name, size), mae
-    dev = sorted(read_documents(find(sample.data, official.DEV.name), "required"), key=lambda d: digest(d.id))
-    yield "dev", "MAE", dev[: sample.size(len(dev))], mae
+        yield ", ".join(f"`{name}`" for name in DOMAINS), name, four, cell
+    for name in ("recent", "fiction"):
+        yield f"`{name}`, all by a machine", "found", side(name, made="whole"), found
+        yield f"`{name}`, mixed", "found", side(name, made="splice"), found
+    for name in ("whole", "humanized", "perturbed", "paraphrased", "older", "base-models", "students", "abstracts"):
+        yield f"`{name}`", "found", side(name), found
+    yield "`rehearsal`, its reviews", "found", side("rehearsal", domain="peer reviews"), found
+    yield "`alta`", "sentences right", side("alta"), _measured("sentence_author_accuracy", ".0%")
+    yield "dev", "MAE", _shuffled(find(side.data, official.DEV.name))[: side.most], mae
 
 
-def roft(model: str, path: Path) -> str:
+def roft(model: str, path: Path, device: str | None) -> str:
     passages = read_roft(path).passages
-    method, everything = Method(model, "ours", model, [p.document for p in passages], None), np.arange(len(passages))
-    indexes = method.answer(Labelled(everything[:0], everything[:0]), everything)
-    return _share(sum(index == p.true_index for index, p in zip(indexes, passages, strict=True)), len(passages))
+    texts, everything = [passage.document for passage in passages], np.arange(len(passages))
+    indexes = Method(model, "ours", model, texts, device).answer(Labelled(everything[:0], everything[:0]), everything)
+    return _share([index == p.true_index for index, p in zip(indexes, passages, strict=True)], texts)
 
 
-def record_rates(name: str, sample: Sampler) -> None:
-    """The false-alarm rate that `detect` quotes."""
-    texts = [document for pool in honest(sample).values() for document in pool]
-    alarms = Alarms(None, len(texts), _count(saved_model(name, None).answer(sample.data, texts) or []))
-    record(load(name), locate(name), alarms, "learners' essays, edited prose, news, stories and reviews")
+def record_rates(name: str, side: TestSide, device: str | None) -> None:
+    """The false-alarm rates that `detect` quotes. The threshold stays as the calibration side set it."""
+    answer, card = saved_model(name, device).answer, read_card(folder := locate(name))
+    humans = [
+        Human(own.p_all_human or 0.0, WRITERS[kind], document.group)
+        for kind, texts in side.honest().items()
+        for document, own in zip(texts, answer(side.data, texts) or [], strict=True)
+    ]
+    texts = "human texts of seven kinds, from sources or writers not trained on"
+    card.calibration = measured(card.calibration, humans, texts)
+    write_card(folder, card)
+
+
+def plot_training(names: Sequence[str]) -> None:
+    from matplotlib.figure import Figure
+
+    axes = (figure := Figure((6, 3.4), layout="constrained")).subplots()
+    for name in names:
+        if curve := (training := read_card(locate(name)).training).get("curve"):
+            words, missed = np.array(curve).T
+            [line] = axes.plot(words / 1e6, 100 * (1 - missed), marker=".", label=Path(name).name)
+            kept = training["best_epoch"] - 1
+            axes.plot(words[kept] / 1e6, 100 * (1 - missed[kept]), "o", color=line.get_color(), fillstyle="none", ms=11)
+    axes.set(xlabel="millions of words seen (the ring is the checkpoint kept)", ylabel="% found, calibration side")
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right")
+    figure.savefig(RESULTS.with_name("detector-training.png"), dpi=130)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder, with the corpus and dev")
-    parser.add_argument("--model", action="append", required=True, metavar="NAME[:FACTOR]")
-    parser.add_argument(
-        "--roft", type=Path, help="RoFT's CSV, which is read whole, by the models with a factor of 0.4 or more"
-    )
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--texts", type=int, help="read a fixed random sample of at most this many for each row")
+    parser.add_argument("--device")
+    parser.add_argument("--roft", type=Path, help="RoFT's CSV")
     parser.add_argument("--record", action="store_true", help="only write each model's false alarms into its folder")
     arguments = parser.parse_args()
-    columns: dict[str, list[str]] = {}
-    for name, _, factor in (model.partition(":") for model in arguments.model):
-        sample, answer = Sampler(arguments.data, float(factor or 1)), saved_model(name, None).answer
-        if arguments.record:
-            record_rates(name, sample)
-            continue
-        plan = list(rows(sample))
-        columns |= {"texts": [row[0] for row in plan], "measure": [row[1] for row in plan]}
-        columns[f"`{Path(name).name}`"] = [cell(texts, answer(arguments.data, texts) or []) for *_, texts, cell in plan]
-        if arguments.roft:
-            for column, cell in (("texts", "RoFT's pilot"), ("measure", "exact sentence")):
-                columns[column].append(cell)
-            columns[f"`{Path(name).name}`"].append(roft(name, arguments.roft) if sample.factor >= 0.4 else MISSING)
-    if columns:
-        publish("detectors", [Table("Detectors", list(columns), list(zip(*columns.values(), strict=True)), names=2)])
+    side, device = TestSide(arguments.data, arguments.texts), arguments.device
+    if arguments.record:
+        for name in arguments.models:
+            record_rates(name, side, device)
+        return
+    answers = [saved_model(name, device).answer for name in arguments.models]
+    table = [
+        [name, f"{len(texts):,}", what, *(cell(texts, answer(side.data, texts) or []) for answer in answers)]
+        for name, what, texts, cell in rows(side)
+    ]
+    if arguments.roft:
+        cells = [roft(name, arguments.roft, device) for name in arguments.models]
+        table.append(["RoFT's pilot", f"{len(read_roft(arguments.roft).passages):,}", "exact sentence", *cells])
+    columns = ["texts", "count", "measure", *(f"`{Path(name).name}`" for name in arguments.models)]
+    publish("detectors", [Table("Detectors", columns, table, names=3)])
+    plot_training(arguments.models[:1])
 
 
 if __name__ == "__main__":
