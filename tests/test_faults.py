@@ -20,6 +20,7 @@ import semeval_c
 from semeval_c.entry import predict
 from semeval_c.files.writing import checksums
 from semeval_c.models.nn import loop
+from semeval_c.runtime import graphs
 from semeval_c.runtime.cache import Cache
 
 SMALL = flags({"epochs": 3, "phrase_buckets": 1009, "buckets": 256})
@@ -148,6 +149,15 @@ def test_a_full_cache_does_not_stop_the_work(cache, monkeypatch, caplog):
     monkeypatch.setattr(np, "savez", full)
     assert Cache("numbers").get([1, 2], lambda items: map(np.array, items)) == [1, 2]
     assert caplog.text.count("No space left") == 1
+
+
+def test_old_graphs_are_deleted_and_a_users_folder_beside_them_is_not(cache):
+    (mine := cache / "onnx" / "my-model").mkdir(parents=True)
+    os.utime(mine, (0, 0))
+    for number in range(10):
+        graphs.exported(number, "a graph", lambda folder: (folder / "graph").touch())
+    assert mine.exists()
+    assert len(list(mine.parent.iterdir())) == 1 + 8
 
 
 def test_a_damaged_cache_entry_is_computed_again(cache, caplog):

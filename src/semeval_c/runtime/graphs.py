@@ -81,7 +81,9 @@ def exported(identity: object, name: str, export: Callable[[Path], None]) -> Pat
             (draft / "graphs").mkdir(parents=True)
             export(draft / "graphs")
             write_json(draft / _CHECKSUMS, checksums(draft / "graphs"))
-        for old in sorted(entry.parent.glob("[!.]*"), key=os.path.getmtime)[:-_MOST_CACHED]:
+        # `SEMEVAL_C_CACHE` may name a folder in which the user has an `onnx` of their own.
+        ours = entry.parent.glob("[0-9a-f]" * len(entry.name))
+        for old in sorted(ours, key=os.path.getmtime)[:-_MOST_CACHED]:
             shutil.rmtree(old, ignore_errors=True)
     except Exception as error:  # The exporter has errors of its own for every backbone that it cannot trace.
         log.warning(f"Going on with torch: {first_line(error)}")
