@@ -1,13 +1,14 @@
-"""A folder of essays, as a lecturer has it: do Word, PDF and plain copies agree, and how long does `detect` take?
+"""A folder of essays, as a lecturer has it: do copies in every format agree, and how long does `detect` take?
 
     python benchmarks/essays.py FILE... [--model detector] [--model detector-small] [--counts 30 300]
 
 The essays are taken in turn from the JSONL files: give one of human texts and one of mixed ones. LibreOffice saves
-each with a title, headings, a table, running heads, page numbers and references. With no model, only the words that
-a model would read are compared.
+each with a title, headings, a table, running heads, page numbers and references; the LaTeX copy is written here.
+With no model, only the words that a model would read are compared. Each folder is also timed as a zip.
 """
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches
 from measuring import command
+from pylatexenc.latexencode import unicode_to_latex
 
 import semeval_c
 from semeval_c.documents.reading import read_bytes
@@ -30,8 +32,12 @@ from semeval_c.examining.examiner import examine
 from semeval_c.examining.finding import Finding
 from semeval_c.text.document import Document
 from semeval_c.text.prose import read_prose
+from semeval_c.text.unclaimed import set_aside
 
-FORMATS = {"docx": "docx:MS Word 2007 XML", "pdf": "pdf", "txt": "txt:Text (encoded):UTF8"}
+SAVED = {"docx": "docx:MS Word 2007 XML", "txt": "txt:Text (encoded):UTF8"} | {
+    k: k for k in ("pdf", "odt", "rtf", "html")
+}
+FORMATS = [*SAVED, "tex"]
 ESSAYS, WORDS = 30, 500
 REFERENCES = [
     "Byrne, M. (1998). Grain and rail in the west of Ireland, from the famine to the first war. Harbour Press.",
@@ -80,28 +86,38 @@ def write_essay(path: Path, sentences: Sequence[str], number: int) -> None:
     file.save(str(path))
 
 
+def write_latex(path: Path, sentences: Sequence[str]) -> None:
+    paragraphs = [" ".join(sentences[start : start + 5]) for start in range(0, len(sentences), 5)]
+    body = [unicode_to_latex(paragraph, unknown_char_warning=False) for paragraph in [*paragraphs, *REFERENCES]]
+    body.insert(len(paragraphs), r"\section*{References}")
+    body.insert(2, r"\section{The other side}")
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("\n\n".join([r"\documentclass{article}\begin{document}", *body, r"\end{document}"]), "utf-8")
+
+
 def save_copies(texts: Sequence[Sequence[str]], folder: Path) -> None:
     drafts = [folder / f"{number:03}.docx" for number in range(len(texts))]
     for number, (draft, sentences) in enumerate(zip(drafts, texts, strict=True)):
         write_essay(draft, sentences, number)
+        write_latex(folder / "tex" / f"{draft.stem}.tex", sentences)
     office = ["soffice", f"-env:UserInstallation={(folder / 'profile').as_uri()}", "--headless"]
-    for suffix, target in FORMATS.items():
+    for suffix, target in SAVED.items():
         options = ["--convert-to", target, "--outdir", str(folder / suffix)]
         subprocess.run([*office, *options, *map(str, drafts)], check=True, capture_output=True)
 
 
 def read_copies(folder: Path, count: int) -> list[dict[str, Document]]:
     return [
-        {kind: read_bytes((folder / kind / f"{n:03}.{kind}").read_bytes(), kind) for kind in FORMATS}
+        {kind: read_bytes((folder / kind / f"{n:03}.{kind}").read_bytes(), f".{kind}") for kind in FORMATS}
         for n in range(count)
     ]
 
 
 def compare_words(copies: Sequence[dict[str, Document]]) -> None:
-    for kind in ("pdf", "txt"):
+    for kind in FORMATS[1:]:
         same = 0
         for number, copy in enumerate(copies):
-            ours, theirs = (read_prose(copy[each]).document.words for each in ("docx", kind))
+            ours, theirs = (read_prose(set_aside(copy[each])).document.normalized for each in ("docx", kind))
             same += ours == theirs
             for change, a, b, c, d in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
                 if change != "equal":
@@ -109,17 +125,17 @@ def compare_words(copies: Sequence[dict[str, Document]]) -> None:
         print(f"{kind}: the same words as docx in {same} of {len(copies)}")
 
 
-def _edges(finding: Finding, document: Document) -> list[int]:
+def _edges(finding: Finding) -> list[int]:
     """The sentence of the prose in which each passage starts, and that in which it ends."""
     words = [word for passage in finding.marks for word in (passage.first, passage.first + passage.words - 1)]
-    return list(map(read_prose(document).document.word_to_sentence, words))
+    return list(map(finding.prose.document.word_to_sentence, words))
 
 
 def compare_answers(name: str, copies: Sequence[dict[str, Document]]) -> None:
     model, verdicts, passages, flagged = semeval_c.load(name), 0, 0, 0
     for number, copy in enumerate(copies):
         findings = [examine(model, document, kind) for kind, document in copy.items()]
-        edges = list(map(_edges, findings, copy.values()))
+        edges = list(map(_edges, findings))
         alike = len(set(map(len, edges))) == 1 and all(max(e) - min(e) <= 1 for e in zip(*edges, strict=True))
         flagged += findings[0].verdict == "machine"
         verdicts += len({finding.verdict for finding in findings}) == 1
@@ -130,12 +146,17 @@ def compare_answers(name: str, copies: Sequence[dict[str, Document]]) -> None:
 
 
 def time_folder(name: str, folder: Path, essays: int, count: int) -> None:
-    """The whole command, pages included, on a third each of Word, PDF and plain files. The essays repeat."""
+    """The whole command, pages included, on files of each format in turn. The essays repeat."""
     with tempfile.TemporaryDirectory() as scratch:
+        (given := Path(scratch, "class")).mkdir()
         for number, kind in zip(range(count), cycle(FORMATS)):
-            shutil.copy(folder / kind / f"{number % essays:03}.{kind}", Path(scratch, f"{number:03}.{kind}"))
-        cost = command("detect", scratch, "--model", name, "--json", "--out", Path(scratch, "out"), cold=False)
-    print(f"{name}: {len(cost.output.splitlines())} essays in {cost.seconds:.1f} s and {cost.gibibytes:.2f} GiB")
+            shutil.copy(folder / kind / f"{number % essays:03}.{kind}", given / f"{number:03}.{kind}")
+        for form, path in {"a folder": given, "a zip": shutil.make_archive(str(given), "zip", given)}.items():
+            before = os.times()
+            cost = command("detect", path, "--model", name, "--json", "--out", Path(scratch, form), cold=False)
+            cpu = sum(os.times()[2:4]) - sum(before[2:4])
+            taken = f"{cost.seconds:.1f} s ({cpu:.1f} s of CPU) and {cost.gibibytes:.3f} GiB"
+            print(f"{name}: {len(cost.output.splitlines())} essays in {form}, in {taken}")
 
 
 def main() -> None:

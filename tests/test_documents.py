@@ -214,6 +214,7 @@ UNREADABLE = {
     "cut.rtf": (b"{\\rtf1 hello", "is damaged"),
     "white.html": (html("<b class=a>Nothing"), "no text that can be seen"),
     "deep.html": (b"<div>" * 2000 + b"a", "nested too deeply"),
+    "long.tex": (b"a " * 1_000_001, "more LaTeX than the limit of 2,000,000"),
     "deep.tex": (b"{" * 2000, "cannot be read as LaTeX"),
     "wide.txt": ("No mark".encode("utf-16-le"), "is not text"),
     "blank.txt": (b" \n", "holds no text"),

@@ -45,7 +45,9 @@ def test_a_folder_a_zip_and_an_upload_list_every_file_but_litter_alike():
     files = {name: name.encode() for name in [*LITTER, *OTHERS, *TEXTS]}
     write({f"class/{name}": content for name, content in files.items()} | {"class.zip": zipped({"b/": b""} | files)})
     expected = sorted([*zip(TEXTS, TEXTS, strict=True), *((name, "other kind") for name in OTHERS)])
+    dropped = [entry for name in sorted(files) for entry in list_upload(f"class/{name}", files[name])]
     for entries in (
+        dropped,
         list_files([Path("class")]),
         list_files([Path("class.zip")]),
         list_upload("class.zip", zipped(files)),

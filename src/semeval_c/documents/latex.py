@@ -12,8 +12,11 @@ from pylatexenc.macrospec import EnvironmentSpec, MacroSpec
 
 from semeval_c.documents.flow import PAGE_WORDS, PLAIN, WHITE, Flow, Look, Paragraph, picture
 from semeval_c.documents.lengths import TEXT_WIDTH, style_area
+from semeval_c.errors import DataError
 
 Node = Any
+# pylatexenc takes about a second for 100,000.
+MAX_SOURCE_CHARS = 2_000_000
 logging.getLogger("pylatexenc").setLevel(logging.ERROR)  # It remarks on each slip that it reads past.
 
 _HEADINGS = {"part", "chapter", "section", "subsection", "subsubsection", "paragraph", "subparagraph", "caption"}
@@ -47,6 +50,8 @@ _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 
 
 def read_latex(source: str, flow: Flow) -> None:
+    if len(source) > MAX_SOURCE_CHARS:
+        raise DataError(f"{flow.source} holds more LaTeX than the limit of {MAX_SOURCE_CHARS:,} characters")
     context = walker.get_default_latex_context_db()
     macros = [MacroSpec(name, arguments) for name, arguments in (_SILENT | _LAST | _OTHERS).items()]
     environments = [EnvironmentSpec(name, arguments) for name, arguments in _ENVIRONMENTS.items()]

@@ -70,7 +70,8 @@ def list_files(paths: Sequence[Path], is_own: Callable[[Path], bool] = lambda pa
 
 def list_upload(name: str, data: bytes) -> list[Entry]:
     """The same for a file that is already in memory: itself, what it holds if it is a zip, or nothing for litter."""
-    return [] if _is_unlisted(name) else _Zips().entries(Entry(name, None, lambda: data, True))
+    entry = _found(name, None, lambda: data) if "/" in name else Entry(name, None, lambda: data, True)
+    return [] if _is_unlisted(name) else _Zips().entries(entry)
 
 
 def _is_litter(name: str) -> bool:

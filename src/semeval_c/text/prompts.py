@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise, starmap
+from itertools import chain, islice, pairwise, starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,9 +55,9 @@ class _Words:
     def __init__(self, text: str, most: int | None = None) -> None:
         seen = visible(text)
         spans = (match.span(1) for match in _WORD.finditer(seen.text) if match[1])
-        edges = np.fromiter(islice(spans, most), np.dtype((np.int64, 2)))
+        edges = np.fromiter(chain.from_iterable(islice(spans, most)), np.int64).reshape(-1, 2)
         self.text = text
-        self.spellings = np.fromiter((hash(_bare(seen.text[start:end])) for start, end in edges), np.int64)
+        self.spellings = np.fromiter((hash(_bare(seen.text[start:end])) for start, end in edges.tolist()), np.int64)
         self.starts, self.ends = seen.to_original(edges[:, 0], edges[:, 1])
 
     def sentence_edges(self) -> list[int]:

@@ -32,10 +32,9 @@ _SPEECH_BEFORE = re.compile(rf"\b{_SPEAKS}(?: \w+){{0,3}}[,:]?\s*$")
 _PERSON = re.compile(r"\b(?:I|[Yy]our?|[Mm]y|me|[Ww]e['’]\w+)\b")
 _SENTENCE_BREAK = re.compile(r"[a-z]{3}[.!?][\"'”’]?\s|\n\s*\n")
 # A block quotation has its source after its last full stop, where a sentence has it before.
-_CLOSING_SOURCE = re.compile(rf"[.!?…][\"'”’]?\s{{1,3}}{_CITATION}\s*\Z", re.VERBOSE)
+_CLOSING_SOURCE = re.compile(rf"[.!?…][\"'”’]?\s{{1,3}}{_CITATION}[ \t\r]*$", re.VERBOSE | re.MULTILINE)
 _ENDS_CITED = re.compile(rf"{_CITATION}\.?\s*\Z", re.VERBOSE)
-_INTRODUCED = re.compile(r":[ \t]*\n\s*(?=\S)")
-_PARAGRAPH_END = re.compile(r"\n[ \t\r]*\n|(?<=[)\]])[ \t\r]*\n|\Z")
+_PARAGRAPH_BREAK = re.compile(r":[ \t\r]*\n\s*|\n[ \t\r]*\n\s*")
 _QUOTED_LINES = re.compile(r"(?:^ {0,3}>[ >\r\n].*(?:\n|\Z))+", re.MULTILINE)
 _INDENTED_LINES = re.compile(r"(?<=\n)(?:(?: {4}|\t)[ \t]*\S.*(?:\n|\Z)){2,}")
 
@@ -60,10 +59,10 @@ def _set_off(text: str) -> Iterator[tuple[int, int]]:
         if is_set_off(text[max(match.start() - _NEAR_CHARS, 0) : match.start()], match[0]):
             yield match.span()
     # Saved as plain text, a block quotation loses its indent.
-    for match in _INTRODUCED.finditer(text):
-        end = _PARAGRAPH_END.search(text, match.end(), match.end() + _MOST_CHARS)
-        if end and _CLOSING_SOURCE.search(text, max(match.end(), end.start() - _NEAR_CHARS), end.start()):
-            yield match.end(), end.start()
+    for match in _CLOSING_SOURCE.finditer(text):
+        breaks = list(_PARAGRAPH_BREAK.finditer(text, max(match.start() - _MOST_CHARS, 0), match.start()))
+        if breaks and breaks[-1][0].startswith(":"):
+            yield breaks[-1].end(), match.end()
 
 
 def _in_marks(text: str) -> Iterator[tuple[int, int]]:
