@@ -132,7 +132,7 @@ def test_a_zip_is_a_folder_whose_own_reports_are_left_out(client):
             archive.writestr(f"{number}/essay.txt", f"{PROMPT}\n\n{own_words(number)}")
     report = upload(client, {}, ESSAY).data
     page = upload(
-        client, {"in/class.zip": packed.getvalue(), "in/report/a.html": report, "in/a.png": b"\x89PNG\0"}
+        client, {"in/class.zip": packed.getvalue(), "in/report/a.html": report, "in/a.csv": HONEST.encode()}
     ).text
     assert re.findall('<tr class="(.*?)"', page) == ["none"] * 4 + ["unread"]
 
