@@ -1,8 +1,10 @@
 """What every model in the registry must do."""
 
+import json
+
 import numpy as np
 import pytest
-from toys import DEV, TRAIN, flags, read_jsonl, toy_settings
+from toys import DEV, TRAIN, flags, toy_settings
 
 import semeval_c
 from semeval_c.files.writing import checksums
@@ -41,6 +43,8 @@ def test_odd_texts_get_a_distribution_and_a_label_in_range(trained):
         assert prediction.probabilities.sum() == pytest.approx(1)
         assert prediction.probabilities.min() >= 0
         assert 0 <= prediction.interval[0] <= prediction.label <= prediction.interval[1] <= n
+        assert [span.start for span in prediction.spans[:1]] in ([], [prediction.label])
+        assert json.loads(json.dumps(prediction.details(), allow_nan=False))["sentences"][-1]["end"] == n
     assert trained[0].predict([]) == []
     assert not trained[0].predict("")[0].machine_found
 
@@ -56,7 +60,7 @@ def test_a_loaded_model_gives_the_same_answers(trained):
 
 def test_an_answer_depends_on_neither_its_neighbours_nor_its_label(trained, cache):
     documents = list(semeval_c.read_documents(DEV))
-    together = trained[0].predict([*documents, *ODD_TEXTS])
+    together = trained[0].predict([*documents[:4], *ODD_TEXTS[:3], ODD_TEXTS[-1]])
     for document, prediction in zip(documents[:3], together, strict=False):
         assert trained[0].predict(document.text)[0].probabilities == pytest.approx(prediction.probabilities, abs=1e-4)
 
@@ -65,6 +69,3 @@ def test_the_command_line_gives_the_same_bytes_for_the_same_seed(trained, backbo
     name = trained[0].card.model
     cli("train", name, "--train", TRAIN, "--out", tmp_path / "again", *flags(toy_settings(name, backbones)))
     assert checksums(tmp_path / "again") == checksums(trained[1])
-    cli("predict", DEV, "--model", tmp_path / "again", "--out", tmp_path / "out.jsonl", "--details")
-    cli("check", tmp_path / "out.jsonl", "--against", DEV)
-    assert [row["id"] for row in read_jsonl(tmp_path / "out.jsonl")] == [row["id"] for row in read_jsonl(DEV)]

@@ -51,13 +51,13 @@ def is_main_process() -> bool:
     return process_count() == 1 or int(os.environ.get("RANK", 0)) == 0
 
 
-def buffers(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def buffers(documents: Iterable[Document], most_words: int = _BUFFER_WORDS) -> Iterator[list[Document]]:
     buffer: list[Document] = []
     words = 0
     for document in documents:
         buffer.append(document)
         words += document.n_words
-        if len(buffer) >= _BUFFER_TEXTS or words >= _BUFFER_WORDS:
+        if len(buffer) >= _BUFFER_TEXTS or words >= most_words:
             yield buffer
             buffer, words = [], 0
     if buffer:
