@@ -99,6 +99,7 @@ ONE_LINE = {
     "rtf, a link": rtf_file(r'One {\field{\*\fldinst{HYPERLINK "https://example.org"}}{\fldrslt{\ul line}}}.'),
     "rtf, escapes": rtf_file(r"\'4fne \uc1\u108?ine."),
     "rtf, raw bytes": rtf_file(r"One {\*\objdata\bin2 }{}line."),
+    "html, a running foot": html('One line.<div title="footer"><p>1</p></div>'),
     "html, classes": html("One <span class=a>gonna </span><i class=b>stuff </i>line."),
     "html, styles": html('One <b style="font-size:1px">a </b><font color=white>b </font><i hidden>c </i>line.'),
     "html, white on black": html('<span style="background:black">One <b class=a>line.</b></span>'),
@@ -192,6 +193,10 @@ def test_valid_utf8_is_never_mended(mark):
 def test_a_stray_byte_costs_no_other_character(stray, text):
     before, _, after = read(b"%s | a%sb | %s" % (text.encode(), stray, text.encode())).text.split(" | ")
     assert before == after == text
+
+
+def test_rich_text_may_hold_raw_utf8_and_end_with_a_zero():
+    assert read("{\\rtf1\\ansi It’s a café}\r\n\0".encode()).text == "It’s a café"
 
 
 def test_a_web_page_is_read_in_the_encoding_that_it_declares():

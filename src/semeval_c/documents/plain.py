@@ -3,7 +3,6 @@
 import html
 import logging
 import re
-from typing import IO
 
 import ftfy
 from bs4 import UnicodeDammit
@@ -51,12 +50,6 @@ def plain_text(data: bytes, source: str) -> str:
     if len(data) > MAX_LINE_CHARS:
         raise DataError(f"{source} is larger than the limit of {MAX_LINE_CHARS:,} bytes")
     return decode(data, source).rstrip()
-
-
-def read_text(stream: IO[bytes], source: str) -> str:
-    if not (text := plain_text(stream.read(MAX_LINE_CHARS + 1), source)):
-        raise DataError(f"{source} holds no text")
-    return text
 
 
 def as_html(text: str) -> str | None:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-import ftfy.bad_codecs  # noqa: F401  It registers the codec, which reads any byte.
 from striprtf.striprtf import destinations, rtf_to_text
 
 from semeval_c.documents.flow import INDENT, PLAIN, Colour, Flow, Look, Paragraph, picture, style_kind
+from semeval_c.documents.plain import decode
 
 _TOKEN = re.compile(r"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\'[0-9a-fA-F]{2}|\\.|[{}]|[^\\{}]+", re.DOTALL)
 _COLOURS = re.compile(r"\\colortbl([^{}]*)")
@@ -41,7 +41,9 @@ class _Group:
 
 
 def read_rtf(data: bytes, flow: Flow) -> None:
-    _Reader(data.decode("sloppy-windows-1252"), flow).read()
+    # Scripts write raw UTF-8, though the format has escapes. Where there are raw bytes to skip, each must stay one.
+    markup = data.decode("cp1252", "replace") if b"\\bin" in data else decode(data.replace(b"\0", b""), flow.source)
+    _Reader(markup, flow).read()
 
 
 def _tokens(markup: str) -> Iterator[tuple[str, str | None, int]]:

@@ -96,7 +96,9 @@ class _Reader:
     def _element(self, tag: Tag, outer: _Setting) -> None:
         flow, name, style = self.flow, tag.name, self._style(tag)
         hidden = style.get("display") == "none" or style.get("visibility") == "hidden" or style.get("opacity") == "0"
-        if hidden or name in _NOT_SHOWN or tag.has_attr("hidden") or _NOTE_MARK.match(str(tag.get("href", ""))):
+        running = name == "div" and tag.get("title") in ("header", "footer")  # As LibreOffice saves them.
+        note_mark = _NOTE_MARK.match(str(tag.get("href", "")))
+        if hidden or running or note_mark or name in _NOT_SHOWN or tag.has_attr("hidden"):
             return
         setting = self._setting(name, style, outer)
         if name in _BLOCKS:
