@@ -58,6 +58,13 @@ def test_splice_can_cut_at_sentences(cli, tmp_path):
     assert all(row["label"] % 3 == 0 and "home. It" in row["text"] for row in read_jsonl(tmp_path / "o"))
 
 
+def test_splice_refuses_one_label_for_each_text(cli, tmp_path):
+    texts = write_jsonl(tmp_path / "a.jsonl", [row | {"label": n % 2} for n, row in enumerate(human_rows(4))])
+    assert "subtask A" in " ".join(
+        cli("splice", "--human", texts, "--machine", texts, "--out", tmp_path / "o", code=1).err.split()
+    )
+
+
 @pytest.mark.parametrize("command", ["splice", "generate"])
 def test_only_the_commands_own_output_is_replaced(cli, backbones, cache, tmp_path, command):
     human, gold = (write_jsonl(tmp_path / name, plain_rows(2)) for name in ("human.jsonl", "gold.jsonl"))

@@ -9,11 +9,17 @@ from semeval_c.cli.options import Device, OutFile, Seed
 from semeval_c.corpus import mixing
 from semeval_c.corpus import splice as splicing
 from semeval_c.errors import DataError, SetupError
-from semeval_c.files.jsonl import read_documents, to_row, write_rows
+from semeval_c.files.jsonl import read_documents, source_name, to_row, write_rows
+from semeval_c.files.labels import word_labelled
 from semeval_c.files.outputs import Form, check_file, json_lines
 from semeval_c.progress import log
+from semeval_c.text.document import Document
 
 Cut = Annotated[mixing.Cut, typer.Option(help="Cut at any word, or where a sentence starts.")]
+
+
+def _read(path: Path) -> list[Document]:
+    return list(word_labelled(read_documents(path), source_name(path)))
 
 
 def _made_by(command: str) -> Form:
@@ -32,7 +38,7 @@ def splice(
 ) -> None:
     """Make labelled texts: the opening of a human text, then the rest of a machine text."""
     check_file(out, _made_by("splice"), [human, machine])
-    humans, machines = list(read_documents(human)), list(read_documents(machine))
+    humans, machines = _read(human), _read(machine)
     count = write_rows(out, map(to_row, splicing.splice(humans, machines, copies=copies, cut=cut, seed=seed)))
     if unused := len(humans) - count // copies:
         log.warning(f"{unused:,} human texts are unused: each needs words, and a machine group of its own.")
@@ -59,7 +65,7 @@ def generate(
     from semeval_c.corpus.generation import Generator, Sampling
 
     check_file(out, _made_by("generate"), [file, *Path(backbone).glob("*")])
-    humans = list(read_documents(file))
+    humans = _read(file)
     generator = Generator(backbone, Sampling(top_p, max_new_tokens, seed), device)
     if not (documents := list(generator.mixed_texts(humans, cut, at))):
         raise DataError(f"{file} has no human words that the model would continue")
