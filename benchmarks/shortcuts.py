@@ -1,4 +1,4 @@
-"""What can be had from a corpus's files without reading their words, but for "I". Prints the table in docs/corpus.md."""
+"""What can be had from a corpus without reading any word but "I". Prints the table in docs/corpus.md."""
 
 import argparse
 import re
