@@ -1,11 +1,12 @@
 """The corpus of the published files.
 
-A whole build takes minutes, so the checks that need one read the folder that `SEMEVAL_C_CORPUS` names.
+A whole build takes minutes, so the slow checks run only where `SEMEVAL_C_CORPUS` names a built folder.
 """
 
 import json
 import os
 from collections import Counter
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ from semeval_c.corpus.sources import CHECKSUMS, SOURCES
 
 pytestmark = pytest.mark.real_data
 
+PAIRED = list(takewhile(lambda name: name != "evobench-short", (source.name for source in SOURCES)))
 # The first digits of the SHA-256 of the test files that figures have been published on.
 PUBLISHED = {
     "abstracts": "bb772547de39",
@@ -102,7 +104,7 @@ def test_the_published_test_files_stay_as_they_are(built):
 
 
 def test_the_recorded_ties_and_continuations_are_those_of_the_sources(built, mirror):
-    sources = read(mirror, *(source.name for source in SOURCES[:13]))
+    sources = read(mirror, *PAIRED)
     assert split.find_ties({source.name: found for source, found in sources.items()}) == split.read_ties()
     versions = (version for found in sources.values() for original in found for version in original.versions)
     joined = {version.text[-60:] for version in versions if version.generator == "claude"}
@@ -120,12 +122,19 @@ def test_each_kind_has_enough_texts_to_measure(built, side):
         assert min(made.values()) >= (150 if side == "test" else 50), name
 
 
-def test_no_held_out_text_is_in_training_or_the_official_files(built, real_data):
+def test_training_has_no_held_out_text_and_its_unpaired_rows_not_ten_words_of_one(built):
     train = rows_of(built, "train/*")
     held = [row for row in rows_of(built, "test/*", "calibration/*") if not row.get("opening_trained")]
     assert not {row["group"] for row in held} & {row["group"] for row in train}
-    official = [row["text"] for path in real_data.glob("semeval/subtaskC_*.jsonl") for row in read_jsonl(path)]
-    seen = Runs([*official, *(row["text"] for row in train)])
+    runs = Runs(row["text"] for row in held)
+    sharing = [row for row in train if runs.share_of(row["text"])]
+    assert not [row for row in sharing if "author" in row or row["source"] not in PAIRED]
+    shared = Runs(row["text"] for row in sharing)
     for row in held:
         # Students quote the articles that they were set, on both sides of the split.
-        assert seen.share_of(row["text"]) <= (1 / 2 if row["source"] == "outfox" else 1 / 5), row["id"]
+        assert shared.share_of(row["text"]) <= (1 / 2 if row["source"] == "outfox" else 1 / 5), row["id"]
+
+
+def test_no_test_text_is_in_the_official_files(built, real_data):
+    official = Runs(row["text"] for path in real_data.glob("semeval/subtaskC_*.jsonl") for row in read_jsonl(path))
+    assert max(official.share_of(row["text"]) for row in rows_of(built, "test/*")) <= 1 / 5

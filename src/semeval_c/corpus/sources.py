@@ -65,7 +65,7 @@ class Source:
 
 def _source(name: str, read: Reader, scored: Callable[[Maker], Filed] | None = None, **others: Any) -> Source:
     (credit,) = (row for row in _CREDITS if row["name"] == name)
-    return Source(read=read, scored=scored, **credit, **others)
+    return Source(read=read, scored=scored, **(credit | others))
 
 
 SOURCES = (

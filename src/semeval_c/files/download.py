@@ -90,9 +90,10 @@ def download_m4gt(folder: Path) -> Iterator[Path]:
     if _wanted(gold):
         texts_wanted = _wanted(test)
         with _reaching("M4GT-Bench", _DRIVE_FOLDER.format(m4gt.DRIVE_FOLDER)), TemporaryDirectory() as scratch:
-            for name, drive_id in m4gt.FILES.items():
-                fetch(DRIVE_FILE.format(drive_id), Path(scratch, name), m4gt.read, from_drive)
-            rows = m4gt.gold_rows(*(Path(scratch, name) for name in m4gt.FILES), None if texts_wanted else test)
+            train_dev, labelled = paths = [Path(scratch, name) for name in m4gt.FILES]
+            for path, drive_id in zip(paths, m4gt.FILES.values(), strict=True):
+                fetch(DRIVE_FILE.format(drive_id), path, m4gt.read, from_drive)
+            rows = m4gt.gold_rows(train_dev, labelled, None if texts_wanted else test)
         if texts_wanted:
             write_rows(test, ({"id": row["id"], "text": row["text"]} for row in rows))
             yield test
