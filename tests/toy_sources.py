@@ -193,7 +193,7 @@ def _unpaired():
     story = {
         "metadata": {"passage_id": "1"},
         "document": f"ZTITLE\n By Some Writer\n Zblurb it!\n [Note: none was renewed.]\n {prose('pulp', 400)}",
-        "questions": [{"responses": [{"worker_id": "1", "response_text": prose("plot")}]}],
+        "questions": [{"responses": [{"worker_id": "of plots", "response_text": prose("plot")}]}],
     }
     reviews = [prose(f"peer {index}", 50) for index in range(3)]
     posts = "brennanbrown eevee 18f open-leaders open-work resilient-web opensource-guide chriskrycho cost-of-freedom"
