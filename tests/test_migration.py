@@ -13,6 +13,7 @@ from semeval_c.models import migration
 from semeval_c.models.folder import read_card, write_card
 from semeval_c.models.migration import migrate, migrate_tensors
 from semeval_c.models.registry import model_type
+from semeval_c.models.settings import RunSettings
 from semeval_c.training.labelled import read_labelled
 
 CONFIGS = sorted(path for path in RELEASED.rglob("config.json") if "format_version" in path.read_text())
@@ -23,11 +24,13 @@ def stored(folder):
     return json.loads((RELEASED / folder / "config.json").read_text())
 
 
-def test_migrating_fills_only_gaps_gives_settings_that_parse_and_is_done_once():
+def test_migrating_fills_every_gap_and_only_gaps_and_is_done_once():
     assert len(CONFIGS) > 30
     for path in CONFIGS:
         now = migrate(before := stored(path.parent))
-        model_type(now["model"]).settings_type.parse(now["settings"])
+        settings = model_type(now["model"]).settings_type.parse(now["settings"]).model_dump()
+        left_to_defaults = settings.keys() - now["settings"].keys() - RunSettings.model_fields.keys()
+        assert not left_to_defaults, f"give ABSENT_SETTINGS what an older `{now['model']}` was trained with"
         assert all(before["settings"].get(key, value) == value for key, value in now["settings"].items())
         assert migrate(now) == now
 
