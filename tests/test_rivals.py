@@ -224,8 +224,8 @@ def test_a_rival_gives_no_verdict_until_it_is_calibrated(name, backbones, cli, e
 def test_nothing_is_written_over_a_classifier(backbones, cli, essays, tmp_path):
     before = checksums(Path(folder := changed(backbones["classifier"], tmp_path / "theirs")))
     cli("false-alarms", essays, "--model", folder, "--record", "ours", code=1)
-    cli("calibrate", essays, "--rate", 0.2, "--model", folder, "--out", folder, code=1)
-    cli("predict", DEV, "--model", folder, "--out", Path(folder, "config.json"), code=1)
+    cli("calibrate", essays, "--rate", 0.2, "--model", folder, "--out", folder, code=2)
+    cli("predict", DEV, "--model", folder, "--out", Path(folder, "config.json"), code=2)
     assert checksums(Path(folder)) == before
 
 
