@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from toys import DEV, TRAIN, flags, plain_rows, read_jsonl, toy_settings, write_jsonl
+from toys import DEV, TRAIN, flags, plain_row, plain_rows, read_jsonl, toy_settings, write_jsonl
 from write_fixtures import RELEASED
 
 import semeval_c
@@ -88,7 +88,12 @@ def test_a_killed_prediction_leaves_the_earlier_file(tmp_path, sent):
 def test_predict_resumes_with_the_bytes_of_an_unbroken_run(
     cli, light, cache, edit_source, tmp_path, monkeypatch, change
 ):
-    rows, folder, answered, stop = plain_rows(40), shutil.copytree(light, tmp_path / "m"), [], [2]
+    rows, folder, answered, stop = (
+        [plain_row(n, 20, 30) for n in range(40)],
+        shutil.copytree(light, tmp_path / "m"),
+        [],
+        [2],
+    )
     call = ["predict", write_jsonl(tmp_path / "in.jsonl", rows), "--model", folder, "--details", "--out"]
     stream = semeval_c.Model.stream
 
@@ -98,13 +103,13 @@ def test_predict_resumes_with_the_bytes_of_an_unbroken_run(
         answered.append(texts[0].id)
         return stream(model, texts)
 
-    monkeypatch.setattr(predict, "_STEP_TEXTS", 10)
+    monkeypatch.setattr(predict, "_STEP_WORDS", 500)
     monkeypatch.setattr(semeval_c.Model, "stream", watched)
     cli(*call, tmp_path / "resumed", code=130)
     assert not (tmp_path / "resumed").exists()
     answered.clear(), stop.clear()
     if change == "text":
-        write_jsonl(tmp_path / "in.jsonl", [{"id": 0, "text": "Another."}, *rows[1:]])
+        write_jsonl(tmp_path / "in.jsonl", [{"id": 0, "text": rows[9]["text"]}, *rows[1:]])
     elif change == "model":
         cli("train", "ratio", "--train", TRAIN, "--out", folder)
         answered.clear()

@@ -9,7 +9,7 @@ import numpy as np
 
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.files.jsonl import read_documents, write_rows
-from semeval_c.models.base import Model, is_main_process, process_count
+from semeval_c.models.base import Model, buffers, is_main_process, process_count
 from semeval_c.models.identity import answers_identity
 from semeval_c.progress import log, track
 from semeval_c.runtime.cache import Cache
@@ -19,25 +19,13 @@ from semeval_c.version import code_version
 
 Row = dict[str, Any]
 
-# What one process answers between two saves: seconds of work for the detector on one core.
-_STEP_WORDS, _STEP_TEXTS = 5_000, 512
+# What one process answers between two saves: about ten seconds for the detector on one core. The texts alone decide
+# where a step ends, never the clock, since the batches show in an answer's last digits.
+_STEP_WORDS = 5_000
 
 
 def label_only(prediction: Prediction) -> Row:
     return {"label": prediction.label}
-
-
-def _steps(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    """The texts alone decide where a step ends, never the clock: the batches show in an answer's last digits."""
-    step, words = [], 0
-    for document in documents:
-        step.append(document)
-        words += document.n_words
-        if words >= _STEP_WORDS * process_count() or len(step) >= _STEP_TEXTS:
-            yield step
-            step, words = [], 0
-    if step:
-        yield step
 
 
 def _in_every_process(fact: bool, device: str | None) -> bool:
@@ -82,7 +70,8 @@ def predict_file(
     documents = read_documents(path, "ignored")
     how = [model.settings.model_dump(mode="json"), model.device, adapt, row.__qualname__, str(out.resolve())]
     done = Cache("unfinished-predictions", answers_identity(model.card), code_version("training", "entry"), how)
-    rows = _resumed([list(documents)] if adapt else _steps(documents), answer, done, model.device)
+    steps = [list(documents)] if adapt else buffers(documents, _STEP_WORDS * process_count())
+    rows = _resumed(steps, answer, done, model.device)
     shown = rows if adapt else track(rows, f"Predicting {path.name}", total)  # Adapting has bars of its own.
     count = write_rows(out, shown) if is_main_process() else sum(1 for _ in shown)
     done.clear()
