@@ -39,6 +39,7 @@ SAVED = {"docx": "docx:MS Word 2007 XML", "txt": "txt:Text (encoded):UTF8"} | {
 }
 FORMATS = [*SAVED, "tex"]
 ESSAYS, WORDS = 30, 500
+TABLE = [("Year", "Pupils asked", "Agreed"), ("2019", "212", "48%"), ("2020", "198", "55%")]
 REFERENCES = [
     "Byrne, M. (1998). Grain and rail in the west of Ireland, from the famine to the first war. Harbour Press.",
     "Nolan, P., & Walsh, T. (2004). Why ports fail: Silt, capital and the state. Coastal History, 12(3), 41-66.",
@@ -74,8 +75,7 @@ def write_essay(path: Path, sentences: Sequence[str], number: int) -> None:
         if start == 10:
             file.add_heading("The other side", 1)
         if start == 15 and number % 2:
-            rows = [("Year", "Pupils asked", "Agreed"), ("2019", "212", "48%"), ("2020", "198", "55%")]
-            for row, texts in zip(file.add_table(3, 3, "Table Grid").rows, rows, strict=True):
+            for row, texts in zip(file.add_table(3, 3, "Table Grid").rows, TABLE, strict=True):
                 for cell, text in zip(row.cells, texts, strict=True):
                     cell.text = text
         file.add_paragraph(" ".join(sentences[start : start + 5]))
@@ -86,11 +86,15 @@ def write_essay(path: Path, sentences: Sequence[str], number: int) -> None:
     file.save(str(path))
 
 
-def write_latex(path: Path, sentences: Sequence[str]) -> None:
+def write_latex(path: Path, sentences: Sequence[str], number: int) -> None:
     paragraphs = [" ".join(sentences[start : start + 5]) for start in range(0, len(sentences), 5)]
     body = [unicode_to_latex(paragraph, unknown_char_warning=False) for paragraph in [*paragraphs, *REFERENCES]]
     body.insert(len(paragraphs), r"\section*{References}")
-    body.insert(2, r"\section{The other side}")
+    if number % 2 and len(paragraphs) > 3:
+        rows = r"\\".join(" & ".join(map(unicode_to_latex, row)) for row in TABLE)
+        body.insert(3, rf"\begin{{tabular}}{{lll}}{rows}\end{{tabular}}")
+    if len(paragraphs) > 2:
+        body.insert(2, r"\section{The other side}")
     path.parent.mkdir(exist_ok=True)
     path.write_text("\n\n".join([r"\documentclass{article}\begin{document}", *body, r"\end{document}"]), "utf-8")
 
@@ -99,7 +103,7 @@ def save_copies(texts: Sequence[Sequence[str]], folder: Path) -> None:
     drafts = [folder / f"{number:03}.docx" for number in range(len(texts))]
     for number, (draft, sentences) in enumerate(zip(drafts, texts, strict=True)):
         write_essay(draft, sentences, number)
-        write_latex(folder / "tex" / f"{draft.stem}.tex", sentences)
+        write_latex(folder / "tex" / f"{draft.stem}.tex", sentences, number)
     office = ["soffice", f"-env:UserInstallation={(folder / 'profile').as_uri()}", "--headless"]
     for suffix, target in SAVED.items():
         options = ["--convert-to", target, "--outdir", str(folder / suffix)]
