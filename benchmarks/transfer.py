@@ -1,49 +1,79 @@
-"""A model's MAE on labelled files of other kinds, with and without `--adapt`, written into the manual."""
+"""An entry on kinds of text that it never saw: its error, its intervals, what it expects, and `--adapt`."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from random import Random
+from statistics import fmean
 
-from measuring import publish
+from domains import FILES
+from measuring import find, publish
 
-from semeval_c import Document, load, read_documents
+from semeval_c import Prediction, load, read_documents
 from semeval_c.cli.running import running
+from semeval_c.entry.trust import doubts, trust
 from semeval_c.evaluation.answers import Gold
 from semeval_c.evaluation.metrics import measure
-from semeval_c.evaluation.report.scores import difference
-from semeval_c.evaluation.report.tables import Table, number, with_interval
-from semeval_c.training.adaptation import adapted
+from semeval_c.evaluation.report.tables import MISSING, Table, number, percent, with_interval
+from semeval_c.files import official
+from semeval_c.training.adaptation import adapt
+
+COLUMNS = ["texts", "rows", "middle word", "MAE", "adapted", "expected", "unfamiliar", "in the 90% interval", "width"]
+Pairs = Sequence[tuple[Prediction, Prediction]]
 
 
-def _row(name: str, documents: Sequence[Document], plain: Sequence[int], changed: Sequence[int]) -> list[str]:
-    gold = list(map(Gold.of, documents))
-    middle = measure(gold, [document.n_words // 2 for document in documents])
-    results = measure(gold, plain), measure(gold, changed, plain)
-    errors = (with_interval(result["mae"], result["mae_interval"], ".1f") for result in results)
-    return [name, f"{len(gold):,}", number(middle["mae"], 1), *errors, difference(results[1], "+.1f")]
+def _errors(pairs: Pairs) -> list[float]:
+    """The middle word's, the plain answers' and the adapted ones'."""
+    labels = [(plain.document.gold, plain.document.n_words // 2, plain.label, other.label) for plain, other in pairs]
+    return [fmean(abs(row[0] - row[column]) for row in labels) for column in (1, 2, 3)]
+
+
+def _row(name: str, pairs: Pairs) -> list[str]:
+    plain, (middle, _, adapted) = [prediction for prediction, _ in pairs], _errors(pairs)
+    result, told = measure([Gold.of(p.document) for p in plain], [p.label for p in plain]), trust([*map(doubts, plain)])
+    return [
+        name,
+        f"{len(plain):,}",
+        number(middle, 1),
+        with_interval(result["mae"], result["mae_interval"], ".1f"),
+        number(adapted, 1),
+        with_interval(told["expected_mae"], told["expected_mae_range"], ".1f") if told["expected_mae"] else MISSING,
+        percent(told["unfamiliar"], 0),
+        percent(fmean(p.interval[0] <= p.document.gold <= p.interval[1] for p in plain), 0),
+        number(told["median_width"], 0),
+    ]
+
+
+def _rehearsal(pairs: Pairs) -> Iterator[list[str]]:
+    for ending, temperatures in (("", (0.6, 0.8, 1.0)), (", at temperature 0.6", (0.6,))):
+        for domain in ("peer reviews", "student essays"):
+            wanted = [(domain, temperature) for temperature in temperatures]
+            own = [p for p in pairs if tuple(map(p[0].document.fields.get, ("domain", "temperature"))) in wanted]
+            yield _row(f"rehearsal: {domain}{ending}", own)
+
+
+def table(dev: Pairs, rehearsal: Pairs, corpus: dict[str, Pairs], others: dict[str, Pairs]) -> Table:
+    means = [number(fmean(column), 1) for column in zip(*map(_errors, corpus.values()), strict=True)]
+    rows = [_row("dev", dev), *_rehearsal(rehearsal), *(_row(f"`{name}`", own) for name, own in corpus.items())]
+    rows += [[f"mean of those {len(corpus)}", MISSING, *means, *[MISSING] * 4]]
+    return Table("Transfer", COLUMNS, [*rows, *(_row(f"`{name}`", own) for name, own in others.items())])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
-    parser.add_argument(
-        "sets", nargs="+", metavar="FILE[,FILE...]", help="files with commas between are shuffled together"
-    )
+    parser.add_argument("data", type=Path, help="the data folder, with the corpus")
+    parser.add_argument("files", nargs="*", type=Path, help="more labelled files")
     arguments = parser.parse_args()
-    model, rows = load(arguments.model), []
+    model, test = load(arguments.model), find(arguments.data, "corpus.json").with_name("test")
     model.cache_features = True
-    for names in arguments.sets:
-        paths = [Path(name) for name in names.split(",")]
-        texts = [(path, document) for path in paths for document in read_documents(path, "required")]
-        Random(0).shuffle(texts)
-        documents = [document for _, document in texts]
-        plain, changed = ([p.label for p in some] for some in (model.stream(documents), adapted(model, documents)))
-        for path in paths:
-            own = [number for number, (source, _) in enumerate(texts) if source == path]
-            name = f"`{path.stem}`" + "".join(f", with `{other.stem}`" for other in paths if other != path)
-            rows.append(_row(name, [documents[n] for n in own], [plain[n] for n in own], [changed[n] for n in own]))
-    publish("transfer", [Table("Transfer", ["file", "texts", "middle word", "MAE", "adapted", "difference"], rows)])
+
+    def answered(path: Path) -> Pairs:
+        plain = model.predict(read_documents(path, "required"))
+        return list(zip(plain, adapt(plain), strict=True))
+
+    dev, rehearsal = answered(find(arguments.data, official.DEV.name)), answered(test / "rehearsal.jsonl")
+    corpus = {name: answered(test / f"{name}.jsonl") for name in FILES}
+    publish("transfer", [table(dev, rehearsal, corpus, {path.name: answered(path) for path in arguments.files})])
 
 
 if __name__ == "__main__":

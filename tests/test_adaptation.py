@@ -1,79 +1,137 @@
-"""`--adapt`."""
+"""Pooling with token scores, and `--adapt`, on texts whose scores are drawn with a known step."""
 
-from random import Random
+import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from toys import DEV, plain_rows, read_jsonl, toy_settings, write_jsonl
+from toys import DEV, TRAIN, plain_rows, toy_settings, write_jsonl
 
 import semeval_c
 from semeval_c import Document, Estimate
+from semeval_c.decoding import token_scores
+from semeval_c.decoding.boundary import softmax
+from semeval_c.decoding.calibration import Calibration
+from semeval_c.decoding.prediction import decode
+from semeval_c.entry.trust import doubts, trust
+from semeval_c.models.baselines.trivial import Constant
 from semeval_c.models.registry import create
-from semeval_c.training import adaptation
+from semeval_c.training.adaptation import adapt
+
+WORDS = 200
+STRANGE = " ".join(f"Quux{n} zorbles, vexingly; jaw" for n in range(12))
 
 
-def unsure(vectors):
-    """A model that knows nothing, and whose frozen features are each word's vector and its position."""
-    model = create("constant")
+def estimate(step, label, rng, unfamiliarity=1.0, network=None):
+    scores = np.zeros((WORDS, 3))
+    scores[:, 0] = 4 + rng.normal(size=WORDS) - step * (np.arange(WORDS) >= label)
+    network = np.zeros(WORDS) if network is None else network
+    terms = token_scores.step_terms(scores, np.arange(WORDS + 1))
+    return token_scores.pooled(Estimate(np.append(softmax(network), 0)), terms, unfamiliarity)
 
-    def estimate(document):
-        n = document.n_words
-        features = np.array([[*vectors.get(word, np.zeros(8)), 30 * k / n] for k, word in enumerate(document.words)])
-        return Estimate(np.append(np.ones(n) / n, 0), features=features.astype(np.float16))
 
-    model.estimate = lambda documents: list(map(estimate, documents))
-    return model
+def answers(step, count, topic="a", **more):
+    rng, predictions = np.random.default_rng(count), []
+    for label in (WORDS * rng.beta(2, 2.5, count)).astype(int).tolist():
+        text = " ".join(f"{topic}{word}" for word in rng.integers(50, size=WORDS))
+        predictions.append(decode(Document(text, label=label), estimate(step, label, rng, **more), Calibration()))
+    return predictions
+
+
+def error(predictions):
+    return np.mean([abs(p.label - p.document.gold) for p in predictions])
+
+
+def test_a_sure_network_decides_a_familiar_text_and_the_scores_an_unfamiliar_one():
+    wrong = -np.abs(np.arange(WORDS) - 150) / 4
+    familiar, strange = (
+        decode(Document("a " * (WORDS - 1)), estimate(1, 60, np.random.default_rng(0), u, wrong), Calibration())
+        for u in (0.0, 1.0)
+    )
+    assert abs(familiar.label - 150) < 5
+    assert abs(strange.label - 60) < 15
+
+
+def test_intervals_and_the_expected_error_are_right_where_only_the_scores_know():
+    reports = {}
+    for step in (0.3, 0.6):
+        predictions = answers(step, 200)
+        low, high = (reports.setdefault(step, trust([*map(doubts, predictions)])))["expected_mae_range"]
+        assert low < error(predictions) < high
+        assert np.mean([p.interval[0] <= p.document.gold <= p.interval[1] for p in predictions]) > 0.85
+    assert reports[0.3]["median_width"] > reports[0.6]["median_width"]
+    assert reports[0.3]["expected_mae"] > reports[0.6]["expected_mae"]
+
+
+def test_it_finds_the_opposite_sign_in_one_kind_and_leaves_the_other_alone():
+    usual, opposite = answers(0.35, 150), answers(-0.4, 151, "b")
+    found = adapt([*usual, *opposite])
+    assert found[:150] == usual
+    assert not any(p.estimate.adapted for p in found[:150])
+    assert error(found[150:]) < 0.8 * error(opposite)
+
+
+def test_it_reads_no_label_and_few_texts_tell_it_nothing_however_often_they_are_given():
+    opposite = answers(-0.6, 60)
+    blind = [decode(Document(p.document.text), p.estimate, p.calibration) for p in opposite]
+    assert [p.label for p in adapt(blind)] == [p.label for p in adapt(opposite)] != [p.label for p in opposite]
+    assert not any(p.estimate.adapted for p in adapt(opposite[:20] * 20))
+
+
+def test_the_manifest_and_the_scores_say_what_was_adapted(cli, tmp_path, monkeypatch):
+    drawn = {p.document.text: p for p in answers(-0.6, 60)}
+    monkeypatch.setattr(Constant, "estimate", lambda _, documents: [drawn[d.text].estimate for d in documents])
+    rows = [{"id": n, "text": text, "label": p.document.gold} for n, (text, p) in enumerate(drawn.items())]
+    write_jsonl(tmp_path / "data" / DEV.name, rows)
+    write_jsonl(tmp_path / "data" / TRAIN.name, rows)
+    options = ("--data", tmp_path / "data", "--model", "constant", "--out", tmp_path)
+    for more in ((), ("--adapt",)):
+        shown = cli("submit", *options, *more).out
+        manifest = json.loads((tmp_path / "constant" / "manifest.json").read_text())
+        report = manifest["trust"][DEV.name]
+        assert (manifest["adapted"], report["adapted_texts"], report["unfamiliar"]) == (bool(more), 60 * len(more), 1)
+        assert f"{report['expected_mae']} ({report['expected_mae_range'][0]} to" in shown
+    assert "(official, adapted)" in cli("score-submission", *options).out
 
 
 @pytest.fixture(scope="module")
-def task():
-    rng, draw = np.random.default_rng(0), Random(0)
-    vectors = {f"{side}{n}": rng.normal(mean, 1, 8) for side, mean in (("h", -0.4), ("m", 0.4)) for n in range(300)}
-    labels = [draw.randint(15, 70) for _ in range(120)]
-    texts = [" ".join(f"{'hm'[k >= label]}{draw.randrange(300)}" for k in range(90)) for label in labels]
-    return unsure(vectors), texts, np.array(labels)
+def surprisal(backbones, tmp_path_factory):
+    settings = toy_settings("surprisal", backbones) | {"token_scores": False, "phrase_buckets": "auto", "networks": 1}
+    folder = tmp_path_factory.mktemp("surprisal") / "model"
+    semeval_c.train("surprisal", plain_rows(60), **settings, held_out=0.4).save(folder)
+    return folder
 
 
-def answers(model, documents):
-    return np.array([prediction.label for prediction in adaptation.adapted(model, documents)])
+def test_a_saved_model_tells_a_text_unlike_those_it_trained_on(surprisal):
+    model = semeval_c.load(surprisal)
+    *familiar, strange = model.predict([*(row["text"] for row in plain_rows(9, 500)), STRANGE])
+    assert np.median([p.estimate.unfamiliarity for p in familiar]) == 0
+    assert strange.estimate.unfamiliarity == 1
 
 
-def test_it_learns_the_authors_from_the_texts_alone(task):
-    model, texts, labels = task
-    found = answers(model, list(map(Document, texts)))
-    assert abs(found - labels).mean() < abs(45 - labels).mean() / 3
-    misleading = [Document(text, n, 0, {"group": "one", "domain": n}) for n, text in enumerate(texts)]
-    assert answers(model, misleading).tolist() == found.tolist()
-
-
-def test_a_text_learns_nothing_from_rows_with_its_own_opening():
-    from semeval_c.files.splits import fold_numbers
-    from semeval_c.training.probe import FOLDS, Probe, Words
-
-    documents = [Document(" ".join(f"w{n // 2}x{k}" for k in range(30))) for n in range(40)]
-    words = Words(documents, fold_numbers(documents, FOLDS))
-    probe = Probe(words, [np.zeros((30, 2))] * 40)
-    targets = np.zeros(1200, np.float32)
-    targets[:30] = 1
-    assert not probe._ngram_means(targets)[30:60, :2].any()
-
-
-def test_a_large_file_is_adapted_to_in_parts_and_odd_texts_are_left_alone(task, monkeypatch):
-    model, texts, labels = task
-    monkeypatch.setattr(adaptation, "_WORDS_AT_ONCE", 6000)
-    *found, empty, short = answers(model, list(map(Document, [*texts, "", "h1 h2 m1"])))
-    assert abs(found - labels).mean() < abs(45 - labels).mean() / 2
-    assert (empty, short) == (0, 1)
-
-
-def test_it_does_nothing_with_few_texts_or_no_frozen_features(cli, light, backbones, tmp_path):
-    semeval_c.train("surprisal", plain_rows(8), **toy_settings("surprisal", backbones)).save(tmp_path / "m")
-    for model, cause in ((light, "frozen features"), (tmp_path / "m", "different openings")):
-        plain, ran = (cli("predict", DEV, "--model", model, "--out", "-", *more) for more in ((), ("--adapt",)))
-        assert cause in ran.err
-        assert ran.out == plain.out
-    many = write_jsonl(tmp_path / "many.jsonl", plain_rows(60, 100))
-    assert (
-        "changes nothing" not in cli("predict", many, "--model", tmp_path / "m", "--out", tmp_path / "p", "--adapt").err
+def test_an_ensemble_answers_an_unfamiliar_text_as_its_surprisal_does(surprisal, light):
+    ensemble = semeval_c.train("ensemble", plain_rows(30, 700), members=f"{light},{surprisal}")
+    ensemble.card.calibration = replace(ensemble.card.calibration, temperature=3.0, position=(2.0, 9.0))
+    [together], [alone] = ensemble.predict(STRANGE), semeval_c.load(surprisal).predict(STRANGE)
+    assert together.probabilities[:-1] / together.probabilities[:-1].sum() == pytest.approx(
+        alone.probabilities[:-1] / alone.probabilities[:-1].sum()
     )
-    assert [row["id"] for row in read_jsonl(tmp_path / "p")] == list(range(100, 160))
+
+
+def test_pooling_leaves_the_networks_inputs_as_they_are(backbones):
+    settings = toy_settings("surprisal", backbones) | {"token_scores": False}
+    pooling, plain = (
+        create("surprisal", settings | {"pooling": on}).encode([Document(STRANGE)])[0].inputs for on in (True, False)
+    )
+    assert (pooling["scores"].shape[1], plain["scores"].shape[1]) == (3, 0)
+    assert pooling["hidden"].numpy() == pytest.approx(plain["hidden"].numpy(), abs=0.01)
+
+
+def test_the_table_of_n_grams_grows_with_the_training_texts():
+    from semeval_c.models.base import TrainingData
+    from semeval_c.models.nn.phrase_counts import size_table
+
+    models = [create("light"), create("light")]
+    for model, rows in zip(models, (730, 3649), strict=True):
+        size_table(model, TrainingData([Document("word " * 260)] * rows), 12)
+    assert models[1].card.settings["phrase_buckets"] / models[0].settings.phrase_buckets == pytest.approx(5, 0.01)

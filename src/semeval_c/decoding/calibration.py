@@ -131,7 +131,7 @@ class Calibration:
         if estimate.token_scores is not None:
             scores += estimate.token_scores
         if self.position is not None:
-            scores += np.log(_position_prior(len(scores), *self.position))
+            scores += (1 - estimate.unfamiliarity) * np.log(_position_prior(len(scores), *self.position))
         return softmax(scores)
 
     def corrected(self, odds: float) -> float:
@@ -148,9 +148,6 @@ class Calibration:
     def temper(self, probabilities: Probabilities) -> Probabilities:
         """A distribution with its confidence corrected, but without the position prior."""
         return replace(self, position=None, chain=None).distribution(Estimate(probabilities))
-
-    def apply(self, probabilities: Probabilities) -> Probabilities:
-        return replace(self, chain=None).distribution(Estimate(probabilities))
 
     def tail_of(self, estimate: Estimate) -> float:
         """The fitted tail is that of familiar texts."""

@@ -213,6 +213,3 @@ def decode(text: Document | View, estimate: Estimate, calibration: Calibration) 
     label, low, high = view.words[[start, quantile(where, tail), quantile(where, 1 - tail)]].tolist()
     interval = min(low, label), max(high, label)
     return Prediction(label, interval, float(read[-1]), found, view.document, view, estimate, calibration, read, start)
-
-
-decide = decode  # Until every import names `decode`.

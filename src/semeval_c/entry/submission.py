@@ -15,7 +15,7 @@ from semeval_c.entry.trust import doubts, trust
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.check import check
 from semeval_c.files import official
-from semeval_c.files.data_folder import DEFAULT_DATA, SAMPLE_NOTICE, data_folder  # noqa: F401
+from semeval_c.files.data_folder import SAMPLE_NOTICE, data_folder
 from semeval_c.files.jsonl import read_documents, read_rows, write_rows
 from semeval_c.files.outputs import Form, check_folder, json_lines, json_object, opening
 from semeval_c.files.writing import digest, replacing, sha256, write_json, write_text

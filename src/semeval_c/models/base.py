@@ -72,8 +72,6 @@ class Model(ABC, Generic[S]):
     name: str | None = None
     # Whether predictions keep a frozen backbone's features in the cache, as training does.
     cache_features = False
-    # Whether estimates carry those features, for `--adapt` to learn from.
-    with_features = False
 
     def __init__(self, settings: S, card: Card, device: str | None = None) -> None:
         self.settings = settings

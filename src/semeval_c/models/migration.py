@@ -33,14 +33,14 @@ ABSENT_SETTINGS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (("baseline",), {"windows": False}),
     (("char-lstm",), {"joints": 0.0}),
     (("surprisal",), {"phrase_dropout": 0.0, "pooling": False, "int8": False}),
-    (("light", "surprisal"), {"joints": 0.0}),
+    (("light",), {"joints": 0.0}),
 ]
 # Settings that a folder may hold, and that no longer exist.
 DROPPED_SETTINGS: list[tuple[tuple[str, ...], set[str]]] = []
 # A part of a tensor's name, and what it was.
 RENAMED_TENSORS = {".head.": "."}
 # The ends of the names of tensors that a folder may lack. They stay as the untrained network has them.
-ABSENT_TENSORS = (".familiar",)
+ABSENT_TENSORS = (".familiar", ".familiar_ranges")
 # By chance, a file's first groups are among another file's held-out ones only where both number their groups.
 _TELLING_GROUPS = 3
 

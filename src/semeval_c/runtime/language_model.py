@@ -34,8 +34,8 @@ class LanguageModel:
     """Gives each token a row: the hidden state after `layer` (0 for none), then `SCORES` if asked for.
 
     Without scores only the first `layer` layers are loaded and run, and an encoder will do as well.
-    With a `vocabulary`, a token is scored against that many of the commonest and against its window's own.
-    A tokenizer numbers its tokens in the order of their frequency, and all 50,000 cost as much as five layers.
+    With a `vocabulary` the scores are an aside: the hidden states are those without them, and a token is scored
+    against that many of the first, which are the commonest, and its window's own. All cost as much as five layers.
     `int8` holds in ONNX Runtime, unless the precision is named.
     """
 
@@ -80,9 +80,14 @@ class LanguageModel:
         if mask is None and self.backbone.causal:
             mask = torch.ones_like(ids)  # Without one, it looks for packed texts in a way that ONNX lacks.
         output = self.model.base_model(input_ids=ids, attention_mask=mask, output_hidden_states=self.scores)
-        return (
-            [output.hidden_states[self.layer], output.last_hidden_state] if self.scores else [output.last_hidden_state]
-        )
+        if not self.scores:
+            return [output.last_hidden_state]
+        hidden = output.hidden_states[self.layer]
+        if self.vocabulary and self.layer < self.backbone.config.num_hidden_layers:
+            # A model that is cut short ends with its last norm too.
+            for norm in [part for part in self.model.base_model.children() if "Norm" in type(part).__name__][-1:]:
+                hidden = norm(hidden)
+        return [hidden, output.last_hidden_state]
 
     def _export(self, folder: Path) -> None:
         export(self.model, self._states, lambda tokens: {"ids": torch.arange(5, 5 + tokens)[None]}, folder / _GRAPH)
@@ -94,7 +99,7 @@ class LanguageModel:
     def graph(self) -> Graph | None:
         if not self.onnx:
             return None
-        identity = (self.backbone.revision, self.layer, self.scores, self.int8)
+        identity = (self.backbone.revision, self.layer, self.scores, self.vocabulary, self.int8)
         folder = cached(identity) or exported(identity, self.backbone.name, self._export)
         return Graph(folder / _GRAPH) if folder else None
 

@@ -1,103 +1,77 @@
-"""`--adapt`: learning from the unlabelled texts being predicted, each of which opens human and ends machine.
+"""`--adapt`: the sign and size of the token scores' step in each kind of text, inferred from the unlabelled file."""
 
-A linear probe on the model's frozen features first learns each text's opening against its ending, and then the
-last round's answers. What it finds is pooled with the model's own distribution, which every round starts from.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from semeval_c.decoding.boundary import Estimate, Probabilities, given_machine, human_log_odds, softmax, with_human_odds
-from semeval_c.decoding.prediction import Prediction, decide
-from semeval_c.files.splits import fold_numbers
-from semeval_c.models.base import Model, buffers
+from semeval_c.decoding.boundary import Probabilities, logs, softmax
+from semeval_c.decoding.prediction import Prediction, decode
+from semeval_c.decoding.token_scores import SHARES, STEPS, by_step, with_shares
+from semeval_c.models.base import Model
 from semeval_c.progress import log, track
-from semeval_c.runtime.cache import Array
 from semeval_c.text.document import Document
-from semeval_c.training.probe import FOLDS, Probe, Words
 
-# With fewer distinct openings than this, the probe would learn only their topics.
-LEAST_GROUPS = 50
-_LEAST_WORDS, _MOST_WORDS = 20, 5000
-_WORDS_AT_ONCE = 400_000
-_END_ROUNDS, _OWN_ROUNDS = 3, 4
-# The step between the two authors' evidence, in standard deviations. Estimated from the probe's own answers it
-# would confirm itself, and run away.
-_STEP = 0.7
-_BLOCK_WORDS = 16
+_TEXTS_A_KIND, _MOST_KINDS, _FEWEST_TEXTS = 150, 8, 40
+_COMMON_WORDS = 500
+# The usual shares count as this many texts.
+_USUAL_TEXTS = 5
+_ROUNDS = 100
+# What other shares must gain in log likelihood, in all and for each text. Any kind gains up to a quarter a text,
+# and its answers are then no better.
+_LEAST_GAIN, _LEAST_GAIN_A_TEXT = 6.0, 0.35
 
 
-def _ends(document: Document) -> list[Document]:
-    """Its opening and its ending. Each is read alone and cut in mid-sentence, so that position tells nothing."""
-    size = min(max(document.n_words // 5, 8), 40)
-    return [Document(" ".join(words)) for words in (document.words[2 : 2 + size], document.words[-size - 2 : -2])]
+def _kinds(texts: Sequence[str]) -> NDArray[Any]:
+    """Clusters by how often each uses the file's common words."""
+    from sklearn.cluster import KMeans
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    if (count := min(len(set(texts)) // _TEXTS_A_KIND, _MOST_KINDS)) < 2:
+        return np.zeros(len(texts), int)
+    rows = TfidfVectorizer(max_features=_COMMON_WORDS, sublinear_tf=True, token_pattern=r"\S+").fit_transform(texts)
+    return KMeans(count, n_init=3, random_state=0).fit_predict(rows)
 
 
-def _log_likelihoods(words: Words, evidence: Array, answers: Sequence[Probabilities]) -> list[Array]:
-    """Of each boundary, if the evidence takes a step there. The probe is blind to the mean trend, so that is added."""
-    blocks = evidence[: len(evidence) // _BLOCK_WORDS * _BLOCK_WORDS].reshape(-1, _BLOCK_WORDS).sum(1)
-    spread = max(float(blocks.std()), 1e-9) / _BLOCK_WORDS**0.5  # Neighbouring words are not independent.
-    scores = []
-    for own in words.by_text(evidence / spread + _STEP * words.trend(words.authors(answers))):
-        before = np.arange(len(own))
-        scores.append(-_STEP * (own.cumsum() - own) - _STEP**2 / 2 * before * (1 - before / len(own)))
-    return scores
+def _likelihoods(prediction: Prediction) -> Probabilities:
+    """Of each of `STEPS`, up to a factor, over the boundaries that the network leaves open."""
+    estimate, calibration = prediction.estimate, prediction.calibration
+    alone = calibration.where(replace(estimate, token_scores=None), calibration.raw_starts(estimate))
+    return softmax(np.logaddexp.reduce(by_step(estimate) + logs(alone), axis=1))
 
 
-def _learn(model: Model[Any], documents: Sequence[Document], estimates: Sequence[Estimate]) -> list[Array]:
-    ends = [e.features for some in buffers(end for d in documents for end in _ends(d)) for e in model.estimates(some)]
-    words = Words(documents, fold_numbers(documents, FOLDS))
-    probe = Probe(words, [estimate.features for estimate in estimates])
-    given = [given_machine(model.card.calibration.apply(estimate.probabilities))[:-1] for estimate in estimates]
-    answers, evidence = given, probe.from_ends(ends[::2], ends[1::2])
-    for number in range(_END_ROUNDS + _OWN_ROUNDS):
-        if number >= _END_ROUNDS:
-            evidence = probe.from_targets(words.authors(answers))
-        scores = _log_likelihoods(words, evidence, answers)
-        answers = [softmax(np.log(p + 1e-300) + own) for p, own in zip(given, scores, strict=True)]
-    return scores
+def _shares(likelihoods: NDArray[Any]) -> Probabilities | None:
+    """How often each step occurs among these texts, by expectation maximisation. None unless that is clearly new."""
+    shares = np.full(len(STEPS), 1 / len(STEPS))
+    for _ in range(_ROUNDS):
+        counts = shares * (likelihoods.T @ (1 / (likelihoods @ shares))) + _USUAL_TEXTS * SHARES
+        shares = counts / counts.sum()
+    gain = (logs(likelihoods @ shares) - logs(likelihoods @ SHARES)).sum()
+    return shares if gain > _LEAST_GAIN + _LEAST_GAIN_A_TEXT * len(likelihoods) else None
 
 
-def _pooled(estimate: Estimate, scores: Array, temperature: float) -> Estimate:
-    """Only *where* changes. Calibration is yet to divide by the temperature."""
-    inside = softmax(np.log(estimate.probabilities[:-1] + 1e-300) + temperature * scores)
-    return replace(
-        estimate, probabilities=with_human_odds(inside, human_log_odds(estimate.probabilities)), adapted=True
-    )
+def adapt(predictions: Sequence[Prediction]) -> list[Prediction]:
+    """The same answers, but for those of a kind whose step is clearly not the usual one. Only the texts are read."""
+    results = list(predictions)
+    scored = [number for number, prediction in enumerate(results) if prediction.estimate.features is not None]
+    kinds = _kinds([results[number].document.text for number in scored])
+    for kind in np.unique(kinds):
+        own = np.compress(kinds == kind, scored).tolist()
+        # A text that is given twice is no more evidence.
+        distinct = {results[number].document.text: results[number] for number in own}.values()
+        if len(distinct) >= _FEWEST_TEXTS and (shares := _shares(np.array([*map(_likelihoods, distinct)]))) is not None:
+            log.info(f"Adapting to {len(own):,} texts of one kind, whose mean step is {shares @ STEPS:+.2f}.")
+            for number in own:
+                estimate = replace(with_shares(results[number].estimate, shares), adapted=True)
+                results[number] = decode(results[number].view, estimate, results[number].calibration)
+    if not scored:
+        log.warning("--adapt changes nothing: it needs the token scores of `surprisal`, alone or in an ensemble.")
+    elif not any(prediction.estimate.adapted for prediction in results):
+        log.info(f"--adapt changes nothing: no kind of {_FEWEST_TEXTS} texts or more is clearly unusual.")
+    return results
 
 
-def _adapted_part(model: Model[Any], documents: Sequence[Document]) -> Iterator[Prediction]:
-    views = [model.view(document) for document in documents]
-    texts = [Document(view.read.text) for view in views]  # No id, label or field is read.
-    usable = [number for number, text in enumerate(texts) if _LEAST_WORDS <= text.n_words <= _MOST_WORDS]
-    found = (estimate for some in buffers(texts) for estimate in model.estimates(some))
-    estimates = list(track(found, "Reading the texts to adapt to", len(texts)))
-    if len({texts[number].group for number in usable}) < LEAST_GROUPS:
-        log.warning(f"--adapt changes nothing: it takes {LEAST_GROUPS} texts with different openings.")
-    else:
-        scores = _learn(model, [texts[number] for number in usable], [estimates[number] for number in usable])
-        for number, own in zip(usable, scores, strict=True):
-            estimates[number] = _pooled(estimates[number], own, model.card.calibration.temperature)
-    for view, estimate in zip(views, estimates, strict=True):
-        yield decide(view, replace(estimate, features=None), model.card.calibration)
-
-
-def adapted(model: Model[Any], documents: Sequence[Document]) -> Iterator[Prediction]:
-    """Predictions in order. A large file is adapted to in equal parts, so that memory has a bound."""
-    model.with_features = True
-    try:
-        if model.estimates([Document("A text.")])[0].features is None:
-            log.warning(
-                "--adapt changes nothing: it needs the frozen features of `surprisal`, alone or in an ensemble."
-            )
-            yield from track(model.stream(documents), "Predicting", len(documents))
-            return
-        before = np.cumsum([0, *(document.n_words for document in documents)])
-        parts = before[:-1] * -(-before[-1] // _WORDS_AT_ONCE) // max(before[-1], 1)
-        for part in np.unique(parts):
-            yield from _adapted_part(model, [documents[number] for number in np.flatnonzero(parts == part)])
-    finally:
-        model.with_features = False
+def adapted(model: Model[Any], documents: Sequence[Document]) -> Iterable[Prediction]:
+    return adapt(list(track(model.stream(documents), "Predicting", len(documents))))

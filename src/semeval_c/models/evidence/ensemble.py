@@ -1,6 +1,7 @@
 """`ensemble`: the weighted product of other models' distributions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -72,8 +73,6 @@ class Ensemble(Model[EnsembleSettings]):
         self.card.training["weights"] = self.weights.tolist()
 
     def _estimates(self, documents: Sequence[Document]) -> list[Sequence[Estimate]]:
-        for member in self.members:
-            member.with_features = self.with_features
         return list(zip(*(member.estimate(documents) for member in self.members), strict=True))
 
     def _opinions(self, estimates: Sequence[Estimate]) -> list[Probabilities]:
@@ -84,8 +83,15 @@ class Ensemble(Model[EnsembleSettings]):
         weights = self.weights.tolist()
         known = [(e.evidence, w) for e, w in zip(estimates, weights, strict=True) if e.evidence is not None and w]
         evidence = np.average([values for values, _ in known], 0, [w for _, w in known]) if known else None
-        features = next((estimate.features for estimate in estimates if estimate.features is not None), None)
-        return Estimate(pool(self._opinions(estimates), weights), evidence=evidence, features=features)
+        together = pool(self._opinions(estimates), weights)
+        for member, estimate in zip(self.members, estimates, strict=True):
+            if estimate.token_scores is not None:
+                # The others cannot tell an unfamiliar text, so on one the answer becomes this member's own.
+                own = estimate.weight * self.card.calibration.temperature / member.card.calibration.temperature
+                shares = [1 - estimate.unfamiliarity, estimate.unfamiliarity * own]
+                probabilities = pool([together, estimate.probabilities], shares)
+                return replace(estimate, probabilities=probabilities, evidence=evidence, weight=1.0)
+        return Estimate(together, evidence=evidence)
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         return list(map(self._pooled, self._estimates(documents)))

@@ -1,7 +1,6 @@
-"""`surprisal`: a small network over frozen language models."""
+"""`surprisal`: a small network over frozen language models, pooled with the token scores of one."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 
@@ -9,11 +8,12 @@ import numpy as np
 import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
-from torch.nn import functional
 
 from semeval_c.decoding.boundary import Estimate
-from semeval_c.decoding.outputs import PIECE_WORDS
-from semeval_c.models.base import TrainingData
+from semeval_c.decoding.calibration import MIN_TEXTS
+from semeval_c.decoding.outputs import Array, Outputs, in_pieces
+from semeval_c.decoding.token_scores import familiar_ranges, machine_level, pooled, step_terms, unfamiliarity
+from semeval_c.models.base import TrainingData, buffers
 from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.blocks import DilatedConvolutions, SharedDropout, masked_mean
@@ -35,6 +35,7 @@ from semeval_c.text.subwords import tokenize
 _STRANGE_SHARE = 0.01
 # Scores against this many common tokens place a boundary as well as those against all.
 _SCORED_VOCABULARY = 4096
+_MOST_HELD_OUT = 1000
 
 
 class SurprisalSettings(TrainingSettings):
@@ -64,7 +65,7 @@ class SurprisalSettings(TrainingSettings):
     backbone: str = "distilbert/distilgpt2,FacebookAI/roberta-base"
     layer: Annotated[str, Field(pattern=r"^[1-9]\d*(,[1-9]\d*)*$", coerce_numbers_to_str=True)] = "4,6"
     # Pool the network's answer with a change point in the first backbone's token scores, if that is causal.
-    pooling: bool = False
+    pooling: bool = True
     # Also give the network those scores: each token's surprisal, entropy and rank.
     token_scores: bool = False
     # The size of the table that counts short runs of tokens; 1 leaves it nothing to tell.
@@ -87,8 +88,6 @@ class SurprisalSettings(TrainingSettings):
     mean_dropout: Share = 0.5
     # New splices in each epoch, for each training text.
     splices: Weight = 0.5
-    # The share of the crops that open with words of another human text.
-    joints: Share = 0.0
     # Train on random parts of at most this many words.
     crop: PositiveInt = 320
     unit_loss: Weight = 2.0
@@ -133,12 +132,15 @@ class Projection(nn.Module):
 class SurprisalNetwork(Network):
     # The least share of known n-grams with which a text counts as of the kind trained on.
     familiar: Tensor
+    # Those of the held-out texts, which say how far to trust this network on another.
+    familiar_ranges: Tensor
 
     def __init__(self, settings: SurprisalSettings, hidden: int, scores: int) -> None:
         super().__init__()
         self.head = Head(settings.width, settings.unit_loss, settings.distance_loss, adaptive=settings.adaptive)
         self.mean_dropout, self.phrase_dropout = settings.mean_dropout, settings.phrase_dropout
         self.register_buffer("familiar", torch.zeros(()))
+        self.register_buffer("familiar_ranges", torch.zeros(2, 2))
         self.projection = Projection(settings, hidden, settings.width)
         self.token_scores = nn.Linear(scores, settings.width) if scores else None
         self.tallies = TokenCues(int(settings.phrase_buckets), settings.width)
@@ -206,25 +208,45 @@ class Surprisal(NeuralModel[SurprisalSettings]):
             examples.append(Example.of(document, inputs, torch.from_numpy(text.cuts)))
         return examples
 
-    def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        if not self.with_features:
-            return super().estimate(documents)
-        short = iter(self._with_features([document for document in documents if document.n_words <= PIECE_WORDS]))
-        return [next(short) if d.n_words <= PIECE_WORDS else NeuralModel.estimate(self, [d])[0] for d in documents]
+    def _read_with_signs(self, documents: Sequence[Document]) -> Iterator[tuple[Estimate, Array, Array]]:
+        """The network's estimate of each text, its `step_terms`, and its two signs of being familiar."""
+        tallies = self.network.members[0].tallies
 
-    def _with_features(self, documents: Sequence[Document]) -> list[Estimate]:
-        examples, projection = self.encode(documents), self.network.members[0].projection
-        estimates = []
-        for example, estimate in zip(examples, self._read_all(documents, self.outputs(examples)), strict=True):
-            hidden = (example.inputs["hidden"] - projection.centre.cpu()) * projection.scale.cpu()
-            sums = functional.pad(hidden.cumsum(0), (0, 0, 1, 0))[example.cuts]
-            means = sums.diff(dim=0) / example.cuts.diff().clamp(min=1)[:, None]
-            estimates.append(replace(estimate, features=means.half().numpy()))
-        return estimates
+        def widened(example: Example, outputs: Outputs) -> Outputs:
+            known = tallies.known({"phrases": example.inputs["phrases"].to(self.torch_device)}).cpu()
+            more = np.column_stack([example.inputs["scores"].numpy(), known.numpy()])
+            return Outputs(
+                np.dstack([outputs.rows, np.broadcast_to(more, (len(outputs.rows), *more.shape))]), outputs.cuts
+            )
+
+        def run(some: Sequence[Document]) -> list[Outputs]:
+            examples = self.encode(some)
+            return list(map(widened, examples, self.outputs(examples)))
+
+        for document, outputs in zip(documents, in_pieces(documents, run), strict=True):
+            rows, scores, known = np.split(outputs.rows, [Head.columns, -1], axis=2)
+            [estimate] = self._read_all([document], [Outputs(rows, outputs.cuts)])
+            signs = np.array([known.sum() / max(known.size, 1), machine_level(estimate)])
+            yield estimate, step_terms(scores[0], outputs.cuts), signs
+
+    @property
+    def _pools(self) -> bool:
+        return self.settings.pooling and self.readers[0].scores
+
+    def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
+        if not self._pools:
+            return super().estimate(documents)
+        ranges = self.network.members[0].familiar_ranges.cpu().numpy()
+        return [pooled(e, terms, unfamiliarity(signs, ranges)) for e, terms, signs in self._read_with_signs(documents)]
 
     def fit(self, data: TrainingData) -> None:
         size_table(self, data, TOKEN_PHRASE_COLUMNS)
         super().fit(data)
+        mixed = [document for document in data.held_out if not document.all_human][:_MOST_HELD_OUT]
+        if self._pools and len(mixed) >= MIN_TEXTS:
+            signs = np.array([signs for some in buffers(mixed) for *_, signs in self._read_with_signs(some)])
+            self.set_buffers({"familiar_ranges": torch.from_numpy(familiar_ranges(signs))})
+            self._finish(self._tensors())
 
     def prepare(self, data: TrainingData) -> Sampler:
         settings, examples = self.settings, self.examples(data)
@@ -234,4 +256,4 @@ class Surprisal(NeuralModel[SurprisalSettings]):
         known = torch.stack([self.network.members[0].tallies.known(example.inputs).mean() for example in examples])
         self.set_buffers({"familiar": known.nan_to_num().quantile(_STRANGE_SHARE)})
         crop = (settings.crop // 8, settings.crop)
-        return Sampler(examples, splices=settings.splices, crop=crop, joints=settings.joints)
+        return Sampler(examples, splices=settings.splices, crop=crop)

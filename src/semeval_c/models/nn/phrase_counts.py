@@ -19,16 +19,15 @@ from semeval_c.text.lexical import REPEAT_BUCKETS, REPEAT_ORDERS, TOKEN_PHRASE_C
 
 Buckets = PositiveInt | Literal["auto"]
 _MOST = torch.iinfo(torch.int16).max
-# For each n-gram of the training texts, repeats included. That leaves the table about a fifth full.
-_BUCKETS_EACH = 2
-_FEWEST_BUCKETS, _MOST_BUCKETS = 100_000, 2**24
+_FEWEST_BUCKETS, _MOST_BUCKETS = 1_000_003, 2**24
 
 
 def size_table(model: Model[Any], data: TrainingData, columns: int) -> None:
     """Settle `phrase_buckets=auto`, before the network is built. In a full table every n-gram looks known."""
     if model.settings.phrase_buckets != "auto":
         return
-    wanted = _BUCKETS_EACH * columns * sum(document.n_words for document in data.train)
+    # A bucket for each n-gram of each word. Most are repeats, so about a third of them get used.
+    wanted = columns * sum(document.n_words for document in data.train)
     # An odd size lets every bit of a hash count.
     size = (
         data.earlier.settings.phrase_buckets if data.earlier else min(max(wanted, _FEWEST_BUCKETS), _MOST_BUCKETS) | 1
