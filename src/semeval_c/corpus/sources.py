@@ -28,7 +28,9 @@ from semeval_c.corpus.rows import Filed, Maker
 Reader = Callable[[Files], Sequence[Original] | Sequence[Piece]]
 
 CHECKSUMS = TABLES / "SHA256SUMS"
-_CREDITS = list(csv.DictReader((TABLES / "sources.tsv").read_text(encoding="utf-8").splitlines(), dialect="excel-tab"))
+_CREDITS: list[dict[str, Any]] = list(
+    csv.DictReader((TABLES / "sources.tsv").read_text(encoding="utf-8").splitlines(), dialect="excel-tab")
+)
 _TEXTBOOKS = Kind("textbooks", "essay")
 
 
@@ -65,7 +67,7 @@ class Source:
 
 def _source(name: str, read: Reader, scored: Callable[[Maker], Filed] | None = None, **others: Any) -> Source:
     (credit,) = (row for row in _CREDITS if row["name"] == name)
-    return Source(read=read, scored=scored, **(credit | others))
+    return Source(read=read, scored=scored, **credit, **others)
 
 
 SOURCES = (

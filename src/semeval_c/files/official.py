@@ -7,7 +7,8 @@ from semeval_c.files.jsonl import read_rows
 from semeval_c.files.writing import sha256
 from semeval_c.progress import log
 
-SAMPLE = Path(__file__).with_name("sample")
+# Users read the sample at this place in the package, as the notebook shows.
+SAMPLE = Path(__file__).parents[1] / "data" / "sample"
 SUBMISSION_NAME = "subtask_c.jsonl"
 
 
