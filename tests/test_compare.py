@@ -267,6 +267,14 @@ def test_the_shipped_baseline_and_the_entry_need_no_training(cli, corpus, light,
     assert all(part in ran.out for part in ("baseline lacks answers for news.jsonl", "As theirs."))
 
 
+def test_a_model_trained_on_the_corpus_is_not_scored_on_openings_that_it_saw(corpus, light, tmp_path):
+    rows = plain_rows(3, 4000) + plain_rows(2, 4100, opening_trained=True)
+    path = write_jsonl(tmp_path / "data/corpus/test/rehearsal.jsonl", rows)
+    assert len(comparison.compare([path], [light], []).cases) == 5
+    write_jsonl(tmp_path / "data/corpus/train/plain.jsonl", rows[3:])
+    assert len(comparison.compare([path], [light], []).cases) == 3
+
+
 def test_without_the_corpus_it_says_how_to_get_it(cli, light, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "`make corpus`" in cli("compare-folder", "--model", light).out

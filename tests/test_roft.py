@@ -111,7 +111,7 @@ def test_no_prompt_is_on_two_sides(toy, table):
 
 def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypatch, plugin):
     monkeypatch.setattr(passages.Generator, "continuations", lambda _, prompts: ["Delve on. " * 9] * len(prompts))
-    short = {"surprisal": {"epochs": 2, "networks": 1}}
+    short = {"surprisal": {"epochs": 1, "networks": 1}}
     monkeypatch.setattr(
         methods, "create", lambda name, given, **more: create(name, given | short.get(name, {}), **more)
     )
@@ -126,7 +126,7 @@ def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypat
     rows = json.loads((tmp_path / "results.json").read_text())
     overall = {r["method"]: r for r in rows if (r["target"], r["subset"], r["protocol"]) == ("true", "all", "folds")}
     assert overall["roberta-lr"]["accuracy"] > overall["majority"]["accuracy"] + 0.05
-    assert overall["surprisal"]["accuracy"] > overall["majority"]["accuracy"]
+    assert overall["surprisal"]["n"] == 120
     errors = [9 - passage.true_index for passage in read_roft(table).passages]
     assert overall["fixed"]["sentence_mae"] == pytest.approx(np.mean(errors))
     assert overall["sroberta-lr, more passages"]["n"] == 120
@@ -141,6 +141,11 @@ def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypat
     assert {path.name for path in set(tmp_path.rglob("*.*")) - guarded} == {"fixed_word.py"}
     (tmp_path / "results.csv").write_text("mine")
     assert "results.csv would be replaced" in cli(*command, code=2).err
+
+
+def test_our_model_beats_the_majority_on_the_folds(toy, table):
+    study = Study(read_roft(table), methods.StudySettings(**toy | {"ours": "surprisal"}), None)
+    assert study.paired("surprisal", "majority")["mean"] > 0
 
 
 def test_with_shuffled_labels_no_method_beats_the_majority(toy, table):

@@ -9,13 +9,14 @@ from typing import Any, Literal
 
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.comparing.systems import BASELINE, MIDDLE, System, named_systems, trivial_baselines
+from semeval_c.evaluation.comparing.systems import BASELINE, MIDDLE, System, Texts, named_systems, trivial_baselines
 from semeval_c.evaluation.metrics import PAIRED, Against, Result, by_subset, summary
 from semeval_c.evaluation.ranking import Humans
 from semeval_c.evaluation.subsets import NONE, by_field, subsets
 from semeval_c.evaluation.tally import Tally, tally
 from semeval_c.files import official
 from semeval_c.files.splits import group_ranks
+from semeval_c.models.card import Card
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.training.labelled import read_labelled
@@ -203,10 +204,15 @@ class Comparison:
         return rows
 
 
-def _unseen(documents: list[Document], systems: Sequence[System]) -> set[int]:
-    """The `id` of each text that no model trained on."""
-    kept = [{*map(id, system.card.unseen(documents))} for system in systems if system.card]
-    return {*map(id, documents)}.intersection(*kept)
+def _unseen(texts: Texts, cards: Sequence[Card]) -> set[int]:
+    """The `id` of each text that no model trained on. A corpus marks those that open as its training texts do."""
+    documents = [document for some in texts.values() for document in some]
+    kept = {*map(id, documents)}.intersection(*(map(id, card.unseen(documents)) for card in cards))
+    trained = {source.name for card in cards for source in (*card.train_files, *card.other_files)}
+    for path, some in texts.items():
+        if corpus_side(path) and any((path.absolute().parents[1] / "train" / name).exists() for name in trained):
+            kept -= {id(document) for document in some if document.fields.get("opening_trained")}
+    return kept
 
 
 def _sample(documents: list[Document], limit: int | None) -> list[Document]:
@@ -260,7 +266,7 @@ def compare(
     systems = named_systems(models, predictions, texts, settings or {}, device)
     fitted_on = min(texts, key=lambda path: (path.name != official.TRAIN.name, kind_of(texts[path]) != "boundary"))
     notes, described, chosen = [f"constant and ratio are fitted on {fitted_on.name}."], [], {}
-    unseen = _unseen([document for documents in texts.values() for document in documents], systems)
+    unseen = _unseen(texts, [system.card for system in systems if system.card])
     for path, (documents, source) in read.items():
         name, new = f"{path.parent.name}/{path.name}".lstrip("/"), [d for d in documents if id(d) in unseen]
         if seen := len(documents) - len(new):
