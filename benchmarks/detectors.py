@@ -24,7 +24,7 @@ from semeval_c.models.folder import locate, read_card, write_card
 from semeval_c.roft.methods import Labelled, Method
 from semeval_c.text.prose import read_prose
 from semeval_c.text.verdict import cannot_judge
-from semeval_c.training.threshold import Human, measured
+from semeval_c.training.threshold import Human, measured, with_misses
 
 Texts = Sequence[Document]
 Measure = Callable[[Texts, Sequence[Answer]], str]
@@ -39,6 +39,7 @@ WRITERS = {
     "long": "texts of 2,000 words",
 }
 DOMAINS = ("essays", "news", "stories", "reviews")
+CHAT_MODELS, _MISSES_OF_EACH = (*DOMAINS, "students", "passages", "whole", "recent"), 150
 POSITIONS = {"start": "at the start", "middle": "in the middle", "several": "in several places"}
 
 
@@ -119,15 +120,20 @@ def roft(model: str, path: Path, device: str | None) -> str:
 
 
 def record_rates(name: str, side: TestSide, device: str | None) -> None:
-    """The false-alarm rates that `detect` quotes. The threshold stays as the calibration side set it."""
+    """The error rates that `detect` quotes. The threshold stays as the calibration side set it."""
     answer, card = saved_model(name, device).answer, read_card(folder := locate(name))
+
+    def chances(texts: Texts) -> list[float]:
+        return [own.p_all_human or 0.0 for own in answer(side.data, texts) or []]
+
     humans = [
-        Human(own.p_all_human or 0.0, WRITERS[kind], document.group)
+        Human(chance, WRITERS[kind], document.group)
         for kind, texts in side.honest().items()
-        for document, own in zip(texts, answer(side.data, texts) or [], strict=True)
+        for document, chance in zip(texts, chances(texts), strict=True)
     ]
-    texts = "human texts of seven kinds, from sources or writers not trained on"
-    card.calibration = measured(card.calibration, humans, texts)
+    rates = measured(card.calibration, humans, "human texts of seven kinds, from sources or writers not trained on")
+    mixed = [document for file in CHAT_MODELS for document in side(file)[:_MISSES_OF_EACH]]
+    card.calibration = with_misses(rates, chances(mixed), "texts that a chat model wrote in whole or in part")
     write_card(folder, card)
 
 
@@ -154,7 +160,7 @@ def main() -> None:
     parser.add_argument("--texts", type=int, help="read a fixed random sample of at most this many for each row")
     parser.add_argument("--device")
     parser.add_argument("--roft", type=Path, help="RoFT's CSV")
-    parser.add_argument("--record", action="store_true", help="only write each model's false alarms into its folder")
+    parser.add_argument("--record", action="store_true", help="only write each model's error rates into its folder")
     arguments = parser.parse_args()
     side, device = TestSide(arguments.data, arguments.texts), arguments.device
     if arguments.record:

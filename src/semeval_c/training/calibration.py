@@ -15,10 +15,9 @@ from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.training.chain import Case, fit_chain
 from semeval_c.training.split import is_left_out
-from semeval_c.training.threshold import Human, measured, threshold_for
+from semeval_c.training.threshold import Human, measured, threshold_for, with_misses
 
 _TEMPERATURES = np.geomspace(1 / 4, 16, 25).round(4).tolist()
-_QUANTILES = 51
 # More texts than this would change a temperature or a tail by next to nothing.
 _MOST_PLACED = 1500
 _TAILS = np.geomspace(0.5, 1e-6, 400)
@@ -83,14 +82,7 @@ def _fit_whether(calibration: Calibration, cases: Sequence[Case], settings: Sett
     humans = [Human.of(d, float(chance)) for (d, _), chance in zip(cases, chances, strict=True) if d.all_human]
     threshold = threshold_for(humans, settings.false_alarms, settings.pooled_false_alarms)
     calibration = measured(calibration, humans, measured_on, threshold)
-    mixed = chances[~human]
-    return replace(
-        calibration,
-        miss_rate=float((mixed >= calibration.threshold).mean()),
-        mixed_texts=len(mixed),
-        missed_on="held-out texts with machine words",
-        mixed_chances=tuple(float(f"{chance:.4g}") for chance in np.quantile(mixed, np.linspace(0, 1, _QUANTILES))),
-    )
+    return with_misses(calibration, chances[~human].tolist(), "held-out texts with machine words")
 
 
 def calibrate(

@@ -22,6 +22,7 @@ _CONFIDENCE = 0.8
 # A kind of writer stands alone if this many of its texts may be flagged. With fewer, one odd text would set the
 # threshold, so such kinds are taken as one.
 _LEAST_ALARMS = 3
+_QUANTILES = 51
 
 
 class Human(NamedTuple):
@@ -91,6 +92,17 @@ def measured(
     curve = tuple(map(point, rates, thresholds))
     calibration = replace(calibration, writers=writers, curve=curve, measured_on=measured_on)
     return calibration.at(point(0, threshold or calibration.threshold))
+
+
+def with_misses(calibration: Calibration, chances: Sequence[float], missed_on: str) -> Calibration:
+    """With the share that its threshold, or any other, misses of texts with machine words and these `p_all_human`."""
+    return replace(
+        calibration,
+        miss_rate=float(np.mean(np.array(chances) >= calibration.threshold)),
+        mixed_texts=len(chances),
+        missed_on=missed_on,
+        mixed_chances=tuple(float(f"{chance:.4g}") for chance in np.quantile(chances, np.linspace(0, 1, _QUANTILES))),
+    )
 
 
 def judged(predictions: Iterable[Prediction]) -> list[Human]:
