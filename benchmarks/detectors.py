@@ -63,7 +63,8 @@ def covered(texts: Texts, answers: Sequence[Answer]) -> str:
 def _measured(name: str, spec: str) -> Measure:
     def cell(texts: Texts, answers: Sequence[Answer]) -> str:
         result = measure(list(map(Gold.of, texts)), answers)
-        return with_interval(result[name], result.get(f"{name}_interval"), spec)
+        interval = result.get(f"{name}_interval")
+        return with_interval(result[name], interval, spec) if interval else format(result[name], spec)
 
     return cell
 
@@ -127,7 +128,7 @@ def record_rates(name: str, side: TestSide, device: str | None) -> None:
         return [own.p_all_human or 0.0 for own in answer(side.data, texts) or []]
 
     humans = [
-        Human(chance, WRITERS[kind], document.group)
+        Human.of(document, chance)._replace(kind=WRITERS[kind])
         for kind, texts in side.honest().items()
         for document, chance in zip(texts, chances(texts), strict=True)
     ]
