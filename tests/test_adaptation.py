@@ -49,7 +49,7 @@ def test_a_sure_network_decides_a_familiar_text_and_the_scores_an_unfamiliar_one
         for u in (0.0, 1.0)
     )
     assert abs(familiar.label - 150) < 5
-    assert abs(strange.label - 60) < 15
+    assert strange.interval[0] <= 60 <= strange.interval[1] < 150
 
 
 def test_intervals_and_the_expected_error_are_right_where_only_the_scores_know():

@@ -46,6 +46,7 @@ class SurprisalSettings(TrainingSettings):
             "layer": "8,6",
             "token_scores": True,
             "pooling": False,
+            "int8": False,
             "phrase_buckets": 1,
             "phrase_dropout": 0,
             "noise": 3.0,
