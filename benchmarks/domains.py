@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from detectors import DOMAINS, Sampler
+from detectors import DOMAINS, TestSide
 from measuring import publish
 
 from semeval_c.cli.running import running
@@ -22,7 +22,7 @@ def main() -> None:
     parser.add_argument("models", nargs="+")
     parser.add_argument("--texts", type=int, default=24, help="of each file")
     arguments = parser.parse_args()
-    samples = [Sampler(arguments.data, 1)(name, arguments.texts) for name in FILES]
+    samples = [TestSide(arguments.data, arguments.texts)(name) for name in FILES]
     systems = {f"`{Path(name).name}`": saved_model(name, None) for name in arguments.models}
     systems[MIDDLE] = System(MIDDLE, lambda _, texts: [Answer(text.n_words // 2) for text in texts])
     rows = []

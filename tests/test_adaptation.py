@@ -16,7 +16,7 @@ from semeval_c.decoding.prediction import decode
 from semeval_c.entry.trust import doubts, trust
 from semeval_c.models.baselines.trivial import Constant
 from semeval_c.models.registry import create
-from semeval_c.training.adaptation import adapt
+from semeval_c.training.adaptation import adapt, parts
 
 WORDS = 200
 STRANGE = " ".join(f"Quux{n} zorbles, vexingly; jaw" for n in range(12))
@@ -76,6 +76,11 @@ def test_it_reads_no_label_and_few_texts_tell_it_nothing_however_often_they_are_
     blind = [decode(Document(p.document.text), p.estimate, p.calibration) for p in opposite]
     assert [p.label for p in adapt(blind)] == [p.label for p in adapt(opposite)] != [p.label for p in opposite]
     assert not any(p.estimate.adapted for p in adapt(opposite[:20] * 20))
+
+
+def test_a_large_file_is_cut_into_equal_parts_in_order():
+    documents = [Document("a " * 999, n) for n in range(900)]
+    assert [[d.id for d in part] for part in parts(documents)] == [[*range(n, n + 300)] for n in (0, 300, 600)]
 
 
 def test_the_manifest_and_the_scores_say_what_was_adapted(cli, tmp_path, monkeypatch):

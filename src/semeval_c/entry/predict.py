@@ -14,7 +14,7 @@ from semeval_c.models.identity import answers_identity
 from semeval_c.progress import log, track
 from semeval_c.runtime.cache import Cache
 from semeval_c.text.document import Document
-from semeval_c.training.adaptation import adapted
+from semeval_c.training.adaptation import adapted, parts
 from semeval_c.version import code_version
 
 Row = dict[str, Any]
@@ -70,7 +70,7 @@ def predict_file(
     documents = read_documents(path, "ignored")
     how = [model.settings.model_dump(mode="json"), model.device, adapt, row.__qualname__, str(out.resolve())]
     done = Cache("unfinished-predictions", answers_identity(model.card), code_version("training", "entry"), how)
-    steps = [list(documents)] if adapt else buffers(documents, _STEP_WORDS * process_count())
+    steps = parts(list(documents)) if adapt else buffers(documents, _STEP_WORDS * process_count())
     rows = _resumed(steps, answer, done, model.device)
     shown = rows if adapt else track(rows, f"Predicting {path.name}", total)  # Adapting has bars of its own.
     count = write_rows(out, shown) if is_main_process() else sum(1 for _ in shown)

@@ -16,6 +16,7 @@ from semeval_c.text.document import Document
 
 _TEXTS_A_KIND, _MOST_KINDS, _FEWEST_TEXTS = 150, 8, 40
 _COMMON_WORDS = 500
+_PART_WORDS = 400_000
 # The usual shares count as this many texts.
 _USUAL_TEXTS = 5
 _ROUNDS = 100
@@ -71,6 +72,13 @@ def adapt(predictions: Sequence[Prediction]) -> list[Prediction]:
     elif not any(prediction.estimate.adapted for prediction in results):
         log.info(f"--adapt changes nothing: no kind of {_FEWEST_TEXTS} texts or more is clearly unusual.")
     return results
+
+
+def parts(documents: Sequence[Document]) -> list[list[Document]]:
+    """A large file is adapted to in equal parts, so that memory has a bound and an interrupted run loses one part."""
+    before = np.cumsum([0, *(document.n_words for document in documents)])
+    numbers = before[:-1] * -(-before[-1] // _PART_WORDS) // max(before[-1], 1)
+    return [[documents[n] for n in np.flatnonzero(numbers == part)] for part in np.unique(numbers)]
 
 
 def adapted(model: Model[Any], documents: Sequence[Document]) -> Iterable[Prediction]:
