@@ -24,7 +24,8 @@ STRANGE = " ".join(f"Quux{n} zorbles, vexingly; jaw" for n in range(12))
 
 def estimate(step, label, rng, unfamiliarity=1.0, network=None):
     scores = np.zeros((WORDS, 3))
-    scores[:, 0] = 4 + rng.normal(size=WORDS) - step * (np.arange(WORDS) >= label)
+    opening = 2 * np.exp(-np.arange(WORDS) / 12)
+    scores[:, 0] = opening + 4 * (rng.normal(size=WORDS) - step * (np.arange(WORDS) >= label))
     network = np.zeros(WORDS) if network is None else network
     terms = token_scores.step_terms(scores, np.arange(WORDS + 1))
     return token_scores.pooled(Estimate(np.append(softmax(network), 0)), terms, unfamiliarity)

@@ -18,6 +18,8 @@ STEPS = np.array([-0.6, -0.3, -0.15, 0.0, 0.15, 0.3, 0.6])
 SHARES = np.array([0.0, 0.1, 0.0, 0.0, 0.3, 0.3, 0.3])
 # What a token counts for, as its neighbours are not independent of it.
 _TOKEN_WEIGHT = 0.85
+# Any text's opening is hard to predict: by this much at first, fading over about this many tokens.
+_OPENING, _OPENING_TOKENS = 2.0, 12
 # What the network counts for on a wholly unfamiliar text.
 _UNFAMILIAR_WEIGHT = 1 / 3
 # The beta distribution that the boundary follows along such a text: seldom at an end, and more often early.
@@ -32,6 +34,7 @@ def step_terms(scores: NDArray[Any], cuts: NDArray[Any]) -> Scores:
     """From each token's surprisal, entropy and log rank: for each boundary, the two terms of a step's likelihood."""
     surprisal, entropy, log_rank = scores.astype(np.float64).T
     values, before, tokens = entropy - surprisal - log_rank, cuts[:-1], max(len(scores), 1)
+    values += _OPENING * np.exp(-np.arange(len(values)) / _OPENING_TOKENS)
     values -= values.sum() / tokens
     rise = -np.append(0, values.cumsum())[before] / max(np.sqrt(values @ values / tokens), 1e-9)
     return _TOKEN_WEIGHT * np.column_stack([rise, before * (1 - before / tokens)])
