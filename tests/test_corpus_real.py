@@ -19,6 +19,7 @@ from semeval_c.corpus.originals import TABLES
 from semeval_c.corpus.overlap import Runs
 from semeval_c.corpus.readers import academic
 from semeval_c.corpus.sources import CHECKSUMS, SOURCES
+from semeval_c.files.writing import digest
 
 pytestmark = pytest.mark.real_data
 
@@ -64,12 +65,9 @@ def essays(mirror):
     return found
 
 
-def test_the_rehearsal_is_the_one_that_was_measured(essays, real_data):
+def test_the_rehearsal_is_the_one_that_was_measured(essays):
     rows = assembly.make_files(essays, split.read_ties())["test/rehearsal.jsonl"]
-    expected = read_jsonl(real_data / "domains" / "rehearsal.jsonl")
-    assert sorted((row["text"], row["label"]) for row in rows) == sorted(
-        (row["text"], row["label"]) for row in expected
-    )
+    assert (len(rows), digest(sorted((row["text"], row["label"]) for row in rows))[:12]) == (400, "ca1583109b88")
 
 
 def test_the_reviews_that_the_task_has_too_are_recorded(mirror, real_data):

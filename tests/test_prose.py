@@ -1,7 +1,6 @@
 """What a reader cannot see, and what is not prose, changes no word that a model reads. The texts are model-written."""
 
 import textwrap
-import time
 import unicodedata
 
 import pytest
@@ -141,13 +140,10 @@ def test_any_text_gives_words_in_step_with_their_offsets(pieces):
 @pytest.mark.parametrize(
     "unit", [" ", "*a ", "[", "о", "о ", "\xad", "A\n", "```a\n", "References\n", "Aa, B. 1999\n\nx.\n"]
 )
-def test_time_grows_in_step_with_the_text(unit):
-    def seconds(count):
-        started = time.process_time()
-        read_prose(Document(f"a\n{unit * count}a"))
-        return time.process_time() - started
-
-    assert seconds(8000) < 24 * seconds(1000) + 0.05
+def test_a_long_run_of_one_sign_is_read_to_its_end(unit):
+    """At this length a pattern that backtracks would all but hang."""
+    text = f"a\n{unit * (200_000 // len(unit))}\n\n{FIRST}"
+    assert words(text).endswith(FIRST)
 
 
 def test_a_short_or_foreign_text_is_undecided():
