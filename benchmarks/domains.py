@@ -8,10 +8,10 @@ from measuring import publish
 
 from semeval_c.cli.running import running
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.bootstrap import Ratio, macro_average
+from semeval_c.evaluation.bootstrap import macro_average
 from semeval_c.evaluation.comparing.systems import MIDDLE, System, saved_model
-from semeval_c.evaluation.metrics import word_errors
 from semeval_c.evaluation.report.tables import Table, number, with_interval
+from semeval_c.evaluation.tally import tally
 
 FILES = (*DOMAINS, "students", "abstracts", "base-models")
 
@@ -27,9 +27,10 @@ def main() -> None:
     systems[MIDDLE] = System(MIDDLE, lambda _, texts: [Answer(text.n_words // 2) for text in texts])
     rows = []
     for name, system in systems.items():
-        errors = [word_errors([*map(Gold.of, texts)], system.answer(arguments.data, texts) or []) for texts in samples]
-        mean = macro_average([Ratio(own, [d.group for d in texts]) for own, texts in zip(errors, samples, strict=True)])
-        rows.append([name, with_interval(mean.mean, mean.interval, ".1f"), *(number(own.mean(), 1) for own in errors)])
+        answered = [(list(map(Gold.of, texts)), system.answer(arguments.data, texts) or []) for texts in samples]
+        errors = [tally(gold, answers).parts["mae"][0] for gold, answers in answered]
+        mean = macro_average(errors)
+        rows.append([name, with_interval(mean.mean, mean.interval, ".1f"), *(number(own.value, 1) for own in errors)])
     publish("domains", [Table("Domains", ["system", "mean", *(f"`{name}`" for name in FILES)], rows)])
 
 

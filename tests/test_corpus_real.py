@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from toys import read_jsonl
-from write_ties import official_reviews
+from write_ties import find_ties, official_reviews
 
 from semeval_c.corpus import assembly, split
 from semeval_c.corpus.fetch import fetch
@@ -103,7 +103,7 @@ def test_the_published_test_files_stay_as_they_are(built):
 
 def test_the_recorded_ties_and_continuations_are_those_of_the_sources(built, mirror):
     sources = read(mirror, *PAIRED)
-    assert split.find_ties({source.name: found for source, found in sources.items()}) == split.read_ties()
+    assert find_ties({source.name: found for source, found in sources.items()}) == split.read_ties()
     versions = (version for found in sources.values() for original in found for version in original.versions)
     joined = {version.text[-60:] for version in versions if version.generator == "claude"}
     assert joined == {row["continuation"][-60:] for row in read_jsonl(TABLES / "continuations.jsonl")}

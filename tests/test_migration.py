@@ -9,7 +9,6 @@ from write_fixtures import RELEASED
 
 import semeval_c
 from semeval_c.files.writing import checksums
-from semeval_c.models import migration
 from semeval_c.models.folder import read_card, write_card
 from semeval_c.models.migration import migrate, migrate_tensors
 from semeval_c.models.registry import model_type
@@ -41,12 +40,6 @@ def test_an_absent_setting_is_what_it_was_and_not_todays_default():
         assert migrate(stored(f"format-1/{name}"))["settings"][key] == 0
     parts = migrate(stored("format-1/combined-lstm"))["training"]["parts"]
     assert parts["char-lstm"]["settings"]["texts_at_once"] == 0
-
-
-def test_a_dropped_setting_goes(monkeypatch):
-    monkeypatch.setattr(migration, "DROPPED_SETTINGS", [(("light",), {"width"})])
-    assert "width" not in migrate(stored("format-1/light"))["settings"]
-    assert "width" in migrate(stored("format-1/surprisal"))["settings"]
 
 
 def test_tensors_take_todays_names_and_only_a_known_gap_is_filled():

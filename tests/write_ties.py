@@ -4,6 +4,7 @@ Run it after changing a source or a reader: `python tests/write_ties.py MIRROR [
 """
 
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 from semeval_c.corpus import split
@@ -16,10 +17,27 @@ from semeval_c.files.jsonl import read_documents
 from semeval_c.files.writing import write_text
 
 
+def find_ties(by_source):
+    """What the table should hold, given every source."""
+    places = split.split([original for originals in by_source.values() for original in originals], {})
+    sources = defaultdict(set)
+    for source, originals in by_source.items():
+        for original in originals:
+            sources[places[original.key].group].add(source)
+    return {key: place for key, place in places.items() if len(sources[place.group]) > 1}
+
+
+def tie_lines(ties):
+    keys = defaultdict(list)
+    for key, place in sorted(ties.items()):
+        keys[place].append(key)
+    return (f"{place.side} {' '.join(members)}\n" for place, members in keys.items())
+
+
 def write_ties(mirror):
     read = {source.name: source.read(fetch(source, mirror)) for source in SOURCES}
     paired = {name: found for name, found in read.items() if isinstance(found[0], Original)}
-    write_text(split.TIES, "".join(split.tie_lines(split.find_ties(paired))))
+    write_text(split.TIES, "".join(tie_lines(find_ties(paired))))
 
 
 def official_reviews(mirror, files):

@@ -7,7 +7,7 @@ import typer
 
 from semeval_c.cli.options import Adapt, Data, Device, OutFolder, Overrides, Plugins, Seed, parse_overrides
 from semeval_c.evaluation import published
-from semeval_c.evaluation.report.scores import published_table, score_tables
+from semeval_c.evaluation.report.scores import Scores, published_table
 from semeval_c.files import official
 from semeval_c.progress import log
 
@@ -76,8 +76,7 @@ def score_submission(
     for file, results in scores(submission).items():
         path = submission.data / file.name
         title = "Scores on the bundled SAMPLE, which mean nothing" if submission.sample else f"Scores on {path}"
-        for table in score_tables(title, results):
-            table.show()
+        Scores(title, results).show()
         if file.matches(path):
             split, figures = ("dev", published.DEV_MAE) if file is official.DEV else ("test", published.TEST_MAE)
             published_table(split, figures).show()

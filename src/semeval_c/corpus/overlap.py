@@ -6,19 +6,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from semeval_c.text.document import Document
+from semeval_c.text.prompts import run_hashes
 
 _RUN_WORDS = 10
 _WORD = re.compile(r"[^\W_]+")
-_MIXER = np.int64(1_000_003)
 
 
 def _hashes(text: str) -> np.ndarray:
     """One for each run of words. Only their equality is used, so any process agrees."""
-    words = np.fromiter(map(hash, _WORD.findall(text.lower())), np.int64)
-    runs = np.zeros(max(len(words) - _RUN_WORDS + 1, 0), np.int64)
-    for skip in range(_RUN_WORDS):
-        runs = runs * _MIXER + words[skip : skip + len(runs)]
-    return runs
+    return run_hashes(np.fromiter(map(hash, _WORD.findall(text.lower())), np.int64), _RUN_WORDS)
 
 
 class Runs:

@@ -4,7 +4,7 @@ The sets hold copies of each other's texts, so a text's side can depend on a set
 `tables/ties.txt` therefore records the group and side of each text that has a copy in another set.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -79,24 +79,7 @@ def split(originals: Sequence[Original], ties: Mapping[str, Place]) -> dict[str,
     return places
 
 
-def find_ties(by_source: Mapping[str, Sequence[Original]]) -> dict[str, Place]:
-    """What the table should hold, given every source."""
-    places = split([original for originals in by_source.values() for original in originals], {})
-    sources: dict[str, set[str]] = {}
-    for source, originals in by_source.items():
-        for original in originals:
-            sources.setdefault(places[original.key].group, set()).add(source)
-    return {key: place for key, place in places.items() if len(sources[place.group]) > 1}
-
-
-def tie_lines(ties: Mapping[str, Place]) -> Iterator[str]:
-    """A line a group: its side, then its keys, of which the first names it."""
-    keys: dict[Place, list[str]] = {}
-    for key, place in sorted(ties.items()):
-        keys.setdefault(place, []).append(key)
-    return (f"{place.side} {' '.join(members)}\n" for place, members in keys.items())
-
-
 def read_ties() -> dict[str, Place]:
+    """A line a group: its side, then its keys, of which the first names it. `tests/write_ties.py` writes them."""
     lines = map(str.split, TIES.read_text().splitlines())
     return {key: Place(keys[0], side) for side, *keys in lines for key in keys}

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 from semeval_c.documents.flow import INDENT, Paragraph, styled
 from semeval_c.documents.lines import Line
+from semeval_c.text.lexical import english_words
 from semeval_c.text.markup import BULLET, ends_sentence
 
 _PAGE_NUMBER = re.compile(
@@ -168,11 +169,9 @@ def _joined(lines: list[Line], words: set[str]) -> str:
 
 def _is_one_word(start: str, rest: str, words: set[str]) -> bool:
     """Whether a hyphen at a line's end is only there for the break. The text's own spelling comes first."""
-    from wordfreq import get_frequency_dict
-
     if rest[0].isupper() and not start.isupper():
         return False
-    start, rest, common = start.lower(), rest.lower(), get_frequency_dict("en", "small")
+    start, rest, common = start.lower(), rest.lower(), english_words()
     if len(start) < 2 or f"{start}-{rest}" in words:
         return False
     compound = start in common and start not in _PREFIXES and rest in common and (len(rest) > 2 or rest in _PARTICLES)

@@ -5,6 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
+from semeval_c.text.lexical import english_words
+
 # Unicode's own, and the private codes that Apple's and Microsoft's fonts have for the two commonest.
 _KNOWN = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)} | {
     0xF001: "fi",
@@ -28,9 +30,7 @@ def spell_ligatures(lines: Sequence[str]) -> list[str]:
             words[codes[0]].add(word)
     spellings = dict(_TEX_SIGNS)
     for code, held in words.items():
-        from wordfreq import get_frequency_dict
-
-        english = get_frequency_dict("en", "small")
+        english = english_words()
         made = {each: sum(word.replace(code, each).lower() in english for word in held) for each in _CANDIDATES}
         best = max(made, key=made.__getitem__)
         # It may also be a bullet or a mark, with no space beside it.

@@ -5,7 +5,7 @@ from typing import Any
 
 from semeval_c.entry.submission import Submission
 from semeval_c.errors import DataError, UsageError
-from semeval_c.evaluation.scoring import read_gold, read_labels, score_systems
+from semeval_c.evaluation.scoring import read_gold, read_labels, score_runs
 from semeval_c.files import official
 from semeval_c.files.jsonl import read_documents, read_rows
 from semeval_c.files.writing import require_file, sha256
@@ -64,5 +64,5 @@ def scores(submission: Submission) -> dict[official.OfficialFile, list[dict[str,
         systems = [(f"{folder.name} ({track})", read_labels(path, gold, gold_path))]
         if documents := [row.document for row in gold if row.document]:
             systems += [(m.card.model, [p.label for p in m.stream(documents)]) for m in baselines]
-        results[file] = score_systems(gold, systems)
+        results[file] = score_runs(gold, [(name, [labels]) for name, labels in systems])
     return results

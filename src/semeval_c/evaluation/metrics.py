@@ -5,10 +5,8 @@ from dataclasses import asdict
 from statistics import fmean, stdev
 from typing import Any
 
-import numpy as np
-
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.bootstrap import Array, Difference, Ratio, macro_average, share_interval
+from semeval_c.evaluation.bootstrap import Difference, Ratio, macro_average, share_interval
 from semeval_c.evaluation.ranking import AT_FALSE_ALARMS
 from semeval_c.evaluation.runs import over_runs
 from semeval_c.evaluation.tally import Tally, tally
@@ -34,10 +32,6 @@ PAIRED = {"difference": "mae", **{f"{name}_difference": name for name in ("mae",
 
 def as_answers(run: Run) -> list[Answer]:
     return [answer if isinstance(answer, Answer) else Answer(answer) for answer in run]
-
-
-def word_errors(gold: Sequence[Gold], run: Run) -> Array:
-    return np.array([abs(row.label - a.label) for row, a in zip(gold, as_answers(run), strict=True)], dtype=float)
 
 
 def _by_text(run: Tally, name: str) -> tuple[Any, Sequence[str]]:

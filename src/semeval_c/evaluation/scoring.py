@@ -73,11 +73,6 @@ def score_runs(
     return results
 
 
-def score_systems(gold: Sequence[Gold], systems: Sequence[tuple[str, Run]], by: Sequence[str] = ()) -> list[Result]:
-    """Systems of one run each."""
-    return score_runs(gold, [(name, [run]) for name, run in systems], by)
-
-
 def asks_for_passages(gold: Sequence[Gold], systems: Sequence[tuple[str, Sequence[Sequence[Answer]]]] = ()) -> bool:
     """Whether MAE leaves something out: a text is all human or turns back to a human, or a system says more."""
     documents = [row.document for row in gold if row.document]

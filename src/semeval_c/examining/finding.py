@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from semeval_c.decoding.boundary import COVERAGE
-from semeval_c.decoding.prediction import NO_HUMAN_TEXTS, NO_INTERVALS, Prediction
+from semeval_c.decoding.prediction import HEADLINES, NO_HUMAN_TEXTS, NO_INTERVALS, Prediction
 from semeval_c.examining import wording
 from semeval_c.examining.marking import Passage, Piece, marked_passages, pieces
 from semeval_c.examining.provenance import Provenance
@@ -93,7 +93,7 @@ class Finding(Prediction):
 
     @property
     def headline(self) -> str:
-        return wording.HEADLINES[self.verdict]
+        return HEADLINES[self.verdict]
 
     @property
     def found(self) -> str:

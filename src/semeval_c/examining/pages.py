@@ -2,33 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import partial
 from typing import Any
 
+from semeval_c.evaluation.report.templating import templates
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.overview import Overview
 from semeval_c.examining.wording import CAVEAT
-from semeval_c.text.printable import printable
 
 _NAME_CHARS = 60
 
 # A link's address and its wording.
 Link = tuple[str, str]
-
-
-@cache
-def _templates() -> Any:
-    import jinja2  # It takes a while to import, and most runs write no page.
-
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("semeval_c.examining"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        # Markup, a subclass of `str`, is made of values that have already come this way.
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    templates.globals.update(caveat=CAVEAT, back=None)
-    return templates
+_templates = partial(templates, __package__, caveat=CAVEAT, back=None)
 
 
 def render(template: str, **values: Any) -> str:

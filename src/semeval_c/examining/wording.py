@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from semeval_c.decoding.calibration import Calibration, Writers
 from semeval_c.text.prose import Block
 
-HEADLINES = {"machine": "Evidence of machine text", "none": "No machine text found", "undecided": "Undecided"}
 CAVEAT = "This is statistical evidence about a text. It is not proof of misconduct, and no verdict on a person."
 NEXT_STEPS = {
     "machine": "Read the marked passages yourself. Then ask the writer for drafts, notes or the file's version "

@@ -37,11 +37,8 @@ def from_web(url: str, path: Path) -> None:
 
 def from_drive(url: str, path: Path) -> None:
     """Drive answers with pages of its own, which gdown knows. Its refusals last for hours, so none is waited for."""
-    try:
-        with path.open("wb") as stream:
-            gdown.download(url, stream, quiet=True, use_cookies=False, timeout=TIMEOUT_SECONDS)
-    except (gdown.exceptions.DownloadError, requests.RequestException) as error:
-        raise SetupError(" ".join(str(error).split())[:200]) from None
+    with path.open("wb") as stream:
+        gdown.download(url, stream, quiet=True, use_cookies=False, timeout=TIMEOUT_SECONDS)
 
 
 def fetch(

@@ -42,8 +42,6 @@ def read(path: Path) -> dict[str, int]:
         if not isinstance(text, str) or boundary is None:
             raise row.error(f"needs a text and a whole number in {_BOUNDARY}")
         found[text] = boundary
-    if not found:
-        raise DataError(f"{path} has no rows")
     return found
 
 

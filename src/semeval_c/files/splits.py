@@ -17,9 +17,9 @@ def shuffled_groups(documents: Iterable[Document], seed: int = 0) -> list[str]:
     return sorted({document.group for document in documents}, key=lambda group: digest(group, seed))
 
 
-def hold_out(documents: Sequence[Document], share: float, seed: int = 0) -> tuple[list[Document], list[Document]]:
+def hold_out(documents: Sequence[Document], share: float) -> tuple[list[Document], list[Document]]:
     """The documents to train on, and those of `share` of the groups. One group at least is trained on."""
-    groups = shuffled_groups(documents, seed)
+    groups = shuffled_groups(documents)
     held = set(groups[: min(math.ceil(share * len(groups)), len(groups) - 1)])
     return [d for d in documents if d.group not in held], [d for d in documents if d.group in held]
 

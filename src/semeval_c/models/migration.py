@@ -1,6 +1,6 @@
 """All that is known of older model folders. Loading passes each through here, and other code sees only today's form.
 
-Whoever adds a setting or a tensor, changes a default, or drops a setting, adds a line to one of the tables.
+Whoever adds a setting or a tensor, or changes a default, adds a line to one of the tables.
 """
 
 import json
@@ -35,8 +35,6 @@ ABSENT_SETTINGS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (("surprisal",), {"phrase_dropout": 0.0, "pooling": False, "int8": False}),
     (("light",), {"joints": 0.0}),
 ]
-# Settings that a folder may hold, and that no longer exist.
-DROPPED_SETTINGS: list[tuple[tuple[str, ...], set[str]]] = []
 # A part of a tensor's name, and what it was.
 RENAMED_TENSORS = {".head.": "."}
 # The ends of the names of tensors that a folder may lack. They stay as the untrained network has them.
@@ -46,12 +44,8 @@ _TELLING_GROUPS = 3
 
 
 def _settings(model: str, stored: Mapping[str, Any]) -> dict[str, Any]:
-    def applying(table: Iterable[tuple[tuple[str, ...], T]]) -> list[T]:
-        return [entry for models, entry in table if models == _EVERY or model in models]
-
-    absent = {key: value for entry in applying(ABSENT_SETTINGS) for key, value in entry.items() if key not in stored}
-    dropped = set().union(*applying(DROPPED_SETTINGS))
-    return {key: value for key, value in {**stored, **absent}.items() if key not in dropped}
+    entries = (entry for models, entry in ABSENT_SETTINGS if models == _EVERY or model in models)
+    return {**stored, **{key: value for entry in entries for key, value in entry.items() if key not in stored}}
 
 
 def migrate(stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ _RUN = re.compile(r"(.)\1+", re.DOTALL)
 _SHAPES = str.maketrans(
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "a" * 26 + "A" * 26 + "0" * 10
 )
-_PUNCTUATION = ".,;:!?\"'()[]{}*-"
+PUNCTUATION = ".,;:!?\"'()[]{}*-"
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _NGRAM_PLACES = 192
 REPEAT_ORDERS = 3
@@ -24,7 +24,8 @@ TOKEN_PHRASE_COLUMNS = 6
 
 
 @cache
-def _frequencies() -> dict[str, float]:
+def english_words() -> dict[str, float]:
+    """Each common one's frequency. The list takes a while to load."""
     from wordfreq import get_frequency_dict
 
     return get_frequency_dict("en", "small")
@@ -36,9 +37,9 @@ def _hash(text: str) -> int:
 
 @lru_cache(maxsize=100_000)
 def _word_hashes(word: str) -> tuple[int, ...]:
-    bare = word.strip(_PUNCTUATION).lower()
+    bare = word.strip(PUNCTUATION).lower()
     shape = _RUN.sub(r"\1\1", word.translate(_SHAPES))
-    rarity = round(-2 * np.log10(_frequencies().get(bare, 1e-8)))
+    rarity = round(-2 * np.log10(english_words().get(bare, 1e-8)))
     others = (f"S{bare[-3:]}", f"H{shape[:12]}", f"T{shape[-3:]}", f"F{rarity}", f"L{min(len(bare), 14)}")
     return (_hash(bare), _hash(f"W{word}"), _hash(f"P{bare[:5]}"), *map(_hash, others))
 

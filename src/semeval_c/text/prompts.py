@@ -46,7 +46,7 @@ class Prompt:
     def of(cls, text: str) -> "Prompt":
         spellings = _Words(text).spellings
         size = max(min(len(spellings), _PHRASE_WORDS), 1)
-        return cls(size, _phrases(spellings, size))
+        return cls(size, run_hashes(spellings, size))
 
 
 class _Words:
@@ -79,7 +79,8 @@ def _bare(word: str) -> str:
     ).lower()
 
 
-def _phrases(spellings: Hashes, size: int) -> Hashes:
+def run_hashes(spellings: Hashes, size: int) -> Hashes:
+    """One for every `size` words in a row."""
     hashes = np.zeros(max(len(spellings) - size + 1, 0), np.int64)
     for shift in range(size):
         hashes = hashes * 1_000_003 + spellings[shift : shift + len(hashes)]
@@ -89,7 +90,7 @@ def _phrases(spellings: Hashes, size: int) -> Hashes:
 def _covered(spellings: Hashes, prompts: Sequence[Prompt]) -> Mask:
     covered = np.zeros(len(spellings), bool)
     for prompt in prompts:
-        starts = np.flatnonzero(np.isin(_phrases(spellings, prompt.size), prompt.phrases))
+        starts = np.flatnonzero(np.isin(run_hashes(spellings, prompt.size), prompt.phrases))
         covered[starts[:, None] + np.arange(prompt.size)] = True
     return covered
 
@@ -135,7 +136,7 @@ def _compared(document: Document) -> tuple[Hashes, Mask]:
 
 
 def _held_by_half(texts: Sequence[Hashes], count: int) -> Prompt:
-    each = [np.unique(_phrases(spellings, _PHRASE_WORDS)) for spellings in texts]
+    each = [np.unique(run_hashes(spellings, _PHRASE_WORDS)) for spellings in texts]
     held = np.concatenate([np.zeros(0, np.int64), *each])
     held.sort()
     half = (count + 1) // 2

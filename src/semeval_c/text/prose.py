@@ -16,8 +16,6 @@ from semeval_c.text.document import Document
 from semeval_c.text.markup import DROPPED, Lines, without_markup
 from semeval_c.text.visible import Visible, visible
 
-__all__ = ["Block", "Prose", "Unread", "excerpt", "given", "read_prose"]
-
 _WORD = re.compile(rf"[^\s{DROPPED}](?:[^\s]*[^\s{DROPPED}])?")
 _CELL_WORD = re.compile(r"\w[^\s|]*")
 # Splitting a long text at once would make an object of each of its words.

@@ -4,13 +4,13 @@ from collections import Counter
 
 import regex
 
+from semeval_c.text.lexical import PUNCTUATION, english_words
 from semeval_c.text.normalize import normalize
 from semeval_c.text.prose import Prose
 
 LEAST_WORDS = 40
 SHORT_WORDS = 80
 _NOT_ENGLISH = "The text does not look like English prose, the only kind that the model knows."
-_PUNCTUATION = ".,;:!?\"'()[]{}*-"
 # Frequent in English, and no word of its neighbours.
 _TELLING = "the and that with this it you they are be have not from but or by which their would she his were"
 _TELLING_WORDS = frozenset(_TELLING.split())
@@ -40,14 +40,11 @@ def _sample(text: str) -> str:
 
 
 def is_english(text: str) -> bool:
-    words = [word.strip(_PUNCTUATION) for word in normalize(_sample(text)).lower().split()]
+    words = [word.strip(PUNCTUATION) for word in normalize(_sample(text)).lower().split()]
     # This settles nearly every English text, without the time that the word list takes to load.
     if sum(word in _TELLING_WORDS for word in words) >= _SURELY_ENGLISH * len(words):
         return True
-    from wordfreq import get_frequency_dict
-
-    frequencies = get_frequency_dict("en", "small")
-    common = sum(len(word) for word in words if frequencies.get(word, 0) > 1e-6)
+    common = sum(len(word) for word in words if english_words().get(word, 0) > 1e-6)
     return common >= _LEAST_ENGLISH * sum(map(len, words))
 
 

@@ -7,29 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from semeval_c.evaluation.report.papers import OPENING, latex
 from semeval_c.evaluation.report.tables import Table, sheet, write_csv
+from semeval_c.evaluation.report.templating import templates
 from semeval_c.files.outputs import Form, check_folder, opening
 from semeval_c.files.writing import replacing, write_json, write_text
-from semeval_c.text.printable import printable
 
 PAGE, RESULTS, TABLES = "report.html", "results.json", "tables.json"
 
 
-def _harmless(value: object) -> object:
-    """Markup, a subclass of `str`, is made of values that have already come this way."""
-    return printable(str(value)) if type(value) is str or isinstance(value, Path) else value
-
-
-_PAGES = Environment(
-    loader=PackageLoader("semeval_c.evaluation.report"), autoescape=True, undefined=StrictUndefined, finalize=_harmless
-)
-
-
 def render(template: str, **values: Any) -> str:
-    return _PAGES.get_template(template).render(values)
+    return templates(__package__).get_template(template).render(values)
 
 
 @dataclass(frozen=True)

@@ -144,10 +144,6 @@ def cross_validation_scores(
     return Scores(title, results, by, asks_for_passages([Gold.of(document) for document in documents]))
 
 
-def score_tables(title: str, results: Sequence[Result]) -> list[Table]:
-    return Scores(title, results).tables()
-
-
 def published_table(split: str, figures: Mapping[str, float]) -> Table:
     rows = [[system, number(mae)] for system, mae in figures.items()]
     return Table(f"Published {split} figures", ["system", "MAE"], rows, "All trained on the full 3,649 rows.")
