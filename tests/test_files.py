@@ -42,6 +42,17 @@ def test_a_model_never_replaces_a_folder_reached_through_an_absent_one(cli, tmp_
     assert "thesis.txt" in cli("train", "constant", "--train", TRAIN, "--out", tmp_path / "absent/..", code=2).err
 
 
+def test_an_output_that_was_made_private_stays_so(cli, tmp_path):
+    model, answers = tmp_path / "model", tmp_path / "answers.jsonl"
+    for _ in range(2):
+        cli("train", "constant", "--train", TRAIN, "--out", model)
+        cli("predict", DEV, "--model", model, "--out", answers)
+        modes = [path.stat().st_mode & 0o777 for path in (model, answers)]
+        model.chmod(0o700)
+        answers.chmod(0o600)
+    assert modes == [0o700, 0o600]
+
+
 def test_an_output_that_cannot_be_written_is_found_before_training(cli, tmp_path):
     (tmp_path / "file").touch()
     for out in (tmp_path / "file" / "model", "/proc/model"):  # Even root can write to neither.

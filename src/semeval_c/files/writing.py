@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -53,6 +53,8 @@ def replacing(path: Path) -> Iterator[Path]:
     previous = draft.with_suffix(".previous")
     try:
         yield draft
+        with suppress(OSError):  # There may be no earlier one, or the disk may have no permissions.
+            shutil.copymode(target, draft)
         if draft.is_dir() and target.is_dir():
             target.rename(previous)  # A folder cannot be renamed over another.
         draft.replace(target)
