@@ -49,7 +49,7 @@ def load_pinned(monkeypatch):
     "folder", [*(f"learned/{name}" for name in LEARNED), pytest.param("detector-1", marks=pytest.mark.hub)]
 )
 def test_a_learned_folder_gives_the_same_probabilities(folder, load_pinned):
-    model, stored = load_pinned(folder), json.loads((RELEASED / f"{folder}.json").read_text())
+    model, stored = load_pinned(folder, runtime="torch"), json.loads((RELEASED / f"{folder}.json").read_text())
     assert drift(RELEASED / folder, model) < TOLERANCE
     assert [(row["label"], row["found"]) for row in pinned(model)] == [(row["label"], row["found"]) for row in stored]
 

@@ -29,10 +29,7 @@ def same_answers(first, second, tolerance=1e-3):
         assert ours.probabilities == pytest.approx(theirs.probabilities, abs=tolerance)
 
 
-@pytest.mark.parametrize(
-    ("name", "more"),
-    [("surprisal", {}), ("encoder", {"networks": 2, "capitals": True}), ("robust", {"head": "passages"})],
-)
+@pytest.mark.parametrize(("name", "more"), [("surprisal", {}), ("encoder", {"networks": 2, "capitals": True})])
 def test_both_runtimes_give_the_same_answers(name, more, backbones, cache, tmp_path):
     settings = toy_settings(name, backbones) | {"learning_rate": 0.02} | more
     semeval_c.train(name, plain_rows(16), **settings).save(tmp_path / "m")
@@ -110,9 +107,10 @@ def test_rescaling_keeps_a_layers_function_and_spares_int8_the_outliers():
 
 
 def test_int8_follows_fp32_closely_and_precision_turns_it_off(backbones, cache, tmp_path):
-    settings = toy_settings("robust", backbones) | {"int8": True, "learning_rate": 0.02}
+    settings = toy_settings("robust", backbones) | {"int8": True, "head": "passages", "learning_rate": 0.02}
     semeval_c.train("robust", plain_rows(16), **settings).save(tmp_path / "m")
     exact, rounded = (semeval_c.load(tmp_path / "m", runtime="onnx", precision=name) for name in ("fp32", "auto"))
+    same_answers(exact, semeval_c.load(tmp_path / "m", runtime="torch"))
     same_answers(exact, rounded, 0.03)
     graphs = cache.glob("onnx/*/graphs/backbone.onnx")
     assert sorted(b"MatMulInteger" in graph.read_bytes() for graph in graphs) == [False, True]
