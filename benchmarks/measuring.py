@@ -27,6 +27,8 @@ class Cost:
     seconds: float
     gibibytes: float
     output: str = ""
+    # Unlike `seconds`, it does not grow on a busy machine.
+    cpu_seconds: float = 0.0
 
 
 def measured(*arguments: object, cold: bool = True) -> Cost:
@@ -39,9 +41,8 @@ def measured(*arguments: object, cold: bool = True) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit(f"failed: {process.args!r}")
-        return Cost(
-            time.perf_counter() - started, usage.ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20), output
-        )
+        gibibytes = usage.ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20)
+        return Cost(time.perf_counter() - started, gibibytes, output, usage.ru_utime + usage.ru_stime)
 
 
 def command(*arguments: object, cold: bool = True) -> Cost:

@@ -20,7 +20,7 @@ ESSAYS, ESSAY_WORDS = 4000, 379
 
 
 def _row(task: str, size: str, cost: Cost) -> list[str]:
-    return [task, size, number(cost.seconds, 1), number(cost.gibibytes, 2)]
+    return [task, size, number(cost.seconds, 1), number(cost.cpu_seconds, 1), number(cost.gibibytes, 2)]
 
 
 def many_rows(dev: Path, scratch: Path) -> list[list[str]]:
@@ -106,7 +106,7 @@ def main() -> None:
             "submit": lambda: submit(arguments.data, Path(scratch)),
         }
         rows = [row for name, part in parts.items() if arguments.only in (None, name) for row in part()]
-    Table("Scale, start-up included", ["task", "size", "seconds", "peak GiB"], rows, names=2).show()
+    Table("Scale, start-up included", ["task", "size", "seconds", "CPU seconds", "peak GiB"], rows, names=2).show()
 
 
 if __name__ == "__main__":

@@ -1,14 +1,15 @@
 """An entry on kinds of text that it never saw: its error, its intervals, what it expects, and `--adapt`."""
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
+from detectors import TestSide
 from domains import FILES
 from measuring import find, publish
 
-from semeval_c import Prediction, load, read_documents
+from semeval_c import Document, Prediction, load, read_documents
 from semeval_c.cli.running import running
 from semeval_c.entry.trust import doubts, trust
 from semeval_c.evaluation.answers import Gold
@@ -63,17 +64,24 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("data", type=Path, help="the data folder, with the corpus")
     parser.add_argument("files", nargs="*", type=Path, help="more labelled files")
+    parser.add_argument("--texts", type=int, default=200, help="the most to read of each of the corpus's seven files")
     arguments = parser.parse_args()
-    model, test = load(arguments.model), find(arguments.data, "corpus.json").with_name("test")
+    model, side = load(arguments.model), TestSide(arguments.data, arguments.texts)
     model.cache_features = True
 
-    def answered(path: Path) -> Pairs:
-        plain = model.predict(read_documents(path, "required"))
+    def answered(documents: Iterable[Document]) -> Pairs:
+        plain = model.predict(documents)
         return list(zip(plain, adapt(plain), strict=True))
 
-    dev, rehearsal = answered(find(arguments.data, official.DEV.name)), answered(test / "rehearsal.jsonl")
-    corpus = {name: answered(test / f"{name}.jsonl") for name in FILES}
-    publish("transfer", [table(dev, rehearsal, corpus, {path.name: answered(path) for path in arguments.files})])
+    def whole(path: Path) -> Pairs:
+        return answered(read_documents(path, "required"))
+
+    dev, rehearsal = (
+        whole(find(arguments.data, official.DEV.name)),
+        answered(TestSide(arguments.data, None)("rehearsal")),
+    )
+    corpus = {name: answered(side(name)) for name in FILES}
+    publish("transfer", [table(dev, rehearsal, corpus, {path.name: whole(path) for path in arguments.files})])
 
 
 if __name__ == "__main__":
