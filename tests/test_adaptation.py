@@ -24,11 +24,11 @@ STRANGE = " ".join(f"Quux{n} zorbles, vexingly; jaw" for n in range(12))
 
 def estimate(step, label, rng, unfamiliarity=1.0, network=None):
     scores = np.zeros((WORDS, 3))
-    opening = 2 * np.exp(-np.arange(WORDS) / 12)
-    scores[:, 0] = opening + 4 * (rng.normal(size=WORDS) - step * (np.arange(WORDS) >= label))
+    opening = np.exp(-np.arange(WORDS) / 12)
+    scores[:, 0] = opening + 4 * (0.28 + rng.normal(size=WORDS) - step * (np.arange(WORDS) >= label))
     network = np.zeros(WORDS) if network is None else network
     terms = token_scores.step_terms(scores, np.arange(WORDS + 1))
-    return token_scores.pooled(Estimate(np.append(softmax(network), 0)), terms, unfamiliarity)
+    return token_scores.pooled(Estimate(np.append(softmax(network), 0)), terms, np.full(2, unfamiliarity))
 
 
 def answers(step, count, topic="a", **more):
@@ -53,6 +53,27 @@ def test_a_sure_network_decides_a_familiar_text_and_the_scores_an_unfamiliar_one
     assert strange.interval[0] <= 60 <= strange.interval[1] < 150
 
 
+def test_the_network_counts_for_more_with_a_new_generator_than_in_a_new_kind_of_writing():
+    alone = Estimate(np.append(softmax(-np.abs(np.arange(WORDS) - 150) / 4), 0))
+    terms = estimate(0.3, 60, np.random.default_rng(0)).features[:, :2]
+    familiar, generator, writing = (
+        decode(Document("a " * (WORDS - 1)), token_scores.pooled(alone, terms, np.array(missing)), Calibration())
+        for missing in ([0.0, 0.0], [0.0, 1.0], [1.0, 0.0])
+    )
+    assert familiar.probabilities == pytest.approx(alone.probabilities)
+    assert familiar.label > generator.label > writing.label
+
+
+def test_a_text_as_predictable_as_a_machines_throughout_is_given_an_early_boundary():
+    noise = 4 * np.random.default_rng(0).normal(size=WORDS)
+    labels = []
+    for mean in (1.1, -0.4):
+        terms = token_scores.step_terms(np.outer(noise - noise.mean() + mean, [1, 0, 0]), np.arange(WORDS + 1))
+        even = token_scores.pooled(Estimate(np.append(np.full(WORDS, 1 / WORDS), 0)), terms, np.ones(2))
+        labels.append(decode(Document("a " * (WORDS - 1)), even, Calibration()).label)
+    assert labels[1] < labels[0] - 10
+
+
 def test_intervals_and_the_expected_error_are_right_where_only_the_scores_know():
     reports = {}
     for step in (0.3, 0.6):
@@ -69,7 +90,21 @@ def test_it_finds_the_opposite_sign_in_one_kind_and_leaves_the_other_alone():
     found = adapt([*usual, *opposite])
     assert found[:150] == usual
     assert not any(p.estimate.adapted for p in found[:150])
-    assert error(found[150:]) < 0.8 * error(opposite)
+    assert error(found[150:]) < 0.9 * error(opposite)
+
+
+def test_it_leaves_alone_a_kind_with_no_step_and_texts_that_the_network_knows():
+    for predictions in (answers(0.0, 150), answers(-0.6, 60, unfamiliarity=0.0)):
+        assert adapt(predictions) == predictions
+
+
+def test_the_network_places_a_fall_in_predictability_that_builds_up_slowly():
+    rng, predictions = np.random.default_rng(0), []
+    for number, label in enumerate(rng.integers(30, 90, 60).tolist()):
+        network = -np.abs(np.arange(WORDS) - label) / 2
+        late = estimate(-1.0, label + 60, rng, network=network)
+        predictions.append(decode(Document(f"{number} " * (WORDS - 1), label=label), late, Calibration()))
+    assert error(adapt(predictions)) < 5 < error(predictions)
 
 
 def test_it_reads_no_label_and_few_texts_tell_it_nothing_however_often_they_are_given():

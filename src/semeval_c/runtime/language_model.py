@@ -168,7 +168,7 @@ class LanguageModel:
         weight, bias = head.weight, head.bias
         if 0 < self.vocabulary < len(weight):
             rivals = torch.cat([torch.arange(self.vocabulary).to(targets), targets]).unique()
-            weight, bias = weight[rivals], None if bias is None else bias[rivals]
+            weight, bias = weight.index_select(0, rivals), None if bias is None else bias[rivals]
             targets = torch.searchsorted(rivals, targets)
         for some, wanted in zip(states.split(_LOGIT_ROWS), targets.split(_LOGIT_ROWS), strict=True):
             logits = functional.linear(some, weight, bias).float()

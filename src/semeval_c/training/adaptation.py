@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semeval_c.decoding.boundary import Probabilities, logs, softmax
+from semeval_c.decoding.boundary import Estimate, Probabilities, logs, softmax
 from semeval_c.decoding.prediction import Prediction, decode
 from semeval_c.decoding.token_scores import SHARES, STEPS, by_step, with_shares
 from semeval_c.models.base import Model
@@ -20,9 +20,9 @@ _PART_WORDS = 400_000
 # The usual shares count as this many texts.
 _USUAL_TEXTS = 5
 _ROUNDS = 100
-# What other shares must gain in log likelihood, in all and for each text. Any kind gains up to a quarter a text,
-# and its answers are then no better.
-_LEAST_GAIN, _LEAST_GAIN_A_TEXT = 6.0, 0.35
+# What other shares must gain in log likelihood, in all and for each text, and how often their step must be down.
+# Knowing the size of a step up makes the answers no better.
+_LEAST_GAIN, _LEAST_GAIN_A_TEXT, _LEAST_DOWN = 6.0, 0.35, 0.25
 
 
 def _kinds(texts: Sequence[str]) -> NDArray[Any]:
@@ -50,22 +50,31 @@ def _shares(likelihoods: NDArray[Any]) -> Probabilities | None:
         counts = shares * (likelihoods.T @ (1 / (likelihoods @ shares))) + _USUAL_TEXTS * SHARES
         shares = counts / counts.sum()
     gain = (logs(likelihoods @ shares) - logs(likelihoods @ SHARES)).sum()
-    return shares if gain > _LEAST_GAIN + _LEAST_GAIN_A_TEXT * len(likelihoods) else None
+    clear = gain > _LEAST_GAIN + _LEAST_GAIN_A_TEXT * len(likelihoods)
+    return shares if clear and shares[STEPS < 0].sum() >= _LEAST_DOWN else None
+
+
+def _with_step(estimate: Estimate, shares: Probabilities) -> Estimate:
+    """A fall in predictability is no mark of sampling, and may build up slowly, so the network gets its weight back."""
+    weight = estimate.weight ** float(shares[STEPS >= 0].sum())
+    return replace(with_shares(estimate, shares), weight=weight, adapted=True)
 
 
 def adapt(predictions: Sequence[Prediction]) -> list[Prediction]:
-    """The same answers, but for those of a kind whose step is clearly not the usual one. Only the texts are read."""
+    """The same answers, but for those of a kind whose step is often down. Only the texts are read."""
     results = list(predictions)
     scored = [number for number, prediction in enumerate(results) if prediction.estimate.features is not None]
-    kinds = _kinds([results[number].document.text for number in scored])
+    # The scores have no say in a familiar text.
+    strange = [number for number in scored if results[number].estimate.unfamiliarity]
+    kinds = _kinds([results[number].document.text for number in strange])
     for kind in np.unique(kinds):
-        own = np.compress(kinds == kind, scored).tolist()
+        own = np.compress(kinds == kind, strange).tolist()
         # A text that is given twice is no more evidence.
         distinct = {results[number].document.text: results[number] for number in own}.values()
         if len(distinct) >= _FEWEST_TEXTS and (shares := _shares(np.array([*map(_likelihoods, distinct)]))) is not None:
             log.info(f"Adapting to {len(own):,} texts of one kind, whose mean step is {shares @ STEPS:+.2f}.")
             for number in own:
-                estimate = replace(with_shares(results[number].estimate, shares), adapted=True)
+                estimate = _with_step(results[number].estimate, shares)
                 results[number] = decode(results[number].view, estimate, results[number].calibration)
     if not scored:
         log.warning("--adapt changes nothing: it needs the token scores of `surprisal`, alone or in an ensemble.")

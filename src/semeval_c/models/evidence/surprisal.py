@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.calibration import MIN_TEXTS
 from semeval_c.decoding.outputs import Array, Outputs, in_pieces
-from semeval_c.decoding.token_scores import familiar_ranges, machine_level, pooled, step_terms, unfamiliarity
+from semeval_c.decoding.token_scores import contrast, familiar_ranges, missing_signs, pooled, step_terms
 from semeval_c.models.base import TrainingData, buffers
 from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.nn.batching import Batch, Example
@@ -227,7 +227,7 @@ class Surprisal(NeuralModel[SurprisalSettings]):
         for document, outputs in zip(documents, in_pieces(documents, run), strict=True):
             rows, scores, known = np.split(outputs.rows, [Head.columns, -1], axis=2)
             [estimate] = self._read_all([document], [Outputs(rows, outputs.cuts)])
-            signs = np.array([known.sum() / max(known.size, 1), machine_level(estimate)])
+            signs = np.array([known.sum() / max(known.size, 1), contrast(estimate)])
             yield estimate, step_terms(scores[0], outputs.cuts), signs
 
     @property
@@ -238,7 +238,7 @@ class Surprisal(NeuralModel[SurprisalSettings]):
         if not self._pools:
             return super().estimate(documents)
         ranges = self.network.members[0].familiar_ranges.cpu().numpy()
-        return [pooled(e, terms, unfamiliarity(signs, ranges)) for e, terms, signs in self._read_with_signs(documents)]
+        return [pooled(e, terms, missing_signs(signs, ranges)) for e, terms, signs in self._read_with_signs(documents)]
 
     def fit(self, data: TrainingData) -> None:
         size_table(self, data, TOKEN_PHRASE_COLUMNS)
