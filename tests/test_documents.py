@@ -152,6 +152,25 @@ def test_notes_pictures_quotations_and_worksheets_are_known_in_each_format(suffi
     assert left_out(document) == [(FIRST, "quotation"), ("Point", "table"), ("A note.", "references")]
 
 
+@pytest.mark.parametrize(
+    ("source", "text", "code"),
+    [
+        (r"One \enquote{two}\newline in \LaTeX\ \ref{a}, 5\% \& \'e.", "One “two” in LaTeX 1, 5% & é.", []),
+        (
+            r"A \[ x = \frac{a}{b} \] B \begin{equation}y=1\end{equation}",
+            "A\n\nx = a/b\n\nB\n\ny=1",
+            ["x = a/b", "y=1"],
+        ),
+        ("A\n\\begin{lstlisting}\nx = {1\n\\end{lstlisting}\nB", "A\n\nx = {1\n\nB", ["x = {1"]),
+        (r"A \colorbox{black}{\textcolor{white}{shown}} B \textcolor{white}{not} C", "A shown B C", []),
+        (r"\begin{itemize}\item One. \item[b)] Two.\end{itemize} C", "• One.\n\n• b) Two.\n\nC", []),
+    ],
+)
+def test_latex_is_read_as_it_is_printed(source, text, code):
+    document = read(tex_file(source))
+    assert (document.text, [text[block.start : block.end] for block in document.fields["blocks"]]) == (text, code)
+
+
 def test_latex_opens_no_other_file_and_says_so(tmp_path):
     (tmp_path / "b.tex").write_text(FIRST)
     document = read(tex_file(rf"{MIDDLE}\input{{{tmp_path / 'b'}}}"))

@@ -49,12 +49,16 @@ def test_a_missing_extra_gets_its_command(monkeypatch):
         stylometry.load_pipeline("any")
 
 
-def test_token_scores_are_those_of_the_whole_logits(backbones):
-    reader = LanguageModel(backbones["causal"], CPU, layer=1, scores=True, precision="fp32")
+@pytest.mark.parametrize("vocabulary", [0, 100])
+def test_token_scores_are_those_of_the_logits_of_all_tokens_or_of_the_first_and_its_own(backbones, vocabulary):
+    reader = LanguageModel(backbones["causal"], CPU, layer=1, scores=True, vocabulary=vocabulary, precision="fp32")
     [tokens] = tokenize(reader.backbone.plain, [Document("The method is sound, I think.")], "raw")
     [rows] = reader.features([tokens], cached=False)
     ids = torch.tensor([0, *tokens.ids])
-    predicted = torch.distributions.Categorical(logits=reader.model(ids[None]).logits[0, :-1].detach())
+    logits = reader.model(ids[None]).logits[0, :-1].detach()
+    if vocabulary:
+        logits[:, [token for token in range(vocabulary, logits.shape[1]) if token not in ids]] = -torch.inf
+    predicted = torch.distributions.Categorical(logits=logits)
     ranks = (predicted.logits > predicted.log_prob(ids[1:])[:, None]).sum(1)
     expected = torch.stack([-predicted.log_prob(ids[1:]), predicted.entropy(), ranks.log1p()], 1)
     assert rows[:, -3:] == pytest.approx(expected.numpy(), abs=0.01)

@@ -100,6 +100,13 @@ def test_rate_picks_another_point_in_detect_serve_and_python(cli, essays, calibr
     assert "too few human texts" in cli("detect", essays / "0.txt", *options, "--rate", 0.001, code=2).err
 
 
+def test_rate_picks_another_point_in_predict(cli, calibrated, tmp_path):
+    rows = write_jsonl(tmp_path / "a.jsonl", [{"id": n, "text": own_words(n, odds)} for n, odds in enumerate(ODDS)])
+    said = (cli("predict", rows, *calibrated[0], "--details", "--out", "-", "--rate", rate).out for rate in (0.02, 0.2))
+    strict, loose = (lines.count('"machine_found": true') for lines in said)
+    assert strict <= 1 < 5 < loose <= 10
+
+
 def test_too_few_texts_for_the_rate_write_nothing(cli, essays, telltale_options, tmp_path):
     ran = cli("calibrate", essays, *telltale_options, "--out", tmp_path / "m", code=1)
     assert "too few texts for a false-alarm rate of 1%: that takes 100" in ran.err
