@@ -5,9 +5,10 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from typing import Any
 
+from detectors import TestSide
 from measuring import RUNS, find, publish, trained
 
 import semeval_c
@@ -32,13 +33,14 @@ class Bench:
     train: Path
     dev_file: Path
     dev: Sequence[Document]
+    data: Path
 
     def model(self, name: str, settings: Mapping[str, object]) -> tuple[Path, str]:
         """A trained model's folder, and what training it cost. Only a model's defaults start from a cold cache."""
         plain = not settings or name in ("baseline", "ensemble", "compact")
         folder = RUNS / "-".join([name, *([] if plain else map(str, settings.values()))])
         cost = trained(folder, name, self.train, settings, cold=plain)
-        return folder, f"{cost.seconds / 60:.1f} min, {cost.gibibytes:.1f} GiB" if cost else MISSING
+        return folder, f"{cost.cpu_seconds / 60:.1f} min, {cost.gibibytes:.1f} GiB" if cost else MISSING
 
     def answers(self, folder: Path, documents: Sequence[Document]) -> list[Answer]:
         return saved_model(folder, None).answer(self.dev_file, documents) or []
@@ -113,44 +115,40 @@ def ours(bench: Bench) -> list[Table]:
     plans["compact"] = {"teacher": str(bench.model("surprisal", {})[0])}
     members = [bench.model(name, {})[0] for name in items(EnsembleSettings().members)]
     plans["ensemble"] = {"members": ",".join(map(str, members))}
+    side = TestSide(bench.data, None)
+    rehearsal = [side("rehearsal", domain=domain) for domain in ("peer reviews", "student essays")]
     rows, checks = [], []
     for name, settings in plans.items():
         folder, cost = bench.model(name, settings)
         result = bench.scored(folder, bench.dev, reference)
-        rows.append([f"`{name}`", with_interval(result["mae"], result["mae_interval"]), difference(result), cost])
+        others = [number(bench.scored(folder, texts)["mae"], 1) for texts in rehearsal]
+        rows.append([f"`{name}`", with_interval(result["mae"], result["mae_interval"]), difference(result), *others])
         intervals = [answer.interval or (0, 0) for answer in bench.answers(folder, bench.dev)]
         errors = [abs(answer.label - d.gold) for answer, d in zip(bench.answers(folder, long), long, strict=True)]
         checks.append([
             f"`{name}`",
-            percent(fmean(low <= d.gold <= high for d, (low, high) in zip(bench.dev, intervals, strict=True))),
-            number(median(high - low for low, high in intervals), 0),
+            percent(fmean(low <= d.gold <= high for d, (low, high) in zip(bench.dev, intervals, strict=True)), 0),
             number(bench.scored(folder, list(map(flatten, bench.dev)))["mae"]),
-            str(max(errors)),
+            ", ".join(map(str, sorted(errors))),
+            cost,
         ])  # fmt: skip
     for name, labels in public.items():
         result = measure(gold, labels, None if labels is reference else reference)
-        rows.append([name, with_interval(result["mae"], result["mae_interval"]), difference(result), "3,649 rows"])
-    columns = [
-        "model",
-        "in the 90% interval",
-        "median width",
-        "MAE, whitespace flattened",
-        "worst error on five long texts",
-    ]
+        rows.append([name, with_interval(result["mae"], result["mae_interval"]), difference(result), MISSING, MISSING])
     return [
-        Table("Dev", ["system", "MAE", "difference from longformer-run1", "training"], rows),
-        Table("Checks", columns, checks),
+        Table("Errors", ["system", "dev", "difference from longformer-run1", "rehearsal: reviews", "essays"], rows),
+        Table("Checks", ["model", "dev in the 90% interval", "flattened", "errors on long texts", "training"], checks),
     ]
 
 
 def main() -> None:
     sections = {section.__name__: section for section in (tuesents, ablation, ours)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder that holds the training and dev files")
+    parser.add_argument("data", type=Path, help="a folder that holds the training and dev files, and the corpus")
     parser.add_argument("--only", choices=sections, action="append")
     arguments = parser.parse_args()
     train, dev = (find(arguments.data, file.name) for file in (official.TRAIN, official.DEV))
-    bench = Bench(train, dev, list(semeval_c.read_documents(dev, "required")))
+    bench = Bench(train, dev, list(semeval_c.read_documents(dev, "required")), arguments.data)
     for name in arguments.only or sections:
         publish(name, sections[name](bench))
 

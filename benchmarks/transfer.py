@@ -18,7 +18,7 @@ from semeval_c.evaluation.report.tables import MISSING, Table, number, percent, 
 from semeval_c.files import official
 from semeval_c.training.adaptation import adapt
 
-COLUMNS = ["texts", "rows", "middle word", "MAE", "adapted", "expected", "unfamiliar", "in the 90% interval", "width"]
+COLUMNS = ["texts", "rows", "middle word", "MAE", "adapted", "expected", "unfamiliar", "inside", "width"]
 Pairs = Sequence[tuple[Prediction, Prediction]]
 
 
@@ -45,18 +45,18 @@ def _row(name: str, pairs: Pairs) -> list[str]:
 
 
 def _rehearsal(pairs: Pairs) -> Iterator[list[str]]:
-    for ending, temperatures in (("", (0.6, 0.8, 1.0)), (", at temperature 0.6", (0.6,))):
+    for ending, temperatures in (("", (0.6, 0.8, 1.0)), (", at 0.6", (0.6,))):
         for domain in ("peer reviews", "student essays"):
             wanted = [(domain, temperature) for temperature in temperatures]
             own = [p for p in pairs if tuple(map(p[0].document.fields.get, ("domain", "temperature"))) in wanted]
-            yield _row(f"rehearsal: {domain}{ending}", own)
+            yield _row(f"rehearsal {domain.split()[1]}{ending}", own)
 
 
 def table(dev: Pairs, rehearsal: Pairs, corpus: dict[str, Pairs], others: dict[str, Pairs]) -> Table:
     means = [number(fmean(column), 1) for column in zip(*map(_errors, corpus.values()), strict=True)]
     rows = [_row("dev", dev), *_rehearsal(rehearsal), *(_row(f"`{name}`", own) for name, own in corpus.items())]
     rows += [[f"mean of those {len(corpus)}", MISSING, *means, *[MISSING] * 4]]
-    return Table("Transfer", COLUMNS, [*rows, *(_row(f"`{name}`", own) for name, own in others.items())])
+    return Table("Transfer", COLUMNS, [*rows, *(_row(name, own) for name, own in others.items())])
 
 
 def main() -> None:
@@ -81,7 +81,7 @@ def main() -> None:
         answered(TestSide(arguments.data, None)("rehearsal")),
     )
     corpus = {name: answered(side(name)) for name in FILES}
-    publish("transfer", [table(dev, rehearsal, corpus, {path.name: whole(path) for path in arguments.files})])
+    publish("transfer", [table(dev, rehearsal, corpus, {path.stem: whole(path) for path in arguments.files})])
 
 
 if __name__ == "__main__":

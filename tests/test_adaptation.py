@@ -157,6 +157,7 @@ def test_an_ensemble_answers_an_unfamiliar_text_as_its_surprisal_does(surprisal,
     assert together.probabilities[:-1] / together.probabilities[:-1].sum() == pytest.approx(
         alone.probabilities[:-1] / alone.probabilities[:-1].sum()
     )
+    assert together.estimate.weight == alone.estimate.weight < 1  # So `--adapt` can give it back.
 
 
 def test_pooling_leaves_the_networks_inputs_as_they_are(backbones):

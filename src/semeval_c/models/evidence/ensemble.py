@@ -87,10 +87,10 @@ class Ensemble(Model[EnsembleSettings]):
         for member, estimate in zip(self.members, estimates, strict=True):
             if estimate.token_scores is not None:
                 # The others cannot tell an unfamiliar text, so on one the answer becomes this member's own.
-                own = estimate.weight * self.card.calibration.temperature / member.card.calibration.temperature
-                shares = [1 - estimate.unfamiliarity, estimate.unfamiliarity * own]
+                own = self.card.calibration.temperature / member.card.calibration.temperature
+                shares = [(1 - estimate.unfamiliarity) / estimate.weight, estimate.unfamiliarity * own]
                 probabilities = pool([together, estimate.probabilities], shares)
-                return replace(estimate, probabilities=probabilities, evidence=evidence, weight=1.0)
+                return replace(estimate, probabilities=probabilities, evidence=evidence)
         return Estimate(together, evidence=evidence)
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
