@@ -39,7 +39,7 @@ def main() -> None:
     order = np.argsort(group_ranks(rows, seed=1), kind="stable")
     errors, intervals = [], []
     for size in SIZES:
-        model = train("surprisal", [rows[n] for n in sorted(order[:size])], networks=1)
+        model = train("surprisal", [rows[n] for n in sorted(order[:size])], networks=1, pooling=False)
         model.cache_features = True
         scores = score(dev, model.predict(dev))
         errors.append(scores.mae)
