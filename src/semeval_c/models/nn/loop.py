@@ -23,26 +23,11 @@ from semeval_c.files.writing import replacing
 from semeval_c.models.nn.batching import Example, collate, training_batches
 from semeval_c.models.nn.network import Network
 from semeval_c.models.nn.sampler import Sampler
+from semeval_c.models.settings import TrainingSettings
 from semeval_c.progress import log, track
 from semeval_c.runtime.devices import processes
 
 _SECONDS_BETWEEN_CHECKPOINTS = 5
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """What the loop reads of a model's settings, which describe each."""
-
-    epochs: int
-    batch_size: int
-    texts_at_once: int
-    learning_rate: float
-    weight_decay: float
-    warmup: float
-    decay: bool
-    clip: float
-    average_epochs: float
-    patience: int
 
 
 @dataclass
@@ -56,7 +41,7 @@ class History:
     curve: list[tuple[int, float]] = field(default_factory=list)
 
 
-def _schedule(settings: Schedule, done: float) -> float:
+def _schedule(settings: TrainingSettings, done: float) -> float:
     if done < settings.warmup:
         return done / settings.warmup
     return (1 - done) / (1 - settings.warmup) if settings.decay else 1.0
@@ -82,7 +67,7 @@ class Trainer:
     Several processes share each batch, so their number changes neither the batches nor the steps.
     """
 
-    def __init__(self, network: Network, settings: Schedule, seed: int, checkpoint: Path | None) -> None:
+    def __init__(self, network: Network, settings: TrainingSettings, seed: int, checkpoint: Path | None) -> None:
         self.network, self.settings, self.seed, self.checkpoint = network, settings, seed, checkpoint
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self.device = self.parameters[0].device

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -125,7 +125,7 @@ class NeuralModel(Model[T]):
             )
 
     def fit(self, data: TrainingData) -> None:
-        from semeval_c.models.nn.loop import Schedule, Trainer
+        from semeval_c.models.nn.loop import Trainer
 
         torch.manual_seed(self.card.seed)
         self.cache_features = True
@@ -139,8 +139,7 @@ class NeuralModel(Model[T]):
         def judge() -> float:
             return error(judged, self._read_all(judged, self.outputs(held_out)))
 
-        schedule = Schedule(**{field.name: getattr(self.settings, field.name) for field in fields(Schedule)})
-        trainer = Trainer(self.network, schedule, self.card.seed, data.checkpoint)
+        trainer = Trainer(self.network, self.settings, self.card.seed, data.checkpoint)
         self.card.training |= asdict(trainer.run(sampler, judge if held_out else None))
         self._finish(self._tensors())
 
