@@ -16,9 +16,6 @@ ON_THE_CORPUS = {
     "variant": "folded",
     "runtime": "onnx",
     "window": 512,
-    "backbone_layers": 0,
-    "frozen_layers": 0,
-    "backbone_dropout": 0.1,
     "phrase_buckets": 0,
     "crop": 340,
     "crops_anywhere": 0.15,
@@ -29,23 +26,37 @@ ON_THE_CORPUS = {
     "balance": 0.7,
     "emphasis": "subtaskC_train:2,continuation:1.5,twin:2,truth-mirror:1.5",
     "matched": True,
-    "mined": 4000,
-    "batch_size": 64,
-    "texts_at_once": 8,
+    "mined": 600,
     "held_out": 0.0,
     "left_out": ",".join(
         f"{name}.jsonl"
         for name in ("edited", "fiction", "human", "humanized", "long", "mixed", "older", "personal", "recent")
     ),
-    "judged": 2700,
+    "judged": 780,
     "calibration_texts": 0,
     "false_alarms": 0.02,
     "pooled_false_alarms": 0.01,
 }
 # The rate stays level and the weights are averaged, so that training can go on for as long as it gains.
-_DETECTOR = {**ON_THE_CORPUS, "rank": 32, "int8": True, "draws": 0.2, "learning_rate": 4e-4, "head_rate": 3.0}
-_DETECTOR |= {"epochs": 60, "patience": 8, "warmup": 0.01, "decay": False, "average_epochs": 2.0}
-_SMALL = {**ON_THE_CORPUS, "batch_size": 128, "learning_rate": 2e-4, "head_rate": 5.0, "average_epochs": 1.0}
+_DETECTOR = {
+    **ON_THE_CORPUS,
+    "backbone": "openai-community/roberta-base-openai-detector",
+    "backbone_layers": 10,
+    "frozen_layers": 2,
+    "rank": 32,
+    "int8": True,
+    "draws": 0.04,
+    "batch_size": 16,
+    "texts_at_once": 1,
+    "learning_rate": 2.5e-4,
+    "head_rate": 3.0,
+    "epochs": 30,
+    "patience": 5,
+    "warmup": 0.005,
+    "decay": False,
+    "average_epochs": 1.5,
+}
+_SMALL = {**ON_THE_CORPUS, "batch_size": 32, "texts_at_once": 4, "head_rate": 5.0, "average_epochs": 1.0}
 
 
 class FineTuningSettings(TrainingSettings):
@@ -148,7 +159,7 @@ class RobustSettings(FineTuningSettings):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "detector": _DETECTOR,
         # With `start`: a short and gentle training on more texts.
-        "detector-stage-2": {**_DETECTOR, "epochs": 2, "warmup": 0.05, "decay": True, "learning_rate": 2e-4},
+        "detector-stage-2": {**_DETECTOR, "epochs": 2, "warmup": 0.05, "decay": True, "learning_rate": 1e-4},
     }
 
     held_out: Rate = 0.12
@@ -171,8 +182,8 @@ class RobustSettings(FineTuningSettings):
 class CompactSettings(FineTuningSettings):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         # From the labels alone; then `detector` goes on from that, with `start`.
-        "detector-stage-1": {**_SMALL, "teacher": "", "packed": False, "epochs": 12, "draws": 0.4},
-        "detector": {**_SMALL, "teacher": "detector", "taught": 1.0, "epochs": 3, "draws": 0.12, "learning_rate": 6e-5},
+        "detector-stage-1": {**_SMALL, "teacher": "", "packed": False, "epochs": 8, "draws": 0.1},
+        "detector": {**_SMALL, "teacher": "detector", "taught": 1.0, "epochs": 3, "draws": 0.06, "learning_rate": 6e-5},
     }
 
     backbone: str = "sentence-transformers/all-MiniLM-L6-v2"

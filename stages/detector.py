@@ -1,0 +1,81 @@
+"""Train the recipe of `make detector` in stages, each of which may run on another machine.
+
+`train` goes on from `detector.safetensors`, and may be interrupted. `keep` writes the last whole epoch back to that
+file: the averaged weights, the best ones and the history, without the optimizer's much larger state.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+from semeval_c.cli.running import running
+from semeval_c.files.official import TRAIN
+from semeval_c.files.writing import cache_folder, replacing
+from semeval_c.models.folder import check_replaceable, save_model
+from semeval_c.models.registry import create
+from semeval_c.training.labelled import read_labelled
+from semeval_c.training.pipeline import train_on
+
+STAGE = Path(__file__).with_suffix(".safetensors")
+CHECKPOINT = cache_folder("checkpoints", "detector-stages")
+
+
+def keep(checkpoint: Path) -> None:
+    state = torch.load(checkpoint, map_location="cpu")
+    history = state["history"]
+    kinds = ["average"] + ["best"] * (history["best_epoch"] < history["epochs"])
+    tensors = {f"{kind}.{n:03}": tensor.half().contiguous() for kind in kinds for n, tensor in enumerate(state[kind])}
+    with replacing(STAGE) as draft:
+        save_file(
+            tensors, draft, {"history": json.dumps(history), "groups": json.dumps(state["optimizer"]["param_groups"])}
+        )
+    print(json.dumps(history))
+
+
+def restore(checkpoint: Path) -> None:
+    with safe_open(STAGE, "pt") as stage:
+        history, groups = (json.loads(stage.metadata()[key]) for key in ("history", "groups"))
+    if checkpoint.exists() and torch.load(checkpoint, map_location="cpu")["history"]["epochs"] >= history["epochs"]:
+        return
+    tensors = sorted(load_file(STAGE).items())
+    average, best = ([t.float() for name, t in tensors if name.startswith(kind)] for kind in ("average", "best"))
+    state = {"weights": average, "average": average, "best": best or average, "history": history}
+    with replacing(checkpoint) as draft:
+        torch.save(state | {"optimizer": {"state": {}, "param_groups": groups}}, draft)
+
+
+def train(data: Path, out: Path, settings: dict[str, str]) -> None:
+    check_replaceable(out)
+    model, documents = create("robust", {"preset": "detector", **settings}), []
+    files = [*data.glob("corpus/calibration/*.jsonl"), *data.glob("corpus/train/*.jsonl")]
+    for path in [*sorted(files), next(data.glob(f"*/{TRAIN.name}"), data / TRAIN.name)]:
+        rows, source = read_labelled(path)
+        documents += rows
+        model.card.train_files.append(source)
+    restore(CHECKPOINT)
+    train_on(model, documents, None, CHECKPOINT)
+    save_model(model, out)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=["train", "keep"])
+    parser.add_argument(
+        "--data", type=Path, default=Path("data"), help="the folder with the corpus and the task's files"
+    )
+    parser.add_argument("--out", type=Path, default=Path("runs/detector"), help="written when training has ended")
+    parser.add_argument("--set", action="append", default=[], help="epochs=N ends the training there, and calibrates")
+    arguments = parser.parse_args()
+    if arguments.step == "keep":
+        keep(CHECKPOINT)
+    else:
+        train(arguments.data, arguments.out, dict(pair.split("=", 1) for pair in arguments.set))
+
+
+if __name__ == "__main__":
+    with running():
+        main()
