@@ -13,10 +13,10 @@ from semeval_c import Document, Estimate
 from semeval_c.files.writing import checksums
 from semeval_c.models.evidence.teaching import taught
 from semeval_c.models.nn.batching import Example
-from semeval_c.models.nn.outliers import rescale
 from semeval_c.models.registry import create
 from semeval_c.runtime.backbones import Pretrained
 from semeval_c.runtime.export import wants_onnx
+from semeval_c.runtime.outliers import rescale
 from semeval_c.text.subwords import tokenize
 
 TEXTS = ["", "One", plain_row(1, 150, 90)["text"], "Caps AND <mask> ünïcode."]
@@ -114,3 +114,17 @@ def test_int8_follows_fp32_closely_and_precision_turns_it_off(backbones, cache, 
     same_answers(exact, rounded, 0.03)
     graphs = cache.glob("onnx/*/graphs/backbone.onnx")
     assert sorted(b"MatMulInteger" in graph.read_bytes() for graph in graphs) == [False, True]
+
+
+def test_a_frozen_backbone_in_int8_keeps_its_hidden_states(backbones, cache):
+    from semeval_c.runtime.language_model import LanguageModel
+    from semeval_c.text.subwords import tokenize
+
+    full, small = (
+        LanguageModel(str(backbones["encoder"]), torch.device("cpu"), layer=1, scores=False, int8=on, runtime="onnx")
+        for on in (False, True)
+    )
+    tokens = tokenize(full.backbone.plain, [semeval_c.Document(plain_rows(1)[0]["text"])], "normalized")
+    [exact], [rounded] = (reader.features(tokens, cached=False) for reader in (full, small))
+    assert small.graph
+    assert 0 < abs(exact - rounded).max() < 0.1

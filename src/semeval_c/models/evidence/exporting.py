@@ -16,10 +16,10 @@ from semeval_c.models.base import Model
 from semeval_c.models.evidence.exported import BACKBONE, HEAD, READING, TOKENIZER, cues
 from semeval_c.models.evidence.recipes import FineTuningSettings
 from semeval_c.models.nn import lora
-from semeval_c.models.nn.outliers import rescale
 from semeval_c.runtime.devices import resolve_device
 from semeval_c.runtime.export import export, quantize, wants_onnx
 from semeval_c.runtime.graphs import cached, exported
+from semeval_c.runtime.outliers import rescale
 from semeval_c.text.document import Document
 
 
