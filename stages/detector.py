@@ -12,13 +12,13 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
+from semeval_c.cli.options import parse_overrides
 from semeval_c.cli.running import running
 from semeval_c.files.official import TRAIN
 from semeval_c.files.writing import cache_folder, replacing
 from semeval_c.models.folder import check_replaceable, save_model
 from semeval_c.models.registry import create
-from semeval_c.training.labelled import read_labelled
-from semeval_c.training.pipeline import train_on
+from semeval_c.training.pipeline import read_training, train_on
 
 STAGE = Path(__file__).with_suffix(".safetensors")
 CHECKPOINT = cache_folder("checkpoints", "detector-stages")
@@ -50,12 +50,9 @@ def restore(checkpoint: Path) -> None:
 
 def train(data: Path, out: Path, settings: dict[str, str]) -> None:
     check_replaceable(out)
-    model, documents = create("robust", {"preset": "detector", **settings}), []
+    model = create("robust", {"preset": "detector", **settings})
     files = [*data.glob("corpus/calibration/*.jsonl"), *data.glob("corpus/train/*.jsonl")]
-    for path in [*sorted(files), next(data.glob(f"*/{TRAIN.name}"), data / TRAIN.name)]:
-        rows, source = read_labelled(path)
-        documents += rows
-        model.card.train_files.append(source)
+    documents = read_training(model.card, [*sorted(files), next(data.glob(f"*/{TRAIN.name}"), data / TRAIN.name)])
     restore(CHECKPOINT)
     train_on(model, documents, None, CHECKPOINT)
     save_model(model, out)
@@ -73,7 +70,7 @@ def main() -> None:
     if arguments.step == "keep":
         keep(CHECKPOINT)
     else:
-        train(arguments.data, arguments.out, dict(pair.split("=", 1) for pair in arguments.set))
+        train(arguments.data, arguments.out, parse_overrides(arguments.set))
 
 
 if __name__ == "__main__":

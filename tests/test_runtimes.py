@@ -16,6 +16,7 @@ from semeval_c.models.nn.batching import Example
 from semeval_c.models.registry import create
 from semeval_c.runtime.backbones import Pretrained
 from semeval_c.runtime.export import wants_onnx
+from semeval_c.runtime.language_model import LanguageModel
 from semeval_c.runtime.outliers import rescale
 from semeval_c.text.subwords import tokenize
 
@@ -117,9 +118,6 @@ def test_int8_follows_fp32_closely_and_precision_turns_it_off(backbones, cache, 
 
 
 def test_a_frozen_backbone_in_int8_keeps_its_hidden_states(backbones, cache):
-    from semeval_c.runtime.language_model import LanguageModel
-    from semeval_c.text.subwords import tokenize
-
     full, small = (
         LanguageModel(str(backbones["encoder"]), torch.device("cpu"), layer=1, scores=False, int8=on, runtime="onnx")
         for on in (False, True)

@@ -12,14 +12,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from semeval_c.errors import UsageError
-from semeval_c.files.jsonl import read_documents
-from semeval_c.files.official import DEV, SAMPLE
 from semeval_c.runtime.backbones import Pretrained
 from semeval_c.runtime.cache import Array, Cache
 from semeval_c.runtime.devices import compute_dtype
 from semeval_c.runtime.export import export, quantize, wants_onnx
 from semeval_c.runtime.graphs import Graph, cached, cores, exported, on_all_cores
-from semeval_c.runtime.outliers import rescale
+from semeval_c.runtime.outliers import rescale, sample_text
 from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.subwords import Tokens, Window, windows
 from semeval_c.version import code_version
@@ -94,7 +92,7 @@ class LanguageModel:
 
     def _export(self, folder: Path) -> None:
         if self.int8:
-            sample = self.backbone.plain.encode(" ".join(d.text for d in read_documents(SAMPLE / DEV.name))).ids
+            sample = self.backbone.plain.encode(sample_text()).ids
             before, after = self.backbone.wrapping
             ids = torch.tensor([[*before, *sample[: self.backbone.capacity(_WINDOW_TOKENS)], *after]])
             rescale(self.model, lambda: self._states(ids))

@@ -9,7 +9,15 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from semeval_c.files.jsonl import read_documents
+from semeval_c.files.official import DEV, SAMPLE
+
 _CHANNELS_PER_OUTLIER = 96
+
+
+def sample_text() -> str:
+    """The prose on which the outliers are found."""
+    return " ".join(document.text for document in read_documents(SAMPLE / DEV.name))
 
 
 class Rescaled(nn.Module):

@@ -110,16 +110,22 @@ def delete_checkpoints(checkpoint: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def read_training(card: Card, files: Sequence[Path]) -> list[Document]:
+    """The files' texts. The card records each file."""
+    documents = []
+    for path in files:
+        rows, source = read_labelled(path)
+        documents += rows
+        card.train_files.append(source)
+    return documents
+
+
 def train(
     model: Model[Any], files: Sequence[Path], out: Path, dev: Path | None = None, *, demote: bool = False
 ) -> None:
     """Fit an untrained model on labelled files and save it. An interrupted call resumes when repeated."""
     check_replaceable(out, [*files, *filter(None, [dev]), *_named_paths(model)])
-    documents, held_out = [], None
-    for path in files:
-        rows, source = read_labelled(path)
-        documents += rows
-        model.card.train_files.append(source)
+    documents, held_out = read_training(model.card, files), None
     if dev is not None:
         held_out, model.card.dev_file = read_labelled(dev)
     card = model.card

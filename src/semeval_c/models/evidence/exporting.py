@@ -9,8 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from semeval_c.files.jsonl import read_documents
-from semeval_c.files.official import DEV, SAMPLE
 from semeval_c.files.writing import write_json, write_text
 from semeval_c.models.base import Model
 from semeval_c.models.evidence.exported import BACKBONE, HEAD, READING, TOKENIZER, cues
@@ -19,7 +17,7 @@ from semeval_c.models.nn import lora
 from semeval_c.runtime.devices import resolve_device
 from semeval_c.runtime.export import export, quantize, wants_onnx
 from semeval_c.runtime.graphs import cached, exported
-from semeval_c.runtime.outliers import rescale
+from semeval_c.runtime.outliers import rescale, sample_text
 from semeval_c.text.document import Document
 
 
@@ -45,7 +43,7 @@ def write_graphs(model: Any, folder: Path) -> None:
         return [torch.cat([m.head.output(m.in_context(states[n : n + 1], own, mask)) for n, m in enumerate(members)])]
 
     if model.settings.in_int8:
-        [sample] = model.encode([Document(" ".join(d.text for d in read_documents(SAMPLE / DEV.name)))])
+        [sample] = model.encode([Document(sample_text())])
         ids = torch.tensor([[*before, *sample.inputs["ids"][: first.window], *after]])
         rescale(network, lambda: backbone(ids, torch.zeros_like(ids)))
     export(network, backbone, window, folder / BACKBONE)
