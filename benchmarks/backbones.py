@@ -1,4 +1,4 @@
-"""Which frozen features tell the two authors apart on a source that they were not fitted on, written into the manual.
+"""Which frozen features tell the two authors apart on a source that they were not fitted on.
 
 A ridge regression on each word's features stands in for a whole training. Only training files are read.
 """
@@ -11,7 +11,7 @@ from random import Random
 
 import numpy as np
 import torch
-from measuring import find, publish
+from measuring import find
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
@@ -105,7 +105,7 @@ def main() -> None:
     rows = [[name, *(area(own[p], authors[p]) for own in both for p in parts)] for name, both in found.items()]
     header = ["features", "other sources: chat models", "base models", "reviews alone: chat models", "base models"]
     print(*(f"{part.sum()} texts" for part in parts), sep=" and ")
-    publish("backbones", [Table("Backbones", header, rows)])
+    Table("Backbones", header, rows).show()
 
 
 if __name__ == "__main__":

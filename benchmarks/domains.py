@@ -1,10 +1,9 @@
-"""Saved models and the middle word on the corpus's test files that have one boundary, written into the manual."""
+"""Saved models and the middle word on the corpus's test files that have one boundary."""
 
 import argparse
 from pathlib import Path
 
 from detectors import DOMAINS, TestSide
-from measuring import publish
 
 from semeval_c.cli.running import running
 from semeval_c.evaluation.answers import Answer, Gold
@@ -31,7 +30,7 @@ def main() -> None:
         errors = [tally(gold, answers).parts["mae"][0] for gold, answers in answered]
         mean = macro_average(errors)
         rows.append([name, with_interval(mean.mean, mean.interval, ".1f"), *(number(own.value, 1) for own in errors)])
-    publish("domains", [Table("Domains", ["system", "mean", *(f"`{name}`" for name in FILES)], rows)])
+    Table("Domains", ["system", "mean", *(f"`{name}`" for name in FILES)], rows).show()
 
 
 if __name__ == "__main__":

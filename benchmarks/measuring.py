@@ -69,11 +69,12 @@ def toys() -> Any:
 
 
 def find(data: Path, name: str) -> Path:
-    return next(iter(sorted(data.rglob(name))), None) or sys.exit(f"{data} holds no {name}")
+    """`rglob` follows no link to a folder, and `glob` does."""
+    return min([*data.rglob(name), *data.glob(f"*/{name}")], default=None) or sys.exit(f"{data} holds no {name}")
 
 
 def publish(section: str, tables: Iterable[Table]) -> None:
-    """Show the tables, and put them between the section's two marks in the manual."""
+    """Show the tables, and put them between the section's two marks in the manual, if it has them."""
     tables = list(tables)
     for table in tables:
         table.show()
