@@ -39,7 +39,6 @@ class BaselineSettings(TrainingSettings):
             "windows": True,
             "padding": "batch",
             "batch_size": 8,
-            "texts_at_once": 0,
             "precision": "auto",
         },
         "reduced": {
