@@ -21,7 +21,7 @@ from semeval_c.models.nn.network import Network
 from semeval_c.models.nn.windowing import read_in_windows
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
 from semeval_c.progress import log
-from semeval_c.runtime.devices import mixed_precision
+from semeval_c.runtime.devices import cast_parameters, compute_dtype, mixed_precision
 from semeval_c.runtime.running import Precision
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import PLAIN_TEXT
@@ -80,6 +80,10 @@ class TokenClassifier(Network):
     @property
     def decoder(self) -> Decoder:
         return Decoder(weight=1.0)
+
+    def finish(self) -> None:
+        """Mixed precision would convert the weights again for every text."""
+        cast_parameters(self.model, compute_dtype(self.model.device, self.settings.precision))
 
     def outputs(self, batch: Batch) -> Tensor:
         """Each token's log odds of being a machine's, and no local term."""
