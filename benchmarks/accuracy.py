@@ -13,7 +13,7 @@ from measuring import RUNS, find, publish, trained
 
 import semeval_c
 from semeval_c import Document
-from semeval_c.evaluation.comparing.systems import Answer, saved_model
+from semeval_c.evaluation.comparing.systems import Answer, saved_model, shipped_baseline
 from semeval_c.evaluation.metrics import Gold, measure
 from semeval_c.evaluation.report.scores import difference
 from semeval_c.evaluation.report.tables import MISSING, Table, number, percent, with_interval
@@ -106,6 +106,15 @@ def _long_texts(dev: Sequence[Document]) -> list[Document]:
     ]
 
 
+def stored_baseline(bench: Bench, others: Sequence[Sequence[Document]], reference: Sequence[int] | None) -> list[str]:
+    def scored(texts: Sequence[Document], against: Sequence[int] | None = None) -> Any:
+        labels = [answer.label for answer in shipped_baseline().answer(bench.dev_file, texts) or []]
+        return measure(list(map(Gold.of, texts)), labels, against)
+
+    dev, rest = scored(bench.dev, reference), [number(scored(texts)["mae"], 1) for texts in others]
+    return ["`baseline`, stored", with_interval(dev["mae"], dev["mae_interval"]), difference(dev), *rest]
+
+
 def ours(bench: Bench) -> list[Table]:
     gold, long = list(map(Gold.of, bench.dev)), _long_texts(bench.dev)
     files = sorted((bench.dev_file.parent / "predictions").glob("*.jsonl"))
@@ -132,6 +141,7 @@ def ours(bench: Bench) -> list[Table]:
             ", ".join(map(str, sorted(errors))),
             cost,
         ])  # fmt: skip
+    rows.append(stored_baseline(bench, rehearsal, reference))
     for name, labels in public.items():
         result = measure(gold, labels, None if labels is reference else reference)
         rows.append([name, with_interval(result["mae"], result["mae_interval"]), difference(result), MISSING, MISSING])

@@ -25,7 +25,7 @@ def main() -> None:
     folder = arguments.model or RUNS / "baseline-roberta"
     if not arguments.model:
         trained(folder, "baseline", find(arguments.data, official.TRAIN.name), SETTINGS, cold=False)
-    card, answer, labels = read_card(folder), saved_model(folder, None).answer, {}
+    card, answer, labels = read_card(folder), saved_model(folder, None).answer, dict[str, int]()
     for path in [find(arguments.data, official.DEV.name), *sorted(arguments.data.glob("corpus/test/*.jsonl"))]:
         documents = list(read_documents(path))
         if all(document.all_human for document in documents):  # It never saw one, and finds a boundary in any.
@@ -33,7 +33,7 @@ def main() -> None:
         labels |= {text_key(d.text): a.label for d, a in zip(documents, answer(path, documents) or [], strict=True)}
     stored = {
         "track": card.track,
-        "recipe": f"the organisers' recipe in windows, on {card.train_files[0].rows:,} rows (stored answers)",
+        "recipe": f"the organisers' recipe on {card.train_files[0].rows:,} rows, as stored answers",
         "backbones": [backbone.id for backbone in card.backbones],
         "domains": card.domains,
         "labels": labels,

@@ -12,7 +12,9 @@ from toys import DEV, TRAIN, flags, plain_row, plain_rows, toy_settings, write_j
 
 import semeval_c
 from semeval_c import Document, Estimate
+from semeval_c.decoding.calibration import Calibration
 from semeval_c.decoding.outputs import OPENING
+from semeval_c.decoding.prediction import decode
 from semeval_c.models.base import TrainingData
 from semeval_c.models.evidence.drawing import matched
 from semeval_c.models.nn.batching import Example, collate
@@ -231,6 +233,15 @@ def test_the_baseline_with_windows_reads_a_long_text_to_its_end(backbones):
     settings |= {"epochs": 12, "learning_rate": 0.01, "batch_size": 8, "texts_at_once": 0}
     model = fitted("baseline", settings, documents(plain_rows(40)))
     assert abs(model.predict(plain_row(1, 300, 30))[0].label - 300) <= 3
+
+
+@pytest.mark.parametrize(("first_tag", "label"), [(True, 1), (False, 6)])
+def test_the_baseline_may_pass_over_a_stray_tag(backbones, first_tag, label):
+    settings = toy_settings("baseline", backbones) | {"first_tag": first_tag}
+    model, document = create("baseline", settings), Document(" ".join(["a"] * 9))
+    odds = np.array([-9, 1, -9, -9, -9, -9, 9, 9, 9.0])[model._tokens(document)[1]]
+    estimate = model.read(document, -np.append(0, odds.cumsum()), odds, None)
+    assert decode(document, estimate, Calibration()).label == label
 
 
 def chain_batch(*examples):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from toys import read_jsonl
 
@@ -24,6 +26,13 @@ def dev(real_data):
 def test_public_predictions_score_their_published_mae(cli, dev, name):
     [result] = cli("score", "--gold", dev, "--pred", dev.parent / "predictions" / f"{name}.jsonl", "--json").json
     assert round(result["mae"], 5) == PUBLIC[name]
+
+
+def test_the_shipped_baseline_is_worth_comparing_with(cli, dev, tmp_path):
+    cli("compare", dev, "--model", "baseline", "--out", tmp_path)
+    [result] = (row for row in json.loads((tmp_path / "results.json").read_text()) if row["system"] == "baseline")
+    assert (result["n"], result["track"]) == (505, "official")
+    assert result["mae"] <= 6
 
 
 def test_dev_statistics(cli, dev):

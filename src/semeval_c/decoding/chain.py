@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from semeval_c.decoding.boundary import Estimate, Probabilities
-from semeval_c.decoding.change_point import Scores, bounded
+from semeval_c.decoding.change_point import Scores, bounded, running_mean
 
 # Neighbouring words are read with the same context, so their evidence is far from independent.
 EVIDENCE_WEIGHT = 1 / 6
@@ -106,11 +106,6 @@ class Path:
         return self._solved(forward=True)[1, ..., 1:] + ahead[1, ..., 1:], ahead[0, ..., :1]
 
 
-def _running_mean(values: Scores, size: int) -> Scores:
-    sums, size = np.append(0, values.cumsum()), min(size, len(values))
-    return (sums[size:] - sums[:-size]) / size
-
-
 def _joints(estimate: Estimate) -> Scores:
     """How much likelier each word is to follow a change of author than its neighbours are.
 
@@ -120,7 +115,7 @@ def _joints(estimate: Estimate) -> Scores:
     if estimate.switches is None or len(estimate.switches) < 2:
         return np.zeros(len(_evidence(estimate)))
     both = estimate.switches[1:].mean(1, dtype=np.float64)
-    return np.append(0, both - _running_mean(np.pad(both, _NEAR_WORDS, "symmetric"), 2 * _NEAR_WORDS + 1))
+    return np.append(0, both - running_mean(np.pad(both, _NEAR_WORDS, "symmetric"), 2 * _NEAR_WORDS + 1))
 
 
 @dataclass(frozen=True)
@@ -175,7 +170,7 @@ class Chain:
         The machine's level is near the text's peak. Else the drift of a long human text would outweigh a short passage.
         """
         values = bounded(_evidence(estimate), _LIMIT)
-        n, pairs = len(values), _LEVELS[_LEVELS[:, 1] >= _running_mean(values, _PEAK_WORDS).max() - _BELOW_PEAK]
+        n, pairs = len(values), _LEVELS[_LEVELS[:, 1] >= running_mean(values, _PEAK_WORDS).max() - _BELOW_PEAK]
         switch = self.joint_weight * _joints(estimate) - math.log(n)
         closing = switch + _CLOSING + _NEAR_AN_END * (np.arange(n) >= n - _LEAST_WORDS)
         for levels in np.array_split(pairs, min(len(pairs) * n // _AT_ONCE + 1, len(pairs))):

@@ -14,6 +14,8 @@ _LIMIT = 4
 _LEVELS = np.array([(human, machine) for human in range(-6, 1) for machine in range(human + 2, 7)]) / 1.5
 # Neighbouring units see the same words, so their evidence is far from independent.
 _VARIANCE = 24
+# In a text of this many words, the machine's mean is at most so far below the highest mean of this many.
+_LONG_WORDS, _BELOW_PEAK, _PEAK_WORDS = 1000, 1.0, 60
 
 
 def bounded(log_odds: NDArray[Any], limit: float) -> Scores:
@@ -21,16 +23,25 @@ def bounded(log_odds: NDArray[Any], limit: float) -> Scores:
     return limit * np.tanh(np.asarray(log_odds, np.float64) / limit)
 
 
-def adaptive_evidence(log_odds: NDArray[Any], cuts: NDArray[Any]) -> Scores:
+def running_mean(values: Scores, size: int) -> Scores:
+    sums, size = np.append(0, values.cumsum()), min(size, len(values))
+    return (sums[size:] - sums[:-size]) / size
+
+
+def adaptive_evidence(log_odds: NDArray[Any], cuts: NDArray[Any], *, near_peak: bool = False) -> Scores:
     """The score of a boundary after each number of units in `cuts`, without taking 0 to divide the two authors.
 
     Log odds often rise from very human to slightly human, and a plain sum then runs to the text's end. So each side
     is taken to scatter round a mean of its own, and the likelihood is summed over every pair of `_LEVELS`.
+    `near_peak` keeps the slow drift of a long human part, as from topic to topic, from outweighing a short ending.
     """
-    values = bounded(log_odds, _LIMIT)
+    values, pairs = bounded(log_odds, _LIMIT), _LEVELS
+    if near_peak and min(len(values), len(cuts)) > _LONG_WORDS:
+        peak = running_mean(values, max(_PEAK_WORDS * len(values) // len(cuts), 1)).max()
+        pairs = pairs[pairs[:, 1] >= peak - _BELOW_PEAK]
     before, scores = np.append(0, values.cumsum())[cuts], np.full(len(cuts), -np.inf)
     after, units_after = values.sum() - before, len(values) - cuts
-    for human, machine in _LEVELS.tolist():
+    for human, machine in pairs.tolist():
         fit = human * (before - human * cuts / 2) + machine * (after - machine * units_after / 2)
         np.logaddexp(scores, fit / _VARIANCE, out=scores)
     return scores

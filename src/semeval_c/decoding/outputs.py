@@ -54,7 +54,10 @@ class Decoder:
         log_odds, local = outputs[:, LOG_ODDS], at_cuts(outputs[:, LOCAL], cuts).astype(np.float64)
         local[cuts == 0] = self.ends[0] + local[0] * self.local_first
         local[cuts == len(outputs)] = self.ends[1]
-        return local + (adaptive_evidence(log_odds, cuts) if self.adaptive else -self.weight * _before(log_odds, cuts))
+        if not self.adaptive:
+            return local - self.weight * _before(log_odds, cuts)
+        # A gate judges the two sides that it is given, and would find a suspect one in any long text.
+        return local + adaptive_evidence(log_odds, cuts, near_peak=self.gate is None)
 
     def sides(self, outputs: Array, cuts: Array, where: Array | None = None) -> Array:
         """The expected mean evidence after the boundary and before it, if there is machine text."""

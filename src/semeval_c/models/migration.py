@@ -30,7 +30,7 @@ ABSENT_SETTINGS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (("encoder", "compact"), {"rank": 0}),
     (("encoder", "robust"), {"teacher": "", "taught": 0.15, "teacher_weight": 0.5, "packed": False}),
     (("robust",), {"head": "gate", "head_rate": 2.0, "calibration_texts": 200}),
-    (("baseline",), {"windows": False}),
+    (("baseline",), {"windows": False, "first_tag": True}),
     (("char-lstm",), {"joints": 0.0}),
     (("surprisal",), {"phrase_dropout": 0.0, "pooling": False, "int8": False}),
     (("light",), {"joints": 0.0}),

@@ -16,7 +16,7 @@ from semeval_c.models.registry import RIVALS, create, known_name
 from semeval_c.progress import log
 from semeval_c.training.pipeline import train_if_outdated
 
-DEFAULT_MODELS = ("detector", "baseline", "sentence-lstm")
+DEFAULT_MODELS = ("detector", "sentence-lstm")
 SAMPLE_MODELS = ("detector", "light")
 # Without the corpus, these are also scored together.
 POOLED_DOMAINS = ("essays", "news", "stories")

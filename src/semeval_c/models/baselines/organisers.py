@@ -37,6 +37,7 @@ class BaselineSettings(TrainingSettings):
             "backbone": "FacebookAI/roberta-base",
             "max_tokens": 512,
             "windows": True,
+            "first_tag": False,
             "padding": "batch",
             "batch_size": 8,
             "precision": "auto",
@@ -56,6 +57,8 @@ class BaselineSettings(TrainingSettings):
     max_tokens: Annotated[int, Field(ge=8)] = 1024
     # Read a longer text in overlapping windows of that size, where the organisers cut it.
     windows: bool = False
+    # Answer with the first token tagged machine, however stray; or else with the boundary that best fits all tags.
+    first_tag: bool = True
     padding: Literal["max", "batch"] = "max"
     variant: Variant = "raw"
     precision: Precision = "fp32"
@@ -102,7 +105,7 @@ class TokenClassifier(Network):
 
 
 class Baseline(NeuralModel[BaselineSettings]):
-    """Its candidates are tokens, and its answer is the word of the first one tagged machine."""
+    """Its candidates are tokens, and its answer is the word of one."""
 
     settings_type = BaselineSettings
     store: BackboneStore
@@ -138,7 +141,7 @@ class Baseline(NeuralModel[BaselineSettings]):
 
     def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
         words = np.append(self._tokens(document)[1], document.n_words)[: len(scores)]
-        tagged = np.append(np.diff(scores) < 0, True)
+        label = int(words[np.append(np.diff(scores) < 0, True).argmax()]) if self.settings.first_tag else None
         probabilities = np.bincount(words, softmax(scores), document.n_words + 1).astype(np.float64)
         cuts = np.searchsorted(words[:-1], np.arange(document.n_words + 1))
-        return Estimate(probabilities, int(words[tagged.argmax()]), between_cuts(evidence, cuts))
+        return Estimate(probabilities, label, between_cuts(evidence, cuts))
