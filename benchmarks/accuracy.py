@@ -13,7 +13,7 @@ from measuring import RUNS, find, publish, trained
 
 import semeval_c
 from semeval_c import Document
-from semeval_c.evaluation.comparing.systems import Answer, saved_model, shipped_baseline
+from semeval_c.evaluation.comparing.systems import Answer, System, saved_model, shipped_baseline
 from semeval_c.evaluation.metrics import Gold, measure
 from semeval_c.evaluation.report.scores import difference
 from semeval_c.evaluation.report.tables import MISSING, Table, number, percent, with_interval
@@ -42,11 +42,11 @@ class Bench:
         cost = trained(folder, name, self.train, settings, cold=plain)
         return folder, f"{cost.cpu_seconds / 60:.1f} min, {cost.gibibytes:.1f} GiB" if cost else MISSING
 
-    def answers(self, folder: Path, documents: Sequence[Document]) -> list[Answer]:
-        return saved_model(folder, None).answer(self.dev_file, documents) or []
+    def answers(self, model: Path | System, documents: Sequence[Document]) -> list[Answer]:
+        return (model if isinstance(model, System) else saved_model(model, None)).answer(self.dev_file, documents) or []
 
-    def scored(self, folder: Path, documents: Sequence[Document], reference: Sequence[int] | None = None) -> Any:
-        return measure(list(map(Gold.of, documents)), [a.label for a in self.answers(folder, documents)], reference)
+    def scored(self, model: Path | System, texts: Sequence[Document], reference: Sequence[int] | None = None) -> Any:
+        return measure(list(map(Gold.of, texts)), [a.label for a in self.answers(model, texts)], reference)
 
 
 def _sentence_cells(result: Mapping[str, Any]) -> list[str]:
@@ -106,15 +106,6 @@ def _long_texts(dev: Sequence[Document]) -> list[Document]:
     ]
 
 
-def stored_baseline(bench: Bench, others: Sequence[Sequence[Document]], reference: Sequence[int] | None) -> list[str]:
-    def scored(texts: Sequence[Document], against: Sequence[int] | None = None) -> Any:
-        labels = [answer.label for answer in shipped_baseline().answer(bench.dev_file, texts) or []]
-        return measure(list(map(Gold.of, texts)), labels, against)
-
-    dev, rest = scored(bench.dev, reference), [number(scored(texts)["mae"], 1) for texts in others]
-    return ["`baseline`, stored", with_interval(dev["mae"], dev["mae_interval"]), difference(dev), *rest]
-
-
 def ours(bench: Bench) -> list[Table]:
     gold, long = list(map(Gold.of, bench.dev)), _long_texts(bench.dev)
     files = sorted((bench.dev_file.parent / "predictions").glob("*.jsonl"))
@@ -126,12 +117,16 @@ def ours(bench: Bench) -> list[Table]:
     plans["ensemble"] = {"members": ",".join(map(str, members))}
     side = TestSide(bench.data, None)
     rehearsal = [side("rehearsal", domain=domain) for domain in ("peer reviews", "student essays")]
+
+    def errors_row(name: str, model: Path | System) -> list[str]:
+        dev, others = bench.scored(model, bench.dev, reference), (bench.scored(model, texts) for texts in rehearsal)
+        cells = (number(result["mae"], 1) for result in others)
+        return [name, with_interval(dev["mae"], dev["mae_interval"]), difference(dev), *cells]
+
     rows, checks = [], []
     for name, settings in plans.items():
         folder, cost = bench.model(name, settings)
-        result = bench.scored(folder, bench.dev, reference)
-        others = [number(bench.scored(folder, texts)["mae"], 1) for texts in rehearsal]
-        rows.append([f"`{name}`", with_interval(result["mae"], result["mae_interval"]), difference(result), *others])
+        rows.append(errors_row(f"`{name}`", folder))
         intervals = [answer.interval or (0, 0) for answer in bench.answers(folder, bench.dev)]
         errors = [abs(answer.label - d.gold) for answer, d in zip(bench.answers(folder, long), long, strict=True)]
         checks.append([
@@ -141,7 +136,7 @@ def ours(bench: Bench) -> list[Table]:
             ", ".join(map(str, sorted(errors))),
             cost,
         ])  # fmt: skip
-    rows.append(stored_baseline(bench, rehearsal, reference))
+    rows.append(errors_row("`baseline`, stored", shipped_baseline()))
     for name, labels in public.items():
         result = measure(gold, labels, None if labels is reference else reference)
         rows.append([name, with_interval(result["mae"], result["mae_interval"]), difference(result), MISSING, MISSING])

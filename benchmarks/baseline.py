@@ -20,11 +20,9 @@ SETTINGS = {"preset": "roberta", "held_out": 0}
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder, with the official files and the corpus")
-    parser.add_argument("--model", type=Path, help="a baseline that is trained already")
     arguments = parser.parse_args()
-    folder = arguments.model or RUNS / "baseline-roberta"
-    if not arguments.model:
-        trained(folder, "baseline", find(arguments.data, official.TRAIN.name), SETTINGS, cold=False)
+    folder = RUNS / "baseline-roberta"
+    trained(folder, "baseline", find(arguments.data, official.TRAIN.name), SETTINGS, cold=False)
     card, answer, labels = read_card(folder), saved_model(folder, None).answer, dict[str, int]()
     for path in [find(arguments.data, official.DEV.name), *sorted(arguments.data.glob("corpus/test/*.jsonl"))]:
         documents = list(read_documents(path))

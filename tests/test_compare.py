@@ -2,7 +2,6 @@ import csv
 import hashlib
 import json
 import shutil
-from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -19,9 +18,8 @@ DRAW = report._figures
 
 @pytest.fixture(autouse=True)
 def _bare(monkeypatch):
-    """Figures take most of a small report's time, and the shipped baseline knows no toy text."""
+    """Figures take most of a small report's time."""
     monkeypatch.setattr(report, "_figures", lambda _: [])
-    monkeypatch.setattr(systems, "BASELINE_ANSWERS", Path("absent"))
 
 
 @pytest.fixture

@@ -85,7 +85,7 @@ def survey(
     saved = [_model(name, training, runs / "sample" if sample else runs, device) for name in names]
     predictions = [path for path in first_rows if path not in files]
     taken = systems.BASELINE in (Path(name).stem for name in (*filter(None, saved), *predictions))
-    saved += [systems.BASELINE] * (systems.BASELINE_ANSWERS.is_file() and not taken and not sample)
+    saved += [systems.BASELINE] * (not taken and not sample)
     domains = {str(first_rows[path].get("domain")) for path in files}
     compared = compare(
         files,

@@ -137,7 +137,7 @@ def trivial_baselines(training: Sequence[Document]) -> list[System]:
 
 def _model(name: str | Path, settings: Mapping[str, Any], device: str | None) -> System:
     """A setting is for every model, unless its key starts with one's name and a colon."""
-    if name == BASELINE and BASELINE_ANSWERS.is_file() and not Path(name, CONFIG).is_file():
+    if name == BASELINE and not Path(name, CONFIG).is_file():
         return shipped_baseline()
     parted = [(*key.rpartition(":"), value) for key, value in settings.items()]
     own = {key: value for whose in ("", str(name)) for model, _, key, value in parted if model == whose}
