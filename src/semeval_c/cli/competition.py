@@ -59,10 +59,7 @@ def submit(
     if submission.sample:
         log.warning("These files come from the SAMPLE. They are not a submission.")
     elif model is None and not plugins:
-        log.info(
-            f"{submission.model} is the best model that trains in a few minutes. "
-            f"MODEL={MOST_ACCURATE_MODEL} is more accurate, and takes several times as long."
-        )
+        log.info(f"MODEL={MOST_ACCURATE_MODEL} is more accurate on dev, and takes several times as long.")
 
 
 def score_submission(
