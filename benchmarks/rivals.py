@@ -1,20 +1,25 @@
-"""Each rival's AUROC on the corpus's GPT-2 continuations against their own originals, written into the manual.
+"""Each rival's AUROC on GPT-2's continuations against their own originals, written into the manual.
 
 A zero-shot method that is written rightly does well here. The comparison itself is `semeval-c compare`.
 """
 
 import argparse
+import json
 from pathlib import Path
+from typing import Any
 
 from measuring import publish
 
-from semeval_c import Document, load, read_documents
+from semeval_c import Document, Model, load, read_documents
 from semeval_c.cli.running import running
+from semeval_c.corpus.fetch import GITHUB, fetch
+from semeval_c.corpus.sources import SOURCES
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.metrics import measure
 from semeval_c.evaluation.report.tables import Table, with_interval
 
 RIVALS = ("fast-detectgpt", "binoculars", "log-rank", "openai-community/roberta-base-openai-detector")
+PAIRS_A_DOMAIN = 50
 
 
 def continuations_and_originals(side: Path) -> list[Document]:
@@ -27,18 +32,33 @@ def continuations_and_originals(side: Path) -> list[Document]:
     return [*continued, *(originals[group] for group in dict.fromkeys(d.group for d in continued))]
 
 
+def uncropped(mirror: str) -> list[Document]:
+    """The same source's pairs as the papers score them, where a person wrote only the first 30 tokens."""
+    [source], texts = (source for source in SOURCES if source.name == "fast-detect-gpt"), []
+    for name, path in fetch(source, mirror).items():
+        if name.endswith("_gpt2-xl.raw_data.json"):
+            lists = json.loads(path.read_bytes())
+            for human, machine in list(zip(lists["original"], lists["sampled"], strict=True))[:PAIRS_A_DOMAIN]:
+                texts += [Document(human, label=len(human.split(" "))), Document(machine, label=0)]
+    return texts
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("side", type=Path, help="the corpus's test folder")
     parser.add_argument("--model", action="append", help="only this one; repeat for more")
+    parser.add_argument("--mirror", default=GITHUB, help="as for `semeval-c corpus`")
     arguments = parser.parse_args()
-    documents, rows = continuations_and_originals(arguments.side), []
-    gold, originals = list(map(Gold.of, documents)), sum(document.all_human for document in documents)
-    for model in map(load, arguments.model or RIVALS):
-        result = measure(gold, [Answer.of(prediction) for prediction in model.stream(documents)])
-        rows.append([str(model.name), with_interval(result["auroc"], result["auroc_interval"], ".3f")])
-    title = f"{len(gold) - originals} continuations by GPT-2 XL against {originals} originals"
-    publish("rivals", [Table(title, ["model", "AUROC"], rows)])
+    sets = {"as in the corpus": continuations_and_originals(arguments.side), "uncropped": uncropped(arguments.mirror)}
+
+    def auroc(model: Model[Any], texts: list[Document]) -> str:
+        result = measure(list(map(Gold.of, texts)), [Answer.of(prediction) for prediction in model.stream(texts)])
+        return with_interval(result["auroc"], result["auroc_interval"], ".2f")
+
+    models = map(load, arguments.model or RIVALS)
+    rows = [[str(model.name), *(auroc(model, texts) for texts in sets.values())] for model in models]
+    columns = ["model", *(f"{name}, {len(texts)} texts" for name, texts in sets.items())]
+    publish("rivals", [Table("AUROC on GPT-2 XL's continuations", columns, rows)])
 
 
 if __name__ == "__main__":
