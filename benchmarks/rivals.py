@@ -6,15 +6,15 @@ A zero-shot method that is written rightly does well here. The comparison itself
 import argparse
 import json
 from pathlib import Path
-from typing import Any
 
 from measuring import publish
 
-from semeval_c import Document, Model, load, read_documents
+from semeval_c import Document, read_documents
 from semeval_c.cli.running import running
 from semeval_c.corpus.fetch import GITHUB, fetch
 from semeval_c.corpus.sources import SOURCES
-from semeval_c.evaluation.answers import Answer, Gold
+from semeval_c.evaluation.answers import Gold
+from semeval_c.evaluation.comparing.systems import System, saved_model
 from semeval_c.evaluation.metrics import measure
 from semeval_c.evaluation.report.tables import Table, with_interval
 
@@ -51,12 +51,12 @@ def main() -> None:
     arguments = parser.parse_args()
     sets = {"as in the corpus": continuations_and_originals(arguments.side), "uncropped": uncropped(arguments.mirror)}
 
-    def auroc(model: Model[Any], texts: list[Document]) -> str:
-        result = measure(list(map(Gold.of, texts)), [Answer.of(prediction) for prediction in model.stream(texts)])
+    def auroc(model: System, texts: list[Document]) -> str:
+        result = measure(list(map(Gold.of, texts)), model.answer(arguments.side, texts) or [])
         return with_interval(result["auroc"], result["auroc_interval"], ".2f")
 
-    models = map(load, arguments.model or RIVALS)
-    rows = [[str(model.name), *(auroc(model, texts) for texts in sets.values())] for model in models]
+    models = (saved_model(name, None) for name in arguments.model or RIVALS)
+    rows = [[f"`{model.name}`", *(auroc(model, texts) for texts in sets.values())] for model in models]
     columns = ["model", *(f"{name}, {len(texts)} texts" for name, texts in sets.items())]
     publish("rivals", [Table("AUROC on GPT-2 XL's continuations", columns, rows)])
 
