@@ -56,9 +56,9 @@ def main() -> None:
         return with_interval(result["auroc"], result["auroc_interval"], ".2f")
 
     models = (saved_model(name, None) for name in arguments.model or RIVALS)
-    rows = [[f"`{model.name}`", *(auroc(model, texts) for texts in sets.values())] for model in models]
-    columns = ["model", *(f"{name}, {len(texts)} texts" for name, texts in sets.items())]
-    publish("rivals", [Table("AUROC on GPT-2 XL's continuations", columns, rows)])
+    rows = [[f"`{m.name}`", m.described[1], *(auroc(m, texts) for texts in sets.values())] for m in models]
+    columns = ["model", "pretrained models", *(f"{name}, {len(texts)} texts" for name, texts in sets.items())]
+    publish("rivals", [Table("AUROC on GPT-2 XL's continuations", columns, rows, names=2)])
 
 
 if __name__ == "__main__":
