@@ -55,9 +55,7 @@ detector: install
 
 detector-small: install
 	$(NEEDS_CORPUS)
-	$(BIN)/semeval-c train compact --set preset=detector-stage-1 $(SETTINGS) $(DETECTOR_FILES) --out runs/small-stage-1
-	$(BIN)/semeval-c train compact --set preset=detector --set start=runs/small-stage-1 $(SETTINGS) \
-	  $(DETECTOR_FILES) --out src/semeval_c/detector-small
+	$(BIN)/semeval-c train compact --set preset=detector $(SETTINGS) $(DETECTOR_FILES) --out src/semeval_c/detector-small
 
 test: .venv/.dev stylometry
 	$(BIN)/ruff check .

@@ -96,6 +96,12 @@ def test_a_passage_that_opens_a_paragraph_is_exact_to_the_character(detector):
     assert text[span.start_char : span.end_char] == machine
 
 
+def test_a_teacher_reads_nothing_in_the_untaught_epochs():
+    examples = [Example({"ids": torch.zeros(4)}, torch.arange(5), 2)]
+    sampler = Sampler(examples, teach=lambda crops, rng: ["taught"], untaught_epochs=2)
+    assert [isinstance(sampler.draw(Random(0), epoch)[0], str) for epoch in range(4)] == [False, False, True, True]
+
+
 def test_mining_trains_again_on_the_hardest_human_text_beside_a_machines_of_its_group():
     examples = [Example({"ids": torch.full((4,), n)}, torch.arange(5), 2 if n > 1 else 4) for n in range(4)]
     kinds = [(f"group {n % 2}", "domain") for n in range(4)]

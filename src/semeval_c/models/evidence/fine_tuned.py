@@ -85,6 +85,7 @@ class FineTuned(NeuralModel[FineTuningSettings]):
             joints=settings.joints,
             mining=Mining(settings.mined, self._suspicion, kinds) if settings.mined else None,
             teach=self._teaching(data) if settings.teacher else None,
+            untaught_epochs=settings.untaught_epochs,
         )
 
     def fit(self, data: TrainingData) -> None:

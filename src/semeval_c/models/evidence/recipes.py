@@ -56,7 +56,21 @@ _DETECTOR = {
     "decay": False,
     "average_epochs": 1.5,
 }
-_SMALL = {**ON_THE_CORPUS, "batch_size": 32, "texts_at_once": 4, "head_rate": 5.0, "average_epochs": 1.0}
+# Five of RoBERTa's layers find far more than a whole MiniLM or eight layers of e5-small.
+_SMALL = {
+    **_DETECTOR,
+    "backbone_layers": 5,
+    "frozen_layers": 1,
+    "capitals": False,
+    "draws": 0.08,
+    "learning_rate": 3e-4,
+    "epochs": 7,
+    "warmup": 0.01,
+    "average_epochs": 0.75,
+    "teacher": "detector",
+    "taught": 1.0,
+    "untaught_epochs": 5,
+}
 
 
 class FineTuningSettings(TrainingSettings):
@@ -121,6 +135,8 @@ class FineTuningSettings(TrainingSettings):
     # The share of an epoch's crops that the teacher reads, and the weight of its answer there beside the label.
     taught: Share = 0.15
     teacher_weight: Share = 0.5
+    # The first epochs learn from the labels alone, which spares the teacher's time.
+    untaught_epochs: NonNegativeInt = 0
     # The folder holds the network as int8 ONNX graphs, which run on a CPU without torch and can learn no more.
     packed: bool = False
     # Run the backbone in int8 in ONNX Runtime, unless `precision` is fp32.
@@ -180,11 +196,7 @@ class RobustSettings(FineTuningSettings):
 
 
 class CompactSettings(FineTuningSettings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        # From the labels alone; then `detector` goes on from that, with `start`.
-        "detector-stage-1": {**_SMALL, "teacher": "", "packed": False, "epochs": 8, "draws": 0.1},
-        "detector": {**_SMALL, "teacher": "detector", "taught": 1.0, "epochs": 3, "draws": 0.06, "learning_rate": 6e-5},
-    }
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"detector": _SMALL}
 
     backbone: str = "sentence-transformers/all-MiniLM-L6-v2"
     backbone_layers: NonNegativeInt = 0

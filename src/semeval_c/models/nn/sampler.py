@@ -98,8 +98,9 @@ class Sampler:
     # The share of the crops given a joint between two human texts.
     joints: float = 0.0
     mining: Mining | None = None
-    # Gives crops their teacher's answers.
+    # Gives crops their teacher's answers, once `untaught_epochs` have passed.
     teach: Callable[[list[Example], Random], list[Example]] | None = None
+    untaught_epochs: int = 0
 
     def _crop(self, example: Example, rng: Random) -> Example:
         if self.all_machine and rng.random() < self.all_machine:
@@ -139,4 +140,4 @@ class Sampler:
                 crops[number] = with_joint(crops[number], rng.choice(self.examples), rng)
         if self.mining and epoch:
             crops += self._mine(self.mining, rng)
-        return self.teach(crops, rng) if self.teach else crops
+        return self.teach(crops, rng) if self.teach and epoch >= self.untaught_epochs else crops
