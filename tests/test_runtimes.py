@@ -15,6 +15,7 @@ from semeval_c.models.evidence.teaching import taught
 from semeval_c.models.nn.batching import Example
 from semeval_c.models.registry import create
 from semeval_c.runtime.backbones import Pretrained
+from semeval_c.runtime.codebooks import CodedEmbedding
 from semeval_c.runtime.export import wants_onnx
 from semeval_c.runtime.language_model import LanguageModel
 from semeval_c.runtime.outliers import rescale
@@ -75,6 +76,21 @@ def test_compact_learns_from_a_saved_teacher_and_answers_without_torch(cli, ligh
     assert subprocess.run([sys.executable, "-c", HEAVY, tmp_path / "m", "runtime", "auto"]).returncode == 0
     with pytest.raises(semeval_c.SemevalError, match="packed=false"):
         semeval_c.train("compact", plain_rows(4), **settings | {"start": str(tmp_path / "m")})
+
+
+def test_a_model_packed_in_four_bits_still_finds_the_boundary(backbones, tmp_path):
+    settings = toy_settings("compact", backbones) | {"teacher": "", "epochs": 8, "learning_rate": 0.003, "int4": True}
+    semeval_c.train("compact", plain_rows(40), **settings).save(tmp_path / "m")
+    assert b"MatMulNBits" in (tmp_path / "m" / "backbone.onnx").read_bytes()
+    assert abs(semeval_c.load(tmp_path / "m").predict(plain_row(1, 150, 90))[0].label - 150) <= 1
+
+
+def test_coded_embeddings_keep_the_commonest_tokens_best():
+    torch.manual_seed(0)
+    embedding, ids = torch.nn.Embedding(9000, 13), torch.arange(9000)[None]
+    errors = (CodedEmbedding(embedding, counts=ids[0])(ids) - embedding(ids))[0].square()
+    rare, middling, common = (float(some.detach().mean()) for some in errors.split([1000, 6000, 2000]))
+    assert common < 0.03 < middling < 0.15 < rare < 0.5
 
 
 def test_compact_with_a_teacher_of_its_own_stays_official(backbones, tmp_path):

@@ -26,7 +26,7 @@ ABSENT_SETTINGS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (_FINE_TUNED, {"capitals": False, "head": "boundary", "head_rate": 10.0, "phrase_dropout": 0.0}),
     (_FINE_TUNED, {"all_machine": 0.0, "joints": 0.0, "typos": 0.0, "draws": 0.0, "mined": 0}),
     (_FINE_TUNED, {"balance": 0.6, "emphasis": "", "new_share": 0.45, "glued": ""}),
-    (_FINE_TUNED, {"matched": False, "int8": False, "untaught_epochs": 0}),
+    (_FINE_TUNED, {"matched": False, "int8": False, "int4": False, "untaught_epochs": 0}),
     (("encoder", "compact"), {"rank": 0}),
     (("encoder", "robust"), {"teacher": "", "taught": 0.15, "teacher_weight": 0.5, "packed": False}),
     (("robust",), {"head": "gate", "head_rate": 2.0, "calibration_texts": 200}),

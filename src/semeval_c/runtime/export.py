@@ -21,6 +21,8 @@ from semeval_c.runtime.running import Precision, Runtime
 # A narrower backbone is done with a text before its export could pay.
 _LEAST_WIDTH = 128
 _TRACED_TOKENS, _CHECKED_TOKENS = 7, 12
+# So many 4-bit weights share a scale.
+_INT4_BLOCK = 128
 
 
 def wants_onnx(runtime: Runtime, precision: Precision, device: torch.device, width: int = _LEAST_WIDTH) -> bool:
@@ -43,11 +45,13 @@ def _quiet() -> Iterator[None]:
     """The exporter lists libraries that it does not need, and prints its whole graph where it fails."""
     disabled = logging.root.manager.disable
     logging.disable(logging.ERROR)
+    logging.root.addHandler(handler := logging.NullHandler())  # Else the quantizer sets up the program's logging.
     try:
         with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             yield
     finally:
         logging.disable(disabled)
+        logging.root.removeHandler(handler)
 
 
 @torch.no_grad()
@@ -75,14 +79,25 @@ def export(
             raise SetupError("this network's ONNX graph does not give its answers")
 
 
-def quantize(path: Path, *, embeddings: bool = True) -> None:
+def quantize(path: Path, *, products: bool = True, embeddings: bool = True) -> None:
     """To int8, in place. A weight keeps 7 bits, as a CPU without VNNI overflows on 8."""
     from onnxruntime.quantization import quantize_dynamic
 
-    kinds, apart = ["MatMul", *["Gather"] * embeddings], path.with_name(f"{path.name}.data").exists()
+    kinds, apart = ["MatMul"] * products + ["Gather"] * embeddings, path.with_name(f"{path.name}.data").exists()
     # Written in place, weights that are kept apart would be added to the old ones' file.
     with TemporaryDirectory(dir=path.parent) as draft, _quiet():
         out = Path(draft, path.name)
         quantize_dynamic(path, out, kinds, per_channel=True, reduce_range=True, use_external_data_format=apart)
         for file in Path(draft).iterdir():
             file.replace(path.with_name(file.name))
+
+
+def quantize_to_int4(path: Path) -> None:
+    """In place. The products are still taken in int8, which the tables of embeddings are kept in too."""
+    quantize(path, products=False)
+    with _quiet():
+        from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+        quantizer = MatMulNBitsQuantizer(str(path), block_size=_INT4_BLOCK, accuracy_level=4)
+        quantizer.process()
+        quantizer.model.save_model_to_file(str(path))

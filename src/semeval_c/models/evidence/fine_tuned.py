@@ -32,6 +32,7 @@ from semeval_c.text.subwords import tokenize
 
 # A human crop is as hard as its most suspect run of this many tokens.
 _SUSPECT_TOKENS = 48
+_COUNTED_TEXTS = 10_000
 
 
 class FineTuned(NeuralModel[FineTuningSettings]):
@@ -93,7 +94,7 @@ class FineTuned(NeuralModel[FineTuningSettings]):
         super().fit(data)
         if self.settings.packed or (self.settings.runtime == "onnx" and self.torch_device.type == "cpu"):
             self.packing = TemporaryDirectory()
-            write_graphs(self, folder := Path(self.packing.name))
+            write_graphs(self, folder := Path(self.packing.name), data.train[:: len(data.train) // _COUNTED_TEXTS + 1])
             self.graphs = Graphs(folder, self.settings)
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:

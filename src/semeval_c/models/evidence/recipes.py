@@ -62,6 +62,7 @@ _SMALL = {
     "backbone_layers": 5,
     "frozen_layers": 1,
     "capitals": False,
+    "int4": True,
     "draws": 0.08,
     "learning_rate": 3e-4,
     "epochs": 7,
@@ -139,6 +140,8 @@ class FineTuningSettings(TrainingSettings):
     untaught_epochs: NonNegativeInt = 0
     # The folder holds the network as int8 ONNX graphs, which run on a CPU without torch and can learn no more.
     packed: bool = False
+    # With `packed`, keep the weights in 4 bits and the embeddings in about 1, for under half the size.
+    int4: bool = False
     # Run the backbone in int8 in ONNX Runtime, unless `precision` is fp32.
     int8: bool = False
 

@@ -1,0 +1,61 @@
+"""Token embeddings by product quantization: each run of a few values is one byte, which names a run in a codebook."""
+
+import sys
+
+import torch
+from torch import Tensor, nn
+
+# The commonest tokens are kept best: up to which rank, and how many values share a byte.
+_TIERS = ((2000, 2), (8000, 4), (sys.maxsize, 12))
+_CODES, _ROUNDS, _SAMPLE = 256, 15, 100_000
+
+
+def _nearest(runs: Tensor, book: Tensor) -> Tensor:
+    return torch.cat([torch.cdist(some, book).argmin(1) for some in runs.split(_SAMPLE)])
+
+
+def _codebook(runs: Tensor) -> Tensor:
+    """By k-means, on a sample."""
+    sample = runs[torch.randperm(len(runs), generator=torch.Generator().manual_seed(0))[:_SAMPLE]]
+    book = sample[:_CODES]
+    for _ in range(_ROUNDS):
+        codes = _nearest(sample, book)[:, None].expand_as(sample)
+        book = book.scatter_reduce(0, codes, sample, "mean", include_self=False)
+    return book
+
+
+class _Tier(nn.Module):
+    def __init__(self, rows: Tensor, first: int, run: int) -> None:
+        super().__init__()
+        self.first, self.width = first, rows.shape[1]
+        self.centre, self.spread = rows.mean(0), rows.std(0, correction=0) + 1e-9
+        runs = nn.functional.pad((rows - self.centre) / self.spread, (0, -self.width % run)).reshape(-1, run)
+        self.book = _codebook(runs)
+        self.codes = _nearest(runs, self.book).reshape(len(rows), -1).to(torch.uint8)
+
+    def forward(self, ranks: Tensor) -> Tensor:
+        codes = nn.functional.embedding((ranks - self.first).clamp(0, len(self.codes) - 1), self.codes)
+        return (
+            nn.functional.embedding(codes.long(), self.book).flatten(-2)[..., : self.width] * self.spread + self.centre
+        )
+
+
+class CodedEmbedding(nn.Module):
+    """Nearly `embedding`, in about one bit a value. `counts` says how common each token is."""
+
+    def __init__(self, embedding: nn.Embedding, counts: Tensor) -> None:
+        super().__init__()
+        order = counts.argsort(descending=True, stable=True)
+        self.ranks, rows, first = order.argsort().int(), embedding.weight.detach()[order], 0
+        self.tiers = nn.ModuleList()
+        for end, run in _TIERS:
+            if len(some := rows[first:end]):
+                self.tiers.append(_Tier(some, first, run))
+                first += len(some)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        ranks = self.ranks[ids].long()
+        found = self.tiers[0](ranks)
+        for (first, _), tier in zip(_TIERS, self.tiers[1:], strict=False):
+            found = torch.where(ranks[..., None] >= first, tier(ranks), found)
+        return found
