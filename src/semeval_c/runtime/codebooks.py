@@ -33,11 +33,12 @@ class _Tier(nn.Module):
         self.book = _codebook(runs)
         self.codes = _nearest(runs, self.book).reshape(len(rows), -1).to(torch.uint8)
 
-    def forward(self, ranks: Tensor) -> Tensor:
+    def forward(self, ranks: Tensor, earlier: Tensor | None) -> Tensor:
+        """This tier's rows from its first rank on, and the `earlier` tiers' before it."""
         codes = nn.functional.embedding((ranks - self.first).clamp(0, len(self.codes) - 1), self.codes)
-        return (
-            nn.functional.embedding(codes.long(), self.book).flatten(-2)[..., : self.width] * self.spread + self.centre
-        )
+        runs = nn.functional.embedding(codes.long(), self.book)
+        rows = runs.flatten(-2)[..., : self.width] * self.spread + self.centre
+        return rows if earlier is None else torch.where(ranks[..., None] >= self.first, rows, earlier)
 
 
 class CodedEmbedding(nn.Module):
@@ -55,7 +56,7 @@ class CodedEmbedding(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         ranks = self.ranks[ids].long()
-        found = self.tiers[0](ranks)
-        for (first, _), tier in zip(_TIERS, self.tiers[1:], strict=False):
-            found = torch.where(ranks[..., None] >= first, tier(ranks), found)
+        found = self.tiers[0](ranks, None)
+        for tier in self.tiers[1:]:
+            found = tier(ranks, found)
         return found
