@@ -2,9 +2,17 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from semeval_c.files.writing import digest
 from semeval_c.text.document import Document
+
+T = TypeVar("T")
+
+
+def thinned(items: Sequence[T], most: int) -> list[T]:
+    """At most `most` of them, at even steps."""
+    return list(items[:: len(items) // max(most, 1) + 1])
 
 
 def group_key(document: Document) -> str:

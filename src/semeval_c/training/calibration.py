@@ -9,6 +9,7 @@ import numpy as np
 
 from semeval_c.decoding.boundary import COVERAGE, Estimate, Probabilities, log_loss, quantile, with_human_odds
 from semeval_c.decoding.calibration import MIN_TEXTS, Calibration
+from semeval_c.files.splits import thinned
 from semeval_c.models.base import Model, buffers
 from semeval_c.models.settings import Settings
 from semeval_c.progress import log
@@ -92,7 +93,7 @@ def calibrate(
     settings, cases = settings or Settings(), list(zip(documents, estimates, strict=True))
     calibration = Calibration(chain=fit_chain(cases, settings) if settings.learns_passages else None)
     placed = [(d, e) for d, e in cases if not d.all_human and (calibration.chain or d.one_boundary)]
-    calibration = _fit_where(calibration, placed[:: len(placed) // _MOST_PLACED + 1])
+    calibration = _fit_where(calibration, thinned(placed, _MOST_PLACED))
     humans = [document for document in documents if document.all_human]
     strangers = any(is_left_out(document, settings) for document in humans)
     if not strangers and len(humans) < MIN_TEXTS:

@@ -13,6 +13,7 @@ from semeval_c.decoding.boundary import Estimate, ranked_probability_score, soft
 from semeval_c.decoding.calibration import MIN_TEXTS
 from semeval_c.decoding.chain import Chain
 from semeval_c.decoding.change_point import Scores
+from semeval_c.files.splits import thinned
 from semeval_c.models.settings import Settings
 from semeval_c.text.document import Document
 from semeval_c.training.threshold import LONG_WORDS, Human, threshold_for
@@ -105,5 +106,5 @@ def fit_chain(cases: Sequence[Case], settings: Settings) -> Chain:
         return chain, missed(chain)
 
     chain = fitted(_best(Chain(), _WHETHER if enough else {}, lambda chain: fitted(chain)[1]))[0]
-    some = mixed[:: len(mixed) // _MOST_PLACED + 1]
+    some = thinned(mixed, _MOST_PLACED)
     return _best(chain, _WHERE if len(mixed) >= _LEAST_TEXTS else {}, lambda chain: _misplaced(chain, some))

@@ -13,6 +13,7 @@ import torch
 
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.outputs import LOG_ODDS
+from semeval_c.files.splits import thinned
 from semeval_c.models.base import TrainingData
 from semeval_c.models.evidence.drawing import draw_weights
 from semeval_c.models.evidence.encoder_network import EncoderNetwork
@@ -94,7 +95,7 @@ class FineTuned(NeuralModel[FineTuningSettings]):
         super().fit(data)
         if self.settings.packed or (self.settings.runtime == "onnx" and self.torch_device.type == "cpu"):
             self.packing = TemporaryDirectory()
-            write_graphs(self, folder := Path(self.packing.name), data.train[:: len(data.train) // _COUNTED_TEXTS + 1])
+            write_graphs(self, folder := Path(self.packing.name), thinned(data.train, _COUNTED_TEXTS))
             self.graphs = Graphs(folder, self.settings)
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:

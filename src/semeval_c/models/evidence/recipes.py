@@ -9,8 +9,8 @@ from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight
 from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.document import Variant
 
-# What both detectors share. `make detector` gives them the corpus's files and the subtask C training file.
-ON_THE_CORPUS = {
+# `make detector` gives it the corpus's files and the subtask C training file.
+_DETECTOR = {
     "head": "passages",
     "prose": True,
     "variant": "folded",
@@ -36,10 +36,6 @@ ON_THE_CORPUS = {
     "calibration_texts": 0,
     "false_alarms": 0.02,
     "pooled_false_alarms": 0.01,
-}
-# The rate stays level and the weights are averaged, so that training can go on for as long as it gains.
-_DETECTOR = {
-    **ON_THE_CORPUS,
     "backbone": "openai-community/roberta-base-openai-detector",
     "backbone_layers": 10,
     "frozen_layers": 2,
@@ -50,6 +46,7 @@ _DETECTOR = {
     "texts_at_once": 1,
     "learning_rate": 2.5e-4,
     "head_rate": 3.0,
+    # The rate stays level and the weights are averaged, so that training can go on for as long as it gains.
     "epochs": 30,
     "patience": 5,
     "warmup": 0.005,

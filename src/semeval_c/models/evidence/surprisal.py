@@ -13,6 +13,7 @@ from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.calibration import MIN_TEXTS
 from semeval_c.decoding.outputs import Array, Outputs, in_pieces
 from semeval_c.decoding.token_scores import contrast, familiar_ranges, missing_signs, pooled, step_terms
+from semeval_c.files.splits import thinned
 from semeval_c.models.base import TrainingData, buffers
 from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.nn.batching import Batch, Example
@@ -251,7 +252,7 @@ class Surprisal(NeuralModel[SurprisalSettings]):
 
     def prepare(self, data: TrainingData) -> Sampler:
         settings, examples = self.settings, self.examples(data)
-        sample = torch.cat([e.inputs["hidden"][:200] for e in examples[:: len(examples) // 200 + 1]]).float()
+        sample = torch.cat([e.inputs["hidden"][:200] for e in thinned(examples, 200)]).float()
         if len(sample) > 1 and not data.earlier:
             self.set_buffers({"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)})
         known = torch.stack([self.network.members[0].tallies.known(example.inputs).mean() for example in examples])

@@ -7,6 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from semeval_c.decoding.boundary import Estimate, human_log_odds, ranked_probability_score
+from semeval_c.files.splits import thinned
 from semeval_c.models.card import ORIGIN
 from semeval_c.text.document import Document
 
@@ -17,10 +18,6 @@ def _kind(document: Document) -> tuple[bool, str]:
     return document.all_human, str(getattr(document.fields.get(ORIGIN), "name", document.fields.get("domain")))
 
 
-def _spread(documents: Sequence[Document], most: int) -> list[Document]:
-    return list(documents[:: len(documents) // max(most, 1) + 1])
-
-
 def asks_whether(documents: Sequence[Document]) -> bool:
     return len({document.all_human for document in documents}) == 2
 
@@ -28,11 +25,11 @@ def asks_whether(documents: Sequence[Document]) -> bool:
 def to_judge(held_out: Sequence[Document], most: int, *, whether: bool) -> list[Document]:
     """At most `most` texts: with one boundary, or else, to judge `whether`, as many from each file."""
     if not whether:
-        return _spread([document for document in held_out if most and document.one_boundary], most)
+        return thinned([document for document in held_out if most and document.one_boundary], most)
     kinds = defaultdict(list)
     for document in held_out if most else ():
         kinds[_kind(document)].append(document)
-    return [document for some in kinds.values() for document in _spread(some, most // len(kinds))]
+    return [document for some in kinds.values() for document in thinned(some, most // len(kinds))]
 
 
 def boundary_error(documents: Sequence[Document], estimates: Iterable[Estimate]) -> float:
