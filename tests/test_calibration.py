@@ -65,6 +65,12 @@ def test_one_odd_text_of_a_small_kind_does_not_set_the_threshold():
     assert threshold_for([Human(1e-9, "few", 0, 200), *humans(30, 0.3, kind="few"), *humans(500, 0.3)], 0.02) > 0.3
 
 
+@pytest.mark.parametrize(("odd", "set_by_them"), [(3, False), (4, True)])
+def test_three_odd_texts_of_one_kind_do_not_set_the_threshold_but_four_do(odd, set_by_them):
+    kind = [Human(1e-9, "small", f"odd {n}", 200) for n in range(odd)] + humans(200, 0.3, kind="small")
+    assert (threshold_for(kind + humans(2000, 0.3), 0.02) < 1e-9) == set_by_them
+
+
 def test_a_rate_picks_a_point_of_the_stored_curve_with_both_error_rates():
     some, mixed = humans(500, kind="polished") + humans(500, 0.4), tuple(np.linspace(1e-4, 0.1, 51))
     stored = Card(model="any", calibration=measured(Calibration(threshold=0.001, mixed_chances=mixed), some, "essays"))

@@ -68,7 +68,7 @@ def _missed(odds: Scores, documents: Sequence[Document], settings: Settings) -> 
     for document, chance in zip(documents, chances, strict=True):
         if not document.all_human:
             forms[document.n_words >= LONG_WORDS, document.spans == [(0, document.n_words)]].append(chance)
-    rates = np.outer((0.75, 1, 1.5, 2), (settings.false_alarms, settings.pooled_false_alarms)).tolist()
+    rates = np.outer((0.8, 1, 1.25), (settings.false_alarms, settings.pooled_false_alarms)).tolist()
     thresholds = np.array([threshold_for(humans, *pair) for pair in rates])
     common = [some for some in forms.values() if len(some) >= MIN_TEXTS]
     return float(np.mean([(np.array(some)[:, None] >= thresholds).mean() for some in common]))

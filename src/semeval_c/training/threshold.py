@@ -19,8 +19,8 @@ LONG_WORDS = 1000
 _RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3)
 # A rate is to hold on other writers too, so a threshold must keep to it with this confidence.
 _CONFIDENCE = 0.8
-# A kind of writer stands alone if this many of its texts may be flagged. With fewer, one odd text would set the
-# threshold, so such kinds are taken as one.
+# Among many kinds of writer, some kind always has a few odd texts, which must not set the threshold for all. So this
+# many may be flagged in each. Kinds too small for that to be within the rate are taken as one.
 _LEAST_ALARMS = 3
 _QUANTILES = 51
 
@@ -49,8 +49,8 @@ def _pieces(humans: Iterable[Human]) -> int:
     return len({human.piece for human in humans})
 
 
-def _holding(humans: Sequence[Human], rate: float) -> float:
-    """The highest threshold whose Clopper-Pearson bound is within `rate`, or else the highest that flags nobody.
+def _holding(humans: Sequence[Human], rate: float, odd: float = 0) -> float:
+    """The highest threshold whose Clopper-Pearson bound is within `rate`, or else the highest that flags `odd` texts.
 
     Texts of one piece are flagged together, so the counts are divided by the alarms in a flagged text's piece.
     """
@@ -61,7 +61,8 @@ def _holding(humans: Sequence[Human], rate: float) -> float:
         squares += 2 * alarms[human.piece] + 1
         alarms[human.piece] += 1
         together = squares / count
-        if not betaincinv(count / together + 1, (len(humans) - count) / together, _CONFIDENCE) <= rate:
+        bound = betaincinv(count / together + 1, (len(humans) - count) / together, _CONFIDENCE)
+        if count > odd and not bound <= rate:
             break
     # Never above a half: a text that is more likely human than not is not reported.
     return min(human.chance, 0.5) * (1 - 1e-6)
@@ -74,7 +75,8 @@ def threshold_for(humans: Sequence[Human], rate: float, pooled_rate: float = 1.0
     alone = [kind for kind in (*kinds, long) if rate * len(kind) >= _LEAST_ALARMS and rate * _pieces(kind) >= 1]
     rest = [human for kind in kinds if kind not in alone for human in kind]
     held = [*alone, rest] if rate * _pieces(rest) >= 1 else alone
-    return min([_holding(humans, min(rate, pooled_rate)), *(_holding(some, rate) for some in held)])
+    each = (_holding(some, rate, min(rate * len(some), _LEAST_ALARMS)) for some in held)
+    return min([_holding(humans, min(rate, pooled_rate)), *each])
 
 
 def measured(

@@ -47,7 +47,7 @@ _DETECTOR = {
     "learning_rate": 2.5e-4,
     "head_rate": 3.0,
     # The rate stays level and the weights are averaged, so that training can go on for as long as it gains.
-    "epochs": 30,
+    "epochs": 13,
     "patience": 5,
     "warmup": 0.005,
     "decay": False,
