@@ -78,10 +78,13 @@ def test_the_learned_folders_notice_a_part_switched_off(name, part, load_pinned)
     assert drift(RELEASED / "learned" / name, model) > 5 * TOLERANCE
 
 
-@pytest.mark.hub
-def test_the_first_bundled_detector_keeps_its_verdicts(load_pinned):
-    stored = json.loads((RELEASED / "detector-2.json").read_text())
-    predictions = load_pinned("detector-2", runtime="torch").predict([row["text"] for row in stored])
+@pytest.mark.parametrize(
+    ("folder", "settings"),
+    [pytest.param("detector-2", {"runtime": "torch"}, marks=pytest.mark.hub), ("detector-small-1", {})],
+)
+def test_a_released_detector_keeps_its_verdicts(folder, settings, load_pinned):
+    stored = json.loads((RELEASED / f"{folder}.json").read_text())
+    predictions = load_pinned(folder, **settings).predict([row["text"] for row in stored])
     assert [(p.verdict, p.machine_found) for p in predictions] == [(row["verdict"], row["found"]) for row in stored]
 
 
