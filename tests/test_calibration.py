@@ -9,6 +9,7 @@ from scipy.special import expit
 from semeval_c import Document, Estimate, SemevalError, Settings
 from semeval_c.decoding.boundary import softmax
 from semeval_c.decoding.calibration import Calibration
+from semeval_c.decoding.chain import Chain
 from semeval_c.decoding.prediction import decode
 from semeval_c.models.card import Card
 from semeval_c.training import chain
@@ -128,3 +129,32 @@ def test_calibration_finds_short_passages_in_long_texts_and_leaves_long_honest_o
     honest = cases(rng, 40, 8000)
     assert flagged(calibration, honest) <= 0.05
     assert flagged(replace(calibration, chain=replace(calibration.chain, length_penalty=0)), honest) > 0.05
+
+
+def test_texts_that_are_easy_to_place_do_not_narrow_the_intervals_of_the_others(monkeypatch):
+    def stepping(count, *, whole):
+        """The evidence steps up clearly, and a few words off the boundary unless all the text is a machine's."""
+        for _ in range(count):
+            label, step = (0, 0) if whole else (30, round(rng.normal(30, 2)))
+            evidence = np.where(np.arange(60) >= step, 4.0, -4.0)
+            document = Document(" ".join(["the"] * 60), label=label, fields={"group": rng.random()})
+            yield document, Estimate(np.ones(61) / 61, evidence=evidence)
+
+    monkeypatch.setattr(chain, "_WHERE", {})
+    rng = np.random.default_rng(0)
+    calibration = calibrate(*zip(*stepping(500, whole=True), *stepping(100, whole=False), strict=True), Passages())
+    intervals = [decode(*case, calibration).interval for case in stepping(200, whole=False)]
+    assert np.mean([low <= 30 <= high for low, high in intervals]) >= 0.87
+
+
+def test_a_clear_passage_does_not_get_a_faint_one_marked_with_it():
+    evidence = np.full(2000, -5.0)
+    evidence[500:650], evidence[1500:1600] = 0.3, 5
+    case = Document(" ".join(["the"] * 2000)), Estimate(np.ones(2001) / 2001, evidence=evidence)
+
+    def starts(doubt):
+        calibration = Calibration(chain=Chain(length_penalty=7, stretch=100, doubt=doubt))
+        return [span.start for span in decode(*case, calibration).spans]
+
+    assert starts(0) == pytest.approx([500, 1500], abs=5)
+    assert starts(4) == pytest.approx([1500], abs=5)

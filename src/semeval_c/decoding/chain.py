@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import Estimate, Probabilities
 from semeval_c.decoding.change_point import Scores, bounded, running_mean
@@ -137,17 +138,23 @@ class Chain:
     joint_weight: float = 1.0
     # The say of the network's own chain, which trusts the evidence's level, in where the first passage starts.
     own_share: float = 0.0
+    # What a passage loses for each unit by which its own stretches fall short of the text's allowance.
+    doubt: float = 0.0
+
+    def _firsts(self, n_words: int) -> NDArray[np.int_]:
+        """Each stretch's first word. It overlaps half of the next."""
+        last = max(n_words - self.stretch, 0)
+        return np.array([*range(0, last, self.stretch // 2), last])
 
     def _stretches(self, estimate: Estimate) -> Scores:
-        """The path's three scores in each stretch, which overlaps half of the next. Nothing happens past the end."""
+        """The path's three scores in each stretch. Nothing happens past the end."""
         level = min(float(np.quantile(_evidence(estimate), 0.25)), 0) if self.centring else 0
         path = Path.of(estimate, self.offset + self.centring * level)
         switches = (path.opening, path.closing) if self.own_switches else (PLAIN_SWITCH + _joints(estimate),) * 2
-        scores = np.zeros((3, length := max(len(path.evidence), self.stretch)))
+        scores = np.zeros((3, max(len(path.evidence), self.stretch)))
         scores[1:] = -_CERTAIN
         scores[:, : len(path.evidence)] = path.evidence, *switches
-        firsts = np.array([*range(0, length - self.stretch, self.stretch // 2), length - self.stretch])
-        return scores[:, firsts[:, None] + np.arange(self.stretch)]
+        return scores[:, self._firsts(len(path.evidence))[:, None] + np.arange(self.stretch)]
 
     def stretches(self, estimates: Sequence[Estimate]) -> list[Scores]:
         """For each text, the log odds of machine text in each stretch. Many texts are solved sooner together."""
@@ -164,6 +171,20 @@ class Chain:
         """The log odds of an all-human text."""
         return self.allowance(len(_evidence(estimate))) - float(self.stretches([estimate])[0].max())
 
+    def _support(self, estimate: Estimate) -> Scores:
+        """For each word, 0 if the next half stretch touches a suspect one, and else less.
+
+        Without it, one clear passage would get every less plain paragraph of a long human text marked with it.
+        """
+        n = len(_evidence(estimate))
+        if not self.doubt:
+            return np.zeros(n)
+        [odds], near = self.stretches([estimate]), np.full(n, -np.inf)
+        for first, own in zip(self._firsts(n), odds, strict=True):
+            words = slice(max(first - self.stretch // 2, 0), first + self.stretch)
+            near[words] = np.maximum(near[words], own)
+        return self.doubt * np.minimum(near - min(odds.max(), self.allowance(n)), 0)
+
     def _at_each_level(self, estimate: Estimate) -> Iterator[tuple[Path, Scores]]:
         """The chain under each pair of the authors' levels, and the log weight of its all-human path.
 
@@ -172,12 +193,13 @@ class Chain:
         values = bounded(_evidence(estimate), _LIMIT)
         n, pairs = len(values), _LEVELS[_LEVELS[:, 1] >= running_mean(values, _PEAK_WORDS).max() - _BELOW_PEAK]
         switch = self.joint_weight * _joints(estimate) - math.log(n)
+        opening = switch + _ANOTHER_PASSAGE + self._support(estimate)
         closing = switch + _CLOSING + _NEAR_AN_END * (np.arange(n) >= n - _LEAST_WORDS)
         for levels in np.array_split(pairs, min(len(pairs) * n // _AT_ONCE + 1, len(pairs))):
             human, machine = levels.T[..., None]
             middle, fit = (machine + human) / 2, human * (values.sum() - human * n / 2) / self.variance
             evidence = (machine - human) * (values - middle) / self.variance
-            yield Path(evidence, switch + _ANOTHER_PASSAGE, closing), fit - (middle / _MIDDLE_SPREAD) ** 2 / 2
+            yield Path(evidence, opening, closing), fit - (middle / _MIDDLE_SPREAD) ** 2 / 2
 
     def starts(self, estimate: Estimate) -> Scores:
         """For each word, the score of the first passage's starting there, against the text's own levels."""

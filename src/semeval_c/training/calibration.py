@@ -9,12 +9,13 @@ import numpy as np
 
 from semeval_c.decoding.boundary import COVERAGE, Estimate, Probabilities, log_loss, quantile, with_human_odds
 from semeval_c.decoding.calibration import MIN_TEXTS, Calibration
+from semeval_c.decoding.chain import Chain
 from semeval_c.files.splits import thinned
 from semeval_c.models.base import Model, buffers
 from semeval_c.models.settings import Settings
 from semeval_c.progress import log
 from semeval_c.text.document import Document
-from semeval_c.training.chain import Case, fit_chain
+from semeval_c.training.chain import LEAST_TEXTS, Case, by_form, fit_starts, fit_stretches
 from semeval_c.training.split import is_left_out
 from semeval_c.training.threshold import Human, measured, threshold_for, with_misses
 
@@ -48,22 +49,33 @@ def _fit_tail(cases: Sequence[tuple[Probabilities, int]]) -> float:
     return float(_TAILS[enough.argmax() if enough.any() else -1])
 
 
-def _fit_where(calibration: Calibration, cases: Sequence[Case]) -> Calibration:
-    """The temperature and prior with the least log loss, then tails that make intervals hold 90% of labels."""
-    if len(cases) < MIN_TEXTS:
+def _fit_where(calibration: Calibration, forms: Sequence[Sequence[Case]]) -> Calibration:
+    """The temperature and prior with the least log loss, then tails that hold 90% of the labels in each of `forms`."""
+    documents = [document for some in forms for document, _ in some]
+    if len(documents) < MIN_TEXTS:
         return calibration
-    starts = [calibration.raw_starts(estimate) for _, estimate in cases]
+    starts = [[(e, calibration.raw_starts(e), d.gold) for d, e in some] for some in forms]
 
-    def under(candidate: Calibration) -> list[tuple[Probabilities, int]]:
-        return [(candidate.where(e, own), d.gold) for (d, e), own in zip(cases, starts, strict=True)]
+    def under(candidate: Calibration) -> list[list[tuple[Probabilities, int]]]:
+        return [[(candidate.where(estimate, own), gold) for estimate, own, gold in some] for some in starts]
 
-    positions = (None, _fit_position([document for document, _ in cases]))
-    candidates = [replace(calibration, temperature=t, position=p) for p in positions for t in _TEMPERATURES]
-    best = min(candidates, key=lambda candidate: sum(log_loss(*case) for case in under(candidate)))
-    tail = _fit_tail(placed := under(best))
+    def loss(candidate: Calibration) -> float:
+        return sum(sum(log_loss(*case) for case in some) / len(some) for some in under(candidate))
+
+    positions = (None, _fit_position(documents))
+    best = min((replace(calibration, temperature=t, position=p) for p in positions for t in _TEMPERATURES), key=loss)
+    tail, placed = min(map(_fit_tail, under(best))), [case for some in under(best) for case in some]
     mae = np.mean([abs(quantile(p, 0.5) - gold) for p, gold in placed])
     width = np.median([quantile(p, 1 - tail) - quantile(p, tail) for p, _ in placed])
     return replace(best, tail=tail, mae=round(float(mae), 2), width=float(width))
+
+
+def _fit_passages(calibration: Calibration, chain: Chain, mixed: Sequence[Case]) -> Calibration:
+    """On the texts that are found, if they are enough: only those are marked, and they are placed too surely."""
+    found = [case for case in mixed if calibration.distribution(case[1])[-1] < calibration.threshold]
+    cases = found if len(found) >= LEAST_TEXTS else mixed
+    forms = [thinned(some, _MOST_PLACED) for some in by_form(cases)]
+    return _fit_where(replace(calibration, chain=fit_starts(chain, cases)), forms)
 
 
 def _fit_whether(calibration: Calibration, cases: Sequence[Case], settings: Settings, measured_on: str) -> Calibration:
@@ -91,15 +103,16 @@ def calibrate(
 ) -> Calibration:
     """From a model's estimates of held-out texts, as it read them. Too few texts leave a part uncalibrated."""
     settings, cases = settings or Settings(), list(zip(documents, estimates, strict=True))
-    calibration = Calibration(chain=fit_chain(cases, settings) if settings.learns_passages else None)
-    placed = [(d, e) for d, e in cases if not d.all_human and (calibration.chain or d.one_boundary)]
-    calibration = _fit_where(calibration, thinned(placed, _MOST_PLACED))
+    calibration = Calibration(chain=fit_stretches(cases, settings) if settings.learns_passages else None)
     humans = [document for document in documents if document.all_human]
     strangers = any(is_left_out(document, settings) for document in humans)
-    if not strangers and len(humans) < MIN_TEXTS:
-        return calibration
-    texts = f"human texts of {'kinds left out' if strangers else 'the kinds trained on'}, which set the threshold"
-    return _fit_whether(calibration, cases, settings, texts)
+    if strangers or len(humans) >= MIN_TEXTS:
+        texts = f"human texts of {'kinds left out' if strangers else 'the kinds trained on'}, which set the threshold"
+        calibration = _fit_whether(calibration, cases, settings, texts)
+    mixed = [(document, estimate) for document, estimate in cases if not document.all_human]
+    if calibration.chain:
+        return _fit_passages(calibration, calibration.chain, mixed)
+    return _fit_where(calibration, [thinned([case for case in mixed if case[0].one_boundary], _MOST_PLACED)])
 
 
 def _sample(documents: Sequence[Document], settings: Settings) -> list[Document]:

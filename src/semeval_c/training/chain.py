@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from semeval_c.decoding.boundary import Estimate, ranked_probability_score, softmax
+from semeval_c.decoding.boundary import Estimate, softmax
 from semeval_c.decoding.calibration import MIN_TEXTS
 from semeval_c.decoding.chain import Chain
 from semeval_c.decoding.change_point import Scores
@@ -25,12 +25,12 @@ _WHETHER = {
     "offset": (-1.0, 1.0, 2.0),
     "centring": (0.25, 0.5, 0.75),
 }
-_WHERE = {"variance": (4.0, 7.0, 20.0), "joint_weight": (0.6, 1.4), "own_share": (0.25, 0.5)}
+_WHERE = {"own_share": (0.25, 0.5), "doubt": (1.0, 4.0), "variance": (4.0, 7.0, 20.0), "joint_weight": (0.6, 1.4)}
 # A choice among settings takes this many texts, and a gain of this share of the loss. Less would be chance.
-_LEAST_TEXTS, _LEAST_GAIN = 100, 0.02
-_MOST_PLACED, _TOGETHER = 700, 128
-# A boundary this many words off is simply wrong.
-_WORST_ERROR = 50
+LEAST_TEXTS, _LEAST_GAIN = 100, 0.02
+_MOST_OF_A_FORM, _TOGETHER = 250, 128
+# A boundary this many words off is simply wrong. An early one marks a person's words, which costs more.
+_WORST_ERROR, _EARLY_COST = 50, 2
 _TAIL = 0.1
 
 
@@ -58,7 +58,7 @@ def _length_penalty(chain: Chain, humans: Sequence[tuple[Document, Scores]]) -> 
         rise = _tail_mean([odds.max() for _, odds in long]) - _tail_mean(np.concatenate([odds for _, odds in long]))
         return rise / float(np.mean([math.log(n / chain.stretch) for n, _ in long]))
     strongest = [odds.max() for _, odds in humans]
-    return _tail_mean(strongest) - float(np.quantile(strongest, 1 - _TAIL)) if len(humans) >= _LEAST_TEXTS else 1.0
+    return _tail_mean(strongest) - float(np.quantile(strongest, 1 - _TAIL)) if len(humans) >= LEAST_TEXTS else 1.0
 
 
 def _missed(odds: Scores, documents: Sequence[Document], settings: Settings) -> float:
@@ -74,18 +74,39 @@ def _missed(odds: Scores, documents: Sequence[Document], settings: Settings) -> 
     return float(np.mean([(np.array(some)[:, None] >= thresholds).mean() for some in common]))
 
 
-def _misplaced(chain: Chain, cases: Sequence[Case]) -> float:
-    starts = [(chain.starts(estimate), document.gold) for document, estimate in cases]
-    return min(
-        sum(min(ranked_probability_score(softmax(own / temperature), gold), _WORST_ERROR) for own, gold in starts)
-        for temperature in (1, 1.5, 2.25)
-    )
+def by_form(cases: Sequence[Case]) -> list[Sequence[Case]]:
+    """The mixed texts of each common form, or else all as one. In one pool, the easy forms would hide the others."""
+    forms = defaultdict(list)
+    for d, estimate in cases:
+        form = d.n_words >= LONG_WORDS, d.gold == 0, d.one_boundary, d.fields.get("real_joint") is False
+        forms[form].append((d, estimate))
+    return [some for some in forms.values() if len(some) >= LEAST_TEXTS] or [cases]
 
 
-def fit_chain(cases: Sequence[Case], settings: Settings) -> Chain:
-    """The reading that misses the fewest texts at the threshold, and then places their first passages best."""
+def _error(starts: Scores, gold: int) -> float:
+    """The ranked probability score, in words."""
+    below = softmax(starts).cumsum()
+    return min(_EARLY_COST * np.square(below[:gold]).sum() + np.square(1 - below[gold:]).sum(), _WORST_ERROR)
+
+
+def fit_starts(chain: Chain, cases: Sequence[Case]) -> Chain:
+    """The reading that places these texts' first passages best. Each form of text counts the same."""
+    forms = [thinned(some, _MOST_OF_A_FORM) for some in by_form(cases)]
+
+    def misplaced(chain: Chain) -> float:
+        starts = [[(chain.starts(estimate), document.gold) for document, estimate in some] for some in forms]
+        return min(
+            sum(float(np.mean([_error(own / temperature, gold) for own, gold in some])) for some in starts)
+            for temperature in (1, 1.5, 2.25)
+        )
+
+    return _best(chain, _WHERE if len(cases) >= LEAST_TEXTS else {}, misplaced)
+
+
+def fit_stretches(cases: Sequence[Case], settings: Settings) -> Chain:
+    """The reading that misses the fewest texts at the threshold."""
     documents, mixed = [document for document, _ in cases], [case for case in cases if not case[0].all_human]
-    enough = min(len(mixed), len(cases) - len(mixed)) >= _LEAST_TEXTS
+    enough = min(len(mixed), len(cases) - len(mixed)) >= LEAST_TEXTS
 
     @cache
     def fitted(chain: Chain) -> tuple[Chain, float]:
@@ -105,6 +126,4 @@ def fit_chain(cases: Sequence[Case], settings: Settings) -> Chain:
         chain = _best(chain, {"length_penalty": [round(more * penalty, 4) for more in (1.5, 2)]}, missed)
         return chain, missed(chain)
 
-    chain = fitted(_best(Chain(), _WHETHER if enough else {}, lambda chain: fitted(chain)[1]))[0]
-    some = thinned(mixed, _MOST_PLACED)
-    return _best(chain, _WHERE if len(mixed) >= _LEAST_TEXTS else {}, lambda chain: _misplaced(chain, some))
+    return fitted(_best(Chain(), _WHETHER if enough else {}, lambda chain: fitted(chain)[1]))[0]
