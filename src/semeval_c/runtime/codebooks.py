@@ -6,22 +6,17 @@ import torch
 from torch import Tensor, nn
 
 # The commonest tokens are kept best: up to which rank, and how many values share a byte.
-_TIERS = ((2000, 2), (8000, 4), (sys.maxsize, 12))
+_TIERS = ((2000, 2), (8000, 4), (20_000, 12), (sys.maxsize, 32))
 _CODES, _ROUNDS, _SAMPLE = 256, 15, 100_000
 
 
-def _nearest(runs: Tensor, book: Tensor) -> Tensor:
-    return torch.cat([torch.cdist(some, book).argmin(1) for some in runs.split(_SAMPLE)])
+def _coded(runs: Tensor) -> tuple[Tensor, Tensor]:
+    """A codebook from k-means on a sample, and each run's code."""
+    from sklearn.cluster import KMeans
 
-
-def _codebook(runs: Tensor) -> Tensor:
-    """By k-means, on a sample."""
     sample = runs[torch.randperm(len(runs), generator=torch.Generator().manual_seed(0))[:_SAMPLE]]
-    book = sample[:_CODES]
-    for _ in range(_ROUNDS):
-        codes = _nearest(sample, book)[:, None].expand_as(sample)
-        book = book.scatter_reduce(0, codes, sample, "mean", include_self=False)
-    return book
+    means = KMeans(min(_CODES, len(sample)), max_iter=_ROUNDS, random_state=0).fit(sample.numpy())
+    return torch.from_numpy(means.cluster_centers_), torch.from_numpy(means.predict(runs.numpy()))
 
 
 class _Tier(nn.Module):
@@ -30,8 +25,8 @@ class _Tier(nn.Module):
         self.first, self.width = first, rows.shape[1]
         self.centre, self.spread = rows.mean(0), rows.std(0, correction=0) + 1e-9
         runs = nn.functional.pad((rows - self.centre) / self.spread, (0, -self.width % run)).reshape(-1, run)
-        self.book = _codebook(runs)
-        self.codes = _nearest(runs, self.book).reshape(len(rows), -1).to(torch.uint8)
+        self.book, codes = _coded(runs)
+        self.codes = codes.reshape(len(rows), -1).to(torch.uint8)
 
     def forward(self, ranks: Tensor, earlier: Tensor | None) -> Tensor:
         """This tier's rows from its first rank on, and the `earlier` tiers' before it."""
@@ -47,7 +42,7 @@ class CodedEmbedding(nn.Module):
     def __init__(self, embedding: nn.Embedding, counts: Tensor) -> None:
         super().__init__()
         order = counts.argsort(descending=True, stable=True)
-        self.ranks, rows, first = order.argsort().int(), embedding.weight.detach()[order], 0
+        self.ranks, rows, first = order.argsort().int(), embedding.weight.detach().float().cpu()[order], 0
         self.tiers = nn.ModuleList()
         for end, run in _TIERS:
             if len(some := rows[first:end]):

@@ -14,6 +14,7 @@ from semeval_c.models.nn.heads import HEADS
 from semeval_c.models.nn.network import Network
 from semeval_c.models.nn.phrase_counts import TokenCues
 from semeval_c.models.nn.windowing import read_in_windows
+from semeval_c.runtime.codebooks import CodedEmbedding
 from semeval_c.runtime.devices import cast_parameters, compute_dtype, mixed_precision
 from semeval_c.text.subwords import SHAPES
 
@@ -57,6 +58,14 @@ class EncoderNetwork(Network):
         if settings.rank:
             cast_parameters(self.model, self.dtype)  # Once, where mixed precision would convert them at every step.
             lora.adapt(self.model, settings.rank)
+
+    def code_embeddings(self, ids: Tensor) -> None:
+        """Round them now as `int4` will store them, so that training allows for it. `ids` show which are common."""
+        embedding = self.model.get_input_embeddings().requires_grad_(False)
+        counts = ids.bincount(minlength=embedding.num_embeddings)
+        counts[[*self.backbone.wrapping[0], *self.backbone.wrapping[1]]] = len(ids)
+        self.coded = CodedEmbedding(embedding, counts)
+        embedding.weight.copy_(self.coded(torch.arange(len(counts))))
 
     def finish(self) -> None:
         """Mixed precision would convert the weights again for every text."""

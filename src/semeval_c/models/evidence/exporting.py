@@ -1,6 +1,6 @@
 """From a fine-tuned model's networks to the folder of graphs that `exported.py` runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,6 @@ from semeval_c.models.base import Model
 from semeval_c.models.evidence.exported import BACKBONE, HEAD, READING, TOKENIZER, cues
 from semeval_c.models.evidence.recipes import FineTuningSettings
 from semeval_c.models.nn import lora
-from semeval_c.runtime.codebooks import CodedEmbedding
 from semeval_c.runtime.devices import resolve_device
 from semeval_c.runtime.export import export, quantize, quantize_to_int4, wants_onnx
 from semeval_c.runtime.graphs import cached, exported
@@ -22,11 +21,8 @@ from semeval_c.runtime.outliers import rescale, sample_text
 from semeval_c.text.document import Document
 
 
-def write_graphs(model: Any, folder: Path, texts: Sequence[Document] = ()) -> None:
-    """It changes the networks for good: they go to the CPU in fp32, with their LoRA merged.
-
-    For `int4`, `texts` show which tokens are common.
-    """
+def write_graphs(model: Any, folder: Path) -> None:
+    """It changes the networks for good: they go to the CPU in fp32, with their LoRA merged."""
     network = model.network.cpu().float().eval()
     members, first = network.members, network.members[0]
     before, after = first.backbone.wrapping
@@ -47,12 +43,8 @@ def write_graphs(model: Any, folder: Path, texts: Sequence[Document] = ()) -> No
         return [torch.cat([m.head.output(m.in_context(states[n : n + 1], own, mask)) for n, m in enumerate(members)])]
 
     if int4 := model.settings.packed and model.settings.int4:
-        read = torch.cat([example.inputs["ids"] for example in model.encode(texts)])
         for member in members:
-            embedding = member.model.get_input_embeddings()
-            counts = read.bincount(minlength=embedding.num_embeddings)
-            counts[[*before, *after]] = len(read)
-            member.model.set_input_embeddings(CodedEmbedding(embedding, counts))
+            member.model.set_input_embeddings(member.coded)
     if model.settings.in_int8:
         [sample] = model.encode([Document(sample_text())])
         ids = torch.tensor([[*before, *sample.inputs["ids"][: first.window], *after]])

@@ -70,6 +70,10 @@ class FineTuned(NeuralModel[FineTuningSettings]):
 
     def prepare(self, data: TrainingData) -> Sampler:
         settings = self.settings
+        if settings.packed and settings.int4:
+            ids = torch.cat([example.inputs["ids"] for example in self.encode(thinned(data.train, _COUNTED_TEXTS))])
+            for member in self.network.members:
+                member.code_embeddings(ids)
         rng, glued = Random(self.card.seed), items(settings.glued)
         documents = [with_typos(d, rng) if rng.random() < settings.typos else d for d in data.train]
         domains = [str(document.fields.get("domain")) for document in documents]
@@ -95,7 +99,7 @@ class FineTuned(NeuralModel[FineTuningSettings]):
         super().fit(data)
         if self.settings.packed or (self.settings.runtime == "onnx" and self.torch_device.type == "cpu"):
             self.packing = TemporaryDirectory()
-            write_graphs(self, folder := Path(self.packing.name), thinned(data.train, _COUNTED_TEXTS))
+            write_graphs(self, folder := Path(self.packing.name))
             self.graphs = Graphs(folder, self.settings)
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
