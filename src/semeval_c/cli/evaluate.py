@@ -108,7 +108,7 @@ def convert(
     is_machine: Annotated[str | None, _column("With --text: 1 if a machine wrote it all, 0 if a human did.")] = None,
     human: Annotated[str | None, _column("The human opening.")] = None,
     machine: Annotated[str | None, _column("With --human: the machine's continuation.")] = None,
-    sentences: Annotated[str | None, _column("Sentences or [sentence, label] pairs, listed or one a row.")] = None,
+    sentences: Annotated[str | None, _column("Sentences or (sentence, label) pairs, listed or one a row.")] = None,
     sentence_labels: Annotated[str | None, _column("With --sentences: 0 for a human's, 1 for a machine's.")] = None,
     id_column: Annotated[
         str | None, typer.Option("--id", metavar="COL", help="By default id, or else the text's number.")
