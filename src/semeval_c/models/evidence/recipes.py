@@ -62,7 +62,7 @@ _SMALL = {
     "int4": True,
     "draws": 0.08,
     "learning_rate": 3e-4,
-    "epochs": 9,
+    "epochs": 8,
     "warmup": 0.01,
     "average_epochs": 0.75,
     "teacher": "detector",
