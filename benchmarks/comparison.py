@@ -51,14 +51,14 @@ def _wins(comparison: Comparison, system: str) -> str:
     """The files on which a paired interval puts it ahead of the first system."""
 
     def ahead(row: Result, name: str, sign: int) -> bool:
+        if name == "mae" and row["kind"] != "boundary":
+            return False
         paired = row.get(f"{name}_difference")
         return paired is not None and min(sign * end for end in paired["interval"]) > 0
 
     rows = [row for row in comparison.results if row["system"] == system]
     files = {
-        heading: [
-            f"`{row['domain']}`" for row in rows if ahead(row, name, sign) and (sign > 0 or row["kind"] == "boundary")
-        ]
+        heading: [f"`{row['domain']}`" for row in rows if ahead(row, name, sign)]
         for name, (heading, _, sign) in MEASURES.items()
     }
     return "; ".join(f"{', '.join(names)} ({heading})" for heading, names in files.items() if names) or "none"
@@ -82,7 +82,8 @@ def main() -> None:
     rows = [([f"`{mean['system']}`"], mean) for mean in comparison.means if mean["system"] in models]
     means = tabulate("Mean over files", ["system"], cells, rows)
     publish("comparison", [means, _against_first("less `detector`", comparison, [*MEASURES])])
-    publish("helped", [_against_first("gain from adding", with_rivals_scores(comparison), [*MEASURES][:2])])
+    joined = with_rivals_scores(comparison)
+    publish("helped", [_against_first("gain from adding", joined, ["auroc", "detection_rate_at_1"])])
 
 
 if __name__ == "__main__":
