@@ -45,18 +45,13 @@ def _row(name: str, pairs: Pairs) -> list[str]:
 
 
 def _rehearsal(pairs: Pairs) -> Iterator[list[str]]:
-    for ending, temperatures in (("", (0.6, 0.8, 1.0)), (", at 0.6", (0.6,))):
-        for domain in ("peer reviews", "student essays"):
-            wanted = [(domain, temperature) for temperature in temperatures]
-            own = [p for p in pairs if tuple(map(p[0].document.fields.get, ("domain", "temperature"))) in wanted]
-            yield _row(f"rehearsal {domain.split()[1]}{ending}", own)
+    for domain in ("peer reviews", "student essays"):
+        yield _row(f"rehearsal {domain.split()[1]}", [p for p in pairs if p[0].document.fields["domain"] == domain])
 
 
-def table(dev: Pairs, rehearsal: Pairs, corpus: dict[str, Pairs], others: dict[str, Pairs]) -> Table:
-    means = [number(fmean(column), 1) for column in zip(*map(_errors, corpus.values()), strict=True)]
-    rows = [_row("dev", dev), *_rehearsal(rehearsal), *(_row(f"`{name}`", own) for name, own in corpus.items())]
-    rows += [[f"mean of those {len(corpus)}", MISSING, *means, *[MISSING] * 4]]
-    return Table("Transfer", COLUMNS, [*rows, *(_row(name, own) for name, own in others.items())])
+def table(dev: Pairs, rehearsal: Pairs, others: dict[str, Pairs]) -> Table:
+    rows = [_row("dev", dev), *_rehearsal(rehearsal), *(_row(name, own) for name, own in others.items())]
+    return Table("Transfer", COLUMNS, rows)
 
 
 def main() -> None:
@@ -80,8 +75,8 @@ def main() -> None:
         whole(find(arguments.data, official.DEV.name)),
         answered(TestSide(arguments.data, None)("rehearsal")),
     )
-    corpus = {name: answered(side(name)) for name in FILES}
-    publish("transfer", [table(dev, rehearsal, corpus, {path.stem: whole(path) for path in arguments.files})])
+    corpus = {f"`{name}`": answered(side(name)) for name in FILES}
+    publish("transfer", [table(dev, rehearsal, corpus | {path.stem: whole(path) for path in arguments.files})])
 
 
 if __name__ == "__main__":

@@ -88,6 +88,7 @@ class FineTuningSettings(TrainingSettings):
     # Tokens read at once. A longer text is covered by windows that overlap by a quarter.
     window: Annotated[int, Field(ge=8)] = 320
     # One `boundary`; one with a `gate` that says whether there is any; or any number of `passages`.
+    # The gate reads the mean evidence: a sum would find some in any long text.
     head: Literal["boundary", "gate", "passages"] = "boundary"
     # What the head's learning rate is multiplied by.
     head_rate: PositiveFloat = 10.0
