@@ -1,4 +1,4 @@
-"""The headline of the rivals' comparison, and whether a rival's score would help ours, written into the manual.
+"""The headline of the rivals' comparison, written into the manual, and whether a rival's score would help ours.
 
 After `semeval-c compare` with the same files and limit, every answer comes from the cache.
 """
@@ -83,7 +83,7 @@ def main() -> None:
     means = tabulate("Mean over files", ["system"], cells, rows)
     publish("comparison", [means, _against_first("less `detector`", comparison, [*MEASURES])])
     joined = with_rivals_scores(comparison)
-    publish("helped", [_against_first("gain from adding", joined, ["auroc", "detection_rate_at_1"])])
+    _against_first("gain from adding", joined, ["auroc", "detection_rate_at_1"]).show()
 
 
 if __name__ == "__main__":

@@ -94,7 +94,7 @@ def rows(side: TestSide) -> Iterator[tuple[str, str, Texts, Measure]]:
     mae, honest = _measured("mae", ".1f"), side.honest()
     yield "all the human texts below", "flagged", [d for texts in honest.values() for d in texts], found
     for name, texts in honest.items():
-        yield f"`{name}`: {WRITERS[name]}", "flagged", texts, found
+        yield f"`{name}`", "flagged", texts, found
     placed = {where: side("passages", position=position) for position, where in POSITIONS.items()}
     for where, texts in placed.items():
         yield f"`passages`, {where}", "found", texts, found
@@ -102,7 +102,7 @@ def rows(side: TestSide) -> Iterator[tuple[str, str, Texts, Measure]]:
     yield "`long`: 100 words in 2,000", "found", side("long"), found
     four = [document for name in DOMAINS for document in side(name)]
     for name, cell in (("found", found), ("MAE", mae), ("in the 90% interval", covered)):
-        yield ", ".join(f"`{name}`" for name in DOMAINS), name, four, cell
+        yield "four domains", name, four, cell
     for name in ("recent", "fiction"):
         yield f"`{name}`, all by a machine", "found", side(name, made="whole"), found
         yield f"`{name}`, mixed", "found", side(name, made="splice"), found
