@@ -4,7 +4,7 @@ Its weight is the best on the corpus's calibration side, and the errors are thos
 """
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,18 +14,22 @@ from domains import FILES
 from semeval_c import Document, Prediction, load, read_documents
 from semeval_c.cli.running import running
 from semeval_c.decoding.boundary import median, pool
+from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.bootstrap import Ratio, macro_average
 from semeval_c.evaluation.report.tables import Table, number, with_interval
+from semeval_c.evaluation.tally import tally
 from semeval_c.files.splits import thinned
 
 WEIGHTS = (0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5)
 
 
-def errors(ours: Sequence[Prediction], theirs: Sequence[Prediction], weight: float) -> Ratio:
+def errors(ours: Sequence[Prediction], labels: Iterable[int]) -> Ratio:
+    return tally([Gold.of(own.document) for own in ours], list(map(Answer, labels))).parts["mae"][0]
+
+
+def pooled_errors(ours: Sequence[Prediction], theirs: Sequence[Prediction], weight: float) -> Ratio:
     pairs = zip(ours, theirs, strict=True)
-    labels = [median(pool([one.probabilities, other.probabilities], [1, weight])) for one, other in pairs]
-    texts = [prediction.document for prediction in ours]
-    return Ratio(np.abs(np.subtract(labels, [text.gold for text in texts])), [text.group for text in texts])
+    return errors(ours, (median(pool([one.probabilities, other.probabilities], [1, weight])) for one, other in pairs))
 
 
 def main() -> None:
@@ -38,11 +42,12 @@ def main() -> None:
     continued = [text for text in mixed if text.one_boundary and 0 < text.gold < text.n_words]
     names, side = (*FILES, "rehearsal"), TestSide(arguments.data, arguments.texts)
     samples: list[list[Document]] = [thinned(continued, 4 * arguments.texts), *map(side, names)]
-    (held_out, *ours), rows = map(load("detector").predict, samples), []
+    held_out, *ours = map(load("detector").predict, samples)
+    alone, rows = [errors(file, (own.label for own in file)) for file in ours], []
     for model in arguments.models:
         their_held_out, *theirs = map(load(model).predict, samples)
-        weight = WEIGHTS[np.argmin([errors(held_out, their_held_out, weight).value for weight in WEIGHTS])]
-        alone, both = ([errors(*pair, own) for pair in zip(ours, theirs, strict=True)] for own in (0, weight))
+        weight = WEIGHTS[np.argmin([pooled_errors(held_out, their_held_out, weight).value for weight in WEIGHTS])]
+        both = [pooled_errors(*pair, weight) for pair in zip(ours, theirs, strict=True)]
         change = macro_average(both, alone)
         cells = [f"{number(one.value, 1)} to {number(other.value, 1)}" for one, other in zip(alone, both, strict=True)]
         rows.append([model, f"{weight:g}", with_interval(change.mean, change.interval, "+.1f"), *cells])

@@ -22,14 +22,10 @@ COLUMNS = ["texts", "rows", "middle word", "MAE", "adapted", "expected", "unfami
 Pairs = Sequence[tuple[Prediction, Prediction]]
 
 
-def _errors(pairs: Pairs) -> list[float]:
-    """The middle word's, the plain answers' and the adapted ones'."""
-    labels = [(plain.document.gold, plain.document.n_words // 2, plain.label, other.label) for plain, other in pairs]
-    return [fmean(abs(row[0] - row[column]) for row in labels) for column in (1, 2, 3)]
-
-
 def _row(name: str, pairs: Pairs) -> list[str]:
-    plain, (middle, _, adapted) = [prediction for prediction, _ in pairs], _errors(pairs)
+    plain = [prediction for prediction, _ in pairs]
+    middle = fmean(abs(p.document.gold - p.document.n_words // 2) for p in plain)
+    adapted = fmean(abs(p.document.gold - p.label) for _, p in pairs)
     result, told = measure([Gold.of(p.document) for p in plain], [p.label for p in plain]), trust([*map(doubts, plain)])
     return [
         name,
