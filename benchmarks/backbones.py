@@ -17,11 +17,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
 from semeval_c import Document, read_documents
+from semeval_c.backbones.cache import Array
+from semeval_c.backbones.language_model import SCORES, LanguageModel
 from semeval_c.cli.running import running
 from semeval_c.evaluation.report.tables import Table
 from semeval_c.files import official
-from semeval_c.runtime.cache import Array
-from semeval_c.runtime.language_model import SCORES, LanguageModel
 from semeval_c.text.subwords import tokenize
 
 # Each one's layer, and whether it gives token scores.

@@ -30,7 +30,7 @@ def _longformer(padded: bool, device: str | None) -> Predictor:
     import torch
     import transformers
 
-    from semeval_c.runtime.devices import resolve_device
+    from semeval_c.backbones.devices import resolve_device
 
     transformers.logging.set_verbosity_error()
     tokenizer = transformers.AutoTokenizer.from_pretrained("FacebookAI/roberta-base")
@@ -72,8 +72,8 @@ def matrix_rate(int8: bool) -> float:
     """Operations a second in a large dense layer on every core, in the faster of torch and ONNX Runtime."""
     import torch
 
-    from semeval_c.runtime.export import export, quantize
-    from semeval_c.runtime.graphs import Graph, cores, on_all_cores
+    from semeval_c.backbones.export import export, quantize
+    from semeval_c.backbones.graphs import Graph, cores, on_all_cores
 
     layer, rows = torch.nn.Linear(WIDTH, WIDTH, bias=False).requires_grad_(False), torch.rand(cores(), WIDTH, WIDTH)
     with TemporaryDirectory() as scratch:
@@ -88,7 +88,7 @@ def matrix_rate(int8: bool) -> float:
 
 def operations(folder: Path, documents: Sequence[Document]) -> float:
     """For each text, those that the backbones' dense layers need to read every token once."""
-    from semeval_c.runtime.backbones import Pretrained
+    from semeval_c.backbones.pretrained import Pretrained
 
     card, total = read_card(folder), 0
     depths = items(str(card.settings.get("layer", card.settings.get("backbone_layers", ""))))

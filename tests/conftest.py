@@ -13,14 +13,14 @@ import pytest
 import telltale
 import toys
 from hypothesis import settings
+from toy_hub import hub  # noqa: F401  A fixture.
 
 from semeval_c import version
 from semeval_c.cli.main import main
 from semeval_c.models import registry
 from semeval_c.progress import log
 
-ROOT = Path(__file__).parent.parent
-REAL_DATA = Path(os.environ.get("SEMEVAL_C_DATA") or ROOT.parent / "shared" / "data")
+REAL_DATA = Path(os.environ.get("SEMEVAL_C_DATA") or toys.ROOT.parent / "shared" / "data")
 PLUGIN = """
 import numpy as np
 import semeval_c

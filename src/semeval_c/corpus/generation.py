@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
+from semeval_c.backbones.cache import Array, Cache
+from semeval_c.backbones.devices import compute_dtype, resolve_device
+from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.corpus.mixing import Cut, human_part, opening
 from semeval_c.errors import UsageError
 from semeval_c.files.jsonl import id_key
 from semeval_c.files.writing import digest
-from semeval_c.runtime.backbones import Pretrained
-from semeval_c.runtime.cache import Array, Cache
-from semeval_c.runtime.devices import compute_dtype, resolve_device
 from semeval_c.text.document import Document
 from semeval_c.text.normalize import encodable
 from semeval_c.text.subwords import PLAIN_TEXT
@@ -48,7 +48,7 @@ class Generator:
         capacity = self.backbone.capacity(_MOST_POSITIONS)
         self.new_tokens = min(sampling.max_new_tokens, capacity // 2)
         self.prompt_tokens = capacity - self.new_tokens
-        code = code_version("corpus/generation.py", "runtime/backbones.py")
+        code = code_version("corpus/generation.py", "backbones/pretrained.py")
         self.cache = Cache("continuations", code, self.backbone.revision, asdict(sampling), self.device.type)
 
     @cached_property

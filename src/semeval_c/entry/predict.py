@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from semeval_c.backbones.cache import Cache
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.files.jsonl import read_documents, write_rows
 from semeval_c.models.base import Model, buffers, is_main_process, process_count
 from semeval_c.models.identity import answers_identity
 from semeval_c.progress import log, track
-from semeval_c.runtime.cache import Cache
 from semeval_c.text.document import Document
 from semeval_c.training.adaptation import adapted, parts
 from semeval_c.version import code_version
@@ -34,7 +34,7 @@ def _in_every_process(fact: bool, device: str | None) -> bool:
         return fact
     from accelerate.utils import gather_object
 
-    from semeval_c.runtime.devices import processes
+    from semeval_c.backbones.devices import processes
 
     processes(device)
     return all(gather_object([fact]))

@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from semeval_c.backbones.cache import Cache
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation import answers
@@ -22,7 +23,6 @@ from semeval_c.models.folder import BUNDLED
 from semeval_c.models.registry import create
 from semeval_c.models.settings import items
 from semeval_c.progress import log, track
-from semeval_c.runtime.cache import Cache
 from semeval_c.text.document import Document
 from semeval_c.training.pipeline import delete_checkpoints, recipe, train_on
 

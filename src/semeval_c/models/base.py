@@ -141,7 +141,7 @@ class Model(ABC, Generic[S]):
             return self.checked(documents, self.estimate(documents))
         from accelerate.utils import gather_object
 
-        from semeval_c.runtime.devices import processes
+        from semeval_c.backbones.devices import processes
 
         with processes(self.device).split_between_processes(documents) as share:
             return self.checked(documents, gather_object(self.estimate(share) if share else []))

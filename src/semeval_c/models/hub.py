@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
+from semeval_c.backbones.hub import from_hub
 from semeval_c.errors import DataError, SetupError, first_line
 from semeval_c.models.rivals.names import holds_classifier
-from semeval_c.runtime.hub import from_hub
 
 _CONFIG = "config.json"
 

@@ -16,7 +16,7 @@ _numbers: dict[type, int] = {}
 
 def model_code(name: str) -> str:
     """Changes with our code, from a text to its answer, and with that of a model of one's own."""
-    ours = code_version("text", "decoding", "runtime", "models")
+    ours = code_version("text", "decoding", "backbones", "models")
     if name in MODELS or not known_name(name):  # One of ours is not imported for this, which would take seconds.
         return ours
     kinds = [c for c in model_type(name).__mro__ if issubclass(c, Model) and not c.__module__.startswith("semeval_c.")]

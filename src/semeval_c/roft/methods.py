@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from semeval_c.backbones.cache import Array, Cache
 from semeval_c.decoding.boundary import by_nearest_start
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import UsageError
@@ -21,7 +22,6 @@ from semeval_c.models.roft.classifier import PassageClassifier, fit_linear
 from semeval_c.models.roft.embedding_lr import ROBERTA, SENTENCE_ROBERTA
 from semeval_c.models.roft.perplexity import DISTILGPT2, GPT2
 from semeval_c.models.settings import Overridable, items
-from semeval_c.runtime.cache import Array, Cache
 from semeval_c.text.document import Document
 from semeval_c.training.pipeline import recipe
 from semeval_c.version import code_version

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from semeval_c.backbones.cache import Array
 from semeval_c.errors import DataError
 from semeval_c.evaluation.bootstrap import mean_interval, paired_difference
 from semeval_c.evaluation.cross_validation import quietly
@@ -16,7 +17,6 @@ from semeval_c.progress import log, track
 from semeval_c.roft import tuning
 from semeval_c.roft.generated import generate_passages
 from semeval_c.roft.methods import PAPER_CLASSIFIERS, SEED, Labelled, Method, StudySettings, methods
-from semeval_c.runtime.cache import Array
 
 TARGETS = ("true", "human")
 PROTOCOLS = ("folds", "split")

@@ -15,8 +15,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from semeval_c.backbones.cache import Array
 from semeval_c.roft.methods import SEED, Labelled, Method
-from semeval_c.runtime.cache import Array
 
 SEARCH = {
     "roberta-lr": ((1.0, 0.1, 0.01, 0.001, 0.005, 0.0001), ("l2",)),

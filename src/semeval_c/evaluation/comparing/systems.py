@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from semeval_c.backbones.cache import Array, Cache
 from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation.answers import CODE, Answer, Gold, pack, unpack
 from semeval_c.evaluation.check import align, read_predictions
@@ -19,7 +20,6 @@ from semeval_c.models.card import Backbone, Card
 from semeval_c.models.folder import BUNDLED, CONFIG, card_of, load_model, locate
 from semeval_c.models.identity import answers_identity
 from semeval_c.models.registry import RIVALS, create
-from semeval_c.runtime.cache import Array, Cache
 from semeval_c.text.document import Document
 
 MIDDLE, BASELINE = "middle word", "baseline"

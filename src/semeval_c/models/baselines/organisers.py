@@ -11,6 +11,8 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor
 from torch.nn import functional
 
+from semeval_c.backbones.devices import cast_parameters, compute_dtype, mixed_precision
+from semeval_c.backbones.running import Precision
 from semeval_c.decoding.boundary import Estimate, softmax
 from semeval_c.decoding.outputs import LOG_ODDS, Array, Decoder, between_cuts
 from semeval_c.models.nn.backbones import BackboneStore
@@ -21,8 +23,6 @@ from semeval_c.models.nn.network import Network
 from semeval_c.models.nn.windowing import read_in_windows
 from semeval_c.models.settings import Rate, TrainingSettings, Weight
 from semeval_c.progress import log
-from semeval_c.runtime.devices import cast_parameters, compute_dtype, mixed_precision
-from semeval_c.runtime.running import Precision
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.subwords import PLAIN_TEXT
 

@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from semeval_c.backbones.codebooks import CodedEmbedding
+from semeval_c.backbones.devices import cast_parameters, compute_dtype, mixed_precision
 from semeval_c.models.evidence.recipes import FineTuningSettings
 from semeval_c.models.nn import lora
 from semeval_c.models.nn.backbones import BackboneStore
@@ -14,8 +16,6 @@ from semeval_c.models.nn.heads import HEADS
 from semeval_c.models.nn.network import Network
 from semeval_c.models.nn.phrase_counts import TokenCues
 from semeval_c.models.nn.windowing import read_in_windows
-from semeval_c.runtime.codebooks import CodedEmbedding
-from semeval_c.runtime.devices import cast_parameters, compute_dtype, mixed_precision
 from semeval_c.text.subwords import SHAPES
 
 _HEAD_WIDTH = 64

@@ -10,6 +10,7 @@ from pydantic import Field
 from safetensors.numpy import load_file, save_file
 from scipy.optimize import minimize
 
+from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.decoding.boundary import Estimate, Probabilities, log_loss, pool
 from semeval_c.decoding.calibration import MIN_TEXTS
 from semeval_c.files.splits import group_key
@@ -18,7 +19,6 @@ from semeval_c.models.folder import load_model, save_model
 from semeval_c.models.parts import part
 from semeval_c.models.settings import Settings, items
 from semeval_c.progress import log
-from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.document import Document
 
 _STATE = "model.safetensors"

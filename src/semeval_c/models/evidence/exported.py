@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from semeval_c.backbones.graphs import Graph, cached, on_all_cores
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.outputs import Array, Decoder, Outputs, in_pieces, mean_opinion, word_estimate
 from semeval_c.errors import UsageError
@@ -14,7 +15,6 @@ from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.card import Card
 from semeval_c.models.evidence.recipes import FineTuningSettings
 from semeval_c.models.folder import copy_state
-from semeval_c.runtime.graphs import Graph, cached, on_all_cores
 from semeval_c.text.document import Document
 from semeval_c.text.lexical import repeats, token_cues
 from semeval_c.text.subwords import Tokens, Window, plain_tokenizer, token_windows, tokenize

@@ -9,15 +9,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from semeval_c.backbones.devices import resolve_device
+from semeval_c.backbones.export import export, quantize, quantize_to_int4, wants_onnx
+from semeval_c.backbones.graphs import cached, exported
+from semeval_c.backbones.outliers import rescale, sample_text
 from semeval_c.files.writing import write_json, write_text
 from semeval_c.models.base import Model
 from semeval_c.models.evidence.exported import BACKBONE, HEAD, READING, TOKENIZER, cues
 from semeval_c.models.evidence.recipes import FineTuningSettings
 from semeval_c.models.nn import lora
-from semeval_c.runtime.devices import resolve_device
-from semeval_c.runtime.export import export, quantize, quantize_to_int4, wants_onnx
-from semeval_c.runtime.graphs import cached, exported
-from semeval_c.runtime.outliers import rescale, sample_text
 from semeval_c.text.document import Document
 
 

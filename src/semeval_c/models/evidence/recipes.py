@@ -5,8 +5,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight
-from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.document import Variant
 
 # `make detector` gives it the corpus's files and the subtask C training file.

@@ -9,6 +9,10 @@ import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 
+from semeval_c.backbones.devices import compute_dtype
+from semeval_c.backbones.language_model import SCORES, LanguageModel
+from semeval_c.backbones.pretrained import Pretrained
+from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.calibration import MIN_TEXTS
 from semeval_c.decoding.outputs import Array, Outputs, in_pieces
@@ -24,10 +28,6 @@ from semeval_c.models.nn.network import Network
 from semeval_c.models.nn.phrase_counts import Buckets, TokenCues, size_table
 from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight, items
-from semeval_c.runtime.backbones import Pretrained
-from semeval_c.runtime.devices import compute_dtype
-from semeval_c.runtime.language_model import SCORES, LanguageModel
-from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.document import Document, Variant
 from semeval_c.text.lexical import TOKEN_PHRASE_COLUMNS, token_cues
 from semeval_c.text.subwords import tokenize

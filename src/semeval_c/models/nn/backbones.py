@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from semeval_c.backbones.pretrained import Pretrained, find
 from semeval_c.errors import UsageError
 from semeval_c.models.card import Backbone, Card
-from semeval_c.runtime.backbones import Pretrained, find
 
 _EMBEDDED = "backbone"
 

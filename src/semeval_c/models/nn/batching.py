@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from semeval_c.runtime.devices import padded_length
+from semeval_c.backbones.devices import padded_length
 from semeval_c.text.document import Document
 
 _BATCHES_SORTED_TOGETHER = 8

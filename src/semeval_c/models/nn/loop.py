@@ -18,6 +18,7 @@ from accelerate.utils import DistributedDataParallelKwargs, broadcast_object_lis
 from torch import Tensor
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from semeval_c.backbones.devices import processes
 from semeval_c.errors import DataError
 from semeval_c.files.writing import replacing
 from semeval_c.models.nn.batching import Example, collate, training_batches
@@ -25,7 +26,6 @@ from semeval_c.models.nn.network import Network
 from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.settings import TrainingSettings
 from semeval_c.progress import log, track
-from semeval_c.runtime.devices import processes
 
 _SECONDS_BETWEEN_CHECKPOINTS = 5
 

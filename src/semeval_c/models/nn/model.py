@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from semeval_c.backbones.devices import resolve_device
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.outputs import Array, Outputs, in_pieces, mean_opinion, word_estimate
 from semeval_c.errors import DataError, UsageError
@@ -23,7 +24,6 @@ from semeval_c.models.nn.network import Committee, Network
 from semeval_c.models.nn.phrase_counts import count_phrases
 from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.settings import TrainingSettings
-from semeval_c.runtime.devices import resolve_device
 from semeval_c.text.document import Document
 
 T = TypeVar("T", bound=TrainingSettings)

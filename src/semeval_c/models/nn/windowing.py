@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.models.nn.batching import Batch
-from semeval_c.runtime.backbones import Pretrained
 from semeval_c.text.subwords import token_windows
 
 _AT_ONCE = {"cpu": 32}

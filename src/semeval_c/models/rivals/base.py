@@ -8,14 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
+from semeval_c.backbones.pretrained import Pretrained
+from semeval_c.backbones.running import Precision
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.change_point import Scores, from_evidence
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.card import Card
 from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.settings import Settings
-from semeval_c.runtime.backbones import Pretrained
-from semeval_c.runtime.running import Precision
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import Tokens, tokenize
 

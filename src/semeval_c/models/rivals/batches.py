@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn.functional import linear
 from torch.overrides import TorchFunctionMode
 
+from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.decoding.change_point import Scores
 from semeval_c.models.nn.batching import by_length
-from semeval_c.runtime.backbones import Pretrained
 
 # With GPT-2's vocabulary, the logits of 512 tokens take 100 MB.
 _CPU_TOKENS = 512

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor
 
+from semeval_c.backbones.devices import compute_dtype, resolve_device
 from semeval_c.decoding.change_point import Scores
 from semeval_c.errors import UsageError
 from semeval_c.models.rivals.base import Rival, RivalSettings
 from semeval_c.models.rivals.batches import in_batches
 from semeval_c.models.rivals.names import classifies
 from semeval_c.models.settings import items
-from semeval_c.runtime.devices import compute_dtype, resolve_device
 from semeval_c.text.subwords import Tokens, windows
 
 _MACHINE = re.compile(r"(ai|machine|llm|(chat)?gpt\d*|fake|synthetic|generated)(generated|written)?(text)?")

@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from semeval_c.backbones.devices import compute_dtype
+from semeval_c.backbones.pretrained import Pretrained
+from semeval_c.backbones.running import Precision
 from semeval_c.decoding.change_point import Scores
 from semeval_c.errors import UsageError
 from semeval_c.models.rivals.batches import in_batches
-from semeval_c.runtime.backbones import Pretrained
-from semeval_c.runtime.devices import compute_dtype
-from semeval_c.runtime.running import Precision
 from semeval_c.text.subwords import Tokens, windows
 
 # Rows of logits that are worked on together. On a CPU, few enough to stay in its cache.

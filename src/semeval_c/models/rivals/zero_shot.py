@@ -8,10 +8,10 @@ from typing import Annotated, Any, ClassVar, TypeVar
 import numpy as np
 from pydantic import Field
 
+from semeval_c.backbones.devices import resolve_device
 from semeval_c.decoding.change_point import Scores
 from semeval_c.models.rivals.base import Rival, RivalSettings
 from semeval_c.models.rivals.token_scores import Reader, TokenScores
-from semeval_c.runtime.devices import resolve_device
 from semeval_c.text.subwords import Tokens
 
 _GPT2 = "openai-community/gpt2"

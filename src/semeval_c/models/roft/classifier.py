@@ -12,12 +12,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
+from semeval_c.backbones.cache import Array
 from semeval_c.decoding.boundary import Estimate, at_sentence_starts, softmax
 from semeval_c.files.roft import SENTENCES, human_sentences
 from semeval_c.models.arrays import ArrayModel, ArraySettings
 from semeval_c.models.base import TrainingData
 from semeval_c.models.settings import Weight
-from semeval_c.runtime.cache import Array
 from semeval_c.text.document import Document
 
 

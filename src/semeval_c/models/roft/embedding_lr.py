@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import PositiveFloat
 from sklearn.preprocessing import normalize
 
+from semeval_c.backbones.cache import Array
+from semeval_c.backbones.devices import resolve_device
+from semeval_c.backbones.embeddings import SentenceEmbedder
+from semeval_c.backbones.running import Precision
 from semeval_c.files.roft import SENTENCES
 from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
-from semeval_c.runtime.cache import Array
-from semeval_c.runtime.devices import resolve_device
-from semeval_c.runtime.embeddings import SentenceEmbedder
-from semeval_c.runtime.running import Precision
 from semeval_c.text.document import Document
 
 ROBERTA = "FacebookAI/roberta-base"

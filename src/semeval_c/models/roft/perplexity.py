@@ -7,6 +7,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from semeval_c.backbones.cache import Array
+from semeval_c.backbones.devices import resolve_device
+from semeval_c.backbones.language_model import LanguageModel
+from semeval_c.backbones.running import Precision
 from semeval_c.decoding.boundary import Estimate, at_sentence_starts, softmax
 from semeval_c.files.roft import SENTENCES
 from semeval_c.models.arrays import ArrayModel, ArraySettings
@@ -14,10 +18,6 @@ from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.nn.backbones import pinned
 from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
 from semeval_c.models.settings import items
-from semeval_c.runtime.cache import Array
-from semeval_c.runtime.devices import resolve_device
-from semeval_c.runtime.language_model import LanguageModel
-from semeval_c.runtime.running import Precision
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import tokenize
 

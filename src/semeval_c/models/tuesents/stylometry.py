@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from semeval_c.backbones.cache import Array, Cache
 from semeval_c.errors import SetupError
-from semeval_c.runtime.cache import Array, Cache
 from semeval_c.text.document import Document, Variant
 from semeval_c.version import code_version
 

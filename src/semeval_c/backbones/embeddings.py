@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from semeval_c.runtime.backbones import Pretrained
-from semeval_c.runtime.cache import Array, Cache
-from semeval_c.runtime.devices import compute_dtype, padded_length
-from semeval_c.runtime.running import Precision
+from semeval_c.backbones.cache import Array, Cache
+from semeval_c.backbones.devices import compute_dtype, padded_length
+from semeval_c.backbones.pretrained import Pretrained
+from semeval_c.backbones.running import Precision
 from semeval_c.text.subwords import PLAIN_TEXT
 from semeval_c.version import code_version
 
@@ -22,7 +22,7 @@ class SentenceEmbedder:
     def __init__(self, name: str, revision: str | None, device: torch.device, precision: Precision = "auto") -> None:
         self.backbone, self.device, self.dtype = Pretrained(name, revision), device, compute_dtype(device, precision)
         self.width: int = self.backbone.config.hidden_size
-        code = code_version("runtime", "text/subwords.py")
+        code = code_version("backbones", "text/subwords.py")
         self.cache = Cache("sentence-embeddings", code, self.backbone.revision, str(self.dtype), device.type)
 
     @cached_property

@@ -6,9 +6,8 @@ import zipfile
 
 import numpy as np
 import pytest
-from conftest import ROOT
 from sklearn.metrics import roc_auc_score
-from toys import write_csv, write_jsonl
+from toys import ROOT, write_csv, write_jsonl
 
 import semeval_c
 from semeval_c.evaluation.bootstrap import Ratio, macro_average, mean_interval, paired_difference

@@ -208,7 +208,7 @@ def test_another_process_writes_the_same_bytes_from_a_server(corpus, server, cac
         "toy_sources.use_tables(Path(sys.argv[1])); build.build(Path(sys.argv[2]), mirror=sys.argv[3])"
     )
     command = [sys.executable, "-c", program, sources.CHECKSUMS.parent, tmp_path / "out", server.url]
-    subprocess.run(command, check=True, cwd=Path(__file__).parent, env=os.environ | {"PYTHONHASHSEED": "7"})
+    subprocess.run(command, check=True, cwd=Path(__file__).parent.parent, env=os.environ | {"PYTHONHASHSEED": "7"})
     assert checksums(tmp_path / "out") == checksums(corpus)
     assert len(server.asked) == len(set(server.asked)) == len(sources.CHECKSUMS.read_text().splitlines())
 

@@ -13,10 +13,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from semeval_c.backbones.devices import compute_dtype
+from semeval_c.backbones.graphs import Graph
+from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.errors import SetupError
-from semeval_c.runtime.devices import compute_dtype
-from semeval_c.runtime.graphs import Graph
-from semeval_c.runtime.running import Precision, Runtime
 
 # A narrower backbone is done with a text before its export could pay.
 _LEAST_WIDTH = 128

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from semeval_c import Document, SemevalError
-from semeval_c.runtime.backbones import Pretrained
+from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.text.subwords import tokenize, windows
 
 

@@ -6,8 +6,7 @@ import shlex
 import sys
 
 import pytest
-from conftest import ROOT
-from toys import plain_row, plain_rows, read_jsonl, write_jsonl
+from toys import ROOT, plain_row, plain_rows, read_jsonl, write_jsonl
 
 import semeval_c
 

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from test_hub import hub  # noqa: F401
 from toys import DEV, TRAIN, flags, read_jsonl, toy_settings, write_jsonl
 
 import semeval_c
@@ -185,7 +184,7 @@ def test_a_classifier_gives_its_own_score_and_the_mean_over_a_long_texts_parts(b
     assert turned.estimate.score == pytest.approx(-asinh(np.mean(odds)), abs=1e-4)
 
 
-def test_a_classifier_opens_by_its_hub_id(hub, backbones):  # noqa: F811
+def test_a_classifier_opens_by_its_hub_id(hub, backbones):
     hub.folder = Path(backbones["classifier"])
     model = semeval_c.load("user/name")
     assert model.predict(LONG) == semeval_c.load(backbones["classifier"]).predict(LONG)

@@ -76,7 +76,7 @@ def test_a_bundled_detector_is_small_and_knows_its_error_rates(folder):
 def test_the_small_detector_answers_without_the_hub_or_torch():
     blocked = "import sys; sys.modules.update(torch=None, transformers=None, huggingface_hub=None); "
     code = blocked + "from semeval_c.cli.main import main; main(sys.argv[1:])"
-    example = Path(__file__).parent.parent / "docs" / "example.txt"
+    example = Path(__file__).parents[2] / "docs" / "example.txt"
     command = [sys.executable, "-c", code, "detect", example, "--model", "detector-small", "--json"]
     assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["verdict"] == "machine"
 

@@ -10,15 +10,15 @@ from toys import plain_row, plain_rows, toy_settings
 
 import semeval_c
 from semeval_c import Document, Estimate
+from semeval_c.backbones.codebooks import CodedEmbedding
+from semeval_c.backbones.export import wants_onnx
+from semeval_c.backbones.language_model import LanguageModel
+from semeval_c.backbones.outliers import rescale
+from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.files.writing import checksums
 from semeval_c.models.evidence.teaching import taught
 from semeval_c.models.nn.batching import Example
 from semeval_c.models.registry import create
-from semeval_c.runtime.backbones import Pretrained
-from semeval_c.runtime.codebooks import CodedEmbedding
-from semeval_c.runtime.export import wants_onnx
-from semeval_c.runtime.language_model import LanguageModel
-from semeval_c.runtime.outliers import rescale
 from semeval_c.text.subwords import tokenize
 
 TEXTS = ["", "One", plain_row(1, 150, 90)["text"], "Caps AND <mask> ünïcode."]

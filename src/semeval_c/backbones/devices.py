@@ -7,8 +7,8 @@ from importlib import import_module
 import torch
 from accelerate import PartialState
 
+from semeval_c.backbones.running import Precision
 from semeval_c.errors import UsageError
-from semeval_c.runtime.running import Precision
 
 _LENGTH_STEP = 16
 

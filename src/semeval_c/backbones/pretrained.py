@@ -13,11 +13,11 @@ from huggingface_hub import try_to_load_from_cache
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from semeval_c.backbones.devices import padded_length
+from semeval_c.backbones.hub import from_hub
 from semeval_c.errors import SetupError, UsageError, first_line
 from semeval_c.files.writing import checksums, digest
 from semeval_c.progress import log
-from semeval_c.runtime.devices import padded_length
-from semeval_c.runtime.hub import from_hub
 from semeval_c.text.subwords import plain_tokenizer, special_tokens
 
 T = TypeVar("T")

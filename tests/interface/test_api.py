@@ -8,10 +8,9 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ROOT
 from datasets import Dataset
 from nbclient import NotebookClient
-from toys import plain_row, plain_rows, write_jsonl
+from toys import ROOT, plain_row, plain_rows, write_jsonl
 
 import semeval_c
 

@@ -11,14 +11,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from semeval_c.backbones.cache import Array, Cache
+from semeval_c.backbones.devices import compute_dtype
+from semeval_c.backbones.export import export, quantize, wants_onnx
+from semeval_c.backbones.graphs import Graph, cached, cores, exported, on_all_cores
+from semeval_c.backbones.outliers import rescale, sample_text
+from semeval_c.backbones.pretrained import Pretrained
+from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.errors import UsageError
-from semeval_c.runtime.backbones import Pretrained
-from semeval_c.runtime.cache import Array, Cache
-from semeval_c.runtime.devices import compute_dtype
-from semeval_c.runtime.export import export, quantize, wants_onnx
-from semeval_c.runtime.graphs import Graph, cached, cores, exported, on_all_cores
-from semeval_c.runtime.outliers import rescale, sample_text
-from semeval_c.runtime.running import Precision, Runtime
 from semeval_c.text.subwords import Tokens, Window, windows
 from semeval_c.version import code_version
 
@@ -67,7 +67,7 @@ class LanguageModel:
         self.cache = self._cache(self.layer)
 
     def _cache(self, layer: int) -> Cache:
-        code = code_version("runtime", "text/subwords.py")
+        code = code_version("backbones", "text/subwords.py")
         identity = (self.backbone.revision, layer, self.scores, self.vocabulary, self.int8)
         return Cache("token-features", code, *identity, str(self.dtype), self.device.type)
 

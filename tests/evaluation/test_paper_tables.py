@@ -5,8 +5,7 @@ import shlex
 import subprocess
 
 import pytest
-from conftest import ROOT
-from toys import plain_rows, write_csv
+from toys import ROOT, plain_rows, write_csv
 
 from semeval_c.evaluation.report import papers
 from semeval_c.evaluation.report.tables import Table

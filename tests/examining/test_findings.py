@@ -369,7 +369,7 @@ def test_a_summary_with_marks_added_is_the_teachers(examine):
 
 def test_a_second_run_replaces_the_first_releases_output_and_its_own(examine):
     write("class/a.txt", ESSAY)
-    shutil.copytree(Path(__file__).with_name("released") / "detect-1", "class", dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parents[1] / "released" / "detect-1", "class", dirs_exist_ok=True)
     for _ in range(2):
         examine("class", "--out", "class", "--html", "class/page.html")
         assert [(row["file"], row["verdict"]) for row in summary("class")] == [("a.txt", "machine")]

@@ -5,8 +5,7 @@ import subprocess
 import zipfile
 
 import pytest
-from conftest import ROOT
-from toys import DEV, TRAIN, flags, read_jsonl, write_jsonl
+from toys import DEV, ROOT, TRAIN, flags, read_jsonl, write_jsonl
 
 from semeval_c.files.writing import checksums, sha256
 

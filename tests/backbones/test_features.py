@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from semeval_c import Document, SemevalError
+from semeval_c.backbones.embeddings import SentenceEmbedder
+from semeval_c.backbones.language_model import LanguageModel
 from semeval_c.models.tuesents import stylometry
-from semeval_c.runtime.embeddings import SentenceEmbedder
-from semeval_c.runtime.language_model import LanguageModel
 from semeval_c.text.lexical import repeats
 from semeval_c.text.subwords import tokenize
 

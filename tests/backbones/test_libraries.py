@@ -16,11 +16,11 @@ from toys import TRAIN, plain_rows, read_jsonl, toy_settings
 from write_fixtures import RELEASED
 
 import semeval_c
+from semeval_c.backbones import devices
+from semeval_c.backbones.export import export, quantize
+from semeval_c.backbones.graphs import Graph
+from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.models.nn import blocks, loop
-from semeval_c.runtime import devices
-from semeval_c.runtime.backbones import Pretrained
-from semeval_c.runtime.export import export, quantize
-from semeval_c.runtime.graphs import Graph
 
 
 def test_onnx_runtime_leaves_nothing_in_the_users_folders(tmp_path):

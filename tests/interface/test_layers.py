@@ -4,12 +4,12 @@ import ast
 import subprocess
 import sys
 
-from conftest import ROOT
+from toys import ROOT
 
 PACKAGE = ROOT / "src" / "semeval_c"
 # A module is in the layer with the longest name that fits, and imports only that layer and those before it.
 LAYERS = [
-    *("version", "errors", "progress", "text", "files", "documents", "decoding", "runtime", "models", "training"),
+    *("version", "errors", "progress", "text", "files", "documents", "decoding", "backbones", "models", "training"),
     *("evaluation", "corpus", "entry", "examining", "roft", "api", "cli"),
 ]
 ENTRY_POINTS = ("__init__", "__main__")

@@ -11,9 +11,8 @@ import docx
 import pandas as pd
 import pytest
 import typer.main
-from conftest import ROOT
 from matplotlib.figure import Figure
-from toys import human_rows, plain_rows, toy_settings, write_csv, write_jsonl
+from toys import ROOT, human_rows, plain_rows, toy_settings, write_csv, write_jsonl
 from write_fixtures import RELEASED
 
 import semeval_c

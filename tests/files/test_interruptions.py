@@ -17,11 +17,11 @@ from toys import DEV, TRAIN, flags, plain_row, plain_rows, read_jsonl, toy_setti
 from write_fixtures import RELEASED
 
 import semeval_c
+from semeval_c.backbones import graphs
+from semeval_c.backbones.cache import Cache
 from semeval_c.entry import predict
 from semeval_c.files.writing import checksums
 from semeval_c.models.nn import loop
-from semeval_c.runtime import graphs
-from semeval_c.runtime.cache import Cache
 
 SMALL = flags({"epochs": 3, "phrase_buckets": 1009, "buckets": 256})
 

@@ -9,16 +9,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from semeval_c.backbones.cache import Array
 from semeval_c.errors import first_line
 from semeval_c.files.writing import cache_folder, checksums, digest, replacing, write_json
 from semeval_c.progress import log
-from semeval_c.runtime.cache import Array
 from semeval_c.version import code_version
 
 T = TypeVar("T")
 
 # The code that builds a network and exports it.
-_EXPORTING = ("runtime", "models/nn", "models/evidence", "text/subwords.py", "text/lexical.py")
+_EXPORTING = ("backbones", "models/nn", "models/evidence", "text/subwords.py", "text/lexical.py")
 _CHECKSUMS = "checksums.json"
 # Each takes hundreds of megabytes, and every retraining makes another.
 _MOST_CACHED = 8
