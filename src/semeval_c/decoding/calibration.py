@@ -31,6 +31,8 @@ class Writers:
     texts: int
     pieces: int
     flagged: int
+    # Whether these texts set the threshold. If they did, their rate is no independent measurement.
+    set_threshold: bool = False
 
     @property
     def rate(self) -> float:
