@@ -11,6 +11,7 @@ from typing import Any
 from semeval_c.errors import UsageError
 from semeval_c.models.base import Model
 from semeval_c.models.card import Card, Track
+from semeval_c.models.settings import Settings
 from semeval_c.version import __version__
 
 ENTRY_POINTS = "semeval_c.models"
@@ -119,6 +120,12 @@ def model_type(name: str) -> type[Model[Any]]:
     if known not in _registered:
         register(known, _entry_points()[known].load())
     return _registered[known]
+
+
+def settings_by_preset(name: str) -> dict[str, Settings]:
+    """Return a model's settings under "default", and then under the name of each of its presets."""
+    kind = model_type(name).settings_type
+    return {"default": kind.parse({})} | {preset: kind.parse({"preset": preset}) for preset in kind.presets}
 
 
 def create(

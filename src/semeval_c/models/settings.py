@@ -11,6 +11,11 @@ from semeval_c.errors import UsageError
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Weight = Annotated[float, Field(ge=0)]
+# The settings that users change most often, in the order in which `semeval-c settings` lists them.
+COMMON_SETTINGS = (
+    *("backbone", "scorer", "reference", "members", "teacher", "start", "epochs", "batch_size", "learning_rate"),
+    *("variant", "held_out", "left_out", "false_alarms", "precision", "runtime"),
+)
 
 
 def causes(error: ValidationError) -> str:
@@ -28,6 +33,13 @@ class Overridable(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+
+    @classmethod
+    def descriptions(cls) -> dict[str, str]:
+        """Return each setting's one-line description by its name, with the common settings first."""
+        names = [name for name in COMMON_SETTINGS if name in cls.model_fields]
+        names += [name for name in cls.model_fields if name not in COMMON_SETTINGS]
+        return {name: cls.model_fields[name].description or "" for name in names}
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:

@@ -1,48 +1,86 @@
-"""Rearrangements of labelled texts. They add no words, so a model trained on them stays `official`."""
+"""Data augmentation for labelled texts: splicing, whitespace flattening and typing errors.
 
-from collections.abc import Sequence
+Training and the corpus both splice texts with these functions. None of them brings in words from outside the
+given texts, so a model that is trained on their results can stay on the `official` track.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from random import Random
 from string import ascii_lowercase
+from typing import NamedTuple
 
 from semeval_c.text.document import Document
 
+# Each text gets typing errors in a share of its words drawn from this range: from a careful typist to a hasty one.
+_TYPO_RATES = (0.03, 0.2)
+# An error in a shorter word too often makes another real word.
+_MIN_TYPO_LETTERS = 4
+
+
+class Segment(NamedTuple):
+    """A run of words by one author."""
+
+    words: Sequence[str]
+    machine: bool = False
+
+
+def concatenate(segments: Iterable[Segment]) -> tuple[list[str], list[list[int]]]:
+    """Return the segments' words, and the `[start, end]` word indexes of each machine-written span.
+
+    Machine segments that touch become one span.
+    """
+    words: list[str] = []
+    spans: list[list[int]] = []
+    for segment in segments:
+        start = len(words)
+        words += segment.words
+        if not (segment.machine and segment.words):
+            continue
+        if spans and spans[-1][1] == start:
+            spans[-1][1] = len(words)
+        else:
+            spans.append([start, len(words)])
+    return words, spans
+
+
+def splice_points(human_end: int, machine_start: int, machine_end: int, rng: Random) -> tuple[int, int]:
+    """Draw where a splice leaves one text's human opening, and where it enters another's machine span.
+
+    The indexes may count words, characters or sentences. At least the later half of the machine span is kept.
+    Half of the points stay at the source's real boundary, because the words round one have marks of their own.
+    """
+    leave_at = rng.choice([human_end, rng.randint(0, human_end)])
+    enter_at = rng.choice([machine_start, rng.randint(machine_start, (machine_start + machine_end) // 2)])
+    return leave_at, enter_at
+
 
 def join(human: Sequence[str], machine: Sequence[str], like: Document) -> Document:
-    """A labelled text of these words, in the group of `like`."""
-    return Document(
-        " ".join([*human, *machine]), like.id, len(human), {**like.fields, "group": like.group, "spans": None}
-    )
+    """Return the labelled text of these human words and then these machine words, with the id and group of `like`."""
+    words, spans = concatenate([Segment(human), Segment(machine, machine=True)])
+    return like.rewritten(" ".join(words), spans)
 
 
 def flatten(document: Document) -> Document:
-    """The text with each run of whitespace made one space, and its label moved to match."""
-    human, machine = document.words[: document.gold], document.words[document.gold :]
-    return join(" ".join(human).split(), " ".join(machine).split(), document)
+    """Return the text with each run of whitespace made one space, and its label moved to match."""
+    human = " ".join(document.words[: document.gold])
+    machine = " ".join(document.words[document.gold :])
+    return join(human.split(), machine.split(), document)
 
 
-def resplice(documents: Sequence[Document], count: int, rng: Random) -> list[Document]:
-    """New texts, each a human opening of one text and a machine part of another."""
-    humans = [d for d in documents if d.gold > 0]
-    machines = [d for d in documents if not d.all_human]
-    if not humans or not machines:
-        return []
-    spliced = []
-    for human, machine in zip(rng.choices(humans, k=count), rng.choices(machines, k=count), strict=True):
-        # Half of the cuts stay where the source has them, because a real joint has marks of its own.
-        end = rng.choice([human.gold, rng.randint(1, human.gold)])
-        start = rng.choice([machine.gold, rng.randint(machine.gold, (machine.gold + machine.n_words - 1) // 2)])
-        spliced.append(join(human.words[:end], machine.words[start:], human))
-    return spliced
+def _mistype(word: str, rng: Random) -> str:
+    """Return the word with one letter dropped, doubled, swapped with the next, or replaced."""
+    char = rng.randrange(len(word) - 1)
+    first, second = word[char], word[char + 1]
+    mistyped = rng.choice([second, first * 2 + second, second + first, rng.choice(ascii_lowercase) + second])
+    return word[:char] + mistyped + word[char + 2 :]
 
 
 def with_typos(document: Document, rng: Random) -> Document:
-    """The text with a letter dropped, doubled, swapped or mistyped in some of its words. Its labels hold."""
-    words, share = list(document.words), rng.uniform(0.03, 0.2)
-    for number, word in enumerate(words):
-        if len(word) > 3 and word.isalpha() and rng.random() < share:
-            at = rng.randrange(len(word) - 1)
-            first, second = word[at], word[at + 1]
-            slip = rng.choice([second, first * 2 + second, second + first, rng.choice(ascii_lowercase) + second])
-            words[number] = word[:at] + slip + word[at + 2 :]
+    """Return the text with typing errors in some words. No word is added or lost, so its labels still hold."""
+    typo_rate = rng.uniform(*_TYPO_RATES)
+    words = list(document.words)
+    for index, word in enumerate(words):
+        if len(word) >= _MIN_TYPO_LETTERS and word.isalpha() and rng.random() < typo_rate:
+            words[index] = _mistype(word, rng)
     return replace(document, text=" ".join(words), fields={**document.fields, "group": document.group})

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from random import Random
 
 from semeval_c.models.nn.batching import Example
+from semeval_c.text.augment import splice_points
 
 Splicer = Callable[[Sequence[Example], int, Random], list[Example]]
 # The share of the human crops scored that count as hard, and how often each is then trained on.
@@ -36,11 +37,9 @@ def crop_round_switch(example: Example, rng: Random, shortest: int, longest: int
 
 def glue(human: Example, machine: Example, rng: Random) -> Example:
     """The opening of one example's human part, then the ending of another's, from within its machine part."""
-    end = rng.choice([human.label, rng.randint(0, human.label)])
     stop = machine.later[0] if machine.later else machine.last
-    return human.spliced(
-        end, machine, rng.choice([machine.label, rng.randint(machine.label, (machine.label + stop) // 2)])
-    )
+    end, start = splice_points(human.label, machine.label, stop, rng)
+    return human.spliced(end, machine, start)
 
 
 def glued(examples: Sequence[Example], count: int, rng: Random) -> list[Example]:

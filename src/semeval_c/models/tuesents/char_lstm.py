@@ -2,9 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
-from random import Random
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -23,7 +21,6 @@ from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.settings import Share, Weight, items
 from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
-from semeval_c.text.augment import resplice
 from semeval_c.text.document import Document
 
 _NO_CHARACTER = 0x110000
@@ -106,14 +103,8 @@ class CharLSTM(NeuralModel[CharSettings]):
         if not data.earlier:
             self._learn_vocabulary(data.train)
         longest = self.settings.crop * (6 if self.settings.score == "point" else 1)
-
-        def at_words(examples: Sequence[Example], count: int, rng: Random) -> list[Example]:
-            return [replace(example, real_joint=False) for example in self.encode(resplice(data.train, count, rng))]
-
         crop = (longest // 2, longest) if longest else None
-        return Sampler(
-            self.examples(data), splices=self.settings.splices, splicer=at_words, crop=crop, joints=self.settings.joints
-        )
+        return Sampler(self.examples(data), splices=self.settings.splices, crop=crop, joints=self.settings.joints)
 
     def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
         words = np.arange(len(scores))
