@@ -1,4 +1,4 @@
-# make submit | score | compare [DATA=dir] [MODEL=name] [SET="key=value ..."] [SEED=n] [ADAPT=1] [PLUGIN=module:Class]
+# make submit | score | compare [DATA=dir] [MODEL=name] [SET="key=value ..."] [SEED=n] [ADAPT=1] [FORCE=1] [PLUGIN=module:Class]
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -8,6 +8,7 @@ DATA_OPTION = $(if $(DATA),--data "$(DATA)")
 PLUGINS = $(foreach plugin,$(PLUGIN),--plugin "$(plugin)")
 OPTIONS = $(DATA_OPTION) $(if $(MODEL),--model "$(MODEL)") $(PLUGINS)
 SETTINGS = $(foreach pair,$(SET),--set "$(pair)")
+FORCE_OPTION = $(if $(filter-out 0,$(FORCE)),--force)
 NEEDS_SPACY = $(findstring sentence-lstm,$(MODEL) $(SET))$(findstring combined-lstm,$(MODEL) $(SET))
 # For the targets that cannot run on the sample.
 DATA_FOLDER = $(or $(DATA),data)
@@ -24,24 +25,25 @@ help:
 	@echo 'make compare [DATA=dir] [MODELS="name or folder ..."]       compare systems on every labelled file'
 	@echo 'make corpus  [DATA=dir] [MIRROR=dir|url]                    build the corpus of many domains'
 	@echo 'make data | install | stylometry | test | bench | results | detector | detector-small'
+	@echo 'FORCE=1 lets a target replace files that it did not write, or that were edited since'
 
 install: .venv/.installed
 stylometry: .venv/.stylometry
 
 data: install
-	@$(BIN)/semeval-c download $(SOURCE) $(if $(DATA),--out "$(DATA)")
+	@$(BIN)/semeval-c download $(SOURCE) $(if $(DATA),--out "$(DATA)") $(FORCE_OPTION)
 
 corpus: install
-	@$(BIN)/semeval-c corpus --out "$(CORPUS)" $(if $(MIRROR),--mirror "$(MIRROR)")
+	@$(BIN)/semeval-c corpus --out "$(CORPUS)" $(if $(MIRROR),--mirror "$(MIRROR)") $(FORCE_OPTION)
 
 submit: install $(if $(NEEDS_SPACY),stylometry)
-	@$(BIN)/semeval-c submit $(OPTIONS) $(if $(SEED),--seed "$(SEED)") $(if $(filter-out 0,$(ADAPT)),--adapt) $(SETTINGS)
+	@$(BIN)/semeval-c submit $(OPTIONS) $(if $(SEED),--seed "$(SEED)") $(if $(filter-out 0,$(ADAPT)),--adapt) $(SETTINGS) $(FORCE_OPTION)
 
 score: install
 	@$(BIN)/semeval-c score-submission $(OPTIONS)
 
 compare: install $(if $(or $(MODELS),$(DATA),$(wildcard data)),stylometry)
-	@$(BIN)/semeval-c compare-folder $(DATA_OPTION) $(PLUGINS) $(foreach name,$(MODELS) $(MODEL),--model "$(name)")
+	@$(BIN)/semeval-c compare-folder $(DATA_OPTION) $(PLUGINS) $(foreach name,$(MODELS) $(MODEL),--model "$(name)") $(FORCE_OPTION)
 
 bench: install
 	@$(BIN)/python benchmarks/speed.py $(DATA_OPTION) $(if $(MODELS),--models $(MODELS))
@@ -51,11 +53,11 @@ results: stylometry
 
 detector: install
 	$(NEEDS_CORPUS)
-	$(BIN)/semeval-c train robust --set preset=detector $(SETTINGS) $(DETECTOR_FILES) --out src/semeval_c/detector
+	$(BIN)/semeval-c train robust --set preset=detector $(SETTINGS) $(DETECTOR_FILES) $(FORCE_OPTION) --out src/semeval_c/detector
 
 detector-small: install
 	$(NEEDS_CORPUS)
-	$(BIN)/semeval-c train compact --set preset=detector $(SETTINGS) $(DETECTOR_FILES) --out src/semeval_c/detector-small
+	$(BIN)/semeval-c train compact --set preset=detector $(SETTINGS) $(DETECTOR_FILES) $(FORCE_OPTION) --out src/semeval_c/detector-small
 
 test: .venv/.dev stylometry
 	$(BIN)/ruff check .

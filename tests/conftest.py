@@ -69,6 +69,7 @@ def pytest_runtest_setup(item):
 def _shared_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SEMEVAL_C_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SEMEVAL_C_STATE", str(tmp_path_factory.mktemp("state")))
         yield
 
 

@@ -217,7 +217,7 @@ def test_another_process_writes_the_same_bytes_from_a_server(corpus, server, cac
 def test_an_earlier_corpus_is_replaced_and_other_files_are_not(mirror, cli, tmp_path, mine):
     cli("corpus", "--out", tmp_path, "--mirror", mirror, "--only", "ellipse")
     cli("corpus", "--out", tmp_path, "--mirror", mirror, "--only", "alta")
-    assert set(checksums(tmp_path)) == {"corpus.json", "test/alta.jsonl"}
+    assert set(checksums(tmp_path)) == {".semeval-c.sha256", "corpus.json", "test/alta.jsonl"}
     (tmp_path / mine).write_text('{"files": ["test/alta.jsonl"]}')
     before = checksums(tmp_path)
     assert Path(mine).name in "".join(cli("corpus", "--out", tmp_path, "--mirror", mirror, code=2).err.split())
@@ -260,7 +260,7 @@ def test_a_failed_source_is_named_spares_the_others_and_resumes(server, cache, c
     command = ("corpus", "--out", out, "--mirror", server.url, "--only", "seqxgpt", "--only", "alta")
     said = " ".join(cli(*command, code=1).err.split())
     assert "seqxgpt:" in said and "human_lines.jsonl" in said and message in said
-    assert set(checksums(out)) == {"corpus.json", "test/alta.jsonl"}
+    assert set(checksums(out)) == {".semeval-c.sha256", "corpus.json", "test/alta.jsonl"}
     assert list(json.loads((out / "corpus.json").read_text())["missing"]) == ["seqxgpt"]
     assert {path.name for path in cache.rglob("*") if path.is_file()} == {"gpt2_lines.jsonl", "test.json"}
     server.faults, server.asked = {}, []

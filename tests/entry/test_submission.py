@@ -91,9 +91,9 @@ def test_a_data_folder_that_was_given_must_exist(cli, data):
 
 
 def test_make_passes_its_variables_on():
-    command = ["make", "--dry-run", "submit", "DATA=my data", "MODEL=light", "SET=epochs=1 width=8"]
+    command = ["make", "--dry-run", "submit", "DATA=my data", "MODEL=light", "SET=epochs=1 width=8", "FORCE=1"]
     shown = subprocess.run(command, cwd=ROOT, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True).stdout
-    assert 'submit --data "my data" --model "light" --set "epochs=1" --set "width=8"' in " ".join(shown.split())
+    assert 'submit --data "my data" --model "light" --set "epochs=1" --set "width=8" --force' in " ".join(shown.split())
 
 
 def test_a_test_file_with_labels_is_scored(submit, cli, data):
@@ -152,6 +152,19 @@ def test_a_trained_model_is_the_entry_as_it_is_and_needs_only_the_test_file(cli,
     assert checksums(tmp_path / "runs" / "mine") == checksums(light)
     (data / DEV.name).unlink()
     assert "subtask_c.zip" in cli("submit", *options).out
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_released_entry_counts_as_submits_if_its_hashes_verify(cli, data, tmp_path, edited):
+    command, folder = ("submit", "--data", data, "--model", "ratio"), tmp_path / "submissions" / "ratio"
+    cli(*command)
+    for record in list(folder.rglob(".semeval-c.sha256")):
+        record.unlink()
+    if edited:
+        write_jsonl(folder / "subtask_c.jsonl", [{"id": r["id"], "label": 0} for r in read_jsonl(DEV)])
+        assert "--force" in cli(*command, code=2).err
+    assert "Training" in cli(*command, "--seed", 1, *["--force"] * edited).err
+    assert "Training" in cli(*command, "--seed", 2).err
 
 
 def test_a_slip_in_a_models_name_gets_the_list(cli, data):

@@ -9,7 +9,6 @@ import json
 import math
 import os
 import re
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -367,9 +366,8 @@ def test_a_summary_with_marks_added_is_the_teachers(examine):
     assert "summary.csv would be replaced" in examine("a.txt", "--out", "out", code=2).err
 
 
-def test_a_second_run_replaces_the_first_releases_output_and_its_own(examine):
+def test_a_second_run_replaces_its_own_output_and_does_not_examine_it(examine):
     write("class/a.txt", ESSAY)
-    shutil.copytree(Path(__file__).parents[1] / "released" / "detect-1", "class", dirs_exist_ok=True)
     for _ in range(2):
         examine("class", "--out", "class", "--html", "class/page.html")
         assert [(row["file"], row["verdict"]) for row in summary("class")] == [("a.txt", "machine")]

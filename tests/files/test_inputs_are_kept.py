@@ -24,7 +24,7 @@ def test_an_input_is_never_the_output_however_it_is_spelt(cli, light, tmp_path, 
     shutil.copy(DEV, "in.jsonl")
     (tmp_path / "link").symlink_to("in.jsonl")
     (tmp_path / "hard").hardlink_to("in.jsonl")
-    assert "choose another output" in cli(*command.format(light=light).split(), spelling, code=2).err
+    assert "choose another output" in cli(*command.format(light=light).split(), spelling, "--force", code=2).err
     assert (tmp_path / "in.jsonl").read_bytes() == DEV.read_bytes()
 
 

@@ -74,7 +74,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(cli, tmp_path):
 def test_a_killed_prediction_leaves_the_earlier_file(tmp_path, sent):
     out, pipe = write_jsonl(tmp_path / "out.jsonl", [{"id": 1, "label": 1}]), tmp_path / "pipe"
     os.mkfifo(pipe)
-    process = start("predict", pipe, "--model", RELEASED / "format-1" / "ratio", "--out", out)
+    process = start("predict", pipe, "--model", RELEASED / "format-1" / "ratio", "--out", out, "--force")
     with pipe.open("wb") as stream:
         stream.write(write_jsonl(tmp_path / "in.jsonl", plain_rows(1500)).read_bytes())
         stream.flush()

@@ -8,8 +8,6 @@ from toys import plain_rows, write_jsonl
 
 from semeval_c.evaluation.comparing import comparison
 from semeval_c.evaluation.report.tables import write_csv
-from semeval_c.files.forms import LABELLED, PREDICTIONS
-from semeval_c.files.outputs import has_form
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +23,7 @@ def report(cli, light, tmp_path_factory):
 def test_each_file_of_a_report_is_kept_if_it_is_the_users(cli, report, tmp_path, monkeypatch):
     command, made = report
     monkeypatch.setattr(comparison, "compare", None)  # No work is done.
-    names = [path.relative_to(made) for path in made.rglob("*.*")]
+    names = [path.relative_to(made) for path in made.rglob("[!.]*.*")]
     assert {"results.csv", "report.html", "by-domain-.csv", "calibration-1.pdf"} <= {name.name for name in names}
     for number, name in enumerate(names):
         (mine := tmp_path / str(number) / name).parent.mkdir(parents=True)
@@ -36,31 +34,23 @@ def test_each_file_of_a_report_is_kept_if_it_is_the_users(cli, report, tmp_path,
 
 def test_a_report_replaces_its_own_files_and_leaves_the_rest(cli, report, tmp_path, monkeypatch):
     command, made = report
-    monkeypatch.setattr("semeval_c.evaluation.comparing.report._figures", lambda _: [])  # They are still checked.
     out = shutil.copytree(made, tmp_path / "paper")
     for name in ("data.csv", "by-hand.csv", "figures/mine.pdf", "latex/main.tex"):
         (out / name).write_text("mine")
-    before = {path: path.read_bytes() for path in out.rglob("*.*") if path.name != "report.html"}
+    before = {path: path.read_bytes() for path in out.rglob("[!.]*.*") if path.read_bytes() == b"mine"}
     cli(*command, out)
+    assert len(before) == 4
     assert {path: path.read_bytes() for path in before} == before
 
 
-@pytest.mark.parametrize(
-    ("name", "line", "forms"),
-    [
-        ("a", '{"id": 1, "label": 2}', [PREDICTIONS]),
-        ("a", '{"id": 1, "label": 2, "char": 9, "p_all_human": 0.5}', [PREDICTIONS]),
-        ("a", '{"id":1,"label":2}', []),
-        ("a", '{"id": 1, "label": 2, "annotator": "b"}', []),
-        ("a", '{"id": 1, "text": "caf\\u00e9", "label": 0}', [LABELLED]),
-        ("a", '{"id": 1, "text": "café", "label": 0}', []),
-        ("subtaskC_dev.jsonl", '{"id": 1, "text": "a", "label": 0}', []),
-        ("a", "[1]", []),
-    ],
-)
-def test_our_jsonl_files_are_told_from_others(tmp_path, name, line, forms):
-    (tmp_path / name).write_bytes(f"{line}\r\n{line}\n".encode())
-    assert [form for form in (PREDICTIONS, LABELLED) if has_form(tmp_path / name, form)] == forms
+@pytest.mark.parametrize("name", ["results.csv", "report.html", "latex/mae-in-words.tex"])
+def test_notes_typed_into_a_report_are_kept(cli, report, tmp_path, name):
+    command, made = report
+    out = shutil.copytree(made, tmp_path / "paper")
+    (out / name).write_bytes(edited := (out / name).read_bytes() + b"my note")
+    message = cli(*command, out, code=2).err
+    assert name in message and "--force" in message
+    assert (out / name).read_bytes() == edited
 
 
 def test_convert_replaces_only_what_it_made(cli, tmp_path):

@@ -56,12 +56,12 @@ def test_the_released_detector_did_not_train_on_its_calibration_files():
 
 
 @pytest.mark.parametrize("name", WITH_A_PAGE)
-@pytest.mark.parametrize("edit", ["", "Mine.\n"])
-def test_a_released_page_is_replaced_unless_it_was_edited(name, edit, tmp_path):
-    shutil.copy(RELEASED / name / "config.json", tmp_path)
-    (tmp_path / "README.md").write_text(page := (RELEASED / name / "README.md").read_text() + edit)
+def test_a_released_page_whose_hash_is_on_no_record_is_kept(name, tmp_path):
+    for file in ("config.json", "README.md"):
+        shutil.copy(RELEASED / name / file, tmp_path)
     write_card(tmp_path, read_card(tmp_path).model_copy(update={"seed": 77}))
-    assert ((tmp_path / "README.md").read_text() == page) == bool(edit)
+    assert read_card(tmp_path).seed == 77
+    assert (tmp_path / "README.md").read_bytes() == (RELEASED / name / "README.md").read_bytes()
 
 
 def test_a_folder_without_fingerprints_knows_a_resaved_part_of_its_training_file(cli, plain_file, tmp_path):

@@ -14,7 +14,7 @@ from semeval_c.models.roft import perplexity
 from semeval_c.models.roft.classifier import ClassifierSettings, fit_linear
 from semeval_c.roft import generated as passages
 from semeval_c.roft import methods
-from semeval_c.roft.report import FORMS
+from semeval_c.roft.report import FILES
 from semeval_c.roft.study import Study
 
 HEADER = ["prompt_body", "gen_body", "true_boundary_index", "predicted_boundary_index", "dec_strat_value"]
@@ -137,8 +137,8 @@ def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypat
     monkeypatch.setattr(methods.Method, "_fit_and_answer", None)
     monkeypatch.setattr("semeval_c.roft.report._figures", lambda _: [])
     assert cli(*command).out == shown
-    guarded = {path for pattern in FORMS for path in tmp_path.glob(pattern)}
-    assert {path.name for path in set(tmp_path.rglob("*.*")) - guarded} == {"fixed_word.py"}
+    guarded = {path for pattern in FILES for path in tmp_path.glob(pattern)}
+    assert {path.name for path in set(tmp_path.rglob("*.*")) - guarded} == {"fixed_word.py", ".semeval-c.sha256"}
     (tmp_path / "results.csv").write_text("mine")
     assert "results.csv would be replaced" in cli(*command, code=2).err
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from semeval_c.cli.options import Adapt, Data, Device, OutFolder, Overrides, Plugins, Seed, parse_overrides
+from semeval_c.cli.options import Adapt, Data, Device, Force, OutFolder, Overrides, Plugins, Seed, parse_overrides
 from semeval_c.evaluation import published
 from semeval_c.evaluation.report.scores import Scores, published_table
 from semeval_c.files import official
@@ -24,13 +24,14 @@ Root = Annotated[Path, typer.Option("--out", help="The folder that holds each mo
 def download(
     source: Annotated[Literal["semeval", "m4gt", "seqxgpt", "roft"], typer.Argument(help="The data set.")] = "semeval",
     out: OutFolder = Path("data"),
+    force: Annotated[bool, typer.Option("--force", help="Fetch the files again, and replace them.")] = False,
 ) -> None:
     """Fetch and check a public data set. Files already there are kept."""
     from semeval_c.files.download import SOURCES
 
     folder = out.expanduser()
     try:
-        for path in SOURCES[source](folder):
+        for path in SOURCES[source](folder, force):
             print(path)
     finally:
         # An empty data/ would stop `make submit` from falling back on the sample.
@@ -47,13 +48,14 @@ def submit(
     overrides: Overrides = None,
     device: Device = None,
     plugins: Plugins = None,
+    force: Force = False,
 ) -> None:
     """Train if needed, predict, check and zip."""
     from semeval_c.entry.submission import MOST_ACCURATE_MODEL, Submission
     from semeval_c.entry.trust import trust_table
 
     submission = Submission.locate(data, model or next(iter(plugins or ()), None), root)
-    for path in submission.build(parse_overrides(overrides), seed, device, adapt=adapt):
+    for path in submission.build(parse_overrides(overrides), seed, device, adapt=adapt, force=force):
         print(path)
     trust_table(submission.manifest()["trust"]).show()
     if submission.sample:

@@ -5,17 +5,16 @@ from typing import Annotated
 
 import typer
 
-from semeval_c.cli.options import AsJson, print_json
+from semeval_c.cli.options import AsJson, Force, print_json
 from semeval_c.errors import UsageError
 from semeval_c.evaluation import check as format_check
 from semeval_c.evaluation.report.scores import Format, Scores, stats_table
 from semeval_c.evaluation.scoring import asks_for_passages, read_answers, read_gold, score_runs
 from semeval_c.evaluation.stats import describe
 from semeval_c.files import convert as converting
-from semeval_c.files.forms import LABELLED
 from semeval_c.files.jsonl import read_documents, source_name, write_rows
 from semeval_c.files.labels import word_labelled
-from semeval_c.files.outputs import check_file
+from semeval_c.files.outputs import OutputFile
 from semeval_c.files.writing import STREAM
 from semeval_c.progress import log
 from semeval_c.text.printable import printable
@@ -114,14 +113,14 @@ def convert(
         str | None, typer.Option("--id", metavar="COL", help="By default id, or else the text's number.")
     ] = None,
     group: Annotated[str | None, _column("What texts of one human source share. By default group.")] = None,
+    force: Force = False,
 ) -> None:
     """Turn a table of your own into labelled JSONL. Its other columns become fields."""
     columns = converting.Columns(
         text, label, char, is_machine, human, machine, sentences, sentence_labels, id_column, group
     )
-    if out != STREAM:
-        check_file(out, LABELLED, [file])
-    count = write_rows(out, converting.convert(file, columns))
+    output = OutputFile(out, "convert", [file], force=force)
+    count = write_rows(output, converting.convert(file, columns))
     log.info(f"Wrote {count:,} texts to {'standard output' if out == STREAM else out}.")
 
 

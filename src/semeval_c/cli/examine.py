@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from semeval_c.cli.options import AsJson, Device, ModelName, Plugins, PredictOverrides, Rate, parse_overrides
+from semeval_c.cli.options import AsJson, Device, Force, ModelName, Plugins, PredictOverrides, Rate, parse_overrides
 from semeval_c.errors import UsageError
 from semeval_c.files.writing import STREAM
 from semeval_c.models.base import Model
@@ -54,6 +54,7 @@ def detect(
     overrides: PredictOverrides = None,
     device: Device = None,
     plugins: Plugins = None,
+    force: Force = False,
 ) -> None:
     """Examine texts: is there evidence of machine writing, and in which passages?"""
     from semeval_c.examining.detect import Detection
@@ -61,8 +62,7 @@ def detect(
     from semeval_c.models.folder import model_files
 
     settings, (entries, prompts) = parse_overrides(overrides), _given(file, prompt)
-    detection = Detection(entries, as_json, html, out)
-    detection.check_outputs([*model_files(model), *filter(None, [prompt])])
+    detection = Detection(entries, as_json, html, out, [*model_files(model), *filter(None, [prompt])], force=force)
     if len(file) == 1 and is_one_file(entries):
         detection.one(lambda: _load(model, device, settings, rate), prompts)
     elif not detection.several(_load(model, device, settings, rate), prompts):
@@ -94,25 +94,25 @@ def false_alarms(
     overrides: PredictOverrides = None,
     device: Device = None,
     plugins: Plugins = None,
+    force: Force = False,
 ) -> None:
     """Measure how often a model flags human texts, at several lengths."""
     from semeval_c.examining import false_alarms as measuring
     from semeval_c.examining.own_texts import read_texts
-    from semeval_c.files.outputs import check_folder
-    from semeval_c.models.folder import locate, read_card
+    from semeval_c.models.folder import config_output, locate
 
+    output = None
     if record is not None:
         if model is None or locate(model) != Path(model).expanduser():
             raise UsageError("--record changes a model folder, so name one of your own with --model")
-        read_card(locate(model))  # A rival has no model folder, and a classifier's config.json is not ours to write.
-        check_folder(locate(model), {})
+        output = config_output(locate(model), "false-alarms", force=force)
     settings, documents = parse_overrides(overrides), read_texts(*_given(file, prompt))
     detector = _load(model, device, settings)
     alarms = measuring.on_whole_texts(detector, documents)
     source = file[0].absolute().name + " and others" * (len(file) > 1)
     measuring.false_alarm_table(detector, documents, alarms, source).show()
-    if record is not None:
-        measuring.record(detector, locate(model), alarms, record)
+    if output is not None and record is not None:
+        measuring.record(detector, output, alarms, record)
 
 
 def calibrate(
@@ -126,18 +126,19 @@ def calibrate(
     overrides: PredictOverrides = None,
     device: Device = None,
     plugins: Plugins = None,
+    force: Force = False,
 ) -> None:
     """Set a model's threshold on texts by your own writers, such as essays from before 2022."""
     from semeval_c.examining.calibrate import calibrate
     from semeval_c.examining.own_texts import read_texts
-    from semeval_c.models.folder import check_replaceable, locate, model_files
+    from semeval_c.models.folder import locate, model_files, model_output
     from semeval_c.training.threshold import check_enough
 
     settings, (entries, prompts) = parse_overrides(overrides), _given(file, prompt)
-    check_replaceable(out, [*file, *model_files(model), *filter(None, [prompt])])
+    output = model_output(out, "calibrate", [*file, *model_files(model), *filter(None, [prompt])], force=force)
     documents = read_texts(entries, prompts)
     check_enough(len(documents), rate)
-    calibrate(_load(model, device, settings), locate(model), documents, rate, out)
+    calibrate(_load(model, device, settings), locate(model), documents, rate, output)
 
 
 COMMANDS = (detect, serve, false_alarms, calibrate)

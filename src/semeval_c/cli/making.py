@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from semeval_c.cli.options import Device, OutFile, Seed
+from semeval_c.cli.options import Device, Force, OutFile, Seed
 from semeval_c.corpus import mixing
 from semeval_c.corpus import splice as splicing
 from semeval_c.errors import DataError, SetupError
 from semeval_c.files.jsonl import read_documents, source_name, to_row, write_rows
 from semeval_c.files.labels import word_labelled
-from semeval_c.files.outputs import Form, check_file, json_lines
+from semeval_c.files.outputs import OutputFile
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
@@ -22,12 +22,6 @@ def _read(path: Path) -> list[Document]:
     return list(word_labelled(read_documents(path), source_name(path)))
 
 
-def _made_by(command: str) -> Form:
-    return json_lines(
-        f"a file that {command} wrote", lambda row: "sources" in row and str(row.get("id")).startswith(f"{command}-")
-    )
-
-
 def splice(
     human: Annotated[Path, typer.Option(help="JSONL rows of human texts.")],
     machine: Annotated[Path, typer.Option(help="JSONL rows of machine texts.")],
@@ -35,11 +29,12 @@ def splice(
     copies: Annotated[int, typer.Option(min=1, help="New texts for each human text.")] = 1,
     cut: Cut = "word",
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Make labelled texts: the opening of a human text, then the rest of a machine text."""
-    check_file(out, _made_by("splice"), [human, machine])
+    output = OutputFile(out, "splice", [human, machine], force=force)
     humans, machines = _read(human), _read(machine)
-    count = write_rows(out, map(to_row, splicing.splice(humans, machines, copies=copies, cut=cut, seed=seed)))
+    count = write_rows(output, map(to_row, splicing.splice(humans, machines, copies=copies, cut=cut, seed=seed)))
     if unused := len(humans) - count // copies:
         log.warning(f"{unused:,} human texts are unused: each needs words, and a machine group of its own.")
     log.info(f"Wrote {count:,} texts to {out}.")
@@ -60,29 +55,31 @@ def generate(
     max_new_tokens: Annotated[int, typer.Option(min=1, help="The longest continuation.")] = 150,
     seed: Seed = 0,
     device: Device = None,
+    force: Force = False,
 ) -> None:
     """Make labelled texts: the opening of a human text, continued by a model. Run it again to resume."""
     from semeval_c.corpus.generation import Generator, Sampling
 
-    check_file(out, _made_by("generate"), [file, *Path(backbone).glob("*")])
+    output = OutputFile(out, "generate", [file, *Path(backbone).glob("*")], force=force)
     humans = _read(file)
     generator = Generator(backbone, Sampling(top_p, max_new_tokens, seed), device)
     if not (documents := list(generator.mixed_texts(humans, cut, at))):
         raise DataError(f"{file} has no human words that the model would continue")
     if unused := len(humans) - len(documents):
         log.warning(f"{unused:,} texts are left out: they have no human words, or the model added none.")
-    log.info(f"Wrote {write_rows(out, map(to_row, documents)):,} texts to {out}.")
+    log.info(f"Wrote {write_rows(output, map(to_row, documents)):,} texts to {out}.")
 
 
 def corpus(
     out: Annotated[Path, typer.Option(help="The folder to write. An earlier corpus in it is replaced.")],
     only: Annotated[list[str] | None, typer.Option(help="Use this source alone; repeat it for several.")] = None,
     mirror: Annotated[str | None, typer.Option(help="A folder or an address to use in GitHub's place.")] = None,
+    force: Force = False,
 ) -> None:
     """Build labelled texts of many domains from public sets. Run it again to resume."""
     from semeval_c.corpus.build import build
 
-    card = build(out, only or (), mirror)
+    card = build(out, only or (), mirror, force=force)
     total = sum(file["texts"] for file in card["files"].values())
     log.info(f"Wrote {total:,} texts to {out}, {card['train']['texts']:,} of them for training.")
     if card["missing"]:

@@ -8,6 +8,7 @@ import typer
 from semeval_c.cli.options import (
     Adapt,
     Device,
+    Force,
     ModelName,
     OutFolder,
     Overrides,
@@ -19,8 +20,7 @@ from semeval_c.cli.options import (
 )
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.evaluation.report.tables import Table
-from semeval_c.files.forms import PREDICTIONS
-from semeval_c.files.outputs import check_file
+from semeval_c.files.outputs import OutputFile
 from semeval_c.files.writing import STREAM, require_file
 from semeval_c.progress import log
 
@@ -41,13 +41,14 @@ def train(
     overrides: Overrides = None,
     device: Device = None,
     plugins: Plugins = None,
+    force: Force = False,
 ) -> None:
     """Train a model and save its folder. Run it again to resume after an interruption."""
     from semeval_c.models import registry
     from semeval_c.training import pipeline as training
 
     model = registry.create(name, parse_overrides(overrides), seed=seed, track=track, device=device)
-    training.train(model, train_files, out, dev)
+    training.train(model, train_files, out, dev, force=force)
     log.info(f"Saved {name} ({model.card.track} track) in {out}.")
 
 
@@ -61,20 +62,20 @@ def predict(
     overrides: PredictOverrides = None,
     device: Device = None,
     plugins: Plugins = None,
+    force: Force = False,
 ) -> None:
     """Predict each text's boundary. Run it again to resume after an interruption."""
     from semeval_c.entry.predict import label_only, predict_file
     from semeval_c.models.folder import BUNDLED, load_model, locate, model_files
 
     require_file(file)
-    if out != STREAM:
-        check_file(out, PREDICTIONS, [file, *model_files(model)])
+    output = OutputFile(out, "predict", [file, *model_files(model)], force=force)
     if locate(model) in BUNDLED.values():
         log.warning("The bundled detector is on the open track: it saw more data than the competition allows.")
     loaded = load_model(model, device, **parse_overrides(overrides))
     if rate is not None:
         loaded.card.calibration = loaded.card.calibration.at_rate(rate)
-    rows = predict_file(loaded, file, out, row=Prediction.details if details else label_only, adapt=adapt)
+    rows = predict_file(loaded, file, output, row=Prediction.details if details else label_only, adapt=adapt)
     log.info(f"Wrote {rows:,} predictions to {'standard output' if out == STREAM else out}.")
 
 

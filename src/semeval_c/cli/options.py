@@ -44,6 +44,9 @@ Adapt = Annotated[
 Rate = Annotated[
     float | None, typer.Option(metavar="R", help="The share of honest texts that may be flagged, such as 0.005.")
 ]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace files that this command did not write, or that were edited since.")
+]
 Data = Annotated[Path | None, typer.Option(help="The data folder. By default data/, or else the sample.")]
 OutFile = Annotated[Path, typer.Option(help="The JSONL file to write.")]
 OutFolder = Annotated[Path, typer.Option(help="The folder to write.")]

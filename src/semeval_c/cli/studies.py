@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from semeval_c.cli.evaluate import By, TableFormat, check_format, print_scores
-from semeval_c.cli.options import AsJson, Data, Device, OutFolder, Overrides, Plugins, parse_overrides
+from semeval_c.cli.options import AsJson, Data, Device, Force, OutFolder, Overrides, Plugins, parse_overrides
 from semeval_c.errors import UsageError
 from semeval_c.files import official
 from semeval_c.files.jsonl import source_name
-from semeval_c.files.outputs import Form, check_folder
+from semeval_c.files.outputs import OutputFolder
 from semeval_c.text.printable import printable
 
 if TYPE_CHECKING:
@@ -26,11 +26,11 @@ ModelSettings = Annotated[
 ]
 
 
-def _publish(report: Report, out: Path, forms: dict[str, Form], inputs: list[Path]) -> None:
-    report.write(out, forms, inputs)
+def _publish(report: Report, output: OutputFolder) -> None:
+    report.write(output)
     for table in report.tables:
         table.show()
-    print(*map(printable, [*report.paragraphs, str(out / "report.html")]), sep="\n")
+    print(*map(printable, [*report.paragraphs, str(output.path / "report.html")]), sep="\n")
 
 
 def _settings(words: str) -> dict[str, str]:
@@ -91,14 +91,14 @@ def compare(
     by: By = None,
     plugins: Plugins = None,
     device: Device = None,
+    force: Force = False,
 ) -> None:
     """Compare systems across domains, in one report. With none named, the bundled detector."""
     from semeval_c.evaluation.comparing import comparison
-    from semeval_c.evaluation.comparing.report import comparison_forms, comparison_report
+    from semeval_c.evaluation.comparing.report import comparison_files, comparison_report
     from semeval_c.models.settings import items
 
-    forms, inputs = comparison_forms(by or []), [*files, *(pred or [])]
-    check_folder(out, forms, inputs)
+    output = OutputFolder(out, "compare", comparison_files(by or []), [*files, *(pred or [])], force=force)
     compared = comparison.compare(
         files,
         model or ([] if pred else ["detector"]),
@@ -110,7 +110,7 @@ def compare(
         settings=parse_overrides(overrides),
         device=device,
     )
-    _publish(comparison_report(compared), out, forms, inputs)
+    _publish(comparison_report(compared), output)
 
 
 def compare_folder(
@@ -124,18 +124,26 @@ def compare_folder(
     limit: Limit = 250,
     plugins: Plugins = None,
     device: Device = None,
+    force: Force = False,
 ) -> None:
     """Compare on a folder's labelled files and its corpus's test side, training the reference models if needed."""
-    from semeval_c.evaluation.comparing.report import comparison_forms, comparison_report
+    from semeval_c.evaluation.comparing.report import comparison_files, comparison_report
     from semeval_c.evaluation.comparing.survey import CORPUS_FIELDS, survey, survey_folder
 
-    check_folder(out, forms := comparison_forms(CORPUS_FIELDS))
+    output = OutputFolder(out, "compare", comparison_files(CORPUS_FIELDS), force=force)
     folder = survey_folder(data)
     notice = "These are the bundled SAMPLE's few model-written texts; the figures mean nothing."
     compared = survey(
-        folder, model or [], runs, plugins or [], limit=limit, settings=parse_overrides(overrides), device=device
+        folder,
+        model or [],
+        runs,
+        plugins or [],
+        limit=limit,
+        settings=parse_overrides(overrides),
+        device=device,
+        force=force,
     )
-    _publish(comparison_report(compared, notice * (folder == official.SAMPLE)), out, forms, [])
+    _publish(comparison_report(compared, notice * (folder == official.SAMPLE)), output)
 
 
 def roft(
@@ -144,6 +152,7 @@ def roft(
     overrides: Overrides = None,
     plugins: Plugins = None,
     device: Device = None,
+    force: Force = False,
 ) -> None:
     """Run the RoFT boundary study, and write its report. Run it again to resume."""
     from semeval_c.files.roft import read_roft
@@ -151,13 +160,13 @@ def roft(
     passages = read_roft(file)  # Before the slow imports, so that a bad file is refused at once.
 
     from semeval_c.roft.methods import StudySettings
-    from semeval_c.roft.report import FORMS, roft_report
+    from semeval_c.roft.report import FILES, roft_report
     from semeval_c.roft.study import Study
 
-    check_folder(out, FORMS, [file])
+    output = OutputFolder(out, "roft", FILES, [file], force=force)
     ours = ",".join([StudySettings().ours, *(plugins or [])])
     study = Study(passages, StudySettings.parse({"ours": ours} | parse_overrides(overrides)), device)
-    _publish(roft_report(study, Path(source_name(file)).name), out, FORMS, [file])
+    _publish(roft_report(study, Path(source_name(file)).name), output)
 
 
 COMMANDS = (cross_validate, compare, compare_folder, roft)

@@ -12,8 +12,8 @@ from semeval_c.corpus.sources import SOURCES, Source
 from semeval_c.corpus.split import read_ties
 from semeval_c.errors import SetupError, UsageError
 from semeval_c.files.jsonl import write_rows
-from semeval_c.files.outputs import Form, check_file, check_folder, json_object
-from semeval_c.files.writing import replacing, sha256, write_json
+from semeval_c.files.outputs import WholeFolder
+from semeval_c.files.writing import sha256, write_json
 from semeval_c.progress import log
 
 CARD = "corpus.json"
@@ -26,17 +26,12 @@ def _chosen(only: Sequence[str]) -> list[Source]:
     return [source for source in SOURCES if not only or source.name in only]
 
 
-def _check_folder(out: Path) -> None:
-    """The folder is replaced whole, so it must hold nothing but an earlier corpus, as that was written."""
-    check_folder(out, {CARD: json_object("a corpus's card", "sources", "missing", "train", "files")})
+def _earlier_files(out: Path) -> dict[str, str]:
+    """Return the SHA-256 of each file that the card of an earlier corpus lists."""
     try:
-        written = {name: file["sha256"] for name, file in json.loads((out / CARD).read_bytes())["files"].items()}
+        return {name: str(file["sha256"]) for name, file in json.loads((out / CARD).read_bytes())["files"].items()}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        written = {}
-    form = Form("a file of the corpus as it was written", lambda path: sha256(path) in written.values())
-    for path in out.resolve().rglob("*"):
-        if not path.is_dir() and path.name != ".DS_Store" and path != out.resolve() / CARD:
-            check_file(path, form)
+        return {}
 
 
 def _summary(rows: Sequence[Row]) -> dict[str, Any]:
@@ -53,11 +48,12 @@ def _credit(source: Source) -> dict[str, Any]:
     return {name: getattr(source, name) for name in ("repository", "commit", "licence", "citation", "trainable")}
 
 
-def build(out: Path, only: Sequence[str] = (), mirror: str | None = None) -> dict[str, Any]:
+def build(out: Path, only: Sequence[str] = (), mirror: str | None = None, *, force: bool = False) -> dict[str, Any]:
     """Write the corpus from the sources that can be had. Returns its card, whose `missing` names the others."""
     sources, mirror = _chosen(only), mirror or GITHUB
     check_mirror(mirror)
-    _check_folder(out)
+    # A forced build leaves no file of an earlier corpus behind, even if that corpus has no record.
+    output = WholeFolder(out, "corpus", force=force, vouched=_earlier_files(out) if force else None)
     originals, missing = {}, {}
     for source in sources:
         log.info(f"Reading {source.name}.")
@@ -74,7 +70,7 @@ def build(out: Path, only: Sequence[str] = (), mirror: str | None = None) -> dic
         "train": _summary([row for name, rows in files.items() if name.startswith("train/") for row in rows]),
         "files": {},
     }
-    with replacing(out) as draft:
+    with output.replacing() as draft:
         for name, rows in files.items():
             write_rows(draft / name, rows)
             card["files"][name] = _summary(rows) | {"sha256": sha256(draft / name)}

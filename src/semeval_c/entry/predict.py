@@ -10,6 +10,7 @@ import numpy as np
 from semeval_c.backbones.cache import Cache
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.files.jsonl import read_documents, write_rows
+from semeval_c.files.writing import Destination, path_of
 from semeval_c.models.base import Model, buffers, is_main_process, process_count
 from semeval_c.models.identity import answers_identity
 from semeval_c.progress import log, track
@@ -58,9 +59,14 @@ def _resumed(
 
 
 def predict_file(
-    model: Model[Any], path: Path, out: Path, *, row: Callable[[Prediction], Row] = label_only, adapt: bool = False
+    model: Model[Any],
+    path: Path,
+    out: Destination,
+    *,
+    row: Callable[[Prediction], Row] = label_only,
+    adapt: bool = False,
 ) -> int:
-    """Write each text's id and `row`, in order. Returns their number. The caller has checked `out`."""
+    """Write each text's id and `row`, in order. Returns their number."""
 
     def answer(step: list[Document]) -> list[Row]:
         return [{"id": p.document.id, **row(p)} for p in (adapted(model, step) if adapt else model.stream(step))]
@@ -68,7 +74,7 @@ def predict_file(
     # A first pass finds a bad last line before hours are spent. A pipe can be read only once.
     total = sum(1 for _ in read_documents(path, "ignored")) if path.is_file() else None
     documents = read_documents(path, "ignored")
-    how = [model.settings.model_dump(mode="json"), model.device, adapt, row.__qualname__, str(out.resolve())]
+    how = [model.settings.model_dump(mode="json"), model.device, adapt, row.__qualname__, str(path_of(out).resolve())]
     done = Cache("unfinished-predictions", answers_identity(model.card), code_version("training", "entry"), how)
     steps = parts(list(documents)) if adapt else buffers(documents, _STEP_WORDS * process_count())
     rows = _resumed(steps, answer, done, model.device)

@@ -17,7 +17,8 @@ from semeval_c.evaluation.check import check
 from semeval_c.files import official
 from semeval_c.files.data_folder import SAMPLE_NOTICE, data_folder
 from semeval_c.files.jsonl import read_documents, read_rows, write_rows
-from semeval_c.files.outputs import Form, check_folder, json_lines, json_object, opening
+from semeval_c.files.outputs import OutputFolder
+from semeval_c.files.records import has_record
 from semeval_c.files.writing import digest, replacing, sha256, write_json, write_text
 from semeval_c.models.folder import BUNDLED, CONFIG, load_model, locate, model_files, read_card
 from semeval_c.models.identity import answers_identity
@@ -39,25 +40,14 @@ _LIBRARIES = ("semeval-c", "torch", "transformers", "accelerate", "numpy")
 _ANSWERED = {official.DEV.name: official.DEV.name, official.SUBMISSION_NAME: official.TEST.name}
 # Holds a file of the same name for each, with every text's `doubts`.
 _DOUBTS = "doubts"
-
-
-def _is_upload(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return archive.namelist() == [official.SUBMISSION_NAME]
-    except zipfile.BadZipFile:
-        return False
-
-
-_ANSWERS = json_lines("a file of ids and labels", lambda row: row.keys() == {"id", "label"})
-_SET_ASIDE = {official.SUBMISSION_NAME: _ANSWERS, UPLOAD: Form("an upload", _is_upload)}
-_FORMS = {
-    official.DEV.name: _ANSWERS,
-    **{name + ending: form for name, form in _SET_ASIDE.items() for ending in ("", ".outdated")},
-    **{f"{_DOUBTS}/{name}": json_lines("a file of doubts", lambda row: "expected_error" in row) for name in _ANSWERED},
-    MANIFEST: json_object("a submission's manifest", "inputs", "outputs"),
-    SAMPLE_MARKER: opening("the notice of a run on the sample", rb"There are no official files"),
-}
+_SET_ASIDE = (official.SUBMISSION_NAME, UPLOAD)
+_ANSWER_FILES = [official.DEV.name, *_SET_ASIDE]
+_OTHER_FILES = [
+    MANIFEST,
+    SAMPLE_MARKER,
+    *(f"{name}.outdated" for name in _SET_ASIDE),
+    *(f"{_DOUBTS}/{name}" for name in _ANSWERED),
+]
 
 
 @dataclass(frozen=True)
@@ -111,22 +101,40 @@ class Submission:
                 file.notice_if_different(path)
         return {file.name: self.data / file.name for file in wanted}
 
-    def _check_outputs(self) -> None:
-        kept = [self.data, *self.data.iterdir()]
-        check_folder(
-            self.folder, _FORMS, [*kept, locate(self.model), *model_files(self.model)] if self._trained else kept
-        )
-        if self.sample and (before := self.manifest()) and not before.get("sample"):
-            raise UsageError(f"{self.folder} holds a real submission, which the sample must not replace; pass DATA")
+    def _released_files(self) -> dict[str, str]:
+        """Return the SHA-256 of the standard files of an entry that has no record, if its manifest's hashes verify."""
+        if has_record(self.folder) or not (manifest := self.manifest()):
+            return {}
+        present = [name for name in (*_ANSWER_FILES, *_OTHER_FILES) if (self.folder / name).is_file()]
+        current = {name: sha256(self.folder / name) for name in present}
+        if any(manifest["outputs"].get(name) != current[name] for name in _ANSWER_FILES if name in current):
+            return {}
+        return current
 
-    def build(self, overrides: Mapping[str, str], seed: int, device: str | None, *, adapt: bool = False) -> list[Path]:
+    def _clear_output(self, force: bool) -> OutputFolder:
+        kept = [self.data, *self.data.iterdir()]
+        if self._trained:
+            kept += [locate(self.model), *model_files(self.model)]
+        names = [*_ANSWER_FILES, *_OTHER_FILES]
+        output = OutputFolder(self.folder, "submit", names, kept, force=force, vouched=self._released_files())
+        if self.sample and not force and (before := self.manifest()) and not before.get("sample"):
+            raise UsageError(f"{self.folder} holds a real submission, which the sample must not replace; pass DATA")
+        return output
+
+    def build(
+        self, overrides: Mapping[str, str], seed: int, device: str | None, *, adapt: bool = False, force: bool = False
+    ) -> list[Path]:
         """Train, predict, check and zip, redoing only what is outdated. Returns the files to look at."""
         untrained = None if self._trained else create(self.model, overrides, seed=seed, track="official", device=device)
         running = {} if untrained else RunSettings.parse(overrides).model_dump(exclude_unset=True)
-        self._check_outputs()
+        folder = self._clear_output(force)
         before, inputs = self.manifest(), self._inputs()
         saved = self.folder / "model" if untrained else locate(self.model)
-        card = train_if_outdated(untrained, [inputs[official.TRAIN.name]], saved) if untrained else read_card(saved)
+        card = (
+            train_if_outdated(untrained, [inputs[official.TRAIN.name]], saved, command="submit", force=force)
+            if untrained
+            else read_card(saved)
+        )
         manifest = {
             "format_version": MANIFEST_VERSION,
             "sample": self.sample,
@@ -137,7 +145,7 @@ class Submission:
             "inputs": {name: sha256(path) for name, path in inputs.items()},
         }
         if self.sample:
-            write_text(self.folder / SAMPLE_MARKER, SAMPLE_NOTICE + "\n")
+            write_text(folder.file(SAMPLE_MARKER), SAMPLE_NOTICE + "\n")
         model = cache(lambda: load_model(saved, device, **running))
         outputs, reports = [output for output, source in _ANSWERED.items() if source in inputs], {}
         for output in outputs:
@@ -150,33 +158,37 @@ class Submission:
             ):
                 reports[output] = before["trust"][output]
             else:
-                predict_file(model(), inputs[source], self.folder / _DOUBTS / output, row=doubts, adapt=adapt)
+                predict_file(model(), inputs[source], folder.file(f"{_DOUBTS}/{output}"), row=doubts, adapt=adapt)
                 rows = [row.values for row in read_rows(self.folder / _DOUBTS / output)]
-                write_rows(path, ({"id": row["id"], "label": row["label"]} for row in rows))
+                write_rows(folder.file(output), ({"id": row["id"], "label": row["label"]} for row in rows))
                 reports[output] = trust(rows)
             check(path, inputs[source])
         if official.TEST.name in inputs:
-            self._zip()
+            self._zip(folder)
             check(self.folder / UPLOAD, inputs[official.TEST.name])
             outputs.append(UPLOAD)
         else:
-            self._set_aside_upload()
+            self._set_aside_upload(folder)
         if not self.sample:
-            (self.folder / SAMPLE_MARKER).unlink(missing_ok=True)
+            folder.remove(SAMPLE_MARKER)
         manifest |= {"adapted": any(report["adapted_texts"] for report in reports.values()), "trust": reports}
-        write_json(self.folder / MANIFEST, manifest | {"outputs": {n: sha256(self.folder / n) for n in outputs}})
+        write_json(folder.file(MANIFEST), manifest | {"outputs": {n: sha256(self.folder / n) for n in outputs}})
+        folder.compact_record()
         return [self.folder / name for name in (*outputs, MANIFEST)]
 
-    def _zip(self) -> None:
+    def _zip(self, folder: OutputFolder) -> None:
         entry = zipfile.ZipInfo(official.SUBMISSION_NAME)  # Its date is fixed, so the same rows give the same bytes.
         entry.external_attr = 0o644 << 16
-        with replacing(self.folder / UPLOAD) as draft, zipfile.ZipFile(draft, "w") as archive:
+        with replacing(folder.file(UPLOAD)) as draft, zipfile.ZipFile(draft, "w") as archive:
             archive.writestr(entry, (self.folder / official.SUBMISSION_NAME).read_bytes(), zipfile.ZIP_DEFLATED)
 
-    def _set_aside_upload(self) -> None:
+    def _set_aside_upload(self, folder: OutputFolder) -> None:
         """An earlier run's upload must neither pass for this run's nor be lost."""
         if not self.sample:
             log.info(f"{self.data} has no {official.TEST.name}, so there is nothing to upload.")
         for path in map(self.folder.joinpath, _SET_ASIDE):
             if path.exists():
-                log.warning(f"The earlier {path.name} is now {path.replace(f'{path}.outdated')}.")
+                with replacing(folder.file(f"{path.name}.outdated")) as draft:
+                    draft.write_bytes(path.read_bytes())
+                path.unlink()
+                log.warning(f"The earlier {path.name} is now {path}.outdated.")

@@ -10,17 +10,15 @@ from semeval_c.errors import UsageError
 from semeval_c.evaluation.report.tables import write_csv
 from semeval_c.examining.examiner import Unread, examine, examine_all, short_names
 from semeval_c.examining.finding import Finding
-from semeval_c.examining.forms import PAGE, SUMMARY
+from semeval_c.examining.forms import INDEX, SHEET
 from semeval_c.examining.overview import Overview
 from semeval_c.examining.pages import finding_page, finding_section, overview_page, plain_name
 from semeval_c.examining.terminal import show_finding, show_overview
-from semeval_c.files.outputs import check_file, check_folder
-from semeval_c.files.writing import STREAM, digest, write_text
+from semeval_c.files.outputs import OutputFile, OutputFolder
+from semeval_c.files.writing import STREAM, digest, replacing, write_text
 from semeval_c.models.base import Model
 from semeval_c.progress import log, track
 from semeval_c.text.prompts import Prompt
-
-INDEX, SHEET = "index.html", "summary.csv"
 
 
 def _as_given(entry: Entry) -> str:
@@ -36,21 +34,29 @@ def page_name(entry: Entry) -> str:
 class Detection:
     """One run of the command. `page` is that of `--html`, and `folder` that of `--out`."""
 
-    def __init__(self, entries: Sequence[Entry], as_json: bool, page: Path | None, folder: Path | None) -> None:
-        self.entries, self.as_json, self.page, self.folder = entries, as_json, page, folder
-
-    def check_outputs(self, other_inputs: Sequence[Path]) -> None:
-        if STREAM in (self.page, self.folder):
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        as_json: bool,
+        page: Path | None,
+        folder: Path | None,
+        other_inputs: Sequence[Path] = (),
+        *,
+        force: bool = False,
+    ) -> None:
+        """Refuse, before any work, an output that may not be written."""
+        if STREAM in (page, folder):
             raise UsageError("pages are written to a file or a folder, and - is neither")
-        inputs = [*{entry.path for entry in self.entries if entry.path}, *other_inputs]
-        if self.page:
-            check_file(self.page, PAGE, inputs)
-        if self.folder:
-            forms = {INDEX: PAGE, SHEET: SUMMARY} | dict.fromkeys(map(page_name, self.entries), PAGE)
-            folder = self.folder.resolve()
-            if self.page and self.page.resolve() in (folder, *folder.parents, *map(folder.joinpath, forms)):
-                raise UsageError(f"--html and --out would both write {self.page}; choose another output")
-            check_folder(self.folder, forms, inputs)
+        names = [INDEX, SHEET, *map(page_name, entries)]
+        if page and folder:
+            target = folder.resolve()
+            if page.resolve() in (target, *target.parents, *map(target.joinpath, names)):
+                raise UsageError(f"--html and --out would both write {page}; choose another output")
+        inputs = [*{entry.path for entry in entries if entry.path}, *other_inputs]
+        self.entries = entries
+        self.as_json = as_json
+        self.page = OutputFile(page, "detect", inputs, force=force) if page else None
+        self.folder = OutputFolder(folder, "detect", names, inputs, force=force) if folder else None
 
     def one(self, load: Callable[[], Model[Any]], prompts: Sequence[Prompt]) -> None:
         """A file that cannot be read is refused before the model is loaded."""
@@ -96,12 +102,14 @@ class Detection:
     def _write_finding(self, entry: Entry, finding: Finding) -> str:
         if not self.folder:
             return ""
-        write_text(self.folder / page_name(entry), finding_page(finding, (INDEX, "All texts")))
+        write_text(self.folder.file(page_name(entry)), finding_page(finding, (INDEX, "All texts")))
         return page_name(entry)
 
     def _write_overview(self, overview: Overview) -> None:
         """The index comes last, so a new one means that all that it links to is new too."""
         if self.folder:
-            write_csv(self.folder / SHEET, overview.sheet())
-            write_text(self.folder / INDEX, overview_page(overview, {}))
-            log.info(f"The overview is {self.folder / INDEX}")
+            with replacing(self.folder.file(SHEET)) as draft:
+                write_csv(draft, overview.sheet())
+            write_text(self.folder.file(INDEX), overview_page(overview, {}))
+            self.folder.finish()
+            log.info(f"The overview is {self.folder.path / INDEX}")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from semeval_c.errors import DataError
 from semeval_c.evaluation.bootstrap import share_interval
 from semeval_c.evaluation.report.tables import Table, with_interval
 from semeval_c.examining.wording import counted
+from semeval_c.files.outputs import OutputFolder
 from semeval_c.models.base import Model
 from semeval_c.models.folder import write_card
 from semeval_c.progress import log, track
@@ -67,7 +67,7 @@ def false_alarm_table(model: Model[Any], documents: Sequence[Document], whole: A
     return Table(f"False alarms on {source}", ["words read", "texts", "flagged"], rows, note)
 
 
-def record(model: Model[Any], folder: Path, alarms: Alarms, description: str) -> None:
+def record(model: Model[Any], folder: OutputFolder, alarms: Alarms, description: str) -> None:
     """Make these the rates that `detect` reports. The threshold, and so every answer, stays as it is."""
     model.card.calibration = measured(model.card.calibration, alarms.humans, description)
     write_card(folder, model.card)

@@ -129,7 +129,7 @@ def _sent() -> tuple[list[Entry], list[Prompt]]:
         seen[name] += 1
         if seen[name] > 1:  # Two writers' files may share a name.
             name = str((path := PurePosixPath(name)).with_stem(f"{path.stem} ({seen[name]})")) if name else ""
-        if name and not ("/" in name and is_report(data)):
+        if name and not ("/" in name and is_report(name, data)):
             entries += list_upload(name, data)
     # A form sends each line ending as CRLF.
     if (pasted := request.form.get("text", "").replace("\r\n", "\n")).strip():

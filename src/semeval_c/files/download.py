@@ -15,7 +15,7 @@ from semeval_c.errors import DataError, SemevalError, SetupError
 from semeval_c.files import m4gt, official
 from semeval_c.files.fetching import TIMEOUT_SECONDS, fetch, from_drive, from_web, get
 from semeval_c.files.jsonl import has_labels, read_documents, read_objects, write_rows
-from semeval_c.files.outputs import Form, check_file
+from semeval_c.files.outputs import OutputFile
 from semeval_c.files.roft import read_roft
 from semeval_c.files.writing import digest
 from semeval_c.progress import log
@@ -28,13 +28,13 @@ ROFT = "https://raw.githubusercontent.com/liamdugan/human-detection/HEAD/data/ro
 _DRIVE_FOLDER = "https://drive.google.com/drive/folders/{}"
 
 
-def _wanted(path: Path) -> bool:
-    """Whether nothing is there yet, and something can be put there."""
-    if path.is_file() and path.stat().st_size:
-        return False
-    check_file(path, Form("empty", lambda _: False))
+def _wanted(path: Path, force: bool) -> OutputFile | None:
+    """Return the output to download into, or None if a file is there already and is to be kept."""
+    if not force and path.is_file() and path.stat().st_size:
+        return None
+    output = OutputFile(path, "download", force=force)
     log.info(f"Downloading {path}.")
-    return True
+    return output
 
 
 @contextmanager
@@ -58,25 +58,25 @@ def _drive_url(file: official.OfficialFile) -> str:
     return DRIVE_FILE.format(found[0].id)
 
 
-def _download_official(file: official.OfficialFile, path: Path) -> None:
+def _download_official(file: official.OfficialFile, path: Path, force: bool) -> None:
     def check(draft: Path) -> None:
         for _ in read_documents(draft, "ignored"):
             pass
         if file is not official.TEST and not has_labels(draft):
             raise DataError(f"{draft} has no labels")
 
-    if _wanted(path):
+    if output := _wanted(path, force):
         with _reaching(file.name, _DRIVE_FOLDER.format(file.drive_folder)):
-            fetch(_drive_url(file), path, check, from_drive)
+            fetch(_drive_url(file), output, check, from_drive)
     file.notice_if_different(path)
 
 
-def download_semeval(folder: Path) -> Iterator[Path]:
+def download_semeval(folder: Path, force: bool = False) -> Iterator[Path]:
     """Drive limits each file on its own, so one that fails does not stop the others."""
     faults = []
     for file in (official.TRAIN, official.DEV, official.TEST, official.GOLD):
         try:
-            _download_official(file, folder / file.name)
+            _download_official(file, folder / file.name, force)
             yield folder / file.name
         except SemevalError as error:
             faults.append(str(error))
@@ -84,20 +84,20 @@ def download_semeval(folder: Path) -> Iterator[Path]:
         raise SetupError("\n".join(faults))
 
 
-def download_m4gt(folder: Path) -> Iterator[Path]:
+def download_m4gt(folder: Path, force: bool = False) -> Iterator[Path]:
     """The test labels from M4GT-Bench's copy of the task, as the gold file; and the test file, if that is absent."""
     gold, test = folder / official.GOLD.name, folder / official.TEST.name
-    if _wanted(gold):
-        texts_wanted = _wanted(test)
+    if gold_output := _wanted(gold, force):
+        test_output = _wanted(test, force=False)  # One that is there is an input.
         with _reaching("M4GT-Bench", _DRIVE_FOLDER.format(m4gt.DRIVE_FOLDER)), TemporaryDirectory() as scratch:
             train_dev, labelled = paths = [Path(scratch, name) for name in m4gt.FILES]
             for path, drive_id in zip(paths, m4gt.FILES.values(), strict=True):
                 fetch(DRIVE_FILE.format(drive_id), path, m4gt.read, from_drive)
-            rows = m4gt.gold_rows(train_dev, labelled, None if texts_wanted else test)
-        if texts_wanted:
-            write_rows(test, ({"id": row["id"], "text": row["text"]} for row in rows))
+            rows = m4gt.gold_rows(train_dev, labelled, None if test_output else test)
+        if test_output:
+            write_rows(test_output, ({"id": row["id"], "text": row["text"]} for row in rows))
             yield test
-        write_rows(gold, rows)
+        write_rows(gold_output, rows)
     official.GOLD.notice_if_different(gold)
     yield gold
 
@@ -121,9 +121,9 @@ def convert_seqxgpt(path: Path) -> Iterator[dict[str, Any]]:
         }
 
 
-def download_seqxgpt(folder: Path) -> Iterator[Path]:
+def download_seqxgpt(folder: Path, force: bool = False) -> Iterator[Path]:
     path = folder / "seqxgpt.jsonl"
-    if _wanted(path):
+    if output := _wanted(path, force):
         with _reaching("SeqXGPT", f"https://github.com/{SEQXGPT[0]}"), TemporaryDirectory() as scratch:
             try:
                 listing = json.loads(get(GITHUB_LISTING.format(*SEQXGPT)))
@@ -134,15 +134,15 @@ def download_seqxgpt(folder: Path) -> Iterator[Path]:
                 raise DataError("SeqXGPT's folder holds no JSONL file")
             for name, url in urls.items():
                 from_web(url, Path(scratch, name))
-            write_rows(path, (row for name in sorted(urls) for row in convert_seqxgpt(Path(scratch, name))))
+            write_rows(output, (row for name in sorted(urls) for row in convert_seqxgpt(Path(scratch, name))))
     yield path
 
 
-def download_roft(folder: Path) -> Iterator[Path]:
+def download_roft(folder: Path, force: bool = False) -> Iterator[Path]:
     path = folder / "roft.csv"
-    if _wanted(path):
+    if output := _wanted(path, force):
         with _reaching("RoFT", ROFT):
-            fetch(ROFT, path, read_roft)
+            fetch(ROFT, output, read_roft)
     yield path
 
 

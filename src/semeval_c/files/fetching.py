@@ -8,7 +8,7 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from semeval_c.errors import DataError, SetupError
-from semeval_c.files.writing import replacing
+from semeval_c.files.writing import Destination, path_of, replacing
 
 TIMEOUT_SECONDS = 60
 # It waits as long as a server's Retry-After asks, and otherwise twice as long each time: half a minute in all.
@@ -42,12 +42,15 @@ def from_drive(url: str, path: Path) -> None:
 
 
 def fetch(
-    url: str, path: Path, check: Callable[[Path], object], transfer: Callable[[str, Path], None] = from_web
+    url: str,
+    destination: Destination,
+    check: Callable[[Path], object],
+    transfer: Callable[[str, Path], None] = from_web,
 ) -> None:
     """`check` raises a DataError for a file that is not the one wanted."""
-    with replacing(path) as draft:
+    with replacing(destination) as draft:
         transfer(url, draft)
         try:
             check(draft)
         except DataError as error:
-            raise SetupError(str(error).replace(str(draft), f"the download of {path.name}")) from None
+            raise SetupError(str(error).replace(str(draft), f"the download of {path_of(destination).name}")) from None

@@ -15,7 +15,7 @@ import jsonlines
 
 from semeval_c.errors import DataError
 from semeval_c.files.labels import word_labelled
-from semeval_c.files.writing import STREAM, replacing, require_file
+from semeval_c.files.writing import STREAM, Destination, path_of, replacing, require_file
 from semeval_c.text.document import Document, Id
 
 Labels = Literal["required", "optional", "ignored"]
@@ -228,9 +228,9 @@ def _write(stream: TextIO, rows: Iterable[Mapping[str, Any]]) -> int:
     return count
 
 
-def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> int:
+def write_rows(destination: Destination, rows: Iterable[Mapping[str, Any]]) -> int:
     """Write all of the rows or none; to standard output, for `-`, each as it comes. Returns their number."""
-    if path == STREAM:
+    if path_of(destination) == STREAM:
         return _write(sys.stdout, rows)
-    with replacing(path) as draft, draft.open("w", encoding="ascii", newline="\n") as stream:
+    with replacing(destination) as draft, draft.open("w", encoding="ascii", newline="\n") as stream:
         return _write(stream, rows)

@@ -98,11 +98,14 @@ class Model(ABC, Generic[S]):
         """The held-out texts that may calibrate it. A model made from saved ones drops those that they trained on."""
         return held_out
 
-    def save(self, path: str | Path) -> None:
-        """Write the model folder, whole or not at all. `load` opens it."""
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the model folder, whole or not at all. `load` opens it.
+
+        Only an earlier model, as `save` or `train` wrote it, is replaced, unless `force` is true.
+        """
         from semeval_c.models.folder import save_model
 
-        save_model(self, Path(path).expanduser())
+        save_model(self, Path(path).expanduser(), force=force)
 
     def view(self, document: Document) -> View:
         return View.of(document, prose=self.settings.prose)

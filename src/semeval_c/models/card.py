@@ -18,6 +18,8 @@ Track = Literal["official", "open"]
 FORMAT_VERSION = 1
 # The field in which a labelled text keeps its file's `Source`.
 ORIGIN = "_origin"
+# What `calibrate` stores as `measured_on`. In a folder with no record of its writer, only these words tell who made it.
+CALIBRATED_ON = "texts by known writers, on which its threshold was set"
 
 
 class Source(BaseModel):

@@ -12,10 +12,11 @@ from pydantic import ValidationError
 from safetensors import SafetensorError
 
 from semeval_c.errors import DataError, UsageError, first_line
-from semeval_c.files.outputs import check_folder
-from semeval_c.files.writing import checksums, digest, replacing, sha256, write_json, write_text
+from semeval_c.files.outputs import OutputFolder, WholeFolder
+from semeval_c.files.records import RECORD_NAME, FolderRecord, has_record
+from semeval_c.files.writing import checksums, digest, sha256, write_json, write_text
 from semeval_c.models.base import Model
-from semeval_c.models.card import FORMAT_VERSION, Card
+from semeval_c.models.card import CALIBRATED_ON, FORMAT_VERSION, Card
 from semeval_c.models.fingerprints import FINGERPRINTS
 from semeval_c.models.hub import fetch_model
 from semeval_c.models.migration import migrate
@@ -28,7 +29,6 @@ from semeval_c.progress import log
 CONFIG = "config.json"
 README = "README.md"
 BUNDLED = {name: Path(__file__).parent.with_name(name) for name in ("detector", "detector-small")}
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 # The Hub puts one in every repository.
 _GIT_ATTRIBUTES = ".gitattributes"
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -131,66 +131,110 @@ def model_files(name: Name) -> list[Path]:
         return list(folder.glob("*"))
     card = read_card(folder)
     local = [path for backbone in card.backbones for path in Path(backbone.id).glob("*")]
-    return [*(folder / name for name in (CONFIG, README, *card.files)), *local]
+    return [*(folder / name for name in (CONFIG, README, RECORD_NAME, *card.files)), *local]
 
 
-def check_replaceable(folder: Path, inputs: Iterable[Path] = ()) -> None:
-    """Saving replaces a folder whole, so it may hold an earlier model that is not an input, and nothing else."""
-    check_folder(folder, {}, inputs := list(inputs))
-    check_folder((target := folder.resolve()).parent, {})
-    if inside := [path for path in inputs if path.exists() and path.resolve().is_relative_to(target)]:
-        raise UsageError(f"{folder} holds {inside[0]}, which is an input; choose another output")
+def _card_or_none(folder: Path) -> Card | None:
     try:
-        ours = {CONFIG, README, _GIT_ATTRIBUTES, *read_card(target).files}
+        return read_card(folder.resolve())
     except (UsageError, DataError):
-        ours = {_GIT_ATTRIBUTES}
-    for path in sorted(target.rglob("*")):
-        name = path.relative_to(target).as_posix()
-        if (path.is_symlink() or not path.is_dir()) and name not in ours and path.name not in _LITTER:
-            raise UsageError(
-                f"{folder} holds {name}, which is not part of a readable model; move it or choose another folder"
-            )
+        return None
 
 
-def _keeps_readme(folder: Path) -> bool:
-    """Whether the model in the folder has a page that someone has edited."""
+def _writer(card: Card) -> str:
+    """Return the command that made a model, as far as its config shows."""
+    return "calibrate" if card.calibration.measured_on == CALIBRATED_ON else "train"
+
+
+def _verified_files(folder: Path, card: Card) -> dict[str, str]:
+    """Return the SHA-256 of the config and of the files that it lists, or nothing if one of those has changed."""
+    try:
+        verify(folder, card)
+    except DataError:
+        return {}
+    return card.files | {CONFIG: sha256(folder / CONFIG)}
+
+
+def model_output(folder: Path, command: str, inputs: Iterable[Path] = (), *, force: bool = False) -> WholeFolder:
+    """Clear a folder for a model that `command` will save, or refuse it.
+
+    A folder from an earlier release has no record, so the checksums in its config stand in for one.
+    """
+    earlier = _card_or_none(folder)
+    if earlier is None:
+        return WholeFolder(folder, command, inputs, force=force, tolerated=[_GIT_ATTRIBUTES])
+    vouched = {}
+    if force:  # No file of the earlier model is left behind, whichever command wrote it.
+        vouched = earlier.files
+    elif not has_record(folder) and (_writer(earlier) == "calibrate") == (command == "calibrate"):
+        vouched = _verified_files(folder.resolve(), earlier)
+    return WholeFolder(folder, command, inputs, force=force, vouched=vouched, tolerated=[_GIT_ATTRIBUTES, README])
+
+
+def config_output(folder: Path, command: str, *, force: bool = False) -> OutputFolder:
+    """Clear a saved model's config to be changed in place by `write_card`. It is refused if it was edited by hand."""
+    card = read_card(folder)
+    if has_record(folder):
+        on_record = {written.sha256 for written in FolderRecord(folder).read() if written.name == CONFIG}
+        unedited = sha256(folder / CONFIG) in on_record
+    else:
+        unedited = True
+    vouched = {CONFIG: sha256(folder / CONFIG)} if unedited else {}
+    if (folder / README).is_file() and not _is_readme_edited(folder, card):
+        vouched[README] = sha256(folder / README)
+    return OutputFolder(folder, command, [CONFIG], force=force, vouched=vouched)
+
+
+def _is_readme_edited(folder: Path, card: Card | None) -> bool:
+    """Return whether the folder has a README other than the one whose digest is in its config."""
     page = (folder / README).read_text("utf-8", "replace") if (folder / README).is_file() else ""
-    if edited := bool(page) and digest(page) != read_card(folder).readme_digest:
-        log.warning(f"{folder / README} has been edited, so it is kept, and may now be out of date. {CONFIG} is not.")
-    return edited
+    return bool(page) and (card is None or digest(page) != card.readme_digest)
 
 
-def write_card(folder: Path, card: Card) -> None:
-    """`config.json`, and `README.md` unless it has been edited."""
-    kept, page = _keeps_readme(folder), readme(card)
+def _new_readme(folder: Path, card: Card) -> str | None:
+    """Return the README for this card, and store its digest there. It is None if the folder's README is to be kept."""
+    page = readme(card)
+    is_kept = _is_readme_edited(folder, _card_or_none(folder))
     card.readme_digest = digest(page)
-    write_json(folder / CONFIG, card.model_dump(mode="json"))
-    if not kept:
-        write_text(folder / README, page)
+    if is_kept:
+        log.warning(f"{folder / README} may have been edited, so it is kept, and may be out of date. {CONFIG} is not.")
+        return None
+    return page
 
 
-def _write_folder(folder: Path, card: Card, write_state: Callable[[Path], None]) -> None:
-    check_replaceable(folder)
-    earlier = folder.resolve()
-    with replacing(folder) as draft:
-        draft.mkdir()
+def write_card(folder: Path | OutputFolder, card: Card) -> None:
+    """Change a saved model's `config.json`, and its `README.md` unless that has been edited."""
+    output = config_output(folder, _writer(card)) if isinstance(folder, Path) else folder
+    page = _new_readme(output.path, card)
+    write_json(output.file(CONFIG), card.model_dump(mode="json"))
+    if page is not None:
+        write_text(output.file(README), page)
+    output.compact_record()
+
+
+def _write_folder(output: WholeFolder, card: Card, write_state: Callable[[Path], None]) -> None:
+    with output.replacing() as draft:
         try:
             write_state(draft)
         except SafetensorError as error:
-            raise DataError(f"{folder} could not be written: {error}") from None
+            raise DataError(f"{output.path} could not be written: {error}") from None
+        for record in list(draft.rglob(RECORD_NAME)):  # An ensemble's members are on the ensemble's record.
+            record.unlink()
         if card.fingerprints:
             (draft / FINGERPRINTS).write_bytes(card.fingerprints)
         card.files = checksums(draft)
-        write_card(draft, card)
-        for name in [_GIT_ATTRIBUTES, *[README] * _keeps_readme(earlier)]:
-            if (earlier / name).exists():
-                shutil.copyfile(earlier / name, draft / name)
+        page = _new_readme(output.path.resolve(), card)
+        write_json(draft / CONFIG, card.model_dump(mode="json"))
+        if page is not None:
+            write_text(draft / README, page)
         for path in draft.rglob("*.safetensors"):  # safetensors makes files that only their owner can read.
             shutil.copymode(draft / CONFIG, path)
 
 
-def save_model(model: Model[Any], folder: Path) -> None:
-    _write_folder(folder, model.card, model.save_state)
+def save_model(model: Model[Any], folder: Path | WholeFolder, *, force: bool = False) -> None:
+    """Write a model's folder. A command passes what `model_output` gave it before the work."""
+    output = model_output(folder, _writer(model.card), force=force) if isinstance(folder, Path) else folder
+    _write_folder(output, model.card, model.save_state)
 
 
 def copy_state(source: Path, card: Card, folder: Path) -> None:
@@ -200,6 +244,6 @@ def copy_state(source: Path, card: Card, folder: Path) -> None:
         shutil.copyfile(source / name, folder / name)
 
 
-def copy_model(name: Name, card: Card, folder: Path) -> None:
+def copy_model(name: Name, card: Card, output: WholeFolder) -> None:
     """A saved model under another card."""
-    _write_folder(folder, card, partial(copy_state, locate(name), card))
+    _write_folder(output, card, partial(copy_state, locate(name), card))

@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 from semeval_c.evaluation.bootstrap import SIGNATURE
 from semeval_c.evaluation.report.columns import Cell, Result, difference, estimate, figure, p_value, tabulate
 from semeval_c.evaluation.report.figures import panel
-from semeval_c.evaluation.report.pages import Figure, Panel, Report, report_forms
+from semeval_c.evaluation.report.pages import Figure, Panel, Report, report_files
 from semeval_c.evaluation.report.tables import MISSING, Table, percent
 from semeval_c.files.roft import SENTENCES
 from semeval_c.roft.methods import PAPER_CLASSIFIERS, SEED
@@ -27,21 +27,21 @@ _FIGURES = (
     "Figure 2: guesses against the truth",
     "Figure 3: PCA of the sentences' log perplexities",
 )
-_HEADERS = {
-    "results": "method,target,subset,protocol,",
-    "Our best against each other method": "method,.* minus it",
-    "Table 2: the data": "domain,generators,passages,",
-    "Tables 3 and 4: one domain left out": "target,domain,method,",
-    "Table 5: the search": "target,method,C; penalty,",
-    "Tables 6 to 8: classifiers": "classifier,features of ",
-    **{
-        title.format(number=number, target=target, protocol=protocol): header
-        for title, header in {_OVERALL: "method,from,passages,", _SUBSETS: "subset,passages,"}.items()
+_TABLES = [
+    "results",
+    "Our best against each other method",
+    "Table 2: the data",
+    "Tables 3 and 4: one domain left out",
+    "Table 5: the search",
+    "Tables 6 to 8: classifiers",
+    *(
+        title.format(number=number, target=target, protocol=protocol)
+        for title in (_OVERALL, _SUBSETS)
         for number, target in enumerate(_TARGETS.values(), start=3)
         for protocol in PROTOCOLS
-    },
-}
-FORMS = report_forms(_HEADERS, _FIGURES)
+    ),
+]
+FILES = report_files(_TABLES, _FIGURES)
 
 Results = Mapping[tuple[str, ...], Result]
 

@@ -11,7 +11,7 @@ from semeval_c.files.writing import cache_folder, checksums, digest, sha256
 from semeval_c.models.base import Model, TrainingData, is_main_process, process_count
 from semeval_c.models.card import ORIGIN, Card
 from semeval_c.models.fingerprints import fingerprints, united
-from semeval_c.models.folder import BUNDLED, check_replaceable, load_model, read_card, save_model, verify
+from semeval_c.models.folder import BUNDLED, load_model, model_output, read_card, save_model, verify
 from semeval_c.models.identity import model_code
 from semeval_c.models.settings import items
 from semeval_c.progress import log
@@ -121,10 +121,17 @@ def read_training(card: Card, files: Sequence[Path]) -> list[Document]:
 
 
 def train(
-    model: Model[Any], files: Sequence[Path], out: Path, dev: Path | None = None, *, demote: bool = False
+    model: Model[Any],
+    files: Sequence[Path],
+    out: Path,
+    dev: Path | None = None,
+    *,
+    demote: bool = False,
+    command: str = "train",
+    force: bool = False,
 ) -> None:
     """Fit an untrained model on labelled files and save it. An interrupted call resumes when repeated."""
-    check_replaceable(out, [*files, *filter(None, [dev]), *_named_paths(model)])
+    output = model_output(out, command, [*files, *filter(None, [dev]), *_named_paths(model)], force=force)
     documents, held_out = read_training(model.card, files), None
     if dev is not None:
         held_out, model.card.dev_file = read_labelled(dev)
@@ -134,7 +141,7 @@ def train(
     train_on(model, documents, held_out, checkpoint, demote=demote)
     model.card.training["recipe"] = key
     if is_main_process():
-        save_model(model, out)
+        save_model(model, output)
         delete_checkpoints(checkpoint)
 
 
@@ -150,10 +157,12 @@ def is_up_to_date(model: Model[Any], files: Sequence[Path], out: Path) -> bool:
     return card.training.get("recipe") == recipe(model, [sha256(path) for path in files])
 
 
-def train_if_outdated(model: Model[Any], files: Sequence[Path], out: Path) -> Card:
+def train_if_outdated(
+    model: Model[Any], files: Sequence[Path], out: Path, *, command: str = "train", force: bool = False
+) -> Card:
     """For a command that chooses the track itself: the model is on the official one if it can be."""
     if is_up_to_date(model, files, out):
         log.info(f"The model in {out} is up to date.")
     else:
-        train(model, files, out, demote=True)
+        train(model, files, out, demote=True, command=command, force=force)
     return read_card(out)

@@ -10,29 +10,22 @@ from semeval_c.evaluation.comparing.comparison import Case, Comparison
 from semeval_c.evaluation.comparing.systems import MIDDLE
 from semeval_c.evaluation.comparing.tables import by_title, comparison_tables
 from semeval_c.evaluation.report.figures import GREY, label, panel
-from semeval_c.evaluation.report.pages import Excerpt, Figure, Panel, Report, report_forms
+from semeval_c.evaluation.report.pages import Excerpt, Figure, Panel, Report, report_files
 from semeval_c.files.jsonl import brief
-from semeval_c.files.outputs import Form
 
 _WORST = 3
 _BINS = 6
 
 
-def comparison_forms(by: Sequence[str]) -> dict[str, Form]:
-    headers = {
-        "results": "system,domain,kind,",
-        "means": "system,mae,mae_interval_low,",
-        "answers": "domain,id,generator,words,gold,",
-        "Mean over domains": "system,(MAE|AUROC|word F1|found|false alarms|texts a second)",
-        "Paired against the first system": "system,(MAE|AUROC) difference,p",
-        "Files compared": "file,SHA-256,",
-        "MAE in words": "system,",
-        "Machine text found": "domain,",
-        "Systems": "system,track,trained on,",
-        **dict.fromkeys(("False alarms", "Detection", "By domain", "Passages"), "domain,system,n"),
-        **{by_title(field): "(domain|file),[^\n]*,system,n" for field in ("domain", *by, "generator")},
-    }
-    return report_forms(headers, ["Predicted against true boundary", "Error by length and position", "Calibration"])
+def comparison_files(by: Sequence[str]) -> list[str]:
+    """Return the names and patterns of all that the report may write, which are checked before any work."""
+    tables = [
+        *("results", "means", "answers", "Mean over domains", "Paired against the first system", "Files compared"),
+        *("MAE in words", "Machine text found", "Systems", "False alarms", "Detection", "By domain", "Passages"),
+        *(by_title(field) for field in ("domain", *by, "generator")),
+    ]
+    figures = ["Predicted against true boundary", "Error by length and position", "Calibration"]
+    return report_files(list(dict.fromkeys(tables)), figures)
 
 
 def _error(case: Case, system: str) -> int:

@@ -26,14 +26,14 @@ CORPUS_FIELDS = ("position", "proficiency", "temperature", "humanizer")
 _SETTINGS = {"baseline": {"preset": "reduced"}}
 
 
-def _model(name: str, training: Sequence[Path], runs: Path, device: str | None) -> str | Path | None:
+def _model(name: str, training: Sequence[Path], runs: Path, device: str | None, force: bool) -> str | Path | None:
     if (known := known_name(name)) is None or known in RIVALS:
         return name
     if not training:
         log.warning(f"Leaving {name} out: there is no {official.TRAIN.name} to train it on; `make data` fetches it.")
         return None
     model = create(name, _SETTINGS.get(name), track="official", device=device)
-    train_if_outdated(model, training[:1], runs / known)
+    train_if_outdated(model, training[:1], runs / known, command="compare", force=force)
     return runs / known
 
 
@@ -66,7 +66,14 @@ def _entries() -> list[str]:
 
 
 def survey(
-    data: Path, models: Sequence[str], runs: Path, plugins: Sequence[str], *, device: str | None, **options: Any
+    data: Path,
+    models: Sequence[str],
+    runs: Path,
+    plugins: Sequence[str],
+    *,
+    device: str | None,
+    force: bool = False,
+    **options: Any,
 ) -> Comparison:
     """Compare on every labelled file under `data`, but of a corpus only on the test side.
 
@@ -82,7 +89,7 @@ def survey(
     sample = data == official.SAMPLE
     training = [path for path in files if path.name == official.TRAIN.name]
     names = models or [*(SAMPLE_MODELS if sample else [*DEFAULT_MODELS, *_entries()]), *plugins]
-    saved = [_model(name, training, runs / "sample" if sample else runs, device) for name in names]
+    saved = [_model(name, training, runs / "sample" if sample else runs, device, force) for name in names]
     predictions = [path for path in first_rows if path not in files]
     taken = systems.BASELINE in (Path(name).stem for name in (*filter(None, saved), *predictions))
     saved += [systems.BASELINE] * (not taken and not sample)

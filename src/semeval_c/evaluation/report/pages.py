@@ -4,13 +4,12 @@ import base64
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from semeval_c.evaluation.report.papers import OPENING, latex
+from semeval_c.evaluation.report.papers import latex
 from semeval_c.evaluation.report.tables import Table, sheet, write_csv
 from semeval_c.evaluation.report.templating import templates
-from semeval_c.files.outputs import Form, check_folder, opening
+from semeval_c.files.outputs import OutputFolder
 from semeval_c.files.writing import replacing, write_json, write_text
 
 PAGE, RESULTS, TABLES = "report.html", "results.json", "tables.json"
@@ -61,20 +60,12 @@ def _file_names(titles: Iterable[str]) -> list[str]:
     return names
 
 
-def report_forms(headers: Mapping[str, str], figures: Sequence[str]) -> dict[str, Form]:
-    """All that a report may write. `headers` has a pattern for the first line of each table or sheet, by its title."""
-    name = "part of an earlier report"
-    forms = {
-        PAGE: opening(name, rb'<!doctype html>\n.*?Content-Security-Policy.*?<nav><ul>\s*<li><a href="#table1">'),
-        RESULTS: opening(name, rb'\[\n  {\n    "(system|method)": [^\n]*\n    "(domain|target)": '),
-        TABLES: opening(name, rb'\[\n  {\n    "title": [^\n]*\n    "columns": '),
-    }
-    for file, header in zip(_file_names(headers), headers.values(), strict=True):
-        forms[f"{file}.csv"] = opening(name, b"(\xef\xbb\xbf)?%b[^\n]*\r\n" % header.encode())
-        forms[f"latex/{file}.tex"] = opening(name, re.escape(OPENING.encode()))
-    # A panel is known by its size, in points.
-    panel = opening(name, rb"%PDF.*?/MediaBox \[ 0 0 316\.8 280\.8 \]")
-    return forms | {f"figures/{_file_name(title)}-[0-9]*.pdf": panel for title in figures}
+def report_files(tables: Sequence[str], figures: Sequence[str]) -> list[str]:
+    """Return the names and patterns of all that a report may write, given the titles of its tables and figures."""
+    names = [PAGE, RESULTS, TABLES]
+    for file in _file_names(tables):
+        names += [f"{file}.csv", f"latex/{file}.tex"]
+    return names + [f"figures/{_file_name(title)}-[0-9]*.pdf" for title in figures]
 
 
 @dataclass
@@ -93,7 +84,7 @@ class Report:
         self.tables = [table for table in self.tables if table.rows]
         self.figures = [figure for figure in self.figures if figure.panels]
 
-    def write(self, folder: Path, forms: Mapping[str, Form], inputs: Sequence[Path]) -> None:
+    def write(self, folder: OutputFolder) -> None:
         """The page comes last, so a new page means that the files beside it are new too."""
         tables = dict(zip(_file_names(table.title for table in self.tables), self.tables, strict=True))
         sheets = {f"{name}.csv": sheet(records) for name, records in {"results": self.results, **self.sheets}.items()}
@@ -104,12 +95,15 @@ class Report:
             for figure in self.figures
             for number, panel in enumerate(figure.panels, start=1)
         }
-        check_folder(folder, forms, inputs)  # Again, since the work may have taken hours.
+        # All are cleared again before any is written, since the work may have taken hours.
+        files = {name: folder.file(name) for name in (*sheets, *papers, TABLES, RESULTS, PAGE)}
         for name, rows in sheets.items():
-            write_csv(folder / name, rows)
+            with replacing(files[name]) as draft:
+                write_csv(draft, rows)
         for name, content in papers.items():
-            with replacing(folder / name) as draft:
+            with replacing(files[name]) as draft:
                 draft.write_bytes(content)
-        write_json(folder / TABLES, [table.as_json() for table in self.tables])
-        write_json(folder / RESULTS, list(self.results))
-        write_text(folder / PAGE, render(PAGE, report=self))
+        write_json(files[TABLES], [table.as_json() for table in self.tables])
+        write_json(files[RESULTS], list(self.results))
+        write_text(files[PAGE], render(PAGE, report=self))
+        folder.finish()
