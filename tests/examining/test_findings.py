@@ -200,7 +200,9 @@ def test_a_folder_is_ranked_and_a_bad_file_stops_no_other(examine):
         assert all(part in shown for part in ("in 2 of 4 texts", "wrote all 4 texts", "the strongest at the top"))
     assert "error: in/c.pdf is locked with a password" in ran.err
     pages = {row["file"]: row["page"] for row in summary() if row["page"]}
-    assert sorted(path.name for path in Path("out").iterdir()) == sorted(["index.html", "summary.csv", *pages.values()])
+    assert sorted(path.name for path in Path("out").iterdir()) == sorted(
+        [".semeval-c.sha256", "index.html", "summary.csv", *pages.values()]
+    )
     assert [own_words(1) in Path("out", pages[name]).read_text("utf-8") for name in ranked[1:4:2]] == [False, True]
 
 

@@ -55,7 +55,7 @@ def test_a_loaded_model_gives_the_same_answers(trained):
     for before, after in zip(model.predict(documents), semeval_c.load(folder).predict(documents), strict=True):
         assert before == after
         assert np.array_equal(before.probabilities, after.probabilities)
-    assert {path.suffix for path in folder.rglob("*.*")} <= {".json", ".safetensors", ".md", ".onnx"}
+    assert {path.suffix for path in folder.rglob("[!.]*.*")} <= {".json", ".safetensors", ".md", ".onnx"}
 
 
 def test_an_answer_depends_on_neither_its_neighbours_nor_its_label(trained, cache):
