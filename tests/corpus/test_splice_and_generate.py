@@ -115,8 +115,8 @@ def test_padding_does_not_show_in_a_continuation(backbones, cache):
 
 
 def test_generate_resumes_with_the_same_result(generate, monkeypatch, tmp_path):
-    monkeypatch.setattr("semeval_c.corpus.generation._BATCH", 1)
-    unbroken, original, done = generate(), Generator._sample, []
+    monkeypatch.setattr("semeval_c.corpus.generation._BATCH_SIZE", 1)
+    unbroken, original, done = generate(), Generator._continue_batches, []
 
     def interrupted(self, prompts):
         for values in original(self, prompts):
@@ -126,7 +126,7 @@ def test_generate_resumes_with_the_same_result(generate, monkeypatch, tmp_path):
             yield values
 
     monkeypatch.setenv("SEMEVAL_C_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(Generator, "_sample", interrupted)
+    monkeypatch.setattr(Generator, "_continue_batches", interrupted)
     generate(code=130)
     assert generate() == unbroken
     assert len(done) == 5
