@@ -1,4 +1,4 @@
-"""The programs in each release's manual still run, as they are written, on toy data and toy models."""
+"""The programs in today's manual, and in each release's, run as they are written, on toy data and toy models."""
 
 import io
 import re
@@ -20,15 +20,27 @@ from semeval_c.cli.main import app
 from semeval_c.models import folder as folders
 from semeval_c.models.registry import model_type
 
-PAGES = sorted(RELEASED.glob("manual-*/*.md"))
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(RELEASED.glob("manual-*/*.md"))]
 COMMANDS = typer.main.get_command(app).commands
 # These need the network, take minutes or never end. Each has tests of its own, and here only its options are read.
 ONLY_PARSED = ("download", "corpus", "compare-folder", "roft", "serve")
+NEEDS_THE_CORPUS = re.compile("corpus/|preset=detector")
+# Enough English prose for a verdict.
+OLD_ESSAY = "We walked to the river in the morning, and we came back to the house when it was dark. " * 3
 ROWS = plain_rows(10, generator="gpt")
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def pages_with(language):
+    """The pages that have programs in this language. A page whose programs an earlier one has too is left out."""
+    by_programs = {}
+    for page in PAGES:
+        if programs := tuple(blocks(page, language)):
+            by_programs.setdefault(programs, pytest.param(page, id=str(page.relative_to(ROOT))))
+    return list(by_programs.values())
 
 
 def calls(line):
@@ -74,18 +86,25 @@ def workplace(tmp_path, monkeypatch, own_models, backbones, light, robust):
     essay.save("essay.docx")
     (figure := Figure()).text(0, 0.9, text, wrap=True)
     figure.savefig("essay.pdf")
+    (task := docx.Document()).add_paragraph("Write a review of the paper that we read, and say what you would change.")
+    task.save("task.docx")
+    shutil.make_archive("class", "zip", "essays")
+    (tmp_path / "old-essays").mkdir()
+    for row in human_rows(60, 1000):
+        (tmp_path / "old-essays" / f"{row['id']}.txt").write_text(f"{row['text']} {OLD_ESSAY}")
 
 
 @pytest.mark.program("make")
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", pages_with("sh"))
 def test_the_commands_run(page, cli, workplace, tmp_path):
     if page.stem == "own-model":
         (tmp_path / "word_odds.py").write_text(blocks(page, "python")[0])
         sys.modules.pop("word_odds", None)
-    found = [call for block in blocks(page, "sh") for line in block.splitlines() for call in calls(line)]
+    lines = [line for block in blocks(page, "sh") for line in block.replace("\\\n", " ").splitlines()]
+    found = [call for line in lines for call in calls(line)]
     assert found
     for name, *arguments in found:
-        if name in ONLY_PARSED:
+        if name in ONLY_PARSED or any(NEEDS_THE_CORPUS.search(argument) for argument in arguments):
             COMMANDS[name].make_context(name, arguments)
         else:
             cli(name, *arguments)
@@ -105,7 +124,10 @@ def test_the_python_runs_and_every_name_in_its_tables_is_there(page, workplace):
 
 def test_every_option_that_the_prose_names_is_there():
     spans = [span for page in PAGES for span in re.findall(r"(?<!`)`([^`\n]+)`", page.read_text())]
-    options = {name: {flag for option in c.params for flag in option.opts} for name, c in COMMANDS.items()}
+    options = {
+        name: {flag for option in c.params for flag in option.opts + option.secondary_opts}
+        for name, c in COMMANDS.items()
+    }
     for span in spans:
         first = span.removeprefix("semeval-c ").split()[0]
         if first in options or first.startswith("--"):
