@@ -116,6 +116,8 @@ def test_what_a_reader_cannot_see_changes_neither_detect_nor_predict(examine, cl
     assert ["another alphabet" in warning for warning in answer["warnings"]] == [True] * ("\u0430" in text)
     rows = write("a.jsonl", json.dumps({"id": 1, "text": text}))
     details = cli("predict", rows, "--out", "-", "--details", *telltale_options).json
+    del details["word_logits"]
+    assert "word_logits" not in answer
     assert details.items() <= {"id": 1, **answer}.items()
 
 
@@ -145,7 +147,7 @@ def test_a_model_that_saw_no_human_text_gives_only_its_boundary(cli, light):
     shown = cli("detect", "a.txt", "--model", light).out
     assert answer["verdict"] == "undecided"
     assert "Undecided\nThis model was never checked on all-human texts" in shown
-    assert f"about word {answer['label']} of 100, counted from 0; 90% interval" in shown
+    assert f"about word {answer['boundary']} of 100, counted from 0; 90% interval" in shown
 
 
 def test_an_interval_that_was_never_calibrated_is_told_apart():

@@ -48,8 +48,10 @@ class Finding(Prediction):
     def details(self) -> dict[str, Any]:
         """What `detect --json` prints."""
         worst = self.calibration.worst
+        details = super().details()
+        del details["word_logits"]
         return {
-            **super().details(),
+            **details,
             "undecided": self.undecided,
             "passages": self.passages,
             "blocks": [asdict(block) for block in self.prose.blocks],
@@ -115,7 +117,7 @@ class Finding(Prediction):
         if self.undecided == NO_HUMAN_TEXTS:  # Such a model still answers the competition's question.
             interval = "{:,} to {:,}".format(*self.interval)
             facts["If a machine is known to have written the end"] = (
-                f"It starts at about word {self.label:,} of {self.document.n_words:,}, counted from 0; "
+                f"It starts at about word {self.boundary:,} of {self.document.n_words:,}, counted from 0; "
                 + (
                     f"{COVERAGE:.0%} interval {interval}."
                     if self.calibration.has_intervals
