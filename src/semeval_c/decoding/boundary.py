@@ -49,9 +49,10 @@ def log_loss(probabilities: Probabilities, gold: int) -> float:
     return float(-np.log(probabilities[gold] + 1e-3 / len(probabilities)))
 
 
-def ranked_probability_score(probabilities: Probabilities, gold: int) -> float:
+def ranked_probability_score(probabilities: Probabilities, gold: int, early_cost: float = 1.0) -> float:
     """The absolute error's counterpart for a whole distribution, also in words."""
-    return float(np.square(probabilities.cumsum() - (np.arange(len(probabilities)) >= gold)).sum())
+    below = probabilities.cumsum()
+    return float(early_cost * np.square(below[:gold]).sum() + np.square(1 - below[gold:]).sum())
 
 
 def by_sentence(document: Document, probabilities: Probabilities) -> Probabilities:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import Estimate, Probabilities
-from semeval_c.decoding.change_point import Scores, bounded, running_mean
+from semeval_c.decoding.change_point import Scores, bounded, mean_shift, running_mean
 
 # Neighbouring words are read with the same context, so their evidence is far from independent.
 EVIDENCE_WEIGHT = 1 / 6
@@ -197,8 +197,8 @@ class Chain:
         closing = switch + _CLOSING + _NEAR_AN_END * (np.arange(n) >= n - _LEAST_WORDS)
         for levels in np.array_split(pairs, min(len(pairs) * n // _AT_ONCE + 1, len(pairs))):
             human, machine = levels.T[..., None]
-            middle, fit = (machine + human) / 2, human * (values.sum() - human * n / 2) / self.variance
-            evidence = (machine - human) * (values - middle) / self.variance
+            middle, fit = (machine + human) / 2, mean_shift(human, values.sum(), n) / self.variance
+            evidence = mean_shift(machine - human, values - human, 1) / self.variance
             yield Path(evidence, opening, closing), fit - (middle / _MIDDLE_SPREAD) ** 2 / 2
 
     def starts(self, estimate: Estimate) -> Scores:

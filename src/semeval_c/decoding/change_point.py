@@ -18,6 +18,11 @@ _VARIANCE = 24
 _LONG_WORDS, _BELOW_PEAK, _PEAK_WORDS = 1000, 1.0, 60
 
 
+def mean_shift(shift: Any, total: Any, count: Any) -> Scores:
+    """The log likelihood ratio that `count` unit-variance values that sum to `total` have the mean `shift`, not 0."""
+    return shift * (total - shift * count / 2)
+
+
 def bounded(log_odds: NDArray[Any], limit: float) -> Scores:
     """So that a few very sure units cannot decide."""
     return limit * np.tanh(np.asarray(log_odds, np.float64) / limit)
@@ -42,7 +47,7 @@ def adaptive_evidence(log_odds: NDArray[Any], cuts: NDArray[Any], *, near_peak: 
     before, scores = np.append(0, values.cumsum())[cuts], np.full(len(cuts), -np.inf)
     after, units_after = values.sum() - before, len(values) - cuts
     for human, machine in pairs.tolist():
-        fit = human * (before - human * cuts / 2) + machine * (after - machine * units_after / 2)
+        fit = mean_shift(human, before, cuts) + mean_shift(machine, after, units_after)
         np.logaddexp(scores, fit / _VARIANCE, out=scores)
     return scores
 
@@ -56,7 +61,7 @@ def change_point(evidence: ArrayLike, steps: Sequence[float] = (0.25, 0.5, 1.0, 
     rise = -np.append(0, (values - values.mean()).cumsum()) / max(values.std(), 1e-9)
     before = np.arange(len(rise))
     spread = before * (1 - before / len(values))
-    return np.logaddexp.reduce([step * rise - step**2 / 2 * spread for step in steps]) - np.log(len(steps))
+    return np.logaddexp.reduce([mean_shift(step, rise, spread) for step in steps]) - np.log(len(steps))
 
 
 def from_evidence(evidence: ArrayLike, score: float) -> Estimate:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import Estimate, Probabilities, given_machine, logs
-from semeval_c.decoding.change_point import Scores
+from semeval_c.decoding.change_point import Scores, mean_shift
 
 # What predictability may gain at the boundary, in the text's standard deviations a token, and how often it does.
 # Most generators' text is the more predictable, but not every one's.
@@ -56,7 +56,7 @@ def by_step(estimate: Estimate) -> Scores:
     """A row for each of `STEPS`: each boundary's log likelihood and log prior, if the step were known to be that."""
     assert estimate.features is not None
     rise, spread, prior = estimate.features.T
-    return np.outer(STEPS, rise) - np.outer(STEPS**2 / 2, spread) + prior
+    return mean_shift(STEPS[:, None], rise, spread) + prior
 
 
 def with_shares(estimate: Estimate, shares: Probabilities) -> Estimate:

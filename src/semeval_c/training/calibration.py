@@ -121,8 +121,7 @@ def _sample(documents: Sequence[Document], settings: Settings) -> list[Document]
         kinds[document.all_human, document.fields.get("domain"), is_left_out(document, settings)].append(document)
     chosen = []
     for (human, *_), some in kinds.items():
-        most = (settings.calibration_human_texts if human else settings.calibration_texts) or len(some)
-        chosen += some if len(some) <= most else [some[n * len(some) // most] for n in range(most)]
+        chosen += some if human else thinned(some, settings.calibration_texts or len(some))
     return chosen
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from semeval_c.decoding.boundary import Estimate, softmax
+from semeval_c.decoding.boundary import Estimate, ranked_probability_score, softmax
 from semeval_c.decoding.calibration import MIN_TEXTS
 from semeval_c.decoding.chain import Chain
 from semeval_c.decoding.change_point import Scores
@@ -19,13 +19,8 @@ from semeval_c.text.document import Document
 from semeval_c.training.threshold import LONG_WORDS, Human, threshold_for
 
 Case = tuple[Document, Estimate]
-_WHETHER = {
-    "own_switches": (False,),
-    "stretch": (100, 400),
-    "offset": (-1.0, 1.0, 2.0),
-    "centring": (0.25, 0.5, 0.75),
-}
-_WHERE = {"own_share": (0.25, 0.5), "doubt": (1.0, 4.0), "variance": (4.0, 7.0, 20.0), "joint_weight": (0.6, 1.4)}
+_WHETHER = {"own_switches": (False,), "stretch": (100, 400), "centring": (0.25, 0.5, 0.75)}
+_WHERE = {"own_share": (0.25, 0.5), "doubt": (1.0, 4.0)}
 # A choice among settings takes this many texts, and a gain of this share of the loss. Less would be chance.
 LEAST_TEXTS, _LEAST_GAIN = 100, 0.02
 _MOST_OF_A_FORM, _TOGETHER = 250, 128
@@ -84,9 +79,7 @@ def by_form(cases: Sequence[Case]) -> list[Sequence[Case]]:
 
 
 def _error(starts: Scores, gold: int) -> float:
-    """The ranked probability score, in words."""
-    below = softmax(starts).cumsum()
-    return min(_EARLY_COST * np.square(below[:gold]).sum() + np.square(1 - below[gold:]).sum(), _WORST_ERROR)
+    return min(ranked_probability_score(softmax(starts), gold, _EARLY_COST), _WORST_ERROR)
 
 
 def fit_starts(chain: Chain, cases: Sequence[Case]) -> Chain:
