@@ -1,4 +1,4 @@
-"""The two-state chain, and the models that learn it."""
+"""The two-state linear-chain CRF, and the models that learn it."""
 
 import itertools
 import math
@@ -11,8 +11,8 @@ from toys import HUMAN_WORDS, MACHINE_WORDS, human_rows, toy_settings, words
 
 import semeval_c
 from semeval_c import Estimate
-from semeval_c.decoding import chain
-from semeval_c.decoding.chain import Path
+from semeval_c.decoding import crf
+from semeval_c.decoding.crf import Potentials
 from semeval_c.decoding.outputs import OPENING, Outputs, mean_opinion
 from semeval_c.models.nn.batching import Example, collate
 from semeval_c.models.nn.heads import PassageHead
@@ -21,26 +21,26 @@ from semeval_c.models.nn.sampler import Mining, Sampler
 
 def score(path, machine):
     steps = np.diff([0, *machine])
-    return path.evidence @ machine + path.opening @ (steps > 0) + path.closing @ (steps < 0)
+    return path.emissions @ machine + path.entering @ (steps > 0) + path.leaving @ (steps < 0)
 
 
 def every_path(path):
-    states = np.array(list(itertools.product((0, 1), repeat=len(path.evidence))))
+    states = np.array(list(itertools.product((0, 1), repeat=len(path.emissions))))
     return states, np.exp([score(path, machine) for machine in states])
 
 
 @pytest.mark.parametrize("n", [1, 2, 7, 11])
 @pytest.mark.parametrize("at_once", [3, 100])
-def test_the_chain_agrees_with_a_sum_over_every_path(n, at_once, monkeypatch):
-    monkeypatch.setattr(chain, "_AT_ONCE", at_once)
-    path = Path(*np.random.default_rng(n).normal(0, 2, (3, n)))
+def test_forward_backward_agrees_with_a_sum_over_every_labelling(n, at_once, monkeypatch):
+    monkeypatch.setattr(crf, "MAX_WORDS_AT_ONCE", at_once)
+    path = Potentials(*np.random.default_rng(n).normal(0, 2, (3, n)))
     states, weights = every_path(path)
-    assert np.exp(np.subtract(*path.machine_words())) == pytest.approx(weights @ states / weights.sum())
-    assert np.exp(path.starts()) == pytest.approx(np.bincount(states[1:].argmax(1), weights[1:]))
-    assert path.any_machine() == pytest.approx(math.log(weights[1:].sum()))
+    assert np.exp(np.subtract(*path.forward_backward())) == pytest.approx(weights @ states / weights.sum())
+    assert np.exp(path.first_span_scores()) == pytest.approx(np.bincount(states[1:].argmax(1), weights[1:]))
+    assert path.machine_log_odds() == pytest.approx(math.log(weights[1:].sum()))
 
 
-def test_the_loss_is_that_of_the_chain_which_decodes():
+def test_the_loss_is_that_of_the_crf_which_decodes():
     examples = [
         Example({"ids": torch.zeros(9)}, torch.tensor([0, 1, 3, 4, 6, 9]), 1, later=(3,)),
         Example({"ids": torch.zeros(3)}, torch.arange(4), 3),
@@ -49,7 +49,7 @@ def test_the_loss_is_that_of_the_chain_which_decodes():
     losses = head.chain_loss(outputs, collate(examples, torch.device("cpu")))
     for example, rows, loss in zip(examples, outputs.numpy(), losses, strict=True):
         own = Outputs(rows[None, : example.length], example.cuts.numpy())
-        path = Path.of(Estimate(None, None, *mean_opinion([head.decoder], own)[1:]))
+        path = Potentials.of(Estimate(None, None, *mean_opinion([head.decoder], own)[1:]))
         right = score(path, example.machine_words.numpy().astype(int))
         assert float(loss) == pytest.approx(math.log(every_path(path)[1].sum()) - right, abs=1e-4)
 

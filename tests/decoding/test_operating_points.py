@@ -1,5 +1,10 @@
 """Moving a calibration to another threshold, and storing it."""
 
+from dataclasses import replace
+
+import pytest
+
+from semeval_c import SemevalError
 from semeval_c.decoding.calibration import Calibration, Point, Writers
 from semeval_c.models.card import Card
 
@@ -15,3 +20,11 @@ def test_which_subgroups_set_the_threshold_survives_a_new_threshold_and_storing(
     reopened = Card.model_validate_json(stored).calibration
     for calibration in (reopened, CALIBRATION.at(CALIBRATION.curve[0]), CALIBRATION.at_rate(0.05)):
         assert [subgroup.set_threshold for subgroup in calibration.writers] == [True, False]
+
+
+def test_a_stored_point_at_which_a_subgroup_exceeds_the_rate_is_passed_over():
+    curve = (Point(0.002, 0.01, (0, 1)), Point(0.005, 0.1, (2, 0)))
+    calibration = replace(CALIBRATION, curve=curve)
+    assert [calibration.at_rate(rate).threshold for rate in (0.0034, 0.005, 0.01)] == [0.01, 0.01, 0.1]
+    with pytest.raises(SemevalError, match=r"the least is 0\.0034"):
+        calibration.at_rate(0.002)

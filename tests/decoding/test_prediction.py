@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from semeval_c import Document, Estimate
-from semeval_c.decoding import chain, outputs
+from semeval_c.decoding import crf, outputs
 from semeval_c.decoding.boundary import with_human_odds
 from semeval_c.decoding.calibration import Calibration
 from semeval_c.decoding.chain import Chain
@@ -126,14 +126,14 @@ def test_a_very_long_text_is_read_in_pieces_and_joined(monkeypatch):
 
     read, document = [], Document(f" {text(21).text}  a\nb ")
     [whole] = run([document])
-    monkeypatch.setattr(outputs, "PIECE_WORDS", 8)
+    monkeypatch.setattr(outputs, "_CHUNK_WORDS", 8)
     [joined] = outputs.in_pieces([document], run)
     assert read == [25, 8, 8, 8, 1]
     assert (joined.rows.tolist(), joined.cuts.tolist()) == (whole.rows.tolist(), whole.cuts.tolist())
 
 
 def test_decoding_a_very_long_text_takes_a_few_numbers_a_word(monkeypatch):
-    monkeypatch.setattr(chain, "_AT_ONCE", 4096)
+    monkeypatch.setattr(crf, "MAX_WORDS_AT_ONCE", 4096)
     own = estimate((15_000, -3), (100, 4), (5_000, -3))
     tracemalloc.start()
     spans = decode(text(20_100), own, replace(DETECTOR, human_odds=None)).spans

@@ -12,7 +12,7 @@ from semeval_c.decoding.calibration import Calibration
 from semeval_c.decoding.chain import Chain
 from semeval_c.decoding.prediction import decode
 from semeval_c.models.card import Card
-from semeval_c.training import chain
+from semeval_c.training import crf
 from semeval_c.training.calibration import calibrate
 from semeval_c.training.threshold import Human, judged, measured, on_own_texts, threshold_for
 
@@ -44,7 +44,7 @@ def humans(count, low=0.0, high=0.5, kind="some", per_piece=1, words=200):
 
 
 def share(some, threshold):
-    return np.mean([human.chance < threshold for human in some])
+    return np.mean([human.p_all_human < threshold for human in some])
 
 
 def test_the_threshold_keeps_to_the_worst_kinds_rate_and_to_the_pools():
@@ -89,6 +89,21 @@ def test_a_rate_picks_a_point_of_the_stored_curve_with_both_error_rates():
             own.at_rate(rate)
 
 
+@pytest.mark.parametrize("rate", [0.001, 0.002, 0.005, 0.007, 0.01, 0.02])
+def test_no_small_subgroup_exceeds_the_rate_that_a_user_asks_for(rate):
+    polished = humans(300, high=0.05, kind="polished")
+    everyone = polished + [human for n in range(6) for human in humans(300, 0.3, kind=f"plain {n}")]
+    picked = measured(Calibration(), everyone, "essays").at_rate(rate)
+    recalibrated = on_own_texts(Calibration(), everyone, "essays", rate)
+    assert share(polished, picked.threshold) <= rate
+    assert rate / 2 - 1 / 300 <= share(polished, recalibrated.threshold) <= rate
+
+
+def test_only_the_texts_that_set_the_threshold_are_recorded_as_such():
+    assert on_own_texts(Calibration(), humans(200), "ours", 0.1).writers[0].set_threshold
+    assert not measured(Calibration(), humans(200), "ours").writers[0].set_threshold
+
+
 def test_a_users_own_texts_set_the_threshold_unless_they_are_too_few():
     essays = [Document(f"{'They said that the road was closed. ' * 8}{n}") for n in range(40)]
     predictions = [decode(d, Estimate(softmax(np.zeros(d.n_words + 1))), Calibration()) for d in essays]
@@ -114,11 +129,10 @@ def cases(rng, count, n_words, *, passage=False):
 
 def test_calibration_finds_short_passages_in_long_texts_and_leaves_long_honest_ones_alone(monkeypatch):
     def flagged(calibration, some):
-        return np.mean(
-            [expit(calibration.corrected(calibration.raw_odds(own))) < calibration.threshold for _, own in some]
-        )
+        log_odds = [calibration.platt_scale(calibration.raw_human_log_odds(estimate)) for _, estimate in some]
+        return np.mean(expit(log_odds) < calibration.threshold)
 
-    monkeypatch.setattr(chain, "_WHERE", {"variance": (1000.0,)})
+    monkeypatch.setattr(crf, "_LOCALIZATION_GRID", {"variance": (1000.0,)})
     rng = np.random.default_rng(0)
     held_out = cases(rng, 100, 200) + cases(rng, 40, 1000) + cases(rng, 70, 200, passage=True)
     held_out += cases(rng, 30, 1000, passage=True)
@@ -140,7 +154,7 @@ def test_texts_that_are_easy_to_place_do_not_narrow_the_intervals_of_the_others(
             document = Document(" ".join(["the"] * 60), label=label, fields={"group": rng.random()})
             yield document, Estimate(np.ones(61) / 61, evidence=evidence)
 
-    monkeypatch.setattr(chain, "_WHERE", {})
+    monkeypatch.setattr(crf, "_LOCALIZATION_GRID", {})
     rng = np.random.default_rng(0)
     calibration = calibrate(*zip(*stepping(500, whole=True), *stepping(100, whole=False), strict=True), Passages())
     intervals = [decode(*case, calibration).interval for case in stepping(200, whole=False)]

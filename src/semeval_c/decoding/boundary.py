@@ -1,4 +1,9 @@
-"""The distribution over a text's `n + 1` boundaries, and the estimate that holds it."""
+"""Defines `Estimate`, which every model returns for a text, and the arithmetic on its distribution over boundaries.
+
+A text of `n` words has `n + 1` possible boundaries. Boundary `k` means that word `k` is the first that a machine wrote,
+and boundary `n` that the text is all human. A distribution over them is an array of shape (n + 1,). It answers two
+questions: detection (is there machine text?) by its last entry, and localization (where does it start?) by the rest.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +15,42 @@ from numpy.typing import NDArray
 from semeval_c.text.document import Document
 
 Probabilities = NDArray[np.float64]
+# The share of the true boundaries that a prediction interval is meant to hold.
 COVERAGE = 0.9
+# Near the smallest float64, so that a probability of 0 has a finite logarithm and no other changes.
 _TINY = 1e-300
+# A cumulative sum that should equal a quantile's level may fall short of it by rounding.
 _ROUNDING = 1e-9
+# Log odds beyond this would round one of the two probabilities towards exactly 0.
+_MAX_LOG_ODDS = 500
+# `log_loss` adds a uniform distribution of this mass.
+_LOSS_SMOOTHING = 1e-3
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A model's uncalibrated output for one text of `n` words. Only `probabilities` is required."""
+
+    # (n + 1,) The probability of each boundary. The last is that of an all-human text.
+    probabilities: Probabilities
+    # The boundary, from a model with a decision rule of its own. Otherwise decoding takes the median.
+    label: int | None = None
+    # (n,) The word logits: each word's log odds of being machine-written.
+    evidence: NDArray[Any] | None = None
+    # (n, 2) A CRF's learned transition scores: for entering a machine span at each word, and for leaving one.
+    switches: NDArray[Any] | None = None
+    # (n, 3) The statistics behind `token_scores`, which `--adapt` weighs anew. `token_scores.py` describes them.
+    features: NDArray[Any] | None = None
+    # A document-level score, higher for machine text. If it is given, it decides detection.
+    score: float | None = None
+    # The out-of-distribution (OOD) score: 0 for a text like the training texts, up to 1 for one wholly unlike them.
+    unfamiliarity: float = 0.0
+    # Localization is a product of experts: `probabilities` to the power `weight`, times `exp(token_scores)`.
+    weight: float = 1.0
+    # (n,) Each boundary's log likelihood under a change point in a language model's token scores.
+    token_scores: NDArray[Any] | None = None
+    # Whether `--adapt` changed this estimate.
+    adapted: bool = False
 
 
 def softmax(scores: NDArray[Any]) -> Probabilities:
@@ -20,96 +58,92 @@ def softmax(scores: NDArray[Any]) -> Probabilities:
     return weights / weights.sum()
 
 
-def logs(probabilities: Probabilities) -> NDArray[np.float64]:
+def safe_log(probabilities: Probabilities) -> NDArray[np.float64]:
+    """Return the logarithms, with a large negative number in place of that of 0."""
     return np.log(np.maximum(probabilities, _TINY))
 
 
+def beta_log_density(n_words: int, alpha: float, beta: float) -> NDArray[np.float64]:
+    """Return a beta distribution's unnormalized log density at each word's relative position in the text, (n,)."""
+    position = (np.arange(n_words) + 0.5) / n_words
+    return (alpha - 1) * np.log(position) + (beta - 1) * np.log1p(-position)
+
+
 def given_machine(probabilities: Probabilities) -> Probabilities:
-    """The distribution on the condition that some word is a machine's; unchanged if none can be."""
-    mass = probabilities[:-1].sum()
-    return np.append(probabilities[:-1] / mass, 0.0) if mass > 0 else probabilities
+    """Condition a distribution on there being machine text. One that rules that out is returned unchanged."""
+    p_machine = probabilities[:-1].sum()
+    return np.append(probabilities[:-1] / p_machine, 0.0) if p_machine > 0 else probabilities
 
 
-def quantile(probabilities: Probabilities, share: float) -> int:
-    return min(int(np.searchsorted(probabilities.cumsum(), share - _ROUNDING)), len(probabilities) - 1)
+def human_log_odds(probabilities: Probabilities) -> float:
+    """Return the log odds that the text is all human."""
+    return float(np.log(probabilities[-1] + _TINY) - np.log(probabilities[:-1].sum() + _TINY))
+
+
+def with_human_odds(localization: Probabilities, log_odds: float) -> Probabilities:
+    """Join a distribution over the words, (n,), and the log odds of an all-human text into one of shape (n + 1,)."""
+    p_machine, p_human = softmax(np.array([0.0, np.clip(log_odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS)]))
+    return np.append(localization * p_machine, p_human)
+
+
+def quantile(probabilities: Probabilities, level: float) -> int:
+    """Return the first boundary at which the cumulative probability reaches `level`."""
+    return min(int(np.searchsorted(probabilities.cumsum(), level - _ROUNDING)), len(probabilities) - 1)
 
 
 def median(probabilities: Probabilities) -> int:
-    """The boundary with the least expected absolute error, if there is machine text."""
+    """Return the boundary with the least expected absolute error, given that there is machine text."""
     return quantile(given_machine(probabilities), 0.5)
 
 
 def pool(members: Sequence[Probabilities], weights: Sequence[float]) -> Probabilities:
-    """The weighted product of distributions. The weights' sum acts as an inverse temperature."""
-    return softmax(np.asarray(weights) @ logs(np.stack(members)))
+    """Combine distributions as a weighted product of experts (Hinton, 2002).
+
+    The sum of the weights acts as an inverse temperature.
+    """
+    return softmax(np.asarray(weights) @ safe_log(np.stack(members)))
 
 
 def log_loss(probabilities: Probabilities, gold: int) -> float:
-    """Bounded, so that one hopeless text cannot decide a fit."""
-    return float(-np.log(probabilities[gold] + 1e-3 / len(probabilities)))
+    """Return the gold boundary's negative log probability, smoothed so that one hopeless text cannot decide a fit."""
+    return float(-np.log(probabilities[gold] + _LOSS_SMOOTHING / len(probabilities)))
 
 
 def ranked_probability_score(probabilities: Probabilities, gold: int, early_cost: float = 1.0) -> float:
-    """The absolute error's counterpart for a whole distribution, also in words."""
-    below = probabilities.cumsum()
-    return float(early_cost * np.square(below[:gold]).sum() + np.square(1 - below[gold:]).sum())
+    """Return the ranked probability score (Epstein, 1969), in words. For a point mass it is the absolute error.
+
+    `early_cost` weighs the probability that lies before the gold boundary against that which lies after it.
+    """
+    cumulative = probabilities.cumsum()
+    too_early = np.square(cumulative[:gold]).sum()
+    too_late = np.square(1 - cumulative[gold:]).sum()
+    return float(early_cost * too_early + too_late)
 
 
 def by_sentence(document: Document, probabilities: Probabilities) -> Probabilities:
-    """Each sentence's probability of holding the boundary, then that of an all-human text."""
+    """Sum the probabilities within each sentence, to shape (sentences + 1,). The last is still "all human"."""
     return np.add.reduceat(probabilities, (*document.sentence_starts, document.n_words))
 
 
 def over_words(document: Document, sentence_probabilities: Probabilities) -> Probabilities:
-    """The inverse of `by_sentence`: each sentence's probability shared evenly among its words."""
+    """Share each sentence's probability evenly among its words, from shape (sentences + 1,) to (n + 1,)."""
     lengths = np.diff((*document.sentence_starts, document.n_words, document.n_words + 1))
     return np.repeat(sentence_probabilities / lengths, lengths)
 
 
 def by_nearest_start(document: Document, probabilities: Probabilities) -> Probabilities:
-    """Each word's probability moved to the nearest sentence start, the text's end being the last."""
+    """Move each probability to the nearest sentence start, or to the text's end. The shape is (sentences + 1,)."""
     starts = np.array((*document.sentence_starts, document.n_words))
-    nearest = np.searchsorted((starts[:-1] + starts[1:]) / 2, np.arange(len(probabilities)))
+    midpoints = (starts[:-1] + starts[1:]) / 2
+    nearest = np.searchsorted(midpoints, np.arange(len(probabilities)))
     return np.bincount(nearest, probabilities, len(starts)).astype(np.float64)
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """What a model says of one text of `n` words."""
+def at_sentence_starts(document: Document, sentence_probabilities: NDArray[Any]) -> Estimate:
+    """Return the estimate of a model that puts boundaries only at sentence starts. It predicts the likeliest.
 
-    # Of each of the `n + 1` boundaries; the last is that of an all-human text.
-    probabilities: Probabilities
-    # Only from a model with a decision rule of its own.
-    label: int | None = None
-    # Each word's log odds of being a machine's, where the model has them.
-    evidence: NDArray[Any] | None = None
-    # For each word, the learned scores of a switch to the machine, and back, just before it.
-    switches: NDArray[Any] | None = None
-    # For each boundary inside the text, the terms of `token_scores`, from which `--adapt` weighs them anew.
-    features: NDArray[Any] | None = None
-    # The model's own score for the whole text, higher for a machine's. It then says whether there is machine text.
-    score: float | None = None
-    # From 0, for a text like the training texts, to 1, for one of another kind.
-    unfamiliarity: float = 0.0
-    # What `probabilities` count for inside the text, and a language model's log likelihood of each boundary there.
-    weight: float = 1.0
-    token_scores: NDArray[Any] | None = None
-    # Whether `--adapt` changed it.
-    adapted: bool = False
-
-
-def at_sentence_starts(document: Document, shares: NDArray[Any]) -> Estimate:
-    """The estimate in which `shares[k]` is the chance of `k` human sentences. The likeliest is the answer."""
-    words = [document.sentence_to_word(sentence) for sentence in range(len(shares))]
-    probabilities = np.bincount(words, shares, document.n_words + 1).astype(np.float64)
-    return Estimate(probabilities, int(probabilities.argmax()))
-
-
-def human_log_odds(probabilities: Probabilities) -> float:
-    return float(np.log(probabilities[-1] + _TINY) - np.log(probabilities[:-1].sum() + _TINY))
-
-
-def with_human_odds(inside: Probabilities, log_odds: float) -> Probabilities:
-    """Join *where* (a distribution over the words) and *whether* (the log odds of no machine text)."""
-    machine, human = softmax(np.array([0.0, np.clip(log_odds, -500, 500)]))
-    return np.append(inside * machine, human)
+    `sentence_probabilities[k]` is the probability that the first `k` sentences, and no more, are human-written.
+    """
+    first_words = [document.sentence_to_word(sentence) for sentence in range(len(sentence_probabilities))]
+    probabilities = np.bincount(first_words, sentence_probabilities, document.n_words + 1).astype(np.float64)
+    return Estimate(probabilities, label=int(probabilities.argmax()))

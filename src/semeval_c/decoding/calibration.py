@@ -1,5 +1,14 @@
-"""What a model's folder stores of how it did on held-out texts, and how that turns an estimate into probabilities."""
+"""Defines the `Calibration` that a model's folder stores, and applies it to the model's estimates.
 
+Localization is calibrated by temperature scaling (Guo et al., 2017) and an optional beta prior on the position, and its
+prediction intervals by split conformal prediction. Detection is calibrated by Platt scaling, and has a threshold that
+was set for a false positive rate (FPR). The measured error rates are stored too, by subgroup of writers and at other
+operating points.
+
+`training/calibration.py` and `training/threshold.py` fit all this. The fields' names are keys of `config.json`.
+"""
+
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,8 +17,9 @@ from semeval_c.decoding.boundary import (
     COVERAGE,
     Estimate,
     Probabilities,
+    beta_log_density,
     human_log_odds,
-    logs,
+    safe_log,
     softmax,
     with_human_odds,
 )
@@ -17,18 +27,21 @@ from semeval_c.decoding.chain import Chain
 from semeval_c.decoding.change_point import Scores
 from semeval_c.errors import UsageError
 
-# Fewer texts than this say nothing reliable.
+# Nothing is fitted on fewer texts, and no rate of fewer is reported: one text would move it by over five points.
 MIN_TEXTS = 20
-_PLAIN_TAIL = (1 - COVERAGE) / 2
-_EVEN_SHARE = 0.1
+# What an uncalibrated interval leaves out on each side.
+_NOMINAL_TAIL = (1 - COVERAGE) / 2
+# This share of the position prior is uniform, so that clear evidence wins anywhere in a text.
+_UNIFORM_SHARE = 0.1
 
 
 @dataclass(frozen=True)
 class Writers:
-    """The all-human texts of one kind, the separate pieces that they come from, and how many texts are flagged."""
+    """A subgroup of the human-written texts, such as learners' essays, with its count of false positives."""
 
     name: str
     texts: int
+    # How many separate pieces of writing the texts come from. Excerpts of one story are not independent.
     pieces: int
     flagged: int
     # Whether these texts set the threshold. If they did, their rate is no independent measurement.
@@ -36,133 +49,171 @@ class Writers:
 
     @property
     def rate(self) -> float:
+        """The subgroup's false positive rate."""
         return self.flagged / self.texts
 
 
 @dataclass(frozen=True)
 class Point:
-    """The threshold that holds every kind of writer to `rate`, and how many texts of each of `writers` it flags."""
+    """An operating point: the threshold that was set for a false positive rate of `rate` in every subgroup."""
 
     rate: float
     threshold: float
+    # How many texts it flags in each subgroup, in the order of `Calibration.writers`.
     flagged: tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """How a model's raw distributions become honest answers."""
+    """What was fitted and measured on held-out texts. The defaults leave a model's probabilities as they are."""
 
-    # Flattens the boundaries inside the text.
+    # Localization:
+    # The scores of the boundaries inside the text are divided by this.
     temperature: float = 1.0
-    # The beta distribution that boundaries followed along the held-out texts, if knowing it helped.
+    # The (alpha, beta) of a beta prior on the boundary's relative position, if one lowered the held-out loss.
     position: tuple[float, float] | None = None
-    # What an interval leaves out on each side.
-    tail: float = _PLAIN_TAIL
+    # The probability that a prediction interval leaves out on each side.
+    tail: float = _NOMINAL_TAIL
     # On the held-out texts, in words: the mean absolute error, and the intervals' median width.
     mae: float | None = None
     width: float | None = None
-    # Machine text is found when the chance of an all-human text is below this.
+
+    # Detection:
+    # A text is flagged when its probability of being all human is below this.
     threshold: float = 0.5
-    # The rest is None unless all-human texts were held out: the slope and offset that correct that
-    # chance's log odds, the share of those texts that the threshold flags, their number and what they were.
+    # Platt scaling's slope and intercept for the log odds of an all-human text. None if no such text was held out.
     human_odds: tuple[float, float] | None = None
+    # The false positive rate at the threshold, the number of human-written texts measured, and what they were.
     false_alarm_rate: float | None = None
     human_texts: int | None = None
     measured_on: str | None = None
-    # The same for texts with machine words: the share that the threshold misses.
+    # The same for the false negative rate, on texts with machine words.
     miss_rate: float | None = None
     mixed_texts: int | None = None
     missed_on: str | None = None
-    # Set for a model that learned passages. The chain then says whether there is machine text, and where.
+
+    # The CRF decoder of a model that learned spans. It then gives the raw scores of both detection and localization.
     chain: Chain | None = None
-    # The human texts by kind, and other thresholds in rising order.
+    # The human-written texts by subgroup, and the operating points in rising order of rate.
     writers: tuple[Writers, ...] = ()
     curve: tuple[Point, ...] = ()
-    # Evenly spaced quantiles of the mixed texts' chances of being all human, which give any threshold's miss rate.
+    # Evenly spaced quantiles of `p_all_human` over the texts with machine words. They give any threshold's miss rate.
     mixed_chances: tuple[float, ...] = ()
+
+    def distribution(self, estimate: Estimate) -> Probabilities:
+        """Return the calibrated probability of each boundary, (words + 1,)."""
+        if estimate.probabilities[:-1].sum() <= 0:
+            return estimate.probabilities
+        localization = self.localize(estimate, self.raw_boundary_scores(estimate))
+        return with_human_odds(localization, self.platt_scale(self.raw_human_log_odds(estimate)))
+
+    def temper(self, probabilities: Probabilities) -> Probabilities:
+        """Apply only temperature scaling and Platt scaling to a distribution, (words + 1,)."""
+        return replace(self, position=None, chain=None).distribution(Estimate(probabilities))
+
+    def raw_human_log_odds(self, estimate: Estimate) -> float:
+        """Return the uncalibrated log odds that the text is all human."""
+        if estimate.score is not None:
+            return -estimate.score
+        return self.chain.human_odds(estimate) if self.chain else human_log_odds(estimate.probabilities)
+
+    def platt_scale(self, log_odds: float) -> float:
+        """Return the calibrated log odds that the text is all human, from the raw ones."""
+        slope, intercept = self.human_odds or (1.0, 0.0)
+        return slope * log_odds + intercept
+
+    def raw_boundary_scores(self, estimate: Estimate) -> Scores:
+        """Return the uncalibrated log score of each word's being the first machine word, (words,)."""
+        return self.chain.first_span_scores(estimate) if self.chain else safe_log(estimate.probabilities[:-1])
+
+    def localize(self, estimate: Estimate, raw_scores: Scores) -> Probabilities:
+        """Return each word's probability of being the first machine word, given that there is one, (words,).
+
+        It is a product of experts: the tempered `raw_scores`, the token scores' change point, and the position prior.
+        """
+        scores = raw_scores * (estimate.weight / self.temperature)
+        if estimate.token_scores is not None:
+            scores += estimate.token_scores
+        if self.position is not None:
+            # The prior was fitted in domain, so it fades as the out-of-distribution score rises.
+            scores += (1 - estimate.unfamiliarity) * np.log(_position_prior(len(scores), *self.position))
+        return softmax(scores)
+
+    def tail_of(self, estimate: Estimate) -> float:
+        """Return this text's interval's tail: the fitted one in domain, moving to the nominal one out of it."""
+        return self.tail ** (1 - estimate.unfamiliarity) * _NOMINAL_TAIL**estimate.unfamiliarity
 
     @property
     def has_intervals(self) -> bool:
-        """Whether they were fitted on held-out texts. No fit gives exactly the plain tail."""
-        return self.tail != _PLAIN_TAIL
+        """Whether the prediction intervals were fitted on held-out texts. No fit gives exactly the nominal tail."""
+        return self.tail != _NOMINAL_TAIL
 
     @property
     def worst(self) -> Writers | None:
-        """The kind of writer that is flagged most often, if several were measured on enough texts."""
-        kinds = [kind for kind in self.writers if kind.texts >= MIN_TEXTS]
-        return max(kinds, key=lambda kind: (kind.rate, -kind.texts), default=None) if len(self.writers) > 1 else None
+        """The subgroup with the highest false positive rate, of those with enough texts. None if there is only one."""
+        if len(self.writers) <= 1:
+            return None
+        measured = [subgroup for subgroup in self.writers if subgroup.texts >= MIN_TEXTS]
+        return max(measured, key=lambda subgroup: (subgroup.rate, -subgroup.texts), default=None)
 
     def at(self, point: Point) -> "Calibration":
-        """With that threshold and its error rates."""
-        missed = self.miss_rate if point.threshold == self.threshold else None
-        if missed is None and (chances := self.mixed_chances):
-            shares = np.linspace(1, 0, len(chances))
-            missed = round(float(np.interp(np.log(point.threshold), np.log(chances), shares)), 3)
-        writers = tuple(replace(kind, flagged=count) for kind, count in zip(self.writers, point.flagged, strict=True))
-        texts = sum(kind.texts for kind in writers)
-        rates = replace(self, false_alarm_rate=sum(point.flagged) / texts, human_texts=texts, miss_rate=missed)
-        return replace(rates, threshold=point.threshold, writers=writers)
+        """Return this calibration moved to an operating point, with the error rates that hold there."""
+        subgroups = self._subgroups_at(point)
+        n_texts = sum(subgroup.texts for subgroup in subgroups)
+        return replace(
+            self,
+            threshold=point.threshold,
+            writers=subgroups,
+            false_alarm_rate=sum(point.flagged) / n_texts,
+            human_texts=n_texts,
+            miss_rate=self._miss_rate_at(point.threshold),
+        )
 
     def at_rate(self, rate: float) -> "Calibration":
-        """At the stored point that finds most while no kind of writer is flagged more often than `rate`."""
+        """Return this calibration at the most sensitive operating point that holds every subgroup's FPR to `rate`."""
         check_rate(rate)
         if not self.curve:
             raise UsageError(
                 "this model stores no curve of thresholds, so --rate has none to pick from; "
                 "`semeval-c calibrate` makes a copy with one, from texts that people wrote"
             )
-        if rate < (least := self.curve[0].rate):
+        allowed = [point for point in self.curve if self._rate_kept_at(point) <= rate]
+        if not allowed:
+            # Rounded up, so that the rate which the message offers is accepted.
+            least = math.ceil(min(map(self._rate_kept_at, self.curve)) * 1e4 - 1e-9) / 1e4
             raise UsageError(
                 f"this model was measured on too few human texts for --rate {rate:g}; the least is {least:g}"
             )
-        return self.at([point for point in self.curve if point.rate <= rate][-1])
+        return self.at(allowed[-1])
 
-    def raw_odds(self, estimate: Estimate) -> float:
-        """The model's own log odds of an all-human text."""
-        if estimate.score is not None:
-            return -estimate.score
-        return self.chain.human_odds(estimate) if self.chain else human_log_odds(estimate.probabilities)
+    def _subgroups_at(self, point: Point) -> tuple[Writers, ...]:
+        counts = zip(self.writers, point.flagged, strict=True)
+        return tuple(replace(subgroup, flagged=flagged) for subgroup, flagged in counts)
 
-    def raw_starts(self, estimate: Estimate) -> Scores:
-        """The model's own score for each word's being the first of a machine's."""
-        return self.chain.starts(estimate) if self.chain else logs(estimate.probabilities[:-1])
+    def _rate_kept_at(self, point: Point) -> float:
+        """Return the rate that a point was set for, or a subgroup's measured rate there if that is higher.
 
-    def where(self, estimate: Estimate, starts: Scores) -> Probabilities:
-        """Each word's probability of being that word, if there is one."""
-        scores = starts * (estimate.weight / self.temperature)
-        if estimate.token_scores is not None:
-            scores += estimate.token_scores
-        if self.position is not None:
-            scores += (1 - estimate.unfamiliarity) * np.log(_position_prior(len(scores), *self.position))
-        return softmax(scores)
+        It can be higher in a stored curve for which small subgroups were merged.
+        """
+        measured = [subgroup.rate for subgroup in self._subgroups_at(point) if subgroup.texts >= MIN_TEXTS]
+        return max([point.rate, *measured])
 
-    def corrected(self, odds: float) -> float:
-        slope, offset = self.human_odds or (1.0, 0.0)
-        return slope * odds + offset
-
-    def distribution(self, estimate: Estimate) -> Probabilities:
-        """Over the `n + 1` boundaries."""
-        if estimate.probabilities[:-1].sum() <= 0:
-            return estimate.probabilities
-        where = self.where(estimate, self.raw_starts(estimate))
-        return with_human_odds(where, self.corrected(self.raw_odds(estimate)))
-
-    def temper(self, probabilities: Probabilities) -> Probabilities:
-        """A distribution with its confidence corrected, but without the position prior."""
-        return replace(self, position=None, chain=None).distribution(Estimate(probabilities))
-
-    def tail_of(self, estimate: Estimate) -> float:
-        """The fitted tail is that of familiar texts."""
-        return self.tail ** (1 - estimate.unfamiliarity) * _PLAIN_TAIL**estimate.unfamiliarity
+    def _miss_rate_at(self, threshold: float) -> float | None:
+        """Return the false negative rate at a threshold: as measured, or else interpolated between the quantiles."""
+        if threshold == self.threshold and self.miss_rate is not None:
+            return self.miss_rate
+        if not self.mixed_chances:
+            return None
+        share_above = np.linspace(1, 0, len(self.mixed_chances))
+        return round(float(np.interp(np.log(threshold), np.log(self.mixed_chances), share_above)), 3)
 
 
 def check_rate(rate: float) -> None:
+    """Refuse a false positive rate that is not strictly between 0 and 1."""
     if not 0 < rate < 1:
         raise UsageError(f"--rate is a share between 0 and 1, such as 0.01 for 1%; {rate:g} is not")
 
 
 def _position_prior(n_words: int, alpha: float, beta: float) -> Probabilities:
-    """Part of it is even, so that clear evidence wins anywhere in a text."""
-    along = (np.arange(n_words) + 0.5) / n_words
-    shaped = softmax((alpha - 1) * np.log(along) + (beta - 1) * np.log1p(-along))
-    return (1 - _EVEN_SHARE) * shaped + _EVEN_SHARE / n_words
+    """Return a prior over the words, (words,): a beta distribution along the text, mixed with a uniform one."""
+    return (1 - _UNIFORM_SHARE) * softmax(beta_log_density(n_words, alpha, beta)) + _UNIFORM_SHARE / n_words

@@ -1,4 +1,13 @@
-"""A two-state chain over the words: whether any are a machine's, where the first passage starts, and the passages."""
+"""Decodes word logits into machine spans with the two-state linear-chain CRF of `crf.py`, in three steps.
+
+1. Detection: the CRF's log odds of any machine span, in the highest-scoring of the text's overlapping windows, less a
+   penalty for length. This is a scan statistic. It relies on the logits' absolute level.
+2. Localization: the posterior of where the first span starts. A new domain moves the logits' level, so here the
+   emissions are Gaussian log likelihood ratios, and the CRF is summed over a grid of human and machine means.
+3. Spans: the forward-backward marginals under that same mixture, given where the first span starts.
+
+`Chain` holds the hyperparameters. `training/crf.py` chooses them on held-out texts, and a model's folder stores them.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,222 +16,203 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from semeval_c.decoding import crf
 from semeval_c.decoding.boundary import Estimate, Probabilities
-from semeval_c.decoding.change_point import Scores, bounded, mean_shift, running_mean
+from semeval_c.decoding.change_point import Scores, mean_shift_log_likelihood, pairs_near_peak, running_mean, soft_clip
+from semeval_c.decoding.crf import DEFAULT_TRANSITION, Potentials
 
-# Neighbouring words are read with the same context, so their evidence is far from independent.
-EVIDENCE_WEIGHT = 1 / 6
-# A switch's score where the model has not learned one.
-PLAIN_SWITCH = -5.0
-# Texts up to this long share one threshold.
-SHORT_WORDS = 200
-_LEAST_WORDS = 8
-# Log odds against a passage that starts somewhere and runs to the end: that it starts at the first word, that it
-# ends early, that another follows, and that a switch leaves fewer than `_LEAST_WORDS` at an end of the text.
-_FIRST_WORD, _CLOSING, _ANOTHER_PASSAGE, _NEAR_AN_END = -2.0, 0.5, -5.0, -2.0
-# Evidence is bounded by this, and its mean is at one of these pairs of levels, a human's and a machine's.
-_LIMIT = 3
-_LEVELS = np.array([(human, machine) for human in range(-6, 4) for machine in range(human + 2, 7)]) / 2
-# The line between the authors is at 0 on familiar text, and strays about this far on others.
-_MIDDLE_SPREAD = 1.2
-_PEAK_WORDS, _BELOW_PEAK = 30, 0.95
-_NEAR_WORDS = 7
-_CERTAIN = 1e4
-# How many words, over all the paths solved side by side, are in memory at once.
-_AT_ONCE = 2**16
+# Texts of up to this many words, about a paragraph or two, pay no penalty for length.
+_SHORT_WORDS = 200
+# A span of fewer words is too little to attribute to anyone.
+_MIN_SPAN_WORDS = 8
+# A transition score that forces a transition, or negated forbids it. Infinity would give NaNs.
+_FORCED = 1e4
 
+# The prior of localization, as log odds against the task's usual case: one span that starts somewhere inside the text
+# and runs to its end. These are for a span that starts at the first word; for one that ends early; for each further
+# span; and for a transition within `_MIN_SPAN_WORDS` of either end of the text.
+_FIRST_WORD_PRIOR = -2.0
+_LEAVING_PRIOR = 0.5
+_ANOTHER_SPAN_PRIOR = -5.0
+_NEAR_AN_END_PRIOR = -2.0
 
-def _evidence(estimate: Estimate) -> Scores:
-    return np.asarray(estimate.evidence, np.float64)
-
-
-def _suffixes(steps: Scores, last: Scores) -> Scores:
-    """`steps[k] @ ... @ steps[-1] @ last` for each `k` along the last axis, in logs.
-
-    The steps are multiplied in pairs, so `n` words take `log n` NumPy calls and not `n`.
-    """
-    paired = (n := steps.shape[-1]) - n % 2
-    found = np.empty((*last.shape, n + 1))
-    found[..., n] = last
-    if paired < n:
-        found[..., paired] = np.logaddexp(*(steps[..., paired] + last).swapaxes(0, 1))
-    if paired:
-        first, second = steps[..., :paired:2], steps[..., 1:paired:2]
-        pairs = np.logaddexp(first[:, :1] + second[:1], first[:, 1:] + second[1:])
-        found[..., : paired + 1 : 2] = even = _suffixes(pairs, found[..., paired])
-        found[..., 1:paired:2] = np.logaddexp(*(second + even[..., 1:]).swapaxes(0, 1))
-    return found
-
-
-@dataclass(frozen=True)
-class Path:
-    """The chain's scores, with words along the last axis. The path on which every word is human scores 0.
-
-    A switch's score stands at the first word after it; `opening[0]` is that of starting as a machine.
-    """
-
-    evidence: Scores
-    opening: Scores
-    closing: Scores
-
-    @classmethod
-    def of(cls, estimate: Estimate, offset: float = 0.0) -> "Path":
-        evidence = _evidence(estimate)
-        switches = np.full(2, PLAIN_SWITCH) if estimate.switches is None else estimate.switches.astype(np.float64)
-        return cls(EVIDENCE_WEIGHT * (evidence - offset), *np.broadcast_to(switches, (len(evidence), 2)).T)
-
-    def __getitem__(self, words: slice) -> "Path":
-        return Path(self.evidence[..., words], self.opening[..., words], self.closing[..., words])
-
-    def _steps(self) -> Scores:
-        """From the author of the word before, human or machine, to that of each word."""
-        steps = np.zeros((2, 2, *self.evidence.shape))
-        steps[0, 1], steps[1, 0], steps[1, 1] = self.opening + self.evidence, self.closing, self.evidence
-        return steps
-
-    def _solved(self, *, forward: bool) -> Scores:
-        n = self.evidence.shape[-1]
-        found = np.zeros((2, *self.evidence.shape[:-1], n + 1))
-        found[1, ..., 0] = -np.inf if forward else 0
-        firsts = range(0, n, _AT_ONCE)
-        for first in firsts if forward else reversed(firsts):
-            steps, part = self[first : first + _AT_ONCE]._steps(), found[..., first : first + _AT_ONCE + 1]
-            if forward:
-                steps, part = steps.swapaxes(0, 1)[..., ::-1], part[..., ::-1]
-            part[:] = _suffixes(steps, part[..., -1])
-        return found
-
-    def any_machine(self) -> Scores:
-        """The log odds that some passage is a machine's."""
-        total = np.maximum(self._solved(forward=False)[0, ..., 0], 1e-300)
-        return total + np.log(-np.expm1(-total))
-
-    def starts(self) -> Scores:
-        """For each word, the log weight of the paths whose first passage starts there."""
-        return self.opening + self.evidence + self._solved(forward=False)[1, ..., 1:]
-
-    def machine_words(self) -> tuple[Scores, Scores]:
-        """For each word, the log weight of the paths on which it is a machine's; and that of all paths."""
-        ahead = self._solved(forward=False)
-        return self._solved(forward=True)[1, ..., 1:] + ahead[1, ..., 1:], ahead[0, ..., :1]
-
-
-def _joints(estimate: Estimate) -> Scores:
-    """How much likelier each word is to follow a change of author than its neighbours are.
-
-    A network's two switch scores also make up for the level of its evidence, in opposite directions and over long
-    stretches. Their mean, less its running mean, is free of that. The first word's is of another kind.
-    """
-    if estimate.switches is None or len(estimate.switches) < 2:
-        return np.zeros(len(_evidence(estimate)))
-    both = estimate.switches[1:].mean(1, dtype=np.float64)
-    return np.append(0, both - running_mean(np.pad(both, _NEAR_WORDS, "symmetric"), 2 * _NEAR_WORDS + 1))
+# Localization squashes logits into this range. A wider one would let a few very confident words decide.
+_LOGIT_LIMIT = 3
+# (pairs, 2) The human and machine means that squashed logits may have in a text: a grid over the whole range, in
+# steps of 1/2, with the machine's mean at least two steps above the human's.
+_MEAN_PAIRS = np.array([(human, machine) for human in range(-6, 4) for machine in range(human + 2, 7)]) / 2
+# The prior's standard deviation for the midpoint of the two means. It is 0 in domain, and strays on other text.
+_MIDPOINT_STD = 1.2
+# The machine's mean may be at most `_PEAK_MARGIN` logits below the highest mean of `_PEAK_WORDS` words in a row: about
+# the shortest span worth finding. A wider margin lets the drift of a long human text pass for a span.
+_PEAK_WORDS = 30
+_PEAK_MARGIN = 0.95
+# A transition score is compared with those this many words to each side, which makes about a sentence.
+_NEIGHBOUR_WORDS = 7
 
 
 @dataclass(frozen=True)
 class Chain:
-    """How a model's word evidence is read."""
+    """The CRF decoder for one model. The fields' names are keys of the stored `config.json`.
 
-    # Whether there is machine text. The log odds that count as no evidence either way:
+    Calibration leaves `offset`, `variance` and `joint_weight` at their defaults, but a stored folder may have others.
+    """
+
+    # For detection:
+    # The logit that counts for neither author.
     offset: float = 0.0
-    # What the log odds of machine text lose for each e-fold of length.
+    # What the log odds of machine text lose each time that the text grows by a factor of e.
     length_penalty: float = 1.0
-    # Only the most suspect stretch of this many words is judged: slight doubts would add up to a certainty.
-    stretch: int = SHORT_WORDS
-    # The share of the text's own human level that is taken off its evidence.
+    # The window's length in words. Over a whole long text, slight evidence would add up to a certainty.
+    stretch: int = _SHORT_WORDS
+    # The share of the text's human level, which is its logits' lower quartile, that is taken off each logit.
     centring: float = 0.0
-    # Whether a switch has the network's own score, or a plain one that follows only its `_joints`.
+    # Whether to use the network's transition scores as they are, or only their `_transition_peaks`.
     own_switches: bool = True
-    # Where it is. How far evidence scatters round an author's level, allowing for its dependence on its neighbours':
+
+    # For localization and spans:
+    # The variance of a logit round its author's mean, inflated because neighbouring words are far from independent.
     variance: float = 12.0
+    # The weight of the `_transition_peaks`.
     joint_weight: float = 1.0
-    # The say of the network's own chain, which trusts the evidence's level, in where the first passage starts.
+    # The weight, in a product of experts with the mixture, of the CRF as the network was trained.
     own_share: float = 0.0
-    # What a passage loses for each unit by which its own stretches fall short of the text's allowance.
+    # The weight of the `_weak_window_penalty`.
     doubt: float = 0.0
 
-    def _firsts(self, n_words: int) -> NDArray[np.int_]:
-        """Each stretch's first word. It overlaps half of the next."""
+    def human_odds(self, estimate: Estimate) -> float:
+        """Do detection: return the log odds that the text is all human."""
+        [window_odds] = self.window_log_odds([estimate])
+        return self.penalty_for_length(len(_logits(estimate))) - float(window_odds.max())
+
+    def penalty_for_length(self, n_words: int) -> float:
+        """Return the correction for multiple comparisons, in log odds: a long text has more windows that can err."""
+        return self.length_penalty * math.log(max(n_words / _SHORT_WORDS, 1))
+
+    def window_log_odds(self, estimates: Sequence[Estimate]) -> list[Scores]:
+        """Return, for each text, the log odds of machine text in each window, (windows,). Batches are faster."""
+        by_text = [self._window_potentials(estimate) for estimate in estimates]
+        windows = np.concatenate(by_text, axis=1) if len(by_text) > 1 else by_text[0]
+        n_batches = windows[0].size // crf.MAX_WORDS_AT_ONCE + 1
+        log_odds = [Potentials(*batch).machine_log_odds() for batch in np.array_split(windows, n_batches, axis=1)]
+        text_ends = np.cumsum([potentials.shape[1] for potentials in by_text])
+        return np.split(np.concatenate(log_odds), text_ends[:-1])
+
+    def _window_starts(self, n_words: int) -> NDArray[np.int_]:
+        """Return each window's first word. Windows overlap by half, and the last ends with the text."""
         last = max(n_words - self.stretch, 0)
         return np.array([*range(0, last, self.stretch // 2), last])
 
-    def _stretches(self, estimate: Estimate) -> Scores:
-        """The path's three scores in each stretch. Nothing happens past the end."""
-        level = min(float(np.quantile(_evidence(estimate), 0.25)), 0) if self.centring else 0
-        path = Path.of(estimate, self.offset + self.centring * level)
-        switches = (path.opening, path.closing) if self.own_switches else (PLAIN_SWITCH + _joints(estimate),) * 2
-        scores = np.zeros((3, max(len(path.evidence), self.stretch)))
-        scores[1:] = -_CERTAIN
-        scores[:, : len(path.evidence)] = path.evidence, *switches
-        return scores[:, self._firsts(len(path.evidence))[:, None] + np.arange(self.stretch)]
+    def _window_potentials(self, estimate: Estimate) -> Scores:
+        """Return the emissions and the two transition scores of each window, (3, windows, words in a window)."""
+        logits = _logits(estimate)
+        n_words = len(logits)
+        human_level = min(float(np.quantile(logits, 0.25)), 0) if self.centring else 0
+        potentials = Potentials.of(estimate, self.offset + self.centring * human_level)
+        if self.own_switches:
+            entering, leaving = potentials.entering, potentials.leaving
+        else:
+            entering = leaving = DEFAULT_TRANSITION + _transition_peaks(estimate)
+        # A text shorter than a window is padded with words that have no emission and allow no transition.
+        padded = np.zeros((3, max(n_words, self.stretch)))
+        padded[1:] = -_FORCED
+        padded[:, :n_words] = potentials.emissions, entering, leaving
+        return padded[:, self._window_starts(n_words)[:, None] + np.arange(self.stretch)]
 
-    def stretches(self, estimates: Sequence[Estimate]) -> list[Scores]:
-        """For each text, the log odds of machine text in each stretch. Many texts are solved sooner together."""
-        own = [self._stretches(estimate) for estimate in estimates]
-        scores = np.concatenate(own, 1) if len(own) > 1 else own[0]
-        odds = [Path(*some).any_machine() for some in np.array_split(scores, scores[0].size // _AT_ONCE + 1, 1)]
-        return np.split(np.concatenate(odds), np.cumsum([some.shape[1] for some in own[:-1]], dtype=int))
+    def first_span_scores(self, estimate: Estimate) -> Scores:
+        """Do localization: return the unnormalized log posterior that the first span starts at each word, (words,)."""
+        n_words = len(_logits(estimate))
+        scores = np.full(n_words, -np.inf)
+        for potentials, log_weights in self._mixture(estimate):
+            scores = np.logaddexp(scores, np.logaddexp.reduce(potentials.first_span_scores() + log_weights))
+        # The words inside the text share their prior, at 1/n each. A start at the first word has a prior of its own.
+        scores[0] += math.log(n_words) + _FIRST_WORD_PRIOR
+        scores[1:_MIN_SPAN_WORDS] += _NEAR_AN_END_PRIOR
+        if self.own_share:
+            scores += self.own_share * (Potentials.of(estimate).first_span_scores() - scores)
+        return scores
 
-    def allowance(self, n_words: int) -> float:
-        """A long text has more places for a false alarm."""
-        return self.length_penalty * math.log(max(n_words / SHORT_WORDS, 1))
+    def marginals_from(self, estimate: Estimate, start: int) -> Probabilities:
+        """Return each word's probability of being machine-written, given that the first span starts at word `start`.
 
-    def human_odds(self, estimate: Estimate) -> float:
-        """The log odds of an all-human text."""
-        return self.allowance(len(_evidence(estimate))) - float(self.stretches([estimate])[0].max())
-
-    def _support(self, estimate: Estimate) -> Scores:
-        """For each word, 0 if the next half stretch touches a suspect one, and else less.
-
-        Without it, one clear passage would get every less plain paragraph of a long human text marked with it.
+        The result covers the words from `start` on, (words - start,).
         """
-        n = len(_evidence(estimate))
+        log_marginals = log_partition = np.array(-np.inf)
+        for potentials, log_weights in self._mixture(estimate):
+            rest = potentials[start:]
+            # The span must open at the first of these words, and last for `_MIN_SPAN_WORDS`.
+            entering = np.append(_FORCED, rest.entering[1:])
+            leaving = np.where(np.arange(len(rest.leaving)) < _MIN_SPAN_WORDS, -_FORCED, rest.leaving)
+            marginals, partition = Potentials(rest.emissions, entering, leaving).forward_backward()
+            log_marginals = np.logaddexp(log_marginals, np.logaddexp.reduce(marginals + log_weights))
+            log_partition = np.logaddexp(log_partition, np.logaddexp.reduce(partition + log_weights))
+        return np.exp(np.minimum(log_marginals - log_partition, 0))
+
+    def _mixture(self, estimate: Estimate) -> Iterator[tuple[Potentials, Scores]]:
+        """Yield the CRFs of localization, one for each pair of means, in batches that bound the memory.
+
+        A batch's emissions are (pairs, words), and its transition scores (words,). It comes with each CRF's log weight,
+        (pairs, 1): the pair's log prior, plus the log likelihood that every word has the human mean.
+        """
+        values = soft_clip(_logits(estimate), _LOGIT_LIMIT)
+        n_words = len(values)
+        transitions = self.joint_weight * _transition_peaks(estimate) - math.log(n_words)
+        # The first span pays `_ANOTHER_SPAN_PRIOR` too. It cancels, as every labelling that is compared has one.
+        entering = transitions + _ANOTHER_SPAN_PRIOR + self._weak_window_penalty(estimate)
+        leaving = transitions + _LEAVING_PRIOR
+        leaving[-_MIN_SPAN_WORDS:] += _NEAR_AN_END_PRIOR
+
+        mean_pairs = pairs_near_peak(_MEAN_PAIRS, values, _PEAK_WORDS, _PEAK_MARGIN)
+        n_batches = min(len(mean_pairs) * n_words // crf.MAX_WORDS_AT_ONCE + 1, len(mean_pairs))
+        for batch in np.array_split(mean_pairs, n_batches):
+            human_mean, machine_mean = batch[:, :1], batch[:, 1:]
+            emissions = mean_shift_log_likelihood(machine_mean - human_mean, values - human_mean, 1) / self.variance
+            all_human = mean_shift_log_likelihood(human_mean, values.sum(), n_words) / self.variance
+            midpoint = (human_mean + machine_mean) / 2
+            log_prior = -((midpoint / _MIDPOINT_STD) ** 2) / 2
+            yield Potentials(emissions, entering, leaving), all_human + log_prior
+
+    def _weak_window_penalty(self, estimate: Estimate) -> Scores:
+        """Return a score of at most 0 for starting a span at each word, (words,).
+
+        It is 0 where a window that detection would flag is near, and falls with the shortfall of the best window
+        nearby. Without it, one clear span would get every slightly machine-like paragraph of a long text marked too.
+        """
+        n_words = len(_logits(estimate))
         if not self.doubt:
-            return np.zeros(n)
-        [odds], near = self.stretches([estimate]), np.full(n, -np.inf)
-        for first, own in zip(self._firsts(n), odds, strict=True):
-            words = slice(max(first - self.stretch // 2, 0), first + self.stretch)
-            near[words] = np.maximum(near[words], own)
-        return self.doubt * np.minimum(near - min(odds.max(), self.allowance(n)), 0)
-
-    def _at_each_level(self, estimate: Estimate) -> Iterator[tuple[Path, Scores]]:
-        """The chain under each pair of the authors' levels, and the log weight of its all-human path.
-
-        The machine's level is near the text's peak. Else the drift of a long human text would outweigh a short passage.
-        """
-        values = bounded(_evidence(estimate), _LIMIT)
-        n, pairs = len(values), _LEVELS[_LEVELS[:, 1] >= running_mean(values, _PEAK_WORDS).max() - _BELOW_PEAK]
-        switch = self.joint_weight * _joints(estimate) - math.log(n)
-        opening = switch + _ANOTHER_PASSAGE + self._support(estimate)
-        closing = switch + _CLOSING + _NEAR_AN_END * (np.arange(n) >= n - _LEAST_WORDS)
-        for levels in np.array_split(pairs, min(len(pairs) * n // _AT_ONCE + 1, len(pairs))):
-            human, machine = levels.T[..., None]
-            middle, fit = (machine + human) / 2, mean_shift(human, values.sum(), n) / self.variance
-            evidence = mean_shift(machine - human, values - human, 1) / self.variance
-            yield Path(evidence, opening, closing), fit - (middle / _MIDDLE_SPREAD) ** 2 / 2
-
-    def starts(self, estimate: Estimate) -> Scores:
-        """For each word, the score of the first passage's starting there, against the text's own levels."""
-        scores = np.full(n := len(_evidence(estimate)), -np.inf)
-        for path, human in self._at_each_level(estimate):
-            scores = np.logaddexp(scores, np.logaddexp.reduce(path.starts() + human))
-        scores[0] += math.log(n) + _FIRST_WORD
-        scores[1:_LEAST_WORDS] += _NEAR_AN_END
-        return scores + self.own_share * (Path.of(estimate).starts() - scores) if self.own_share else scores
-
-    def given_start(self, estimate: Estimate, start: int) -> Probabilities:
-        """From `start` on, each word's probability of being a machine's if the first passage starts there."""
-        words, total = np.array(-np.inf), np.array(-np.inf)
-        for path, human in self._at_each_level(estimate):
-            rest = path[start:]
-            closing = np.where(np.arange(len(rest.closing)) < _LEAST_WORDS, -_CERTAIN, rest.closing)
-            own, every = Path(rest.evidence, np.append(_CERTAIN, rest.opening[1:]), closing).machine_words()
-            words = np.logaddexp(words, np.logaddexp.reduce(own + human))
-            total = np.logaddexp(total, np.logaddexp.reduce(every + human))
-        return np.exp(np.minimum(words - total, 0))
+            return np.zeros(n_words)
+        [window_odds] = self.window_log_odds([estimate])
+        best_nearby = np.full(n_words, -np.inf)
+        for start, log_odds in zip(self._window_starts(n_words), window_odds, strict=True):
+            words = slice(max(start - self.stretch // 2, 0), start + self.stretch)
+            best_nearby[words] = np.maximum(best_nearby[words], log_odds)
+        required = min(window_odds.max(), self.penalty_for_length(n_words))
+        return self.doubt * np.minimum(best_nearby - required, 0)
 
 
-def passages(p_machine: Probabilities) -> list[tuple[int, int]]:
-    """The runs of words that are likelier a machine's than not. After the first, a few words alone are no evidence."""
-    runs = np.flatnonzero(np.diff(p_machine > 0.5, prepend=False, append=False)).reshape(-1, 2).tolist()
-    return [(start, end) for start, end in runs if end - start >= _LEAST_WORDS or start == 0]
+def _logits(estimate: Estimate) -> Scores:
+    return np.asarray(estimate.evidence, np.float64)
+
+
+def _transition_peaks(estimate: Estimate) -> Scores:
+    """Return how much likelier the author is to change at each word than at its neighbours, in log odds, (words,).
+
+    A network's two transition scores also compensate for the level of its logits, in opposite directions and over long
+    runs of words. Their mean, less its running mean, is free of that. The first word gets 0: its score is for a text
+    that opens with machine words, which is no change of author.
+    """
+    if estimate.switches is None or len(estimate.switches) < 2:
+        return np.zeros(len(_logits(estimate)))
+    transitions = estimate.switches[1:].mean(1, dtype=np.float64)
+    baseline = running_mean(np.pad(transitions, _NEIGHBOUR_WORDS, "symmetric"), 2 * _NEIGHBOUR_WORDS + 1)
+    return np.append(0, transitions - baseline)
+
+
+def machine_spans(marginals: Probabilities) -> list[tuple[int, int]]:
+    """Return the runs of words whose marginal is over a half, each as its first word and the word after its last.
+
+    This is posterior decoding. A run that is too short to attribute is dropped, unless it starts at the first word.
+    """
+    edges = np.flatnonzero(np.diff(marginals > 0.5, prepend=False, append=False))
+    runs = edges.reshape(-1, 2).tolist()
+    return [(start, end) for start, end in runs if end - start >= _MIN_SPAN_WORDS or start == 0]

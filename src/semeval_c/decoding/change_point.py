@@ -1,4 +1,12 @@
-"""Where evidence takes a step up, whatever its level. On a new kind of text it keeps its step and loses its level."""
+"""Finds where a sequence of scores steps up, by Bayesian change-point detection for a shift in a Gaussian mean.
+
+On a new domain a detector's scores usually still rise at the boundary, but their level moves, so no fixed threshold
+divides the two authors. These functions therefore treat the means as unknown, and sum the likelihood over a grid of
+them. All rest on `mean_shift_log_likelihood`, which `chain.py` and `token_scores.py` use too:
+
+- `adaptive_evidence` takes a network's logits, whose scale is known, and sums over pairs of means.
+- `change_point` takes scores in any units, standardizes them, and sums over sizes of step.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,61 +17,110 @@ from numpy.typing import ArrayLike, NDArray
 from semeval_c.decoding.boundary import Estimate, softmax, with_human_odds
 
 Scores = NDArray[np.float64]
-_LIMIT = 4
-# The pairs of means, a human's and a machine's, that bounded log odds may have in a text.
-_LEVELS = np.array([(human, machine) for human in range(-6, 1) for machine in range(human + 2, 7)]) / 1.5
-# Neighbouring units see the same words, so their evidence is far from independent.
+
+# Logits are squashed into this range. A wider one would let a few very confident tokens decide.
+_LOGIT_LIMIT = 4
+# (pairs, 2) The human and machine means that squashed logits may have in a text: a grid over the whole range, in
+# steps of 2/3, with the human mean at most 0 and the machine's at least two steps above it.
+_MEAN_PAIRS = np.array([(human, machine) for human in range(-6, 1) for machine in range(human + 2, 7)]) / 1.5
+# Far above the logits' real variance: neighbouring tokens share their context, so each is worth only a fraction of an
+# independent observation.
 _VARIANCE = 24
-# In a text of this many words, the machine's mean is at most so far below the highest mean of this many.
-_LONG_WORDS, _BELOW_PEAK, _PEAK_WORDS = 1000, 1.0, 60
+# Only a text this long has room for a drift, as from topic to topic, that outweighs a short machine ending.
+_LONG_WORDS = 1000
+# There, the machine's mean may be at most `_PEAK_MARGIN` logits below the highest mean of `_PEAK_WORDS` words in a
+# row. A wider margin lets the drift back in, and a shorter window lets one odd sentence set the peak.
+_PEAK_WORDS = 60
+_PEAK_MARGIN = 1.0
 
 
-def mean_shift(shift: Any, total: Any, count: Any) -> Scores:
-    """The log likelihood ratio that `count` unit-variance values that sum to `total` have the mean `shift`, not 0."""
+def mean_shift_log_likelihood(shift: Any, total: Any, count: Any) -> Scores:
+    """Return the log likelihood ratio that Gaussian values of variance 1 have the mean `shift`, against the mean 0.
+
+    It depends only on their sum, `total`, and their number, `count`. The three arguments broadcast. For values of
+    another variance, divide the result by it.
+    """
     return shift * (total - shift * count / 2)
 
 
-def bounded(log_odds: NDArray[Any], limit: float) -> Scores:
-    """So that a few very sure units cannot decide."""
-    return limit * np.tanh(np.asarray(log_odds, np.float64) / limit)
+def step_statistics(centred: Scores, offsets: NDArray[Any]) -> tuple[Scores, Scores]:
+    """Return the `total` and `count` that give the likelihood of a step at each offset, when the level is unknown.
+
+    centred: (n,) values less their mean.
+    offsets: (boundaries,) how many values come before each boundary. Both results have this shape.
+
+    The total is the CUSUM statistic: the sum of the values after the boundary. The count is `before * after / n`, less
+    than their number because estimating the level uses up some of what they tell.
+    """
+    total = -np.append(0, centred.cumsum())[offsets]
+    count = offsets * (1 - offsets / max(len(centred), 1))
+    return total, count
+
+
+def soft_clip(logits: NDArray[Any], limit: float) -> Scores:
+    """Squash logits smoothly into (-limit, limit), leaving small ones nearly unchanged."""
+    return limit * np.tanh(np.asarray(logits, np.float64) / limit)
 
 
 def running_mean(values: Scores, size: int) -> Scores:
-    sums, size = np.append(0, values.cumsum()), min(size, len(values))
+    """Return the mean of each run of `size` values, (n - size + 1,). Fewer values than that are one run."""
+    size = min(size, len(values))
+    sums = np.append(0, values.cumsum())
     return (sums[size:] - sums[:-size]) / size
 
 
-def adaptive_evidence(log_odds: NDArray[Any], cuts: NDArray[Any], *, near_peak: bool = False) -> Scores:
-    """The score of a boundary after each number of units in `cuts`, without taking 0 to divide the two authors.
+def pairs_near_peak(mean_pairs: Scores, values: Scores, window: int, margin: float) -> Scores:
+    """Keep the (human, machine) means whose second is at most `margin` below the values' highest running mean.
 
-    Log odds often rise from very human to slightly human, and a plain sum then runs to the text's end. So each side
-    is taken to scatter round a mean of its own, and the likelihood is summed over every pair of `_LEVELS`.
-    `near_peak` keeps the slow drift of a long human part, as from topic to topic, from outweighing a short ending.
+    Without this, the slow drift of a long human text would outweigh a short machine span.
     """
-    values, pairs = bounded(log_odds, _LIMIT), _LEVELS
-    if near_peak and min(len(values), len(cuts)) > _LONG_WORDS:
-        peak = running_mean(values, max(_PEAK_WORDS * len(values) // len(cuts), 1)).max()
-        pairs = pairs[pairs[:, 1] >= peak - _BELOW_PEAK]
-    before, scores = np.append(0, values.cumsum())[cuts], np.full(len(cuts), -np.inf)
-    after, units_after = values.sum() - before, len(values) - cuts
-    for human, machine in pairs.tolist():
-        fit = mean_shift(human, before, cuts) + mean_shift(machine, after, units_after)
-        np.logaddexp(scores, fit / _VARIANCE, out=scores)
+    peak = running_mean(values, window).max()
+    return mean_pairs[mean_pairs[:, 1] >= peak - margin]
+
+
+def adaptive_evidence(logits: NDArray[Any], offsets: NDArray[Any], *, near_peak: bool = False) -> Scores:
+    """Return each boundary's log likelihood, summed over the means that the two authors' logits may have.
+
+    logits: (units,) each token's, character's or sentence's log odds of being machine-written.
+    offsets: (boundaries,) how many units come before each boundary. The result has this shape.
+    near_peak: whether to apply `pairs_near_peak` to a long text.
+
+    Logits often rise only from very human to slightly human. Their plain sum would then put the boundary at the end.
+    """
+    values = soft_clip(logits, _LOGIT_LIMIT)
+    mean_pairs = _MEAN_PAIRS
+    if near_peak and min(len(values), len(offsets)) > _LONG_WORDS:
+        window_units = max(_PEAK_WORDS * len(values) // len(offsets), 1)
+        mean_pairs = pairs_near_peak(mean_pairs, values, window_units, _PEAK_MARGIN)
+
+    total_before = np.append(0, values.cumsum())[offsets]
+    total_after = values.sum() - total_before
+    units_after = len(values) - offsets
+    scores = np.full(len(offsets), -np.inf)
+    for human_mean, machine_mean in mean_pairs.tolist():
+        before = mean_shift_log_likelihood(human_mean, total_before, offsets)
+        after = mean_shift_log_likelihood(machine_mean, total_after, units_after)
+        np.logaddexp(scores, (before + after) / _VARIANCE, out=scores)
     return scores
 
 
-def change_point(evidence: ArrayLike, steps: Sequence[float] = (0.25, 0.5, 1.0, 2.0)) -> Scores:
-    """For each of the `n + 1` boundaries, the log likelihood that the words' mean rises there, against no change.
+def change_point(word_scores: ArrayLike, steps: Sequence[float] = (0.25, 0.5, 1.0, 2.0)) -> Scores:
+    """Return each boundary's log likelihood ratio that the scores' mean rises there, against no change.
 
-    The evidence may have any level and scale. `steps` are the rises to expect, in the text's standard deviations.
+    word_scores: (n,) at any level and scale. The result is (n + 1,).
+    steps: the equally likely sizes of the rise, in the text's standard deviations.
     """
-    values = np.asarray(evidence, np.float64)
-    rise = -np.append(0, (values - values.mean()).cumsum()) / max(values.std(), 1e-9)
-    before = np.arange(len(rise))
-    spread = before * (1 - before / len(values))
-    return np.logaddexp.reduce([mean_shift(step, rise, spread) for step in steps]) - np.log(len(steps))
+    values = np.asarray(word_scores, np.float64)
+    standardized = (values - values.mean()) / max(values.std(), 1e-9)
+    total, count = step_statistics(standardized, np.arange(len(values) + 1))
+    by_step = [mean_shift_log_likelihood(step, total, count) for step in steps]
+    return np.logaddexp.reduce(by_step) - np.log(len(steps))
 
 
-def from_evidence(evidence: ArrayLike, score: float) -> Estimate:
-    """The estimate of a method that scores each word and the whole text, in any units, higher for a machine's."""
-    return Estimate(with_human_odds(softmax(change_point(evidence)[:-1]), -score), score=float(score))
+def from_evidence(word_scores: ArrayLike, text_score: float) -> Estimate:
+    """Return the estimate of a detector that scores each word and the whole text, both higher for a machine's.
+
+    The change point of `word_scores`, (n,), does localization. `text_score` is taken as the log odds of machine text.
+    """
+    localization = softmax(change_point(word_scores)[:-1])
+    return Estimate(with_human_odds(localization, -text_score), score=float(text_score))

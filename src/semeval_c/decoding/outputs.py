@@ -1,4 +1,12 @@
-"""From what a network says of each unit of a text (token, word, character or sentence) to its boundaries' scores."""
+"""Turns a network's outputs into an `Estimate`. It is the first step of decoding, and needs no torch.
+
+A network reads a text as a sequence of *units*: tokens, words, characters or sentences. For each unit it outputs the
+log odds of being machine-written, a local score for a boundary just before it, and, if it has a CRF head, two
+transition scores. The *candidates* are the places where a boundary may fall, usually the `n + 1` word boundaries, and
+`offsets[k]` is the number of units before candidate `k`.
+
+`Decoder` scores each candidate as a single change point. `models/nn/heads.py` trains the same scores in torch.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,113 +17,148 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import Estimate, softmax, with_human_odds
-from semeval_c.decoding.chain import PLAIN_SWITCH, Chain, Path
+from semeval_c.decoding.chain import Chain
 from semeval_c.decoding.change_point import adaptive_evidence
+from semeval_c.decoding.crf import DEFAULT_TRANSITION, Potentials
 from semeval_c.text.document import Document
 
 Array = NDArray[Any]
+# The score of a candidate that is ruled out. Negative infinity would give NaN gradients.
 IMPOSSIBLE = -1e9
-# The columns of a network's outputs. Only one that learned passages has the last two.
+# The columns of a network's outputs: the logit, the local boundary score, and, only from a CRF head, the transition
+# scores for entering a machine span and for leaving one.
 LOG_ODDS, LOCAL, OPENING, CLOSING = range(4)
-PIECE_WORDS = 10_000
-# A mean over few units is shrunk towards no evidence, as if this many more had said nothing.
-_SILENT_UNITS = 20
-
-
-def _before(values: Array, cuts: Array) -> Array:
-    return np.append(0, values.cumsum(dtype=np.float64))[cuts]
-
-
-def between_cuts(values: Array, cuts: Array) -> Array:
-    """The mean over the units from each candidate boundary to the next; 0 where there are none."""
-    return np.diff(_before(values, cuts)) / np.maximum(np.diff(cuts), 1)
-
-
-def at_cuts(values: Array, cuts: Array) -> Array:
-    """The row of the first unit after each candidate; zeros past the end."""
-    return np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])[cuts]
-
-
-@dataclass(frozen=True)
-class Decoder:
-    """A boundary scores the human evidence before it, the machine evidence from it on, and a local term."""
-
-    weight: float
-    adaptive: bool = False
-    # The local terms of an all-machine and of an all-human text.
-    ends: tuple[float, float] = (0.0, 0.0)
-    # Whether the first unit keeps its own local term too, as a first sentence must: it can hold a boundary.
-    local_first: bool = False
-    # Two weights on `sides` and an offset, which give the all-human candidate's score. A sum of evidence
-    # would find machine text in any text that is long enough.
-    gate: tuple[float, float, float] | None = None
-
-    def _scores(self, outputs: Array, cuts: Array) -> Array:
-        log_odds, local = outputs[:, LOG_ODDS], at_cuts(outputs[:, LOCAL], cuts).astype(np.float64)
-        local[cuts == 0] = self.ends[0] + local[0] * self.local_first
-        local[cuts == len(outputs)] = self.ends[1]
-        if not self.adaptive:
-            return local - self.weight * _before(log_odds, cuts)
-        # A gate judges the two sides that it is given, and would find a suspect one in any long text.
-        return local + adaptive_evidence(log_odds, cuts, near_peak=self.gate is None)
-
-    def sides(self, outputs: Array, cuts: Array, where: Array | None = None) -> Array:
-        """The expected mean evidence after the boundary and before it, if there is machine text."""
-        where = softmax(self._scores(outputs, cuts)[:-1]) if where is None else where
-        sums = _before(outputs[:, LOG_ODDS], np.append(cuts[:-1], len(outputs)))
-        after = (sums[-1] - sums[:-1]) / (len(outputs) - cuts[:-1] + _SILENT_UNITS)
-        return np.array([where @ after, where @ (sums[:-1] / (cuts[:-1] + _SILENT_UNITS))])
-
-    def scores(self, outputs: Array, cuts: Array) -> Array:
-        """`cuts[k]` units come before candidate `k`."""
-        scores = self._scores(outputs, cuts)
-        if self.gate is None:
-            return scores
-        where = scores[:-1] - np.logaddexp.reduce(scores[:-1])
-        return np.append(where, self.sides(outputs, cuts, np.exp(where)) @ self.gate[:2] + self.gate[2])
+# A longer text is run in chunks of this many words. It bounds the memory, and few texts lose any context to it.
+_CHUNK_WORDS = 10_000
+# A mean logit is shrunk towards 0 as if there were this many more units, so that a few cannot pass for a span.
+_SHRINKAGE_UNITS = 20
 
 
 @dataclass(frozen=True)
 class Outputs:
-    """For each of a model's networks, a row for each unit of a text; `cuts[k]` units come before candidate `k`."""
+    """What the networks of a seed ensemble output for one text."""
 
+    # (networks, units, columns)
     rows: Array
+    # (candidates,) The number of units before each candidate.
     cuts: Array
 
 
+def _sums_before(values: Array, offsets: Array) -> Array:
+    return np.append(0, values.cumsum(dtype=np.float64))[offsets]
+
+
+def between_cuts(values: Array, offsets: Array) -> Array:
+    """Average values from units to words: (units,) to (candidates - 1,). A word with no unit gets 0."""
+    return np.diff(_sums_before(values, offsets)) / np.maximum(np.diff(offsets), 1)
+
+
+def _first_after(values: Array, offsets: Array) -> Array:
+    """Return the row of the first unit after each candidate, with zeros at the text's end."""
+    zeros = np.zeros((1, *values.shape[1:]), values.dtype)
+    return np.concatenate([values, zeros])[offsets]
+
+
+@dataclass(frozen=True)
+class Decoder:
+    """Scores each candidate as the one change point: human logits before it, machine logits after, and a local score.
+
+    The fields' names are stored with an ONNX export.
+    """
+
+    # The weight of each logit. It is below 1 because neighbouring units are far from independent.
+    weight: float
+    # Whether to infer the two authors' mean logits in each text, and not take 0 to divide them.
+    adaptive: bool = False
+    # The learned local scores of an all-machine and of an all-human text.
+    ends: tuple[float, float] = (0.0, 0.0)
+    # Whether the first unit's local score counts too. It must where units are sentences: the first can hold a boundary.
+    local_first: bool = False
+    # A logistic regression for detection: two weights on the `side_means`, and a bias. They give the log odds of an
+    # all-human text. Without it detection rests on a sum of logits, which flags any text that is long enough.
+    gate: tuple[float, float, float] | None = None
+
+    def scores(self, outputs: Array, offsets: Array) -> Array:
+        """Return each candidate's unnormalized log probability, from one network's outputs, (units, columns)."""
+        scores = self._change_point_scores(outputs, offsets)
+        if self.gate is None:
+            return scores
+        log_localization = scores[:-1] - np.logaddexp.reduce(scores[:-1])
+        weights, bias = self.gate[:2], self.gate[2]
+        human_log_odds = self.side_means(outputs, offsets, np.exp(log_localization)) @ weights + bias
+        return np.append(log_localization, human_log_odds)
+
+    def _change_point_scores(self, outputs: Array, offsets: Array) -> Array:
+        logits = outputs[:, LOG_ODDS]
+        local = _first_after(outputs[:, LOCAL], offsets).astype(np.float64)
+        all_machine, all_human = self.ends
+        if self.local_first:
+            all_machine += local[0]
+        local[offsets == 0] = all_machine
+        local[offsets == len(outputs)] = all_human
+        if not self.adaptive:
+            # The sum of the logits after a candidate is, up to a constant, minus the sum of those before it.
+            return local - self.weight * _sums_before(logits, offsets)
+        # A gate judges the two sides that it is given. Led to the peak, it would flag any long text.
+        return local + adaptive_evidence(logits, offsets, near_peak=self.gate is None)
+
+    def side_means(self, outputs: Array, offsets: Array, localization: Array | None = None) -> Array:
+        """Return the expected mean logit after the boundary and before it, (2,), given that there is machine text.
+
+        localization: (candidates - 1,) the boundary's distribution, where the caller has it already.
+        """
+        if localization is None:
+            localization = softmax(self._change_point_scores(outputs, offsets)[:-1])
+        n_units, units_before = len(outputs), offsets[:-1]
+        sums = _sums_before(outputs[:, LOG_ODDS], np.append(units_before, n_units))
+        sums_before, total = sums[:-1], sums[-1]
+        mean_after = (total - sums_before) / (n_units - units_before + _SHRINKAGE_UNITS)
+        mean_before = sums_before / (units_before + _SHRINKAGE_UNITS)
+        return np.array([localization @ mean_after, localization @ mean_before])
+
+
 def in_pieces(documents: Sequence[Document], run: Callable[[Sequence[Document]], list[Outputs]]) -> list[Outputs]:
-    """`run`'s outputs, with each very long text read a piece at a time, so that a network's memory has a bound."""
+    """Return `run(documents)`, but give it each very long text in chunks, so that its memory has a bound."""
 
-    def joined(document: Document) -> Outputs:
-        rows, cuts, units = [], [], 0
-        for words in re.finditer(f"(?:[^ ]* ){{1,{PIECE_WORDS}}}", f"{document.text} "):
-            [piece] = run([Document(words[0][:-1])])
-            rows.append(piece.rows)
-            cuts.append(piece.cuts[:-1] + units)
-            units += piece.rows.shape[1]
-        return Outputs(np.concatenate(rows, 1), np.concatenate([*cuts, [units]]))
+    def run_in_chunks(document: Document) -> Outputs:
+        rows, offsets = [], []
+        n_units = 0
+        # Each word is matched with the space after it, so the last word is given one.
+        for chunk in re.finditer(f"(?:[^ ]* ){{1,{_CHUNK_WORDS}}}", f"{document.text} "):
+            [outputs] = run([Document(chunk[0].removesuffix(" "))])
+            rows.append(outputs.rows)
+            offsets.append(outputs.cuts[:-1] + n_units)
+            n_units += outputs.rows.shape[1]
+        return Outputs(np.concatenate(rows, axis=1), np.concatenate([*offsets, [n_units]]))
 
-    short = iter(run([document for document in documents if document.n_words <= PIECE_WORDS]))
-    return [next(short) if document.n_words <= PIECE_WORDS else joined(document) for document in documents]
+    short = iter(run([document for document in documents if document.n_words <= _CHUNK_WORDS]))
+    return [next(short) if document.n_words <= _CHUNK_WORDS else run_in_chunks(document) for document in documents]
 
 
 def mean_opinion(decoders: Sequence[Decoder], outputs: Outputs) -> tuple[Array, Array, Array | None]:
-    """The networks' mean opinion: the candidates' scores, and the evidence and switches from each to the next."""
-    cuts, mean = outputs.cuts, outputs.rows.mean(0)
-    scores = np.mean([decoder.scores(own, cuts) for decoder, own in zip(decoders, outputs.rows, strict=True)], axis=0)
-    switches = at_cuts(mean[:, OPENING:], cuts[:-1]) if mean.shape[1] > OPENING else None
-    if switches is not None:
-        switches[np.diff(cuts) == 0] = PLAIN_SWITCH * 2  # A blank word has no say.
-    return scores, between_cuts(mean[:, LOG_ODDS], cuts), switches
+    """Average a seed ensemble's outputs in log space. There is one decoder for each network.
 
-
-def word_estimate(scores: Array, evidence: Array, switches: Array | None) -> Estimate:
-    """The estimate of a network whose candidates are the word boundaries.
-
-    One that learned passages gives its own chain's distribution, which a calibration's `Chain` reads anew.
+    Returns the candidates' scores, (candidates,); the logits between them, (candidates - 1,); and the transition
+    scores, (candidates - 1, 2), or None without a CRF head.
     """
-    estimate = Estimate(softmax(scores), None, evidence, switches)
-    if switches is None:
+    offsets = outputs.cuts
+    by_network = [decoder.scores(rows, offsets) for decoder, rows in zip(decoders, outputs.rows, strict=True)]
+    mean_rows = outputs.rows.mean(0)
+    transitions = None
+    if mean_rows.shape[1] > OPENING:
+        transitions = _first_after(mean_rows[:, OPENING:], offsets[:-1])
+        # A blank word has no unit of its own, so the author all but never changes there.
+        transitions[np.diff(offsets) == 0] = 2 * DEFAULT_TRANSITION
+    return np.mean(by_network, axis=0), between_cuts(mean_rows[:, LOG_ODDS], offsets), transitions
+
+
+def word_estimate(scores: Array, logits: Array, transitions: Array | None) -> Estimate:
+    """Return the estimate of a network whose candidates are word boundaries, from what `mean_opinion` gives.
+
+    With transition scores, the distribution is the CRF's. A calibrated `Chain` later decodes the same logits anew.
+    """
+    estimate = Estimate(softmax(scores), evidence=logits, switches=transitions)
+    if transitions is None:
         return estimate
-    where = softmax(Path.of(estimate).starts())
-    return replace(estimate, probabilities=with_human_odds(where, Chain().human_odds(estimate)))
+    localization = softmax(Potentials.of(estimate).first_span_scores())
+    return replace(estimate, probabilities=with_human_odds(localization, Chain().human_odds(estimate)))

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import COVERAGE, Estimate, Probabilities, by_sentence, given_machine, median, quantile
 from semeval_c.decoding.calibration import Calibration
-from semeval_c.decoding.chain import Chain, passages
+from semeval_c.decoding.chain import Chain, machine_spans
 from semeval_c.decoding.notebook import prediction_html
 from semeval_c.text import verdict
 from semeval_c.text.document import Document
@@ -111,7 +111,7 @@ class Prediction:
         n_read = self.view.read.n_words
         if self.estimate.evidence is None or self.read_boundary == n_read:
             return np.ones(n_read - self.read_boundary)
-        return (self.calibration.chain or Chain()).given_start(self.estimate, self.read_boundary)
+        return (self.calibration.chain or Chain()).marginals_from(self.estimate, self.read_boundary)
 
     @cached_property
     def _read_p_machine(self) -> Probabilities:
@@ -145,7 +145,7 @@ class Prediction:
         if not self.machine_found:
             return []
         spans: list[tuple[int, int]] = []
-        for start_offset, end_offset in passages(self._marginals_from_boundary):
+        for start_offset, end_offset in machine_spans(self._marginals_from_boundary):
             start, end = self.read_boundary + start_offset, self.read_boundary + end_offset
             breaks = [word for word in self.view.breaks if start < word < end]
             spans.extend(pairwise([start, *breaks, end]))

@@ -1,6 +1,16 @@
-"""Where a text becomes easier for a language model to predict, pooled with a network's answer by familiarity.
+"""Backs a trained network with a zero-shot change point in a language model's token scores, for unfamiliar text.
 
-Finding that change takes no training, so it holds on kinds of text where a trained network is lost and yet sure.
+Machine text is usually easier for a language model to predict, so a token's *predictability*, which is made of its
+surprisal, entropy and log rank, steps up at the boundary. Finding that step takes no training, so it holds on domains
+and generators where a trained network is confidently wrong.
+
+The two are combined as a product of experts. An out-of-distribution (OOD) score sets their weights: in domain the
+network decides alone, and further out it counts for less and the change point for more. The OOD score comes from two
+*signals*, always in this order: the share of the text's n-grams that were seen in training, which is low in a new
+domain; and the network's `contrast`, which is low with a new generator.
+
+The constants were chosen on held-out training rows and on EvoBench's LLaMA-2 continuations, and no training changes
+them. The model `surprisal` calls this, and `--adapt` re-estimates `STEP_PRIOR`.
 """
 
 from dataclasses import replace
@@ -9,87 +19,124 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semeval_c.decoding.boundary import Estimate, Probabilities, given_machine, logs
-from semeval_c.decoding.change_point import Scores, mean_shift
+from semeval_c.decoding.boundary import Estimate, Probabilities, beta_log_density, given_machine, safe_log
+from semeval_c.decoding.change_point import Scores, mean_shift_log_likelihood, step_statistics
 
-# What predictability may gain at the boundary, in the text's standard deviations a token, and how often it does.
-# Most generators' text is the more predictable, but not every one's.
+# The steps that predictability may take at the boundary, in the text's standard deviations, and the prior of each.
+# Most generators' text is more predictable than a person's, but not all. Only `--adapt` uses those with a prior of 0.
 STEPS = np.array([-0.3, -0.15, 0.0, 0.15, 0.3, 0.6])
-SHARES = np.array([0.1, 0.0, 0.0, 0.3, 0.3, 0.3])
-# What a token counts for, as its neighbours are not independent of it.
+STEP_PRIOR = np.array([0.1, 0.0, 0.0, 0.3, 0.3, 0.3])
+# Predictability is this times the entropy, less surprisal and log rank. Both of those grow with the entropy, and taking
+# that out leaves how well the token was predicted for its place.
+_ENTROPY_WEIGHT = 1.5
+# What a token is worth as an observation. It is below 1 because neighbours are not independent.
 _TOKEN_WEIGHT = 0.85
-# Any text's opening is hard to predict: by this much at first, fading over about this many tokens.
-_OPENING, _OPENING_TOKENS = 1.0, 12
-# A person's mean predictability, in the same unit, and how far it strays from text to text.
-_HUMAN_MEAN, _HUMAN_SPREAD = -0.28, 0.15
-# In nats. Scores that hardly vary, as those of one token do not, must not be magnified.
-_LEAST_SCALE = 1.0
-# A text has two signs of being familiar: known n-grams, which a new kind of writing lacks, and the `contrast`, which
-# a new generator's text lacks. This is what the network counts for where each is wholly missing.
-_NETWORK_WEIGHTS = np.array([1 / 6, 1 / 2])
-# The beta distribution that the boundary then follows along the text, in the kind of writing trained on and in another.
-_POSITIONS = np.array([[1.5, 2.5], [2.0, 2.5]])
-# A side's mean evidence is shrunk as if it had this many more words: silent after the boundary, and human before it.
-_MORE_WORDS, _HUMAN_EVIDENCE = 4, -3.0
-# Each sign is measured down from the held-out texts' median, in units of the way to this quantile of theirs.
-# The rows say where it starts to be missing, and where it wholly is.
-_LOW_SHARE = 0.05
-_RANGES = np.array([[1.25, 1.0], [1.5, 1.5]])
+# Any text's opening is hard to predict, for want of context: by this many nats, fading over about this many tokens.
+_OPENING_NATS = 1.0
+_OPENING_TOKENS = 12
+# The Gaussian prior on a human text's mean predictability, in the text's standard deviations.
+_HUMAN_MEAN = -0.28
+_HUMAN_STD = 0.15
+# In nats. Scores that hardly vary, as in a text of one token, must not be magnified by standardizing.
+_MIN_STD = 1.0
+
+# The network's weight in the product where each signal is wholly out of distribution. A new domain misleads it more.
+_OOD_NETWORK_WEIGHTS = np.array([1 / 6, 1 / 2])
+# The beta prior on the boundary's relative position, as (alpha, beta): in the training domain, and in another.
+_POSITION_PRIORS = np.array([[1.5, 2.5], [2.0, 2.5]])
+# `contrast` shrinks each side's mean with this many pseudo-words: at a clearly human logit before the boundary, and at
+# 0 after it. So a side of a few words cannot give a high contrast.
+_PSEUDO_WORDS = 4
+_HUMAN_LOGIT = -3.0
+# A signal's shortfall is measured down from the held-out texts' median, in units of the distance to this quantile.
+_LOW_QUANTILE = 0.05
+# For each signal (the columns), the shortfall at which its OOD score leaves 0, and that at which it reaches 1. At 1 or
+# more, at least 95% of in-domain texts are left to the network by that signal.
+_OOD_SHORTFALLS = np.array([[1.25, 1.0], [1.5, 1.5]])
 
 
-def step_terms(scores: NDArray[Any], cuts: NDArray[Any]) -> Scores:
-    """From each token's surprisal, entropy and log rank: for each boundary, the two terms of a step's likelihood."""
-    surprisal, entropy, log_rank = scores.astype(np.float64).T
-    values, tokens = 1.5 * entropy - surprisal - log_rank, max(len(scores), 1)
-    values += _OPENING * np.exp(-np.arange(len(values)) / _OPENING_TOKENS)
-    mean, before, after = values.sum() / tokens, cuts[:-1], 1 - cuts[:-1] / tokens
-    values -= mean
-    scale = max(np.sqrt(values @ values / tokens), _LEAST_SCALE)
-    rise = -np.append(0, values.cumsum())[before] / scale
-    # The text's mean speaks too: the further it is above a person's, the more of the text is a machine's.
-    precision = 1 / (_TOKEN_WEIGHT * _HUMAN_SPREAD**2 + 1 / tokens)
-    rise += precision * after * (mean / scale - _HUMAN_MEAN)
-    return _TOKEN_WEIGHT * np.column_stack([rise, after * (before + precision * after)])
+def step_terms(token_scores: NDArray[Any], offsets: NDArray[Any]) -> Scores:
+    """Return, for each boundary inside the text, the `total` and `count` for `mean_shift_log_likelihood`, (words, 2).
+
+    token_scores: (tokens, 3) each token's surprisal, entropy and log rank, in nats.
+    offsets: (words + 1,) how many tokens come before each boundary.
+    """
+    surprisal, entropy, log_rank = token_scores.astype(np.float64).T
+    predictability = _ENTROPY_WEIGHT * entropy - surprisal - log_rank
+    predictability += _OPENING_NATS * np.exp(-np.arange(len(predictability)) / _OPENING_TOKENS)
+
+    n_tokens = max(len(predictability), 1)
+    mean = predictability.sum() / n_tokens
+    centred = predictability - mean
+    std = max(np.sqrt(centred @ centred / n_tokens), _MIN_STD)
+    total, count = step_statistics(centred / std, offsets[:-1])
+
+    # The text's mean is one more observation: the further it lies above a human's, the more of the text is a machine's.
+    machine_share = 1 - offsets[:-1] / n_tokens
+    precision = 1 / (_TOKEN_WEIGHT * _HUMAN_STD**2 + 1 / n_tokens)
+    total += precision * machine_share * (mean / std - _HUMAN_MEAN)
+    count += precision * machine_share**2
+    return _TOKEN_WEIGHT * np.column_stack([total, count])
 
 
-def by_step(estimate: Estimate) -> Scores:
-    """A row for each of `STEPS`: each boundary's log likelihood and log prior, if the step were known to be that."""
+def pooled(estimate: Estimate, terms: Scores, ood_scores: Scores) -> Estimate:
+    """Return a network's estimate with the change point added as a second expert.
+
+    terms: (words, 2) from `step_terms`. With the log prior of each position, they become the estimate's `features`.
+    ood_scores: (2,) from `missing_signs`.
+    """
+    new_domain = ood_scores[0]
+    alpha, beta = np.array([1 - new_domain, new_domain]) @ _POSITION_PRIORS
+    estimate = replace(
+        estimate,
+        features=np.column_stack([terms, beta_log_density(len(terms), alpha, beta)]),
+        unfamiliarity=float(ood_scores.max()),
+        weight=float((_OOD_NETWORK_WEIGHTS**ood_scores).min()),
+    )
+    return with_step_prior(estimate, STEP_PRIOR)
+
+
+def scores_by_step(estimate: Estimate) -> Scores:
+    """Return each boundary's log likelihood plus its log prior under each of `STEPS`, (steps, words)."""
     assert estimate.features is not None
-    rise, spread, prior = estimate.features.T
-    return mean_shift(STEPS[:, None], rise, spread) + prior
+    total, count, log_prior = estimate.features.T
+    return mean_shift_log_likelihood(STEPS[:, None], total, count) + log_prior
 
 
-def with_shares(estimate: Estimate, shares: Probabilities) -> Estimate:
-    """On a familiar text the scores count for nothing: the network has read more in the same model's states."""
-    scores = np.logaddexp.reduce(by_step(estimate) + logs(shares)[:, None])
+def with_step_prior(estimate: Estimate, step_prior: Probabilities) -> Estimate:
+    """Return the estimate with its `token_scores` summed over the steps under this prior, (steps,).
+
+    They are scaled by the OOD score. In domain they add nothing: the network reads more in the same model's states.
+    """
+    scores = np.logaddexp.reduce(scores_by_step(estimate) + safe_log(step_prior)[:, None])
     return replace(estimate, token_scores=estimate.unfamiliarity * scores)
 
 
-def pooled(estimate: Estimate, terms: Scores, missing: Scores) -> Estimate:
-    """`terms` are the text's `step_terms`, and `missing` its `missing_signs`."""
-    alpha, beta = np.array([1 - missing[0], missing[0]]) @ _POSITIONS
-    along = (np.arange(len(terms)) + 0.5) / len(terms)
-    features = np.column_stack([terms, (alpha - 1) * np.log(along) + (beta - 1) * np.log1p(-along)])
-    weight = float((_NETWORK_WEIGHTS**missing).min())
-    return with_shares(replace(estimate, features=features, unfamiliarity=float(missing.max()), weight=weight), SHARES)
-
-
 def contrast(estimate: Estimate) -> float:
-    """The expected rise of the mean evidence at the boundary. It is low where the generator is new to the network."""
+    """Return the expected rise of the mean word logit at the boundary. It is low where the generator is new."""
     assert estimate.evidence is not None
-    sums, words = np.append(0, estimate.evidence.cumsum()), np.arange(len(estimate.evidence))
-    before = (sums[:-1] + _MORE_WORDS * _HUMAN_EVIDENCE) / (words + _MORE_WORDS)
-    after = (sums[-1] - sums[:-1]) / (len(words) - words + _MORE_WORDS)
-    return float(given_machine(estimate.probabilities)[:-1] @ (after - before))
+    n_words = len(estimate.evidence)
+    words_before = np.arange(n_words)
+    sums = np.append(0, estimate.evidence.cumsum())
+    sums_before, total = sums[:-1], sums[-1]
+    mean_before = (sums_before + _PSEUDO_WORDS * _HUMAN_LOGIT) / (words_before + _PSEUDO_WORDS)
+    mean_after = (total - sums_before) / (n_words - words_before + _PSEUDO_WORDS)
+    return float(given_machine(estimate.probabilities)[:-1] @ (mean_after - mean_before))
 
 
-def familiar_ranges(signs: NDArray[Any]) -> Scores:
-    """From a row of signs for each held-out text: where each sign starts to look unfamiliar, and where it wholly is."""
-    low, middle = np.quantile(signs, [_LOW_SHARE, 0.5], axis=0)
-    return middle - _RANGES * (middle - low)
+def familiar_ranges(held_out_signals: NDArray[Any]) -> Scores:
+    """Fit the OOD score to held-out texts' signals, (texts, 2).
+
+    The result is (2, 2). Its rows are the value of each signal at which the score leaves 0, and at which it reaches 1.
+    """
+    low, median = np.quantile(held_out_signals, [_LOW_QUANTILE, 0.5], axis=0)
+    return median - _OOD_SHORTFALLS * (median - low)
 
 
-def missing_signs(signs: NDArray[Any], ranges: NDArray[Any]) -> Scores:
-    """How far a text lacks each, from 0 to 1. A sign with no range, as where nothing was held out, says nothing."""
+def missing_signs(signals: NDArray[Any], ranges: NDArray[Any]) -> Scores:
+    """Return a text's OOD score by each signal, (2,), from 0 to 1. `ranges` are from `familiar_ranges`.
+
+    A signal with an empty range, as where no text was held out, gives 0.
+    """
     start, end = ranges
-    return np.divide(start - signs, start - end, out=np.zeros(len(signs)), where=start > end).clip(0, 1)
+    return np.divide(start - signals, start - end, out=np.zeros(len(signals)), where=start > end).clip(0, 1)

@@ -1,8 +1,14 @@
-"""Fitting a model's calibration on texts that it did not train on."""
+"""Fits a trained model's `Calibration` on texts that it did not train on. It is the last step of training.
 
-from collections import defaultdict
-from collections.abc import Sequence
+- Detection gets Platt scaling (Platt, 1999), and then a threshold from `threshold.py`.
+- Localization gets temperature scaling (Guo et al., 2017), and a beta prior on the position if that helps.
+- The prediction intervals get their width from split conformal prediction (Lei et al., 2018).
+- A model that learned spans also gets its CRF decoder's hyperparameters, from `crf.py`.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -15,124 +21,171 @@ from semeval_c.models.base import Model, buffers
 from semeval_c.models.settings import Settings
 from semeval_c.progress import log
 from semeval_c.text.document import Document
-from semeval_c.training.chain import LEAST_TEXTS, Case, by_form, fit_starts, fit_stretches
+from semeval_c.training.crf import MIN_SEARCH_TEXTS, Case, fit_detection, fit_localization, stratify
 from semeval_c.training.split import is_left_out
 from semeval_c.training.threshold import Human, measured, threshold_for, with_misses
 
+# A text's distribution over its words, (words,), and its gold boundary.
+Localized = tuple[Probabilities, int]
+
+# Four steps to each doubling. The range leans above 1, as networks are more often too confident than too shy.
 _TEMPERATURES = np.geomspace(1 / 4, 16, 25).round(4).tolist()
-# More texts than this would change a temperature or a tail by next to nothing.
-_MOST_PLACED = 1500
+# The probabilities that an interval may leave out on each side, from the narrowest interval to the widest.
 _TAILS = np.geomspace(0.5, 1e-6, 400)
-# Counted on a hundred texts, an interval's coverage is off by three points. The coverage that the model itself
-# expects is steadier, though it may be biased, and has the weight of this many texts, up to this share.
-_OWN_TEXTS, _OWN_SHARE = 33, 0.3
+# More texts than this in a stratum would change a temperature or a tail by next to nothing.
+_MAX_STRATUM_TEXTS = 1500
+# Counted on a hundred texts, an interval's coverage is off by three points. The coverage that the model itself expects
+# is steadier, though it may be biased. It gets the weight of this many texts, up to this share of the whole.
+_EXPECTED_COVERAGE_TEXTS = 33
+_MAX_EXPECTED_COVERAGE_SHARE = 0.3
+# The limit on the position prior's alpha + beta. A sharper prior would override the evidence on other data.
+_MAX_CONCENTRATION = 20
+# A slope of 0 or less would erase or reverse the order of the texts.
+_MIN_PLATT_SLOPE = 1e-3
 
 
-def _fit_position(documents: Sequence[Document]) -> tuple[float, float]:
-    """A beta distribution with the boundaries' mean and variance, never sharper than one of size 20.
+def calibrate_model(model: Model[Any], held_out: Sequence[Document]) -> Calibration:
+    """Run the model on held-out texts, and return the calibration that is fitted to its estimates."""
+    documents = _calibration_texts(held_out, model.settings)
+    estimates = []
+    for batch in buffers(documents):
+        estimates += model.checked(batch, model.estimate(batch))
+    return calibrate(documents, estimates, model.settings)
 
-    A text that opens with a machine's words has no boundary along it.
+
+def _calibration_texts(held_out: Sequence[Document], settings: Settings) -> list[Document]:
+    """Return the texts with machine words, and then the human-written ones that are to set the threshold.
+
+    If any come from files that were `left_out` of training, only those do: in-domain texts would set a lax threshold.
     """
-    along = np.array([(d.gold + 0.5) / d.n_words for d in documents if d.gold] or [0.5])
-    mean = float(along.mean())
-    size = min(mean * (1 - mean) / max(float(along.var()), 1e-6) - 1, 20)
-    return round(max(mean * size, 1.0), 4), round(max((1 - mean) * size, 1.0), 4)
-
-
-def _fit_tail(cases: Sequence[tuple[Probabilities, int]]) -> float:
-    """The largest tail that leaves `COVERAGE` of the labels inside, with split conformal prediction's margin."""
-    own, coverage = min(_OWN_TEXTS / len(cases), _OWN_SHARE), np.zeros(len(_TAILS))
-    for p, gold in cases:
-        inside = np.minimum(p.cumsum(), p[::-1].cumsum()[::-1])[:, None] >= _TAILS
-        coverage += (1 - own) * inside[gold] + own * (p @ inside)
-    enough = coverage >= COVERAGE * (len(cases) + 0.5)
-    return float(_TAILS[enough.argmax() if enough.any() else -1])
-
-
-def _fit_where(calibration: Calibration, forms: Sequence[Sequence[Case]]) -> Calibration:
-    """The temperature and prior with the least log loss, then tails that hold 90% of the labels in each of `forms`."""
-    documents = [document for some in forms for document, _ in some]
-    if len(documents) < MIN_TEXTS:
-        return calibration
-    starts = [[(e, calibration.raw_starts(e), d.gold) for d, e in some] for some in forms]
-
-    def under(candidate: Calibration) -> list[list[tuple[Probabilities, int]]]:
-        return [[(candidate.where(estimate, own), gold) for estimate, own, gold in some] for some in starts]
-
-    def loss(candidate: Calibration) -> float:
-        return sum(sum(log_loss(*case) for case in some) / len(some) for some in under(candidate))
-
-    positions = (None, _fit_position(documents))
-    best = min((replace(calibration, temperature=t, position=p) for p in positions for t in _TEMPERATURES), key=loss)
-    tail, placed = min(map(_fit_tail, under(best))), [case for some in under(best) for case in some]
-    mae = np.mean([abs(quantile(p, 0.5) - gold) for p, gold in placed])
-    width = np.median([quantile(p, 1 - tail) - quantile(p, tail) for p, _ in placed])
-    return replace(best, tail=tail, mae=round(float(mae), 2), width=float(width))
-
-
-def _fit_passages(calibration: Calibration, chain: Chain, mixed: Sequence[Case]) -> Calibration:
-    """On the texts that are found, if they are enough: only those are marked, and they are placed too surely."""
-    found = [case for case in mixed if calibration.distribution(case[1])[-1] < calibration.threshold]
-    cases = found if len(found) >= LEAST_TEXTS else mixed
-    forms = [thinned(some, _MOST_PLACED) for some in by_form(cases)]
-    return _fit_where(replace(calibration, chain=fit_starts(chain, cases)), forms)
-
-
-def _fit_whether(calibration: Calibration, cases: Sequence[Case], settings: Settings, measured_on: str) -> Calibration:
-    """Correct the chance of an all-human text for even prior odds, and set the threshold."""
-    from sklearn.linear_model import LogisticRegression
-
-    human = np.array([document.all_human for document, _ in cases])
-    if min(human.sum(), (~human).sum()) < MIN_TEXTS:
-        log.warning(
-            f"The threshold is not calibrated: that takes {MIN_TEXTS} held-out texts of each kind, human and mixed."
-        )
-        return calibration
-    odds = np.array([calibration.raw_odds(estimate) for _, estimate in cases])
-    fitted = LogisticRegression(class_weight="balanced").fit(odds[:, None], human)
-    calibration = replace(calibration, human_odds=(max(float(fitted.coef_[0, 0]), 1e-3), float(fitted.intercept_[0])))
-    chances = np.array([with_human_odds(np.ones(1), calibration.corrected(own))[-1] for own in odds])
-    humans = [Human.of(d, float(chance)) for (d, _), chance in zip(cases, chances, strict=True) if d.all_human]
-    threshold = threshold_for(humans, settings.false_alarms, settings.pooled_false_alarms)
-    calibration = measured(calibration, humans, measured_on, threshold)
-    return with_misses(calibration, chances[~human].tolist(), "held-out texts with machine words")
+    mixed = [document for document in held_out if not document.all_human]
+    humans = [document for document in held_out if document.all_human]
+    out_of_domain = [document for document in humans if is_left_out(document, settings)]
+    return mixed + (out_of_domain or humans)
 
 
 def calibrate(
     documents: Sequence[Document], estimates: Sequence[Estimate], settings: Settings | None = None
 ) -> Calibration:
-    """From a model's estimates of held-out texts, as it read them. Too few texts leave a part uncalibrated."""
-    settings, cases = settings or Settings(), list(zip(documents, estimates, strict=True))
-    calibration = Calibration(chain=fit_stretches(cases, settings) if settings.learns_passages else None)
+    """Fit a calibration to a model's estimates of labelled texts. A part with too few texts stays uncalibrated."""
+    settings = settings or Settings()
+    cases = list(zip(documents, estimates, strict=True))
+    calibration = Calibration(chain=fit_detection(cases, settings) if settings.learns_passages else None)
+
     humans = [document for document in documents if document.all_human]
-    strangers = any(is_left_out(document, settings) for document in humans)
-    if strangers or len(humans) >= MIN_TEXTS:
-        texts = f"human texts of {'kinds left out' if strangers else 'the kinds trained on'}, which set the threshold"
-        calibration = _fit_whether(calibration, cases, settings, texts)
+    out_of_domain = any(is_left_out(document, settings) for document in humans)
+    if out_of_domain or len(humans) >= MIN_TEXTS:
+        source = "kinds left out" if out_of_domain else "the kinds trained on"
+        measured_on = f"human texts of {source}, which set the threshold"
+        calibration = _calibrate_detection(calibration, cases, settings, measured_on)
+
     mixed = [(document, estimate) for document, estimate in cases if not document.all_human]
     if calibration.chain:
-        return _fit_passages(calibration, calibration.chain, mixed)
-    return _fit_where(calibration, [thinned([case for case in mixed if case[0].one_boundary], _MOST_PLACED)])
+        return _calibrate_spans(calibration, calibration.chain, mixed)
+    one_boundary = [(document, estimate) for document, estimate in mixed if document.one_boundary]
+    return _calibrate_localization(calibration, [thinned(one_boundary, _MAX_STRATUM_TEXTS)])
 
 
-def _sample(documents: Sequence[Document], settings: Settings) -> list[Document]:
-    kinds = defaultdict(list)
-    for document in documents:
-        kinds[document.all_human, document.fields.get("domain"), is_left_out(document, settings)].append(document)
-    chosen = []
-    for (human, *_), some in kinds.items():
-        chosen += some if human else thinned(some, settings.calibration_texts or len(some))
-    return chosen
+def _calibrate_detection(
+    calibration: Calibration, cases: Sequence[Case], settings: Settings, measured_on: str
+) -> Calibration:
+    """Fit Platt scaling for even prior odds, set the threshold, and record both error rates."""
+    from sklearn.linear_model import LogisticRegression
+
+    is_human = np.array([document.all_human for document, _ in cases])
+    if min(is_human.sum(), (~is_human).sum()) < MIN_TEXTS:
+        log.warning(
+            f"The threshold is not calibrated: that takes {MIN_TEXTS} held-out texts of each kind, human and mixed."
+        )
+        return calibration
+    raw_log_odds = np.array([calibration.raw_human_log_odds(estimate) for _, estimate in cases])
+    platt = LogisticRegression(class_weight="balanced").fit(raw_log_odds[:, None], is_human)
+    slope, intercept = max(float(platt.coef_[0, 0]), _MIN_PLATT_SLOPE), float(platt.intercept_[0])
+    calibration = replace(calibration, human_odds=(slope, intercept))
+
+    humans, p_of_mixed = [], []
+    for (document, _), log_odds in zip(cases, raw_log_odds, strict=True):
+        p_all_human = float(with_human_odds(np.ones(1), calibration.platt_scale(log_odds))[-1])
+        if document.all_human:
+            humans.append(Human.of(document, p_all_human))
+        else:
+            p_of_mixed.append(p_all_human)
+    threshold = threshold_for(humans, settings.false_alarms, settings.pooled_false_alarms)
+    calibration = measured(calibration, humans, measured_on, threshold)
+    return with_misses(calibration, p_of_mixed, "held-out texts with machine words")
 
 
-def calibration_texts(held_out: Sequence[Document], settings: Settings) -> list[Document]:
-    """Where any human texts are `left_out`, those set the threshold: the kinds trained on would set a lax one."""
-    humans = [document for document in held_out if document.all_human]
-    strangers = [document for document in humans if is_left_out(document, settings)]
-    return _sample([*(d for d in held_out if not d.all_human), *(strangers or humans)], settings)
+def _calibrate_spans(calibration: Calibration, chain: Chain, mixed: Sequence[Case]) -> Calibration:
+    """Fit the CRF's localization and then calibrate it, on the detected texts if there are enough.
+
+    Only those get spans, and their boundaries are placed more confidently than the rest.
+    """
+    detected = [
+        (document, estimate)
+        for document, estimate in mixed
+        if calibration.distribution(estimate)[-1] < calibration.threshold
+    ]
+    cases = detected if len(detected) >= MIN_SEARCH_TEXTS else mixed
+    calibration = replace(calibration, chain=fit_localization(chain, cases))
+    return _calibrate_localization(calibration, [thinned(stratum, _MAX_STRATUM_TEXTS) for stratum in stratify(cases)])
 
 
-def calibrate_model(model: Model[Any], held_out: Sequence[Document]) -> Calibration:
-    documents = calibration_texts(held_out, model.settings)
-    estimates = [estimate for some in buffers(documents) for estimate in model.checked(some, model.estimate(some))]
-    return calibrate(documents, estimates, model.settings)
+def _calibrate_localization(calibration: Calibration, strata: Sequence[Sequence[Case]]) -> Calibration:
+    """Choose the temperature and prior by log loss, and then an interval that keeps its coverage in every stratum."""
+    documents = [document for stratum in strata for document, _ in stratum]
+    if len(documents) < MIN_TEXTS:
+        return calibration
+    # The raw scores are the costly part, and no candidate changes them.
+    raw_scores = [[calibration.raw_boundary_scores(estimate) for _, estimate in stratum] for stratum in strata]
+
+    def localized(candidate: Calibration) -> Iterator[list[Localized]]:
+        for stratum, stratum_scores in zip(strata, raw_scores, strict=True):
+            pairs = zip(stratum, stratum_scores, strict=True)
+            yield [(candidate.localize(estimate, scores), document.gold) for (document, estimate), scores in pairs]
+
+    def loss(candidate: Calibration) -> float:
+        return sum(fmean(log_loss(p, gold) for p, gold in stratum) for stratum in localized(candidate))
+
+    candidates = [
+        replace(calibration, temperature=temperature, position=position)
+        for position in (None, _fit_position_prior(documents))
+        for temperature in _TEMPERATURES
+    ]
+    best = min(candidates, key=loss)
+    by_stratum = list(localized(best))
+    tail = min(_conformal_tail(stratum) for stratum in by_stratum)
+
+    every_text = [text for stratum in by_stratum for text in stratum]
+    mae = np.mean([abs(quantile(p, 0.5) - gold) for p, gold in every_text])
+    width = np.median([quantile(p, 1 - tail) - quantile(p, tail) for p, _ in every_text])
+    return replace(best, tail=tail, mae=round(float(mae), 2), width=float(width))
+
+
+def _fit_position_prior(documents: Sequence[Document]) -> tuple[float, float]:
+    """Fit a beta distribution to the boundaries' relative positions by the method of moments; return (alpha, beta).
+
+    A text that opens with machine words has no boundary along it, and is left out.
+    """
+    positions = np.array([(text.gold + 0.5) / text.n_words for text in documents if text.gold] or [0.5])
+    mean, variance = float(positions.mean()), max(float(positions.var()), 1e-6)
+    concentration = min(mean * (1 - mean) / variance - 1, _MAX_CONCENTRATION)
+    # Below 1, the density would grow without bound towards an end of the text.
+    alpha, beta = max(mean * concentration, 1.0), max((1 - mean) * concentration, 1.0)
+    return round(alpha, 4), round(beta, 4)
+
+
+def _conformal_tail(texts: Sequence[Localized]) -> float:
+    """Return the largest tail whose equal-tailed intervals hold `COVERAGE` of the gold boundaries.
+
+    This is split conformal prediction, with the gold boundary's smaller tail probability as the conformity score. It
+    departs from the textbook in two ways, so the guarantee is approximate: the counted coverage is blended with the
+    coverage that the model expects, and the finite-sample margin is half a text, not one.
+    """
+    expected_share = min(_EXPECTED_COVERAGE_TEXTS / len(texts), _MAX_EXPECTED_COVERAGE_SHARE)
+    covered = np.zeros(len(_TAILS))
+    for p, gold in texts:
+        smaller_tail = np.minimum(p.cumsum(), p[::-1].cumsum()[::-1])
+        inside = smaller_tail[:, None] >= _TAILS  # (words, tails)
+        covered += (1 - expected_share) * inside[gold] + expected_share * (p @ inside)
+    enough = covered >= COVERAGE * (len(texts) + 0.5)
+    return float(_TAILS[enough.argmax()] if enough.any() else _TAILS[-1])

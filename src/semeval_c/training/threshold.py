@@ -1,4 +1,11 @@
-"""The threshold, set on texts that people wrote so that it holds for each kind of writer."""
+"""Sets the detection threshold on human-written texts, so that the false positive rate (FPR) holds in each subgroup.
+
+A text is flagged when its probability of being all human is below the threshold. For each subgroup of writers, the
+threshold is raised as far as the one-sided Clopper-Pearson upper bound (Clopper and Pearson, 1934) on its FPR stays
+within the rate asked for. The lowest of the subgroups' thresholds is used.
+
+Training calls this, and so do the commands that measure or recalibrate a model on a user's own texts.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -8,127 +15,195 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semeval_c.decoding.calibration import Calibration, Point, Writers, check_rate
+from semeval_c.decoding.calibration import MIN_TEXTS, Calibration, Point, Writers, check_rate
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import DataError
 from semeval_c.text import verdict
 from semeval_c.text.document import Document
 
-# Texts this long are held to the rate as a kind of their own too.
+# Texts this long have many more places for a false positive, so they are also a subgroup of their own.
 LONG_WORDS = 1000
-_RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3)
-# A rate is to hold on other writers too, so a threshold must keep to it with this confidence.
+# The rates of the stored operating points, which `--rate` picks from.
+_CURVE_RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3)
+# The confidence level of the Clopper-Pearson bound. A higher one holds better on new writers, and misses more.
 _CONFIDENCE = 0.8
-# Among many kinds of writer, some kind always has a few odd texts, which must not set the threshold for all. So this
-# many may be flagged in each. Kinds too small for that to be within the rate are taken as one.
-_LEAST_ALARMS = 3
-_QUANTILES = 51
+# Among many subgroups, one always has a few outliers, which must not set the threshold for all. So this many texts may
+# be flagged in each, where that is within the rate.
+_ALLOWED_OUTLIERS = 3
+# The quantiles that are stored for the miss rate: one for every two points of it.
+_MISS_QUANTILES = 51
 
 
 class Human(NamedTuple):
-    """An all-human text's chance of being so, its kind of writer, the piece of writing that it is from, its length."""
+    """A human-written text, as the threshold sees it."""
 
-    chance: float
+    p_all_human: float
+    # Its subgroup of writers.
     kind: str
+    # The piece of writing that it comes from. Excerpts of one piece tend to be flagged together.
     piece: Hashable
-    words: int
+    n_words: int
 
     @classmethod
-    def of(cls, document: Document, chance: float) -> "Human":
-        return cls(chance, str(document.fields.get("domain") or "other"), document.group, document.n_words)
+    def of(cls, document: Document, p_all_human: float) -> "Human":
+        """Take the subgroup from the document's `domain`, and the piece from its group."""
+        return cls(p_all_human, str(document.fields.get("domain") or "other"), document.group, document.n_words)
 
 
-def _by_kind(humans: Iterable[Human]) -> dict[str, list[Human]]:
-    kinds = defaultdict(list)
+def _by_subgroup(humans: Iterable[Human]) -> dict[str, list[Human]]:
+    subgroups = defaultdict(list)
     for human in humans:
-        kinds[human.kind].append(human)
-    return dict(sorted(kinds.items()))
+        subgroups[human.kind].append(human)
+    return dict(sorted(subgroups.items()))
 
 
-def _pieces(humans: Iterable[Human]) -> int:
+def _long_texts(humans: Iterable[Human]) -> list[Human]:
+    return [human for human in humans if human.n_words >= LONG_WORDS]
+
+
+def _count_pieces(humans: Iterable[Human]) -> int:
     return len({human.piece for human in humans})
 
 
-def _holding(humans: Sequence[Human], rate: float, odd: float = 0) -> float:
-    """The highest threshold whose Clopper-Pearson bound is within `rate`, or else the highest that flags `odd` texts.
+def _sparing(p_all_human: float) -> float:
+    """Return the highest threshold that does not flag a text with this probability, with room for rounding.
 
-    Texts of one piece are flagged together, so the counts are divided by the alarms in a flagged text's piece.
+    It is never above a half: a text that is more likely human than not is not reported.
+    """
+    return min(p_all_human, 0.5) * (1 - 1e-6)
+
+
+def _clopper_pearson_threshold(humans: Sequence[Human], rate: float, allowed_outliers: float = 0) -> float:
+    """Return the highest threshold whose upper bound on the FPR is within `rate`, or that flags `allowed_outliers`.
+
+    Texts of one piece are a cluster, so both counts are divided by a design effect: the mean number of false positives
+    in a flagged text's piece.
     """
     from scipy.special import betaincinv
 
-    alarms, squares = Counter[Hashable](), 0
-    for count, human in enumerate(sorted(humans, key=lambda human: human.chance), 1):
-        squares += 2 * alarms[human.piece] + 1
-        alarms[human.piece] += 1
-        together = squares / count
-        bound = betaincinv(count / together + 1, (len(humans) - count) / together, _CONFIDENCE)
-        if count > odd and not bound <= rate:
+    flagged_by_piece = Counter[Hashable]()
+    sum_of_squares = 0
+    # Flag one more text at a time, the most machine-like first, and stop at the one that breaks the bound.
+    for n_flagged, human in enumerate(sorted(humans, key=lambda human: human.p_all_human), 1):
+        sum_of_squares += 2 * flagged_by_piece[human.piece] + 1
+        flagged_by_piece[human.piece] += 1
+        design_effect = sum_of_squares / n_flagged
+        n_spared = len(humans) - n_flagged
+        upper_bound = betaincinv(n_flagged / design_effect + 1, n_spared / design_effect, _CONFIDENCE)
+        if n_flagged > allowed_outliers and upper_bound > rate:
             break
-    # Never above a half: a text that is more likely human than not is not reported.
-    return min(human.chance, 0.5) * (1 - 1e-6)
+    return _sparing(human.p_all_human)
 
 
 def threshold_for(humans: Sequence[Human], rate: float, pooled_rate: float = 1.0) -> float:
-    """It flags at most `rate` of each kind of writer, and at most `pooled_rate` of them all."""
-    kinds = _by_kind(humans).values()
-    long = [human for human in humans if human.words >= LONG_WORDS]
-    alone = [kind for kind in (*kinds, long) if rate * len(kind) >= _LEAST_ALARMS and rate * _pieces(kind) >= 1]
-    rest = [human for kind in kinds if kind not in alone for human in kind]
-    held = [*alone, rest] if rate * _pieces(rest) >= 1 else alone
-    each = (_holding(some, rate, min(rate * len(some), _LEAST_ALARMS)) for some in held)
-    return min([_holding(humans, min(rate, pooled_rate)), *each])
+    """Return the highest threshold that holds each subgroup's FPR to `rate`, and that of all texts to `pooled_rate`.
+
+    Subgroups that are too small for `_ALLOWED_OUTLIERS` to be within the rate are merged into one.
+    """
+
+    def stands_alone(subgroup: Sequence[Human]) -> bool:
+        return rate * len(subgroup) >= _ALLOWED_OUTLIERS and rate * _count_pieces(subgroup) >= 1
+
+    subgroups = _by_subgroup(humans).values()
+    bounded = [subgroup for subgroup in (*subgroups, _long_texts(humans)) if stands_alone(subgroup)]
+    merged = [human for subgroup in subgroups if not stands_alone(subgroup) for human in subgroup]
+    if rate * _count_pieces(merged) >= 1:
+        bounded.append(merged)
+
+    thresholds = [_clopper_pearson_threshold(humans, min(rate, pooled_rate))]
+    for subgroup in bounded:
+        allowed_outliers = min(rate * len(subgroup), _ALLOWED_OUTLIERS)
+        thresholds.append(_clopper_pearson_threshold(subgroup, rate, allowed_outliers))
+    return min(thresholds)
+
+
+def _strict_threshold(humans: Sequence[Human], rate: float) -> float:
+    """Return the threshold for a user's `--rate`: no subgroup whose rate is reported may be measured above it.
+
+    `threshold_for` alone would let a small subgroup take all the false positives of those that it is merged with.
+    """
+    threshold = threshold_for(humans, rate)
+    for subgroup in (*_by_subgroup(humans).values(), _long_texts(humans)):
+        if len(subgroup) >= MIN_TEXTS:
+            n_allowed = sum(n_flagged / len(subgroup) <= rate for n_flagged in range(1, len(subgroup)))
+            first_spared = sorted(human.p_all_human for human in subgroup)[n_allowed]
+            threshold = min(threshold, _sparing(first_spared))
+    return threshold
 
 
 def measured(
     calibration: Calibration, humans: Sequence[Human], measured_on: str, threshold: float | None = None
 ) -> Calibration:
-    """With these texts' false-alarm rates and curve. The threshold stays as it is, unless one is given."""
-    kinds = _by_kind(humans)
+    """Return the calibration with these texts' false positive rates and operating points.
 
-    def point(rate: float, threshold: float) -> Point:
-        return Point(rate, threshold, tuple(sum(human.chance < threshold for human in own) for own in kinds.values()))
+    measured_on: says what the texts are, for reports.
+    threshold: one that was set on these texts. Without it, the calibration keeps its own.
+    """
+    subgroups = _by_subgroup(humans)
 
-    rates = [rate for rate in _RATES if rate * _pieces(humans) >= 1]
-    thresholds = np.minimum.accumulate([threshold_for(humans, rate) for rate in reversed(rates)])[::-1].tolist()
-    writers = tuple(Writers(name, len(own), _pieces(own), 0) for name, own in kinds.items())
-    curve = tuple(map(point, rates, thresholds))
+    def operating_point(rate: float, threshold: float) -> Point:
+        flagged = [sum(human.p_all_human < threshold for human in subgroup) for subgroup in subgroups.values()]
+        return Point(rate, threshold, tuple(flagged))
+
+    rates = [rate for rate in _CURVE_RATES if rate * _count_pieces(humans) >= 1]
+    thresholds = [_strict_threshold(humans, rate) for rate in rates]
+    # Which subgroups are merged depends on the rate, and a lower rate must never get a higher threshold.
+    curve = tuple(operating_point(rate, min(thresholds[index:])) for index, rate in enumerate(rates))
+    writers = tuple(
+        Writers(name, len(subgroup), _count_pieces(subgroup), flagged=0, set_threshold=threshold is not None)
+        for name, subgroup in subgroups.items()
+    )
     calibration = replace(calibration, writers=writers, curve=curve, measured_on=measured_on)
-    return calibration.at(point(0, threshold or calibration.threshold))
+    return calibration.at(operating_point(0, calibration.threshold if threshold is None else threshold))
 
 
-def with_misses(calibration: Calibration, chances: Sequence[float], missed_on: str) -> Calibration:
-    """With the share that its threshold, or any other, misses of texts with machine words and these `p_all_human`."""
+def with_misses(calibration: Calibration, p_all_human: Sequence[float], missed_on: str) -> Calibration:
+    """Return the calibration with its false negative rate, from the probabilities of texts that have machine words.
+
+    Their quantiles are stored too, which give the rate at any other threshold. `missed_on` says what the texts are.
+    """
+    quantiles = np.quantile(p_all_human, np.linspace(0, 1, _MISS_QUANTILES))
     return replace(
         calibration,
-        miss_rate=float(np.mean(np.array(chances) >= calibration.threshold)),
-        mixed_texts=len(chances),
+        miss_rate=float(np.mean(np.array(p_all_human) >= calibration.threshold)),
+        mixed_texts=len(p_all_human),
         missed_on=missed_on,
-        mixed_chances=tuple(float(f"{chance:.4g}") for chance in np.quantile(chances, np.linspace(0, 1, _QUANTILES))),
+        mixed_chances=tuple(float(f"{value:.4g}") for value in quantiles),
     )
 
 
 def judged(predictions: Iterable[Prediction]) -> list[Human]:
-    """Those of a user's own all-human texts that can be judged. Essays on one prompt may open alike."""
-    return [
-        Human.of(p.document, p.p_all_human)._replace(piece=str(p.document.fields.get("group") or hash(p.document.text)))
-        for p in predictions
-        if not verdict.cannot_judge(p.prose)
-    ]
+    """Return those of a user's human-written texts on which the model can give a verdict.
+
+    Without a `group` field, each different text is its own piece. A document's usual group goes by its opening, and
+    essays on one prompt may open alike.
+    """
+    humans = []
+    for prediction in predictions:
+        if not verdict.cannot_judge(prediction.prose):
+            document = prediction.document
+            piece = str(document.fields.get("group") or hash(document.text))
+            humans.append(Human.of(document, prediction.p_all_human)._replace(piece=piece))
+    return humans
 
 
-def check_enough(texts: int, rate: float) -> None:
-    """To flag one in `n` with any confidence takes `n` texts."""
+def check_enough(n_texts: int, rate: float) -> None:
+    """Refuse a rate that so few texts cannot show: one false positive in `n` takes `n` texts."""
     check_rate(rate)
-    if texts < (needed := math.ceil(1 / rate - 1e-9)):
-        cure = f", or a --rate of {math.ceil(1000 / texts) / 1000:g} or more" if texts > 1 else ""
-        raise DataError(
-            f"too few texts for a false-alarm rate of {100 * rate:g}%: that takes {needed:,} different ones that can "
-            f"be judged, and {'there is 1' if texts == 1 else f'there are {texts:,}'}; give more{cure}"
-        )
+    needed = math.ceil(1 / rate - 1e-9)
+    if n_texts >= needed:
+        return
+    given = "there is 1" if n_texts == 1 else f"there are {n_texts:,}"
+    alternative = f", or a --rate of {math.ceil(1000 / n_texts) / 1000:g} or more" if n_texts > 1 else ""
+    raise DataError(
+        f"too few texts for a false-alarm rate of {100 * rate:g}%: that takes {needed:,} different ones that can "
+        f"be judged, and {given}; give more{alternative}"
+    )
 
 
 def on_own_texts(calibration: Calibration, humans: Sequence[Human], measured_on: str, rate: float) -> Calibration:
-    """With the threshold set on a user's own writers. A model that never saw an all-human text now has."""
-    check_enough(_pieces(humans), rate)
-    checked = replace(calibration, human_odds=calibration.human_odds or (1.0, 0.0))
-    return measured(checked, humans, measured_on, threshold_for(humans, rate))
+    """Return the calibration with its threshold set on a user's own writers, for the FPR `rate`."""
+    check_enough(_count_pieces(humans), rate)
+    # A model that never saw an all-human text now has. The identity as its Platt scaling lets it give verdicts.
+    calibration = replace(calibration, human_odds=calibration.human_odds or (1.0, 0.0))
+    return measured(calibration, humans, measured_on, _strict_threshold(humans, rate))

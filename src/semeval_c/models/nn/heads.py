@@ -1,6 +1,14 @@
-"""Evidence heads: each reads a row off every unit's vector, and has the loss that teaches it.
+"""The output layers of the trained networks, with their losses.
 
-`decoding/outputs.py` turns the rows into answers, without torch.
+A head is a linear layer over each *unit* (token, word, character or sentence), with the columns that
+`decoding/outputs.py` names. Every head has a token-classification loss, plus one on the whole text:
+
+- `Head`: a softmax over all the boundaries, for texts with one change of author.
+- `GatedHead`: that softmax for localization, and a logistic regression for detection.
+- `PassageHead`: that softmax, and the negative log likelihood of a two-state linear-chain CRF, for any number of spans.
+
+At prediction time `decoding/` computes the same scores in NumPy, so the two must agree. In the shapes below,
+*candidates* are the places where a boundary may fall, and `batch.cuts` holds the number of units before each.
 """
 
 from dataclasses import replace
@@ -10,41 +18,56 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from semeval_c.decoding.chain import EVIDENCE_WEIGHT, PLAIN_SWITCH
+from semeval_c.decoding.crf import DEFAULT_TRANSITION, EMISSION_WEIGHT, HUMAN
 from semeval_c.decoding.outputs import CLOSING, IMPOSSIBLE, LOCAL, LOG_ODDS, OPENING, Decoder
 from semeval_c.models.nn.batching import Batch
 from semeval_c.models.nn.blocks import masked_mean
 
+# A transition score that rules the transition out. Sums of `IMPOSSIBLE` would swamp the other scores in fp32.
+_FORBIDDEN = -1e4
 
-def _before_each_cut(values: Tensor, batch: Batch) -> Tensor:
+
+def _sums_before(values: Tensor, batch: Batch) -> Tensor:
+    """Sum the units' values before each candidate: (batch, units) to (batch, candidates)."""
     return functional.pad((values * batch.mask).cumsum(1), (1, 0)).gather(1, batch.cuts)
 
 
-def _at_each_cut(values: Tensor, batch: Batch) -> Tensor:
+def _first_after(values: Tensor, batch: Batch) -> Tensor:
+    """Take the value of the first unit after each candidate: (batch, units) to (batch, candidates)."""
     return functional.pad(values, (0, 1)).gather(1, batch.cuts)
 
 
 def unit_loss(logits: Tensor, batch: Batch) -> Tensor:
-    """The mean loss of telling each unit's author."""
+    """Return each text's mean binary cross-entropy of its units' authors: (batch, units) to (batch,)."""
     losses = functional.binary_cross_entropy_with_logits(logits.float(), batch.authors, reduction="none")
     return masked_mean(losses, batch.mask)
 
 
-def _all_paths(evidence: Tensor, opening: Tensor, closing: Tensor) -> Tensor:
-    """The log of the weight of all the chain's paths. Neighbours are joined in pairs, so it takes few steps."""
-    # For each stretch, from the author before it (human, machine) to the author of its last word.
-    steps = torch.stack([torch.zeros_like(evidence), opening + evidence, closing, evidence], -1).unflatten(-1, (2, 2))
-    while (count := steps.shape[1]) > 1:
-        before, after = steps[:, : count - 1 : 2], steps[:, 1::2]
-        joined = (before[..., None] + after[..., None, :, :]).logsumexp(-2)
-        steps = torch.cat([joined, steps[:, count - count % 2 :]], 1)
-    return steps[:, 0, 0].logsumexp(-1)
+def _log_partition(emissions: Tensor, entering: Tensor, leaving: Tensor) -> Tensor:
+    """Return the CRF's log partition function, (batch,), from potentials of shape (batch, words).
+
+    This is the forward algorithm as a tree reduction: neighbouring transfer matrices are multiplied in pairs, in the
+    log semiring, so it takes `log(words)` steps.
+    """
+    # (batch, words, 2, 2): from the previous word's state, human or machine, to this word's.
+    entries = [torch.zeros_like(emissions), entering + emissions, leaving, emissions]
+    matrices = torch.stack(entries, -1).unflatten(-1, (2, 2))
+    while matrices.shape[1] > 1:
+        n_paired = matrices.shape[1] - matrices.shape[1] % 2
+        even, odd = matrices[:, 0:n_paired:2], matrices[:, 1:n_paired:2]
+        products = (even[..., None] + odd[..., None, :, :]).logsumexp(-2)
+        matrices = torch.cat([products, matrices[:, n_paired:]], 1)
+    return matrices[:, 0, HUMAN].logsumexp(-1)
 
 
 class Head(nn.Module):
-    """One boundary, anywhere from the text's start to its end.
+    """Learns a single change point, anywhere from the text's start (all machine) to its end (all human).
 
-    Neighbouring units see the same words, so their evidence counts only with the weight `evidence`.
+    width: the size of a unit's vector.
+    unit_weight: the weight of the token-classification loss.
+    distance_weight: the weight of the expected log distance from the gold boundary.
+    evidence: the weight of each logit in a boundary's score. Neighbouring units are far from independent.
+    adaptive, local_first: as in `Decoder`. Training does not use the first.
     """
 
     columns = 2
@@ -60,48 +83,60 @@ class Head(nn.Module):
         local_first: bool = False,
     ) -> None:
         super().__init__()
-        self.unit_weight, self.distance_weight = unit_weight, distance_weight
+        self.unit_weight = unit_weight
+        self.distance_weight = distance_weight
+        # The decoder's settings, without the parameters that are learned.
         self.reading = Decoder(evidence, adaptive, local_first=local_first)
         self.output = nn.Linear(width, self.columns)
+        # The local scores of an all-machine and of an all-human text.
         self.ends = nn.Parameter(torch.zeros(2))
 
     @property
     def decoder(self) -> Decoder:
-        machine, human = self.ends.tolist()
-        return replace(self.reading, ends=(machine, human))
-
-    def scores(self, outputs: Tensor, batch: Batch) -> Tensor:
-        """What the decoder gives when it is not adaptive. A joint that is not real teaches no local term."""
-        local = outputs[..., LOCAL]
-        joint = _at_each_cut(local, batch) * batch.real_joints[:, None]
-        joint = torch.where(batch.cuts == 0, self.ends[0] + (local[:, :1] if self.reading.local_first else 0), joint)
-        joint = torch.where(batch.cuts == batch.lengths[:, None], self.ends[1], joint)
-        evidence = _before_each_cut(outputs[..., LOG_ODDS] * self.reading.weight, batch)
-        return (joint - evidence).masked_fill(~batch.cut_mask, IMPOSSIBLE)
-
-    def _placing(self, scores: Tensor, batch: Batch) -> Tensor:
-        """The log loss, and the expected log distance from the label, so that a near miss costs less."""
-        distances = (torch.arange(scores.shape[1], device=scores.device) - batch.labels[:, None]).abs()
-        far = (scores.softmax(1) * distances.log1p()).sum(1)
-        return functional.cross_entropy(scores, batch.boundaries, reduction="none") + self.distance_weight * far
-
-    def _placing_given_machine(self, outputs: Tensor, batch: Batch) -> Tensor:
-        scores = self.scores(outputs, batch).scatter(1, batch.last_cuts[:, None], IMPOSSIBLE)
-        return self._placing(scores, batch).masked_fill(batch.all_human | ~batch.one_boundary, 0)
-
-    def _texts_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return self._placing(self.scores(outputs, batch), batch)
+        """The NumPy decoder, with this head's learned parameters."""
+        all_machine, all_human = self.ends.tolist()
+        return replace(self.reading, ends=(all_machine, all_human))
 
     def forward(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return self._texts_loss(outputs, batch) + self.unit_weight * unit_loss(outputs[..., LOG_ODDS], batch)
+        """Return each text's loss, (batch,). `outputs` are those of `self.output`, (batch, units, columns)."""
+        return self._text_loss(outputs, batch) + self.unit_weight * unit_loss(outputs[..., LOG_ODDS], batch)
+
+    def scores(self, outputs: Tensor, batch: Batch) -> Tensor:
+        """Return each candidate's score, (batch, candidates), as `Decoder` does when it is not adaptive."""
+        all_machine, all_human = self.ends[0], self.ends[1]
+        if self.reading.local_first:
+            all_machine = all_machine + outputs[:, :1, LOCAL]
+        # A splice point must not teach what a real boundary looks like, so a spliced text gets no local scores.
+        local = _first_after(outputs[..., LOCAL], batch) * batch.real_joints[:, None]
+        local = torch.where(batch.cuts == 0, all_machine, local)
+        local = torch.where(batch.cuts == batch.lengths[:, None], all_human, local)
+        logits_before = _sums_before(outputs[..., LOG_ODDS] * self.reading.weight, batch)
+        return (local - logits_before).masked_fill(~batch.cut_mask, IMPOSSIBLE)
+
+    def _text_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
+        return self._boundary_loss(self.scores(outputs, batch), batch)
+
+    def _boundary_loss(self, scores: Tensor, batch: Batch) -> Tensor:
+        """Return the cross-entropy plus the expected log distance from the label, so that a near miss costs less."""
+        candidates = torch.arange(scores.shape[1], device=scores.device)
+        distances = (candidates - batch.labels[:, None]).abs()
+        expected_distance = (scores.softmax(1) * distances.log1p()).sum(1)
+        cross_entropy = functional.cross_entropy(scores, batch.boundaries, reduction="none")
+        return cross_entropy + self.distance_weight * expected_distance
+
+    def _localization_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
+        """Return the boundary loss given that there is machine text. It is 0 unless a text has exactly one boundary."""
+        scores = self.scores(outputs, batch).scatter(1, batch.last_cuts[:, None], IMPOSSIBLE)
+        return self._boundary_loss(scores, batch).masked_fill(batch.all_human | ~batch.one_boundary, 0)
 
 
 class GatedHead(Head):
-    """One boundary, and a gate over the mean evidence on its two sides that says whether there is any."""
+    """Learns a single change point, and detects it by a logistic regression on the mean logits of its two sides."""
 
     def __init__(self, width: int, unit_weight: float, distance_weight: float, *, adaptive: bool) -> None:
         super().__init__(width, unit_weight, distance_weight, adaptive=adaptive)
         self.gate = nn.Linear(2, 1)
+        # At first, the log odds of an all-human text fall with the mean logit after the boundary alone.
         self.gate.weight.data = torch.tensor([[-1.0, 0.0]])
 
     @property
@@ -109,42 +144,57 @@ class GatedHead(Head):
         after, before = self.gate.weight[0].tolist()
         return replace(super().decoder, gate=(after, before, self.gate.bias.item()))
 
-    def _texts_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        decoder, sizes = self.decoder, zip(batch.lengths.tolist(), batch.last_cuts.tolist(), strict=True)
-        texts = zip(outputs.detach().cpu().numpy(), batch.cuts.cpu().numpy(), sizes, strict=True)
-        sides = np.array([decoder.sides(rows[:units], cuts[: last + 1]) for rows, cuts, (units, last) in texts], "f")
-        odds = self.gate(torch.from_numpy(sides).to(outputs.device))[:, 0]
-        whether = functional.binary_cross_entropy_with_logits(odds, batch.all_human.float(), reduction="none")
-        return self._placing_given_machine(outputs, batch) + whether
+    def _text_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
+        human_log_odds = self.gate(self._side_means(outputs, batch))[:, 0]
+        is_human = batch.all_human.float()
+        detection_loss = functional.binary_cross_entropy_with_logits(human_log_odds, is_human, reduction="none")
+        return self._localization_loss(outputs, batch) + detection_loss
+
+    def _side_means(self, outputs: Tensor, batch: Batch) -> Tensor:
+        """Return the gate's inputs, (batch, 2). The NumPy decoder computes them, so no gradient passes through."""
+        decoder = self.decoder
+        rows, offsets = outputs.detach().cpu().numpy(), batch.cuts.cpu().numpy()
+        sizes = zip(batch.lengths.tolist(), batch.last_cuts.tolist(), strict=True)
+        means = [
+            decoder.side_means(rows[text, :n_units], offsets[text, : last_candidate + 1])
+            for text, (n_units, last_candidate) in enumerate(sizes)
+        ]
+        return torch.from_numpy(np.array(means, np.float32)).to(outputs.device)
 
 
 class PassageHead(Head):
-    """Any number of passages: a conditional random field over the words, with the scores of `passages.Path`."""
+    """Learns any number of machine spans, as the linear-chain CRF of `decoding/crf.py`."""
 
     columns = 4
 
     def __init__(self, width: int, unit_weight: float, distance_weight: float, *, adaptive: bool) -> None:
         super().__init__(width, unit_weight, distance_weight, adaptive=adaptive)
-        self.output.bias.data[OPENING:] = PLAIN_SWITCH
+        self.output.bias.data[OPENING:] = DEFAULT_TRANSITION
+
+    def _text_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
+        return (self._localization_loss(outputs, batch) + self.chain_loss(outputs, batch)) / 2
 
     def chain_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        words = batch.cut_mask[:, 1:]
-        evidence = _before_each_cut(outputs[..., LOG_ODDS], batch).diff() / batch.cuts.diff().clamp(min=1)
-        evidence = EVIDENCE_WEIGHT * evidence * words
-        opening, closing = (_at_each_cut(outputs[..., column], batch)[:, :-1] for column in (OPENING, CLOSING))
-        # Where a machine's text was glued on, the joint must not teach what an opening looks like. It does teach
-        # the closing, of which there are no real examples, and which can accuse nobody.
-        glued = ~(batch.real_joints | batch.all_human)[:, None] & (batch.cuts[:, :-1] > 0)
-        opening = opening.masked_fill(glued, PLAIN_SWITCH)
-        # Past a text's end no path can switch, so none gains or loses there.
-        opening, closing = opening.masked_fill(~words, -1e4), closing.masked_fill(~words, -1e4)
-        machine = batch.machine_words.float()
-        steps = functional.pad(machine, (1, 0)).diff() * words
-        right = (evidence * machine + opening * (steps > 0) + closing * (steps < 0)).sum(1)
-        return _all_paths(evidence, opening, closing) - right
+        """Return the CRF's negative log likelihood of each text's gold labelling, (batch,)."""
+        is_word = batch.cut_mask[:, 1:]
+        word_logits = _sums_before(outputs[..., LOG_ODDS], batch).diff() / batch.cuts.diff().clamp(min=1)
+        emissions = EMISSION_WEIGHT * word_logits * is_word
+        entering = _first_after(outputs[..., OPENING], batch)[:, :-1]
+        leaving = _first_after(outputs[..., CLOSING], batch)[:, :-1]
 
-    def _texts_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return (self._placing_given_machine(outputs, batch) + self.chain_loss(outputs, batch)) / 2
+        # A splice point must not teach what the start of machine text looks like. It does teach the end, of which
+        # there are no real examples, and which can accuse nobody.
+        is_spliced = ~(batch.real_joints | batch.all_human)
+        entering = entering.masked_fill(is_spliced[:, None] & (batch.cuts[:, :-1] > 0), DEFAULT_TRANSITION)
+        # In the padding no labelling can change state, so none gains or loses there.
+        entering = entering.masked_fill(~is_word, _FORBIDDEN)
+        leaving = leaving.masked_fill(~is_word, _FORBIDDEN)
+
+        gold = batch.machine_words.float()
+        changes = functional.pad(gold, (1, 0)).diff() * is_word
+        gold_score = (emissions * gold + entering * (changes > 0) + leaving * (changes < 0)).sum(1)
+        return _log_partition(emissions, entering, leaving) - gold_score
 
 
+# By the value of the setting `head`.
 HEADS = {"boundary": Head, "gate": GatedHead, "passages": PassageHead}
