@@ -78,3 +78,28 @@ def test_the_kept_parts_of_windows_partition_the_tokens(length):
 def test_the_folded_variant_spells_dashes_alike_and_keeps_the_indexes():
     document = Document("“So—it *was*.... 1990–95 -- well-known **")
     assert document.variant("folded") == ['"So - it', "was...", "1990-95", "-", "well-known", ""]
+
+
+PLAIN = "A copy of the Times, on a peg  by the door."
+DISGUISED = {
+    "Cyrillic": PLAIN.translate(str.maketrans("AaceopyT", "АасеоруТ")),
+    "Greek": PLAIN.translate(str.maketrans("AoT", "ΑοΤ")),
+    "zero widths": "\ufeff" + "\u200b".join(PLAIN).replace("o", "o\u200d\xad\u2060"),
+    "both": "\u200c".join(PLAIN.replace("o", "о")),
+}
+
+
+@pytest.mark.parametrize("disguise", DISGUISED)
+def test_homoglyphs_and_zero_width_characters_are_folded_in_place(disguise):
+    document = Document(DISGUISED[disguise], label=3)
+    assert document.variant("normalized") == document.variant("folded") == PLAIN.split(" ")
+    assert document.undisguised == Document(PLAIN, label=3)
+    assert document.variant("raw") == DISGUISED[disguise].split(" ")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["“A café”—ﬁne,\xa0yes.\r\n", "With α = 0.05, TNFα rose.", "He wrote «он у нас в доме».", "I ❤️ 👩🏽‍🔬 a lot."],
+)
+def test_ordinary_text_has_no_disguise(text):
+    assert Document(text).undisguised.text == text

@@ -1,1 +1,1 @@
-"""Documents: words, normalization, sentences and subword alignment."""
+"""Texts before any model reads them: words, sentences and subword tokens, and which parts are the writer's prose."""

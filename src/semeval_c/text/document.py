@@ -1,4 +1,12 @@
-"""A text with its words and sentences, and the conversions between their positions."""
+"""Defines `Document`, the labelled text that every reader produces and every model takes.
+
+As in SemEval-2024 Task 8 C, the words are `text.split(" ")`, and a label is a word index. A document converts
+positions between characters, words and sentences, and gives its words in three variants that share their indexes:
+
+- `raw`: as they were written.
+- `normalized`: in NFKC, with ASCII quote marks, and without homoglyphs or zero-width characters.
+- `folded`: normalized, and with all dashes spelled alike.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,20 +16,26 @@ from itertools import accumulate, pairwise
 from typing import Any, Literal
 
 from semeval_c.errors import DataError
+from semeval_c.text.homoglyphs import undisguise
 from semeval_c.text.normalize import encodable, fold, normalize
 from semeval_c.text.sentences import sentence_starts
 
 Variant = Literal["raw", "normalized", "folded"]
 Id = str | int | float
+# Texts with no `group` field are taken to share a source if they open with this many of the same words. Fewer would
+# join unrelated texts, and more would part two texts whose shared human opening is short.
 _GROUP_WORDS = 8
 
 
 @dataclass(frozen=True)
 class Document:
-    """A text whose words are `text.split(" ")`.
+    """A text whose words are `text.split(" ")`, with its label if that is known.
 
-    `label` is the index of the first machine word: 0 when all are, `n_words` when none is. Every
-    conversion also takes that one-past-the-end position, in each unit.
+    `label` is the index of the first machine word: 0 when all are, `n_words` when none is. Every conversion of
+    positions also accepts that one-past-the-end position, in its own unit.
+
+    `fields` holds the other keys of the text's row, such as `spans` and `group`. `given_sentence_starts` holds the
+    word index at which each sentence starts, where a data set comes split into sentences.
     """
 
     text: str
@@ -39,21 +53,24 @@ class Document:
             self._check_spans()
 
     def _check_spans(self) -> None:
+        """Raise a `DataError` unless the `spans` field holds valid word ranges that agree with the label."""
         try:
             edges = [edge for span in self.spans for edge in span]
-            whole = edges == [edge for span in self.fields["spans"] for edge in span]
+            are_integers = edges == [edge for span in self.fields["spans"] for edge in span]
         except (TypeError, ValueError, OverflowError):
-            whole = False
-        if not whole:
+            are_integers = False
+        if not are_integers:
             raise DataError("spans must be a list of [start, end] word indexes")
-        if any(a > b for a, b in pairwise([0, *edges, self.n_words])) or any(a == b for a, b in self.spans):
+        are_in_order = all(earlier <= later for earlier, later in pairwise([0, *edges, self.n_words]))
+        if not are_in_order or any(start == end for start, end in self.spans):
             raise DataError(f"spans must be in order, not empty, not overlapping, and within 0 to {self.n_words}")
-        if self.label != (first := [*edges, self.n_words][0]):
-            raise DataError(f"label {self.label} disagrees with spans, by which it is {first}")
+        first_machine_word = edges[0] if edges else self.n_words
+        if self.label != first_machine_word:
+            raise DataError(f"label {self.label} disagrees with spans, by which it is {first_machine_word}")
 
     @classmethod
     def from_sentences(cls, sentences: Sequence[str], **others: Any) -> "Document":
-        """A document that keeps these sentences instead of finding its own."""
+        """Join sentences into a document that keeps this split, instead of running the sentence splitter."""
         starts = accumulate((sentence.count(" ") + 1 for sentence in sentences[:-1]), initial=0)
         return cls(" ".join(sentences), given_sentence_starts=tuple(starts), **others)
 
@@ -65,31 +82,45 @@ class Document:
     def words(self) -> list[str]:
         return self.text.split(" ")
 
+    @property
+    def undisguised(self) -> "Document":
+        """This document without homoglyphs or zero-width characters, for a model that reads the `raw` variant.
+
+        Nothing else changes, and the words keep their indexes.
+        """
+        text = undisguise(self.text)
+        return self if text == self.text else replace(self, text=text)
+
     @cached_property
     def normalized(self) -> list[str]:
-        return [normalize(word) for word in self.words]
+        return [normalize(word) for word in self.undisguised.words]
 
     @cached_property
     def folded(self) -> list[str]:
         return list(map(fold, self.normalized))
 
     def variant(self, name: Variant) -> list[str]:
-        """The words as a model reads them, at the same indexes in every variant."""
-        words = self.words if name == "raw" else self.folded if name == "folded" else self.normalized
+        """Return the words as a model reads them. They have the same indexes in every variant."""
+        if name == "raw":
+            words = self.words
+        elif name == "folded":
+            words = self.folded
+        else:
+            words = self.normalized
         return words if self.text.isascii() else [encodable(word) for word in words]
 
     def joined(self, name: Variant) -> tuple[str, list[int]]:
-        """A variant as one string, with the character at which each boundary `0..n_words` falls.
+        """Return a variant as one string, and the character offset in it of each boundary from 0 to `n_words`.
 
-        In all but the raw variant blank words take no room, so layout leaves no trace.
+        In all but the raw variant, blank words take no room, so that layout leaves no trace.
         """
-        pieces = [f"{word} " if word or name == "raw" else "" for word in self.variant(name)]
-        text = "".join(pieces)[:-1]
-        return text, [min(char, len(text)) for char in accumulate(map(len, pieces), initial=0)]
+        spaced_words = [f"{word} " if word or name == "raw" else "" for word in self.variant(name)]
+        text = "".join(spaced_words)[:-1]
+        return text, [min(char, len(text)) for char in accumulate(map(len, spaced_words), initial=0)]
 
     @property
     def gold(self) -> int:
-        """The label, where one is required."""
+        """The gold label. It raises a `DataError` if the text has none."""
         if self.label is None:
             raise DataError(f"text {self.id!r} has no label")
         return self.label
@@ -104,14 +135,14 @@ class Document:
     @property
     def machine_words(self) -> list[bool]:
         """For each word, whether a machine wrote it."""
-        words = [False] * self.n_words
+        is_machine = [False] * self.n_words
         for start, end in self.spans:
-            words[start:end] = [True] * (end - start)
-        return words
+            is_machine[start:end] = [True] * (end - start)
+        return is_machine
 
     @property
     def one_boundary(self) -> bool:
-        """Whether `label` tells all: no human word follows a machine's."""
+        """Whether `label` alone describes the text, because no human word follows a machine's."""
         return self.spans in ([], [(self.gold, self.n_words)])
 
     @property
@@ -120,7 +151,7 @@ class Document:
 
     @cached_property
     def group(self) -> str:
-        """What texts that share a human source have in common."""
+        """A key shared by texts with the same human source, which a split must keep on one side."""
         given = self.fields.get("group")
         if given is not None and given != "":
             return str(given)
@@ -128,6 +159,7 @@ class Document:
 
     @cached_property
     def sentence_starts(self) -> tuple[int, ...]:
+        """The index of each sentence's first word."""
         return self.given_sentence_starts or sentence_starts(self.text)
 
     @property
@@ -140,47 +172,64 @@ class Document:
         return list(pairwise((*self.sentence_starts, self.n_words)))
 
     def sentences(self, name: Variant) -> list[str]:
+        """Return the text of each sentence, in this variant."""
         text, chars = self.joined(name)
         return [text[chars[start] : chars[end]].removesuffix(" ") for start, end in self.sentence_spans]
 
     @cached_property
-    def _word_chars(self) -> list[int]:
+    def _word_start_chars(self) -> list[int]:
         return list(accumulate((len(word) + 1 for word in self.words[:-1]), initial=0))
 
     def word_to_char(self, word: int) -> int:
-        return self._word_chars[word] if word < self.n_words else len(self.text)
+        """Return the offset of a word's first character."""
+        return self._word_start_chars[word] if word < self.n_words else len(self.text)
 
     def char_to_word(self, char: int) -> int:
-        """The word holding a character; a space belongs to the word before it.
+        """Return the index of the word that holds a character. A space belongs to the word before it.
 
         An empty last word starts at the text's end, so it shares that character position with `n_words`.
         """
-        return bisect_right(self._word_chars, char) - 1 if char < len(self.text) else self.n_words
+        return bisect_right(self._word_start_chars, char) - 1 if char < len(self.text) else self.n_words
 
     def word_to_sentence(self, word: int) -> int:
+        """Return the index of the sentence that holds a word."""
         return bisect_right(self.sentence_starts, word) - 1 if word < self.n_words else self.n_sentences
 
     def sentence_to_word(self, sentence: int) -> int:
+        """Return the index of a sentence's first word."""
         return self.sentence_starts[sentence] if sentence < self.n_sentences else self.n_words
 
     def middle_word(self, sentence: int) -> int:
-        """A sentence's middle word; the earlier one where there are two."""
+        """Return the index of a sentence's middle word, or of the earlier one where there are two."""
         start, end = self.sentence_to_word(sentence), self.sentence_to_word(sentence + 1)
         return max(start, (start + end - 1) // 2)
 
     def rewritten(self, text: str, spans: Iterable[Sequence[int]]) -> "Document":
-        """Another text with this one's id, fields and group. Its passages are cut to it, and joined where they meet."""
-        n_words, kept = text.count(" ") + 1, list[list[int]]()
-        for start, end in ((max(start, 0), min(end, n_words)) for start, end in spans):
-            if start < end:
-                kept.append([kept.pop()[0] if kept and kept[-1][1] == start else start, end])
-        fields = {**self.fields, "group": self.group, "spans": kept}
-        return Document(text, self.id, kept[0][0] if kept else n_words, fields)
+        """Return a document with another text and machine spans, but this one's id, fields and group.
+
+        The spans are word ranges of the new text. They are clipped to it, and merged where they touch.
+        """
+        n_words = text.count(" ") + 1
+        merged: list[list[int]] = []
+        for given_start, given_end in spans:
+            start, end = max(given_start, 0), min(given_end, n_words)
+            if start >= end:
+                continue
+            if merged and merged[-1][1] == start:
+                merged[-1][1] = end
+            else:
+                merged.append([start, end])
+        label = merged[0][0] if merged else n_words
+        return Document(text, self.id, label, {**self.fields, "group": self.group, "spans": merged})
 
     def up_to_second_switch(self) -> "Document":
-        """The part that one boundary describes."""
-        return self if self.one_boundary else self.rewritten(" ".join(self.words[: self.spans[0][1]]), self.spans)
+        """Return the document cut at the end of its first machine span, so that one boundary describes it."""
+        if self.one_boundary:
+            return self
+        first_span_end = self.spans[0][1]
+        return self.rewritten(" ".join(self.words[:first_span_end]), self.spans)
 
     def with_label(self, label: int | None) -> "Document":
+        """Return a copy with another label, and without the `spans` that went with the old one."""
         fields = {name: value for name, value in self.fields.items() if name != "spans"}
         return replace(self, label=label, fields=fields)

@@ -1,4 +1,9 @@
-"""Cheap features of each word, as rows of one hashed embedding table."""
+"""Computes cheap lexical features of words, tokens and sentences, as row indexes into hashed embedding tables.
+
+The method is feature hashing (Weinberger et al., 2009): a word's spelling, shape or n-gram is hashed to one of a fixed
+number of buckets, so no vocabulary is stored. `light` reads only these features, and other networks take them beside a
+backbone's states. Stored models depend on every hash, so no constant or column order here may change.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,102 +13,144 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-_RUN = re.compile(r"(.)\1+", re.DOTALL)
-_SHAPES = str.maketrans(
-    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "a" * 26 + "A" * 26 + "0" * 10
-)
+Hashes = NDArray[np.uint64]
+Buckets = NDArray[np.int64]
+
 PUNCTUATION = ".,;:!?\"'()[]{}*-"
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-_NGRAM_PLACES = 192
+# `repeats` looks at n-grams of up to this many units, and gives each order this many buckets of log distance.
 REPEAT_ORDERS = 3
 REPEAT_BUCKETS = 12
-# The columns that name a word itself, and can be memorised, come first.
+# The first columns of `word_features`, which identify the word itself and so can be memorised.
 IDENTITY_COLUMNS = 4
+# The widths of the arrays that `phrases` and `token_phrases` return.
 PHRASE_COLUMNS = 12
 TOKEN_PHRASE_COLUMNS = 6
+
+_REPEATED_CHAR = re.compile(r"(.)\1+", re.DOTALL)
+_CHAR_CLASSES = str.maketrans(
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "a" * 26 + "A" * 26 + "0" * 10
+)
+# 2**64 over the golden ratio, the multiplier of Fibonacci hashing.
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+# A sentence's character n-grams are sampled at this many places, so that every sentence costs the same.
+_NGRAM_SAMPLES = 192
+# The frequency given to a word that the list lacks. The list ends at about 1e-6.
+_UNKNOWN_FREQUENCY = 1e-8
 
 
 @cache
 def english_words() -> dict[str, float]:
-    """Each common one's frequency. The list takes a while to load."""
+    """Return the relative frequency of each common English word, in lower case. The list takes a while to load."""
     from wordfreq import get_frequency_dict
 
     return get_frequency_dict("en", "small")
 
 
-def _hash(text: str) -> int:
-    return crc32(text.encode())
-
-
 @lru_cache(maxsize=100_000)
 def _word_hashes(word: str) -> tuple[int, ...]:
+    """Return the hashes of a word's eight features. A letter before each keeps different features apart."""
     bare = word.strip(PUNCTUATION).lower()
-    shape = _RUN.sub(r"\1\1", word.translate(_SHAPES))
-    rarity = round(-2 * np.log10(english_words().get(bare, 1e-8)))
-    others = (f"S{bare[-3:]}", f"H{shape[:12]}", f"T{shape[-3:]}", f"F{rarity}", f"L{min(len(bare), 14)}")
-    return (_hash(bare), _hash(f"W{word}"), _hash(f"P{bare[:5]}"), *map(_hash, others))
+    # "McDonald's" has the shape "AaAaa'a".
+    shape = _REPEATED_CHAR.sub(r"\1\1", word.translate(_CHAR_CLASSES))
+    rarity = round(-2 * np.log10(english_words().get(bare, _UNKNOWN_FREQUENCY)))
+    features = (
+        bare,
+        f"W{word}",  # the exact spelling
+        f"P{bare[:5]}",  # the prefix
+        f"S{bare[-3:]}",  # the suffix
+        f"H{shape[:12]}",  # the head of the shape
+        f"T{shape[-3:]}",  # the tail of the shape
+        f"F{rarity}",  # the frequency, in steps of half a power of ten
+        f"L{min(len(bare), 14)}",  # the length
+    )
+    return tuple(crc32(feature.encode()) for feature in features)
 
 
-def _extend(ngrams: NDArray[np.uint64], units: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The hashes of the n-grams, one unit longer, that end at each unit."""
-    return (np.concatenate([np.ones(1, np.uint64), ngrams[:-1]]) * _MIXER >> np.uint64(7)) + units
+def _extend(ngrams: Hashes, units: Hashes) -> Hashes:
+    """Return, for each position, the hash of the n-gram that ends just before it followed by the unit at it."""
+    preceding = np.concatenate([np.ones(1, np.uint64), ngrams[:-1]])
+    return (preceding * _HASH_MULTIPLIER >> np.uint64(7)) + units
 
 
-def repeats(units: NDArray[np.uint64]) -> NDArray[np.int64]:
-    """For n-grams of 1 to 3 units: the log of how far back each last occurred, or 0 if it is new.
+def _skip_gram(ngrams: Hashes, units: Hashes) -> Hashes:
+    """Return what `_extend` does, but with a gap of one position between the n-gram and the unit."""
+    return _extend(_extend(ngrams, np.zeros_like(units)), units)
+
+
+def _to_buckets(hashes: Hashes, buckets: int) -> Buckets:
+    return (hashes % np.uint64(buckets)).astype(np.int64)
+
+
+def repeats(units: Hashes) -> Buckets:
+    """Return how far back the 1-, 2- and 3-gram that ends at each unit last occurred, in buckets of log distance.
 
     A model that is asked to continue a text often begins by saying its last words again.
+
+    units: (units,) word hashes or token ids.
+    Returns (units, REPEAT_ORDERS). Each order has its own range of buckets, whose first means that the n-gram is new.
     """
     columns = np.zeros((len(units), REPEAT_ORDERS), np.int64)
     ngrams = units
     for column in columns.T:
-        order = np.argsort(ngrams, kind="stable")
-        again = ngrams[order[1:]] == ngrams[order[:-1]]
-        column[order[1:][again]] = np.minimum(np.log2(np.diff(order)[again]) + 1, REPEAT_BUCKETS - 1)
+        # A stable sort puts each occurrence of an n-gram right after the one before it.
+        positions = np.argsort(ngrams, kind="stable")
+        is_repeat = ngrams[positions[1:]] == ngrams[positions[:-1]]
+        distances = np.diff(positions)[is_repeat]
+        column[positions[1:][is_repeat]] = np.minimum(np.log2(distances) + 1, REPEAT_BUCKETS - 1)
         ngrams = _extend(ngrams, units)
     return columns + REPEAT_BUCKETS * np.arange(REPEAT_ORDERS)
 
 
-def word_features(words: Sequence[str], buckets: int) -> NDArray[np.int64]:
-    """For each word: its bigram, spellings, ending, shape, frequency, length and repeats."""
+def word_features(words: Sequence[str], buckets: int) -> Buckets:
+    """Return (words, 12) buckets: each word's bigram, its eight features in `_word_hashes`, and its `repeats`."""
     hashes = np.array([_word_hashes(word) for word in words], np.uint64)
     bare = hashes[:, 0]
-    columns = np.column_stack([_extend(bare, bare), hashes, repeats(bare).astype(np.uint64)])
-    return (columns % np.uint64(buckets)).astype(np.int64)
+    return _to_buckets(np.column_stack([_extend(bare, bare), hashes, repeats(bare).astype(np.uint64)]), buckets)
 
 
-def phrases(words: Sequence[str], buckets: int) -> NDArray[np.int64]:
-    """For each word, `PHRASE_COLUMNS` buckets: its spellings, and the short phrases that it ends."""
+def phrases(words: Sequence[str], buckets: int) -> Buckets:
+    """Return (words, PHRASE_COLUMNS) buckets of the word n-grams that end at each word, for the n-gram counts."""
     bare, exact, prefix, suffix, shape = np.array([_word_hashes(word)[:5] for word in words], np.uint64).T
-    pair = _extend(bare, bare)
-    columns = [bare, exact, prefix, pair, _extend(pair, bare), _extend(exact, exact), _extend(prefix, prefix)]
-    columns += [_extend(suffix, bare), _extend(bare, suffix), _extend(_extend(bare, np.zeros_like(bare)), bare)]
-    columns += [_extend(_extend(suffix, suffix), suffix), _extend(_extend(shape, shape), shape)]
-    return (np.column_stack(columns) % np.uint64(buckets)).astype(np.int64)
+    bigram = _extend(bare, bare)
+    columns = [
+        bare,
+        exact,
+        prefix,
+        bigram,
+        _extend(bigram, bare),
+        _extend(exact, exact),
+        _extend(prefix, prefix),
+        _extend(suffix, bare),
+        _extend(bare, suffix),
+        _skip_gram(bare, bare),
+        _extend(_extend(suffix, suffix), suffix),
+        _extend(_extend(shape, shape), shape),
+    ]
+    return _to_buckets(np.column_stack(columns), buckets)
 
 
-def token_phrases(ids: NDArray[np.uint64], buckets: int) -> NDArray[np.int64]:
-    """For each token, the buckets of the runs of 1 to 4 tokens that it ends, and of two runs with a gap."""
-    columns = [ids]
-    for _ in range(3):
-        columns.append(_extend(columns[-1], ids))
-    columns += [_extend(_extend(before, np.zeros_like(ids)), ids) for before in columns[:2]]
-    return (np.column_stack(columns) % np.uint64(buckets)).astype(np.int64)
+def token_phrases(ids: Hashes, buckets: int) -> Buckets:
+    """Return (tokens, TOKEN_PHRASE_COLUMNS) buckets: the 1- to 4-grams and two skip-grams that end at each token."""
+    bigram = _extend(ids, ids)
+    trigram = _extend(bigram, ids)
+    columns = [ids, bigram, trigram, _extend(trigram, ids), _skip_gram(ids, ids), _skip_gram(bigram, ids)]
+    return _to_buckets(np.column_stack(columns), buckets)
 
 
-def char_ngrams(sentences: Sequence[str], buckets: int) -> NDArray[np.int64]:
-    """For each sentence, the buckets of its character 4-grams and then 8-grams, at evenly spaced places."""
+def char_ngrams(sentences: Sequence[str], buckets: int) -> Buckets:
+    """Return (sentences, 2 * _NGRAM_SAMPLES) buckets: character 4-grams and then 8-grams, at evenly spaced places."""
     rows = []
     for sentence in sentences:
         chars = np.frombuffer(f" {sentence} ".encode("utf-32-le"), np.uint32).astype(np.uint64)
-        orders = [chars]
-        for _ in range(7):
-            orders.append(_extend(orders[-1], chars))
-        places = np.arange(_NGRAM_PLACES) * len(chars) // _NGRAM_PLACES
-        rows.append(np.concatenate([orders[3][places], orders[7][places]]))
-    return (np.array(rows) % np.uint64(buckets)).astype(np.int64)
+        ngrams = {1: chars}
+        for order in range(2, 9):
+            ngrams[order] = _extend(ngrams[order - 1], chars)
+        places = np.arange(_NGRAM_SAMPLES) * len(chars) // _NGRAM_SAMPLES
+        rows.append(np.concatenate([ngrams[4][places], ngrams[8][places]]))
+    return _to_buckets(np.array(rows), buckets)
 
 
-def token_cues(ids: NDArray[np.int64], buckets: int) -> dict[str, NDArray[np.int64]]:
-    """The inputs that a network takes beside a backbone's states."""
-    return {"repeats": repeats(ids.astype(np.uint64)), "phrases": token_phrases(ids.astype(np.uint64), buckets)}
+def token_cues(ids: NDArray[np.int64], buckets: int) -> dict[str, Buckets]:
+    """Return the lexical inputs that a network takes beside a backbone's states, for token ids of shape (tokens,)."""
+    hashes = ids.astype(np.uint64)
+    return {"repeats": repeats(hashes), "phrases": token_phrases(hashes, buckets)}

@@ -1,4 +1,8 @@
-"""Subword tokens aligned to words by character offsets, and windows that cover any length."""
+"""Tokenizes documents into subwords that are aligned to their words, and cuts long ones into sliding windows.
+
+A text is tokenized once, whole, and the tokenizer's character offsets tell which tokens belong to which word. A
+backbone with a limited context then reads the tokens in overlapping windows, of which only the middle parts are used.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,14 +13,23 @@ from numpy.typing import NDArray
 
 from semeval_c.text.document import Document, Variant
 
-# Typed in a text, `<mask>` and its like are ordinary characters.
+# Arguments for a transformers tokenizer, under which `<mask>` and its like, typed in a text, are ordinary characters.
 PLAIN_TEXT: dict[str, Any] = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+# The number of values that `Tokens.shapes` gives: no, one or more capitals, each with or without a space before.
 SHAPES = 6
+# An encoder's window overlaps each neighbour's kept part by its size over this. More context costs more windows.
+_CONTEXT_DIVISOR = 8
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """`cuts[k]` tokens come before word boundary `k`, and token `t` ends at character `ends[t]` of `text`."""
+    """The subword tokens of one text, with their alignment to its words and characters.
+
+    ids: (tokens,) vocabulary ids, without special tokens.
+    cuts: (words + 1,) word offsets: the number of tokens before each word boundary.
+    ends: (tokens,) the character offset in `text` at which each token ends.
+    text: the variant of the document that was tokenized.
+    """
 
     ids: NDArray[np.int64]
     cuts: NDArray[np.int64]
@@ -24,16 +37,20 @@ class Tokens:
     text: str
 
     def shapes(self) -> NDArray[np.int64]:
-        """What an uncased tokenizer hides of each token: its capitals, and whether a space comes before it."""
+        """Return what an uncased tokenizer hides of each token: its capitals, and whether a space comes before it.
+
+        The result has shape (tokens,), and values from 0 to `SHAPES` - 1.
+        """
         chars = np.frombuffer(f"{self.text} ".encode("utf-32-le"), "<U1")
         starts = np.append(0, self.ends)[:-1]
-        capitals = np.append(0, np.char.isupper(chars).cumsum())
-        spaced = (chars[starts] == " ") & (starts < self.ends)
-        return 2 * np.minimum(capitals[self.ends] - capitals[starts], 2) + spaced
+        capitals_before = np.append(0, np.char.isupper(chars).cumsum())
+        capitals = capitals_before[self.ends] - capitals_before[starts]
+        follows_space = (chars[starts] == " ") & (starts < self.ends)
+        return 2 * np.minimum(capitals, 2) + follows_space
 
 
 def plain_tokenizer(description: str) -> Any:
-    """A `tokenizers.Tokenizer`, from its JSON, that reads as `PLAIN_TEXT` says."""
+    """Build a `tokenizers.Tokenizer` from its JSON, with no padding, truncation or matching of special tokens."""
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_str(description)
@@ -44,43 +61,53 @@ def plain_tokenizer(description: str) -> Any:
 
 
 def tokenize(tokenizer: Any, documents: Sequence[Document], variant: Variant) -> list[Tokens]:
-    """`tokenizer` is a plain one."""
-    joined, results = [document.joined(variant) for document in documents], []
+    """Tokenize a variant of each document, with a tokenizer from `plain_tokenizer`."""
+    joined = [document.joined(variant) for document in documents]
     encoded = tokenizer.encode_batch([text for text, _ in joined], add_special_tokens=False)
-    for (text, chars), encoding in zip(joined, encoded, strict=True):
+    results = []
+    for (text, boundary_chars), encoding in zip(joined, encoded, strict=True):
+        # The search below needs ends that never go back, which not every tokenizer's offsets promise.
         ends = np.maximum.accumulate(np.array([end for _, end in encoding.offsets], np.int64))
-        cuts = np.searchsorted(ends, chars, side="right")
-        cuts[0] = 0
-        results.append(Tokens(np.array(encoding.ids, np.int64), cuts, ends, text))
+        word_offsets = np.searchsorted(ends, boundary_chars, side="right")
+        word_offsets[0] = 0
+        results.append(Tokens(np.array(encoding.ids, np.int64), word_offsets, ends, text))
     return results
 
 
 def special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
-    """The ids that an encoder expects before and after a text."""
+    """Return the ids that a transformers tokenizer puts before a text, and those that it puts after."""
     encoded = tokenizer("a", return_special_tokens_mask=True)
-    ids, special = encoded["input_ids"], encoded["special_tokens_mask"]
-    return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+    ids = encoded["input_ids"]
+    ordinary = [index for index, is_special in enumerate(encoded["special_tokens_mask"]) if not is_special]
+    return ids[: ordinary[0]], ids[ordinary[-1] + 1 :]
 
 
 @dataclass(frozen=True)
 class Window:
-    """`tokens` are read together, and the `kept` part of them, counted within the window, is used."""
+    """One sliding window over a text's tokens.
+
+    `tokens` is the slice of the text that is read together. `kept` is the slice of the window whose outputs are used.
+    """
 
     tokens: slice
     kept: slice
 
 
 def windows(length: int, size: int, before: int, after: int) -> Iterator[Window]:
-    """Windows whose kept parts partition `length` tokens, with that much context round each part."""
-    done = 0
-    while done < length:
-        start = max(done - before, 0)
+    """Yield windows of at most `size` tokens, whose kept parts partition a text of `length` tokens.
+
+    Each kept part has `before` tokens of context on its left and `after` on its right, except at the text's ends.
+    """
+    kept_start = 0
+    while kept_start < length:
+        start = max(kept_start - before, 0)
         end = min(start + size, length)
-        last = end if end == length else end - after
-        yield Window(slice(start, end), slice(done - start, last - start))
-        done = last
+        kept_end = end if end == length else end - after
+        yield Window(slice(start, end), slice(kept_start - start, kept_end - start))
+        kept_start = kept_end
 
 
 def token_windows(length: int, size: int) -> Iterator[Window]:
-    """Those in which an encoder reads a text."""
-    return windows(length, size, size // 8, size // 8)
+    """Yield the windows in which a bidirectional encoder reads a text, with equal context on both sides."""
+    context = size // _CONTEXT_DIVISOR
+    return windows(length, size, context, context)
