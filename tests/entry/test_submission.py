@@ -1,3 +1,5 @@
+"""`submit` and `score-submission`, and the labels that `predict` writes."""
+
 import json
 import os
 import shutil
@@ -5,6 +7,7 @@ import subprocess
 import zipfile
 
 import pytest
+from telltale import HONEST
 from toys import DEV, ROOT, TRAIN, flags, read_jsonl, write_jsonl
 
 from semeval_c.files.writing import checksums, sha256
@@ -165,6 +168,47 @@ def test_a_released_entry_counts_as_submits_if_its_hashes_verify(cli, data, tmp_
         assert "--force" in cli(*command, code=2).err
     assert "Training" in cli(*command, "--seed", 1, *["--force"] * edited).err
     assert "Training" in cli(*command, "--seed", 2).err
+
+
+def test_an_entry_is_not_scored_as_another_models_of_the_same_name(cli, data):
+    for name, folder in (("constant", "a/model"), ("ratio", "b/model")):
+        cli("train", name, "--train", TRAIN, "--out", folder)
+        submitted = cli("submit", "--data", data, "--model", folder)
+    assert "another model's entry" in submitted.err
+    refused = cli("score-submission", "--data", data, "--model", "a/model", code=1)
+    assert "another model than a/model" in refused.err and not refused.out
+    assert "model (open)" in cli("score-submission", "--data", data, "--model", "b/model").out
+
+
+@pytest.mark.parametrize("trained_by_name_first", [False, True])
+def test_a_folders_entry_is_not_scored_as_that_of_the_model_name(cli, data, trained_by_name_first):
+    if trained_by_name_first:
+        cli("submit", "--data", data, "--model", "ratio")
+    cli("train", "ratio", "--train", DEV, "--out", "runs/ratio")
+    cli("submit", "--data", data, "--model", "runs/ratio")
+    assert "another model" in cli("score-submission", "--data", data, "--model", "ratio", code=1).err
+
+
+def test_an_entry_is_not_scored_on_other_test_texts_with_the_same_ids(cli, data):
+    options, rows = ("--data", data, "--model", "ratio"), read_jsonl(DEV)
+    cli("submit", *options)
+    write_jsonl(data / "subtaskC.jsonl", rows[::-1])  # Only labels were added.
+    assert "subtaskC.jsonl" in cli("score-submission", *options).out
+    write_jsonl(data / "subtaskC.jsonl", [row | {"text": row["text"] + " more"} for row in rows])
+    assert "another subtaskC.jsonl" in cli("score-submission", *options, code=1).err
+
+
+def test_a_detector_clears_a_human_text_unless_machine_words_are_assumed(cli, data, telltale_options, tmp_path):
+    texts = write_jsonl(data / "subtaskC.jsonl", [{"id": 1, "text": HONEST}])
+
+    def predict(*more):
+        return json.loads(cli("predict", texts, *telltale_options, "--out", "-", *more).out)
+
+    details = predict("--details")
+    assert predict()["label"] == details["label"]
+    assert predict("--assume-machine")["label"] == details["boundary"] < HONEST.count(" ") + 1
+    cli("submit", "--data", data, *telltale_options)
+    assert read_jsonl(tmp_path / "submissions" / "model" / "subtask_c.jsonl") == [predict("--assume-machine")]
 
 
 def test_a_slip_in_a_models_name_gets_the_list(cli, data):

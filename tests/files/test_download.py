@@ -10,7 +10,8 @@ from toy_server import serving
 from toys import DEV, read_jsonl, roft_rows, write_csv, write_jsonl
 
 from semeval_c.errors import UsageError
-from semeval_c.files import download, m4gt, official
+from semeval_c.files import official
+from semeval_c.files.download import m4gt, mirror, sources
 
 FILES = (official.TRAIN, official.DEV, official.TEST, official.GOLD)
 
@@ -25,9 +26,10 @@ def server(monkeypatch):
     with serving(pages.get, monkeypatch) as site:
         site.pages = pages
         monkeypatch.setattr(gdown, "download_folder", listing)
-        monkeypatch.setattr(download, "DRIVE_FILE", site.url + "/{}")
-        monkeypatch.setattr(download, "GITHUB_LISTING", site.url + "/listing")
-        monkeypatch.setattr(download, "ROFT", site.url + "/roft.csv")
+        monkeypatch.setattr(sources, "DRIVE_FILE", site.url + "/{}")
+        monkeypatch.setattr(sources, "GITHUB_LISTING", site.url + "/listing")
+        monkeypatch.setattr(sources, "ROFT", site.url + "/roft.csv")
+        monkeypatch.setattr(mirror, "FILE_URL", site.url + "/copy/{}")
         yield site
 
 
@@ -43,6 +45,62 @@ def test_a_failed_file_leaves_nothing_and_spares_the_others(server, cli, tmp_pat
     server.faults[official.TRAIN.name] = repeat(fault)
     assert official.TRAIN.name in cli("download", "--out", tmp_path, code=1).err
     assert {path.name for path in tmp_path.iterdir()} == {file.name for file in FILES[1:]}
+
+
+@pytest.fixture
+def github_copy(server, monkeypatch):
+    """Drive refuses everything, and the participant's copy holds dev's rows under each name."""
+    server.faults = {file.name: repeat("missing") for file in FILES}
+    for name in mirror.BLOB_HASHES:
+        server.pages[f"/copy/{name}"] = DEV.read_bytes()
+    monkeypatch.setattr(
+        mirror, "BLOB_HASHES", dict.fromkeys(mirror.BLOB_HASHES, mirror.git_blob_hash(DEV.read_bytes()))
+    )
+    return server
+
+
+def test_the_blob_hash_is_gits():
+    assert mirror.git_blob_hash(b"hello\n") == "ce013625030ba8dba906f756967f9e9ca394464a"
+
+
+@pytest.mark.parametrize("listing_fails", [False, True])
+def test_the_copy_on_github_is_used_when_drive_fails(github_copy, cli, tmp_path, monkeypatch, listing_fails):
+    def refuse(**options):
+        raise gdown.exceptions.DownloadError("Too many users")
+
+    if listing_fails:
+        monkeypatch.setattr(gdown, "download_folder", refuse)
+    assert mirror.REPOSITORY in cli("download", "--out", tmp_path).err
+    for file in (official.TRAIN, official.DEV, official.GOLD):
+        assert (tmp_path / file.name).read_bytes() == DEV.read_bytes()
+    assert read_jsonl(tmp_path / official.TEST.name) == [{"id": r["id"], "text": r["text"]} for r in read_jsonl(DEV)]
+    assert github_copy.asked.count("/copy/Dataset_Test.jsonl") == 1
+
+
+def test_a_copy_with_another_hash_is_not_kept(github_copy, cli, tmp_path):
+    github_copy.pages["/copy/Dataset_Dev.jsonl"] += b"\n"
+    assert "git blob hash" in cli("download", "--out", tmp_path, code=1).err
+    assert {path.name for path in tmp_path.iterdir()} == {file.name for file in FILES} - {official.DEV.name}
+
+
+def test_the_copys_labels_are_not_put_beside_other_test_ids(github_copy, cli, tmp_path):
+    rows = read_jsonl(DEV)
+    shifted = [{"id": row["id"], "text": other["text"]} for row, other in zip(rows, rows[::-1], strict=True)]
+    write_jsonl(tmp_path / official.TEST.name, shifted)
+    assert "other ids or texts" in cli("download", "--out", tmp_path, code=1).err
+    assert not (tmp_path / official.GOLD.name).exists()
+
+
+def test_force_fetches_a_file_again(server, cli, tmp_path):
+    write_jsonl(tmp_path / official.TRAIN.name, [{"id": 1, "text": "My own.", "label": 1}])
+    cli("download", "--out", tmp_path, "--force")
+    assert (tmp_path / official.TRAIN.name).read_bytes() == DEV.read_bytes()
+
+
+@pytest.mark.real_data
+def test_the_copys_dev_hash_is_the_official_files(real_data):
+    dev = (real_data / "semeval" / official.DEV.name).read_bytes()
+    assert mirror.git_blob_hash(dev) == mirror.BLOB_HASHES["Dataset_Dev.jsonl"]
 
 
 def test_seqxgpt_is_converted_from_characters_to_words(server, cli, tmp_path):
@@ -80,7 +138,7 @@ def test_a_users_file_is_kept_and_an_empty_one_is_not(server, cli, tmp_path):
 def test_a_folder_in_a_files_place_is_refused_before_any_request(server, tmp_path):
     (tmp_path / "roft.csv").mkdir()
     with pytest.raises(UsageError, match="not a regular file"):
-        list(download.download_roft(tmp_path))
+        list(sources.download_roft(tmp_path))
     assert not server.asked
 
 
@@ -88,16 +146,26 @@ def test_a_folder_in_a_files_place_is_refused_before_any_request(server, tmp_pat
 def m4gt_copy(server, monkeypatch):
     """Serves a copy whose boundaries are the official ones plus these shifts, and gives the true test rows."""
     rows = [row for row in read_jsonl(DEV) if row["label"]][:6]
-    monkeypatch.setattr(m4gt, "DEV_LABELS", {m4gt.key(row["text"]): row["label"] for row in rows[:2]})
+    monkeypatch.setattr(m4gt, "DEV_LABELS", {m4gt.text_key(row["text"]): row["label"] for row in rows[:2]})
 
     def serve(*shifts):
-        theirs = [
-            json.dumps({"text": row["text"], "label": 1, "human_end_boundary": row["label"] + shifts[n % len(shifts)]})
-            for n, row in enumerate(rows)
+        boundaries = [row["label"] + shifts[number % len(shifts)] for number, row in enumerate(rows)]
+        theirs = list(zip([row["text"] for row in rows], boundaries, strict=True))
+        train_dev = [
+            {"mixed_review": text, "human_end_boundary": boundary, "domain_model": "peerread_chatgpt"}
+            for text, boundary in theirs[:3]
         ]
-        for drive_id, lines in zip(m4gt.FILES.values(), (theirs[:3], theirs[3:]), strict=True):
-            server.pages[f"/{drive_id}"] = "\n".join(lines).encode()
-        return [{name: row[name] for name in ("id", "text", "label")} for row in rows[3:]]
+        train_dev.append(
+            {"mixed_review": rows[0]["text"], "human_end_boundary": None, "domain_model": "peerread_llama"}
+        )
+        test = [
+            {"mixed_text": text, "human_end_boundary": boundary, "domain_model": "outfox_llama2_7b"}
+            for text, boundary in theirs[3:]
+        ]
+        for file, lines in ((m4gt.TRAIN_DEV, train_dev), (m4gt.TEST, test)):
+            server.pages[f"/{file.drive_id}"] = "\n".join(map(json.dumps, lines)).encode()
+        fields = {"domain": "outfox", "generator": "llama2_7b"}
+        return [{name: row[name] for name in ("id", "text", "label")} | fields for row in rows[3:]]
 
     return serve
 
@@ -114,8 +182,8 @@ def test_m4gt_gives_a_test_file_too_where_there_is_none(m4gt_copy, cli, tmp_path
     labels = [row["label"] for row in m4gt_copy(0)]
     cli("download", "m4gt", "--out", tmp_path)
     gold = read_jsonl(tmp_path / official.GOLD.name)
-    assert [row.pop("label") for row in gold] == labels
-    assert read_jsonl(tmp_path / official.TEST.name) == gold
+    assert [row["label"] for row in gold] == labels
+    assert read_jsonl(tmp_path / official.TEST.name) == [{"id": row["id"], "text": row["text"]} for row in gold]
 
 
 @pytest.mark.parametrize(("shifts", "message"), [((0, 1), "squared"), ((2,), "squared"), ((0,), "lacks 1 of")])
@@ -127,5 +195,5 @@ def test_m4gt_is_not_used_where_it_disagrees_with_the_official_files(m4gt_copy, 
 
 @pytest.mark.real_data
 def test_the_stored_dev_labels_are_the_official_ones(real_data):
-    dev = {m4gt.key(row["text"]): row["label"] for row in read_jsonl(real_data / "semeval" / official.DEV.name)}
+    dev = {m4gt.text_key(row["text"]): row["label"] for row in read_jsonl(real_data / "semeval" / official.DEV.name)}
     assert m4gt.DEV_LABELS.items() < dev.items()

@@ -1,4 +1,7 @@
-"""`download`, `submit` and `score-submission`: what `make data`, `make submit` and `make score` run."""
+"""The commands that `make data`, `make submit` and `make score` run: `download`, `submit` and `score-submission`.
+
+Each only reads its options and prints. The work is done in `files/download/` and `entry/`.
+"""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,14 +14,21 @@ from semeval_c.evaluation.report.scores import Scores, published_table
 from semeval_c.files import official
 from semeval_c.progress import log
 
-Name = Annotated[
+EntryModel = Annotated[
     str | None,
     typer.Option(
         help="A model to train: by default surprisal, and on the sample light. "
         "Or a trained one: a folder, a Hub id, detector or detector-small."
     ),
 ]
-Root = Annotated[Path, typer.Option("--out", help="The folder that holds each model's submission.")]
+EntriesFolder = Annotated[Path, typer.Option("--out", help="The folder that holds each model's submission.")]
+
+
+def _model_or_plugin(model: str | None, plugins: list[str] | None) -> str | None:
+    """Return the model that was named, or else the first plugin's."""
+    if model:
+        return model
+    return plugins[0] if plugins else None
 
 
 def download(
@@ -27,7 +37,7 @@ def download(
     force: Annotated[bool, typer.Option("--force", help="Fetch the files again, and replace them.")] = False,
 ) -> None:
     """Fetch and check a public data set. Files already there are kept."""
-    from semeval_c.files.download import SOURCES
+    from semeval_c.files.download.sources import SOURCES
 
     folder = out.expanduser()
     try:
@@ -41,8 +51,8 @@ def download(
 
 def submit(
     data: Data = None,
-    model: Name = None,
-    root: Root = Path("submissions"),
+    model: EntryModel = None,
+    root: EntriesFolder = Path("submissions"),
     seed: Seed = 0,
     adapt: Adapt = False,
     overrides: Overrides = None,
@@ -51,34 +61,37 @@ def submit(
     force: Force = False,
 ) -> None:
     """Train if needed, predict, check and zip."""
+    from semeval_c.entry.building import build_submission
     from semeval_c.entry.submission import MOST_ACCURATE_MODEL, Submission
     from semeval_c.entry.trust import trust_table
 
-    submission = Submission.locate(data, model or next(iter(plugins or ()), None), root)
-    for path in submission.build(parse_overrides(overrides), seed, device, adapt=adapt, force=force):
+    submission = Submission.locate(data, _model_or_plugin(model, plugins), root)
+    for path in build_submission(submission, parse_overrides(overrides), seed, device, adapt=adapt, force=force):
         print(path)
     trust_table(submission.manifest()["trust"]).show()
-    if submission.sample:
+    if submission.is_sample:
         log.warning("These files come from the SAMPLE. They are not a submission.")
     elif model is None and not plugins:
         log.info(f"MODEL={MOST_ACCURATE_MODEL} is more accurate on dev, and takes several times as long.")
 
 
 def score_submission(
-    data: Data = None, model: Name = None, root: Root = Path("submissions"), plugins: Plugins = None
+    data: Data = None, model: EntryModel = None, root: EntriesFolder = Path("submissions"), plugins: Plugins = None
 ) -> None:
     """Score what `submit` wrote, beside the trivial baselines and the published figures."""
-    from semeval_c.entry.scores import scores
+    from semeval_c.entry.scores import score_entry
     from semeval_c.entry.submission import Submission
 
-    submission = Submission.locate(data, model or next(iter(plugins or ()), None), root)
-    for file, results in scores(submission).items():
+    submission = Submission.locate(data, _model_or_plugin(model, plugins), root)
+    for file, results in score_entry(submission).items():
         path = submission.data / file.name
-        title = "Scores on the bundled SAMPLE, which mean nothing" if submission.sample else f"Scores on {path}"
+        title = "Scores on the bundled SAMPLE, which mean nothing" if submission.is_sample else f"Scores on {path}"
         Scores(title, results).show()
         if file.matches(path):
-            split, figures = ("dev", published.DEV_MAE) if file is official.DEV else ("test", published.TEST_MAE)
-            published_table(split, figures).show()
+            if file is official.DEV:
+                published_table("dev", published.DEV_MAE).show()
+            else:
+                published_table("test", published.TEST_MAE).show()
 
 
 COMMANDS = (download, submit, score_submission)

@@ -1,5 +1,9 @@
-"""`train`, `predict` and `settings`."""
+"""The commands that make and run a model: `train`, `predict` and `settings`.
 
+Heavy modules are imported inside each command, so that `--help` and a refusal come at once.
+"""
+
+import textwrap
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -19,12 +23,16 @@ from semeval_c.cli.options import (
     parse_overrides,
 )
 from semeval_c.decoding.prediction import Prediction
-from semeval_c.evaluation.report.tables import Table
 from semeval_c.files.outputs import OutputFile
 from semeval_c.files.writing import STREAM, require_file
 from semeval_c.progress import log
+from semeval_c.text.printable import printable
 
 Name = Annotated[str, typer.Argument(help="A model name, such as light, surprisal or encoder.")]
+# `settings` keeps to this width in a pipe too, so that its list can be pasted anywhere.
+_SETTINGS_COLUMNS = 100
+# Most defaults are this short. A longer one pushes its description to the right.
+_DEFAULT_COLUMNS = 8
 
 
 def train(
@@ -57,6 +65,10 @@ def predict(
     out: Annotated[Path, typer.Option(help="The JSONL file to write, or - for standard output.")],
     model: ModelName = None,
     details: Annotated[bool, typer.Option("--details", help="Add the interval, the passages and the verdict.")] = False,
+    assume_machine: Annotated[
+        bool,
+        typer.Option("--assume-machine", help="Every text has machine words, as in the task: always give a boundary."),
+    ] = False,
     rate: Rate = None,
     adapt: Adapt = False,
     overrides: PredictOverrides = None,
@@ -75,18 +87,42 @@ def predict(
     loaded = load_model(model, device, **parse_overrides(overrides))
     if rate is not None:
         loaded.card.calibration = loaded.card.calibration.at_rate(rate)
-    rows = predict_file(loaded, file, output, row=Prediction.details if details else label_only, adapt=adapt)
-    log.info(f"Wrote {rows:,} predictions to {'standard output' if out == STREAM else out}.")
+    to_row = Prediction.details if details else label_only
+    count = predict_file(loaded, file, output, to_row=to_row, adapt=adapt, assume_machine=assume_machine)
+    log.info(f"Wrote {count:,} predictions to {'standard output' if out == STREAM else out}.")
+
+
+def _spelt(value: object) -> str:
+    """Return a setting's value as `--set` takes it. A long list gets spaces, at which its line can be broken."""
+    text = str(value)
+    if len(text) > _SETTINGS_COLUMNS // 2:
+        return text.replace(",", ", ")
+    return text or '""'
+
+
+def _print_wrapped(line: str) -> None:
+    print(textwrap.fill(printable(line), _SETTINGS_COLUMNS, subsequent_indent="    ", break_on_hyphens=False))
 
 
 def settings(name: Name, plugins: Plugins = None) -> None:
-    """List what --set can change for a model, with the defaults and presets."""
-    from semeval_c.models.registry import model_type
+    """List what --set can change for a model: each setting's default and meaning, and then the presets."""
+    from semeval_c.models.registry import settings_by_preset
 
-    kind = model_type(name).settings_type
-    columns = {"default": kind.parse({})} | {f"preset={p}": kind.parse({"preset": p}) for p in kind.presets}
-    rows = [[key, *(str(getattr(values, key)) for values in columns.values())] for key in kind.model_fields]
-    Table(f"Settings of {name}", ["setting", *columns], rows, names=len(columns) + 1).show()
+    presets = settings_by_preset(name)
+    defaults = presets.pop("default")
+    descriptions = defaults.descriptions()
+    name_columns = max(map(len, descriptions))
+    _print_wrapped(f"Settings of {name}, the common ones first. Change one with --set NAME=VALUE.")
+    print()
+    for key, description in descriptions.items():
+        default = _spelt(getattr(defaults, key))
+        aligned = f"{key:<{name_columns}}  {default:<{_DEFAULT_COLUMNS}}  {description}"
+        _print_wrapped(aligned if len(aligned) <= _SETTINGS_COLUMNS else f"{key}  {default}  {description}")
+    for preset, values in presets.items():
+        changed = [key for key in descriptions if getattr(values, key) != getattr(defaults, key)]
+        changes = " ".join(f"{key}={_spelt(getattr(values, key))}" for key in changed)
+        print()
+        _print_wrapped(f"preset={preset} sets: {changes}")
 
 
 COMMANDS = (train, predict, settings)

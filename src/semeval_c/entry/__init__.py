@@ -1,1 +1,1 @@
-"""A competition entry: predicting a file, checking it, and the manifest."""
+"""A competition entry: predicting a file, building the upload with its manifest, and scoring it."""

@@ -1,4 +1,8 @@
-"""From a file of texts to a file of predictions. An interrupted run resumes."""
+"""Runs a model over a JSONL file of texts and writes a JSONL file of predictions, for `predict` and `submit`.
+
+The texts are predicted in steps, and each finished step is kept in the cache. So an interrupted run resumes, and ends
+with the bytes of an unbroken one.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -18,19 +22,19 @@ from semeval_c.text.document import Document
 from semeval_c.training.adaptation import adapted, parts
 from semeval_c.version import code_version
 
-Row = dict[str, Any]
+JsonObject = dict[str, Any]
 
-# What one process answers between two saves: about ten seconds for the detector on one core. The texts alone decide
-# where a step ends, never the clock, since the batches show in an answer's last digits.
+# The words that one process predicts between two saves: about ten seconds for the detector on one core. The texts
+# alone decide where a step ends, never the clock, since the batching shows in a prediction's last digits.
 _STEP_WORDS = 5_000
 
 
-def label_only(prediction: Prediction) -> Row:
+def label_only(prediction: Prediction) -> JsonObject:
     return {"label": prediction.label}
 
 
-def _in_every_process(fact: bool, device: str | None) -> bool:
-    """Processes answer a step together, and on several hosts their caches differ."""
+def _holds_in_every_process(fact: bool, device: str | None) -> bool:
+    """Return whether a fact holds in all processes of `accelerate launch`, whose caches may be on different hosts."""
     if process_count() == 1:
         return fact
     from accelerate.utils import gather_object
@@ -41,20 +45,26 @@ def _in_every_process(fact: bool, device: str | None) -> bool:
     return all(gather_object([fact]))
 
 
-def _resumed(
-    steps: Iterable[list[Document]], answer: Callable[[list[Document]], list[Row]], done: Cache, device: str | None
-) -> Iterator[Row]:
-    """Each step's rows, from `done` if an interrupted run got that far."""
-    told = False
+def _resumable_rows(
+    steps: Iterable[list[Document]],
+    predict_step: Callable[[list[Document]], list[JsonObject]],
+    finished: Cache,
+    device: str | None,
+) -> Iterator[JsonObject]:
+    """Yield each step's rows, taking them from `finished` if an interrupted run got that far."""
+    has_resumed = False
     for step in steps:
         key = [(document.id, document.text) for document in step]
-        if _in_every_process((kept := done.read(key)) is not None, device) and kept is not None:
-            if not told:
+        cached = finished.read(key)
+        # The processes share a step's texts, so either all of them skip it or none does.
+        if _holds_in_every_process(cached is not None, device) and cached is not None:
+            if not has_resumed:
                 log.info("Resuming an interrupted run.")
-            rows, told = json.loads(kept.tobytes()), True
+            has_resumed = True
+            rows = json.loads(cached.tobytes())
         else:
-            rows = answer(step)
-            done.write(key, np.frombuffer(json.dumps(rows).encode(), np.uint8))
+            rows = predict_step(step)
+            finished.write(key, np.frombuffer(json.dumps(rows).encode(), np.uint8))
         yield from rows
 
 
@@ -63,22 +73,33 @@ def predict_file(
     path: Path,
     out: Destination,
     *,
-    row: Callable[[Prediction], Row] = label_only,
+    to_row: Callable[[Prediction], JsonObject] = label_only,
     adapt: bool = False,
+    assume_machine: bool = False,
 ) -> int:
-    """Write each text's id and `row`, in order. Returns their number."""
+    """Write a row for each text, in order, with its id and what `to_row` gives. Return the number of rows.
 
-    def answer(step: list[Document]) -> list[Row]:
-        return [{"id": p.document.id, **row(p)} for p in (adapted(model, step) if adapt else model.stream(step))]
+    With `adapt`, the model first learns from the unlabelled texts. With `assume_machine`, every text is taken to have
+    machine words, so its label is its boundary.
+    """
+
+    def predict_step(step: list[Document]) -> list[JsonObject]:
+        predictions: Iterable[Prediction] = adapted(model, step) if adapt else model.stream(step)
+        if assume_machine:
+            predictions = map(Prediction.assuming_machine, predictions)
+        return [{"id": prediction.document.id, **to_row(prediction)} for prediction in predictions]
 
     # A first pass finds a bad last line before hours are spent. A pipe can be read only once.
     total = sum(1 for _ in read_documents(path, "ignored")) if path.is_file() else None
     documents = read_documents(path, "ignored")
-    how = [model.settings.model_dump(mode="json"), model.device, adapt, row.__qualname__, str(path_of(out).resolve())]
-    done = Cache("unfinished-predictions", answers_identity(model.card), code_version("training", "entry"), how)
     steps = parts(list(documents)) if adapt else buffers(documents, _STEP_WORDS * process_count())
-    rows = _resumed(steps, answer, done, model.device)
-    shown = rows if adapt else track(rows, f"Predicting {path.name}", total)  # Adapting has bars of its own.
-    count = write_rows(out, shown) if is_main_process() else sum(1 for _ in shown)
-    done.clear()
+
+    settings = model.settings.model_dump(mode="json")
+    options = [settings, model.device, adapt, assume_machine, to_row.__qualname__, str(path_of(out).resolve())]
+    finished = Cache("unfinished-predictions", answers_identity(model.card), code_version("training", "entry"), options)
+    rows: Iterable[JsonObject] = _resumable_rows(steps, predict_step, finished, model.device)
+    if not adapt:  # Adapting shows its progress itself.
+        rows = track(rows, f"Predicting {path.name}", total)
+    count = write_rows(out, rows) if is_main_process() else sum(1 for _ in rows)
+    finished.clear()
     return count

@@ -1,9 +1,12 @@
-"""`make score`: what `submit` wrote, scored beside the trivial baselines."""
+"""Scores a competition entry beside the trivial baselines, for `make score`.
+
+The manifest is checked first, so that no figure is printed for another model's predictions or for other texts.
+"""
 
 import shlex
 from typing import Any
 
-from semeval_c.entry.submission import Submission
+from semeval_c.entry.submission import Submission, texts_digest
 from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation.scoring import read_gold, read_labels, score_runs
 from semeval_c.files import official
@@ -17,7 +20,7 @@ TRIVIAL_MODELS = ("constant", "ratio", "random")
 
 
 def _gold_file(submission: Submission) -> official.OfficialFile:
-    """The organisers may publish the labels under the test file's own name."""
+    """Return the file with the test labels, which the organisers may publish under the test file's name."""
     test = submission.data / official.TEST.name
     if (submission.data / official.GOLD.name).exists() or not test.exists():
         return official.GOLD
@@ -25,8 +28,9 @@ def _gold_file(submission: Submission) -> official.OfficialFile:
 
 
 def _baselines(submission: Submission) -> list[Model[Any]]:
-    """None without the training file, which a trained model's entry does not need."""
-    if not (path := submission.data / official.TRAIN.name).exists():
+    """Fit the trivial baselines on the whole training file. There are none if it is absent."""
+    path = submission.data / official.TRAIN.name
+    if not path.exists():
         return []
     training = TrainingData(list(read_documents(path, "required")))
     models = [create(name) for name in TRIVIAL_MODELS if name != submission.model]
@@ -35,22 +39,45 @@ def _baselines(submission: Submission) -> list[Model[Any]]:
     return models
 
 
-def scores(submission: Submission) -> dict[official.OfficialFile, list[dict[str, Any]]]:
-    """For each gold file in the data folder, the model's scores and then the trivial baselines'."""
-    data, folder, manifest = submission.data, submission.folder, submission.manifest()
-    arguments = [] if submission.sample else [f"DATA={shlex.quote(str(data))}"]
-    command = " ".join(["make submit", *arguments, f"MODEL={shlex.quote(submission.model)}"])
+def _submit_command(submission: Submission) -> str:
+    data = "" if submission.is_sample else f" DATA={shlex.quote(str(submission.data))}"
+    return f"make submit{data} MODEL={shlex.quote(submission.model)}"
+
+
+def _checked_manifest(submission: Submission) -> dict[str, Any]:
+    """Return the entry's manifest, or refuse if the entry was made with another model or other data."""
+    manifest = submission.manifest()
+    folder = submission.folder
+    remedy = f"run `{_submit_command(submission)}`"
     if not manifest:
-        raise UsageError(f"{folder} holds no finished predictions; run `{command}` first")
+        raise UsageError(f"{folder} holds no finished predictions; {remedy} first")
+    if not submission.is_by_this_model(manifest):
+        raise DataError(f"the predictions in {folder} were made by another model than {submission.model}; {remedy}")
     for name in sorted(manifest["inputs"].keys() & {official.TRAIN.name, official.DEV.name}):
-        require_file(data / name)
-        if manifest["inputs"][name] != sha256(data / name):
-            raise DataError(f"the predictions in {folder} were made with another {name}; run `{command}`")
-    baselines, results = _baselines(submission), {}
-    answers = [(official.DEV, official.DEV, official.DEV.name)]
-    answers += [(_gold_file(submission), official.TEST, official.SUBMISSION_NAME)]
-    for file, texts, output in answers:
-        gold_path, path = data / file.name, folder / output
+        require_file(submission.data / name)
+        if manifest["inputs"][name] != sha256(submission.data / name):
+            raise DataError(f"the predictions in {folder} were made with another {name}; {remedy}")
+    test = submission.data / official.TEST.name
+    if test.exists() and manifest.get("test_texts") not in (None, texts_digest(test)):
+        raise DataError(f"the predictions in {folder} were made with another {test.name}; {remedy}")
+    return manifest
+
+
+def score_entry(submission: Submission) -> dict[official.OfficialFile, list[dict[str, Any]]]:
+    """Return, for each gold file in the data folder, the model's results and then the trivial baselines'."""
+    manifest = _checked_manifest(submission)
+    data = submission.data
+    folder = submission.folder
+    baselines = _baselines(submission)
+    track = f"{manifest['track']}, adapted" if manifest.get("adapted") else manifest["track"]
+    splits = [
+        (official.DEV, official.DEV, official.DEV.name),
+        (_gold_file(submission), official.TEST, official.SUBMISSION_NAME),
+    ]
+    results = {}
+    for file, texts, output in splits:
+        gold_path = data / file.name
+        path = folder / output
         if not gold_path.exists():
             continue
         if output not in manifest["outputs"]:
@@ -58,11 +85,13 @@ def scores(submission: Submission) -> dict[official.OfficialFile, list[dict[str,
             continue
         require_file(path)
         if manifest["outputs"][output] != sha256(path):
+            command = _submit_command(submission)
             raise DataError(f"{path} is not from the last finished run, as the upload is; run `{command}`")
         gold = read_gold(gold_path)
-        track = manifest["track"] + ", adapted" * manifest.get("adapted", False)
         systems = [(f"{folder.name} ({track})", read_labels(path, gold, gold_path))]
-        if documents := [row.document for row in gold if row.document]:
-            systems += [(m.card.model, [p.label for p in m.stream(documents)]) for m in baselines]
+        documents = [row.document for row in gold if row.document]
+        if documents:
+            for model in baselines:
+                systems.append((model.card.model, [prediction.boundary for prediction in model.stream(documents)]))
         results[file] = score_runs(gold, [(name, [labels]) for name, labels in systems])
     return results

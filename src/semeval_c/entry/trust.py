@@ -1,69 +1,92 @@
-"""How far to trust a file of answers, told without its labels."""
+"""Estimates the MAE of an entry without its labels, for the table that `submit` prints and for the manifest.
+
+A text's expected error is the posterior expected absolute error: the mean distance from the predicted boundary, under
+the model's calibrated distribution. Their mean estimates the MAE. Its range is a factor either way, which grows with
+the share of the error that comes from out-of-distribution (OOD) texts, and shrinks with the number of texts.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import given_machine
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.evaluation.report.tables import MISSING, Table, number, percent, with_interval
 
-# From this unfamiliarity on, a text counts as unlike the training texts.
-_UNLIKE = 0.5
-# The factor by which a large file's error may differ from the one expected: of familiar texts, and of others.
-_DOUBT = (1.25, 1.5)
-# One text's error scatters by about this many times its expected value.
-_SCATTER = 1.2
+# The OOD score runs from 0 to 1. From its middle on, a text counts as unlike the training texts.
+_OOD_THRESHOLD = 0.5
+# The factor by which a large file's MAE may differ from the expected one, at OOD scores of 0 and of 1. Larger factors
+# give a range that holds the MAE more often and says less.
+_BIAS_FACTORS = (1.25, 1.5)
+# The standard deviation of one text's error, as a multiple of its expected error. It widens a small file's range.
+_RELATIVE_SD = 1.2
 
 
 def doubts(prediction: Prediction) -> dict[str, Any]:
-    """A text's answer, and what the model knows of its error. Only one with token scores can tell what is familiar."""
-    where, estimate = given_machine(prediction.probabilities), prediction.estimate
+    """Return one text's row of `doubts/`: its boundary as the label, and the model's uncertainty about it.
+
+    `unfamiliarity` is the OOD score, which only a model with token scores has.
+    """
+    estimate = prediction.estimate
+    posterior = given_machine(prediction.probabilities)
+    distances = np.abs(np.arange(len(posterior)) - prediction.boundary)
     return {
-        "label": prediction.label,
+        "label": prediction.boundary,
         "interval": list(prediction.interval),
-        "expected_error": round(float(where @ np.abs(np.arange(len(where)) - prediction.label)), 2),
+        "expected_error": round(float(posterior @ distances), 2),
         "unfamiliarity": None if estimate.token_scores is None else round(estimate.unfamiliarity, 2),
         "adapted": estimate.adapted,
     }
 
 
+def _range_factor(errors: NDArray[np.float64], ood_scores: NDArray[np.float64]) -> float:
+    """Return the factor by which the MAE may differ from the expected one. Both arrays have the shape (texts,).
+
+    On a log scale, the model's bias and two standard errors of the mean are added in quadrature.
+    """
+    total = max(float(errors.sum()), 1e-9)
+    bias = errors @ np.interp(ood_scores, (0, 1), np.log(_BIAS_FACTORS)) / total
+    standard_error = _RELATIVE_SD * np.linalg.norm(errors) / total
+    return float(np.exp(np.hypot(bias, 2 * standard_error)))
+
+
 def trust(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """From each text's `doubts`. A model that takes every text for a familiar one has no estimate worth giving."""
-    report = dict.fromkeys(("unfamiliar", "expected_mae", "expected_mae_range")) | {
+    """Summarize a file's `doubts`. A model with no OOD score gets no expected MAE, which would flatter it."""
+    widths = [row["interval"][1] - row["interval"][0] for row in rows]
+    summary = {
+        "unfamiliar": None,
+        "expected_mae": None,
+        "expected_mae_range": None,
         "texts": len(rows),
         "adapted_texts": sum(row["adapted"] for row in rows),
-        "median_width": float(np.median([high - low for low, high in (row["interval"] for row in rows)])),
+        "median_width": float(np.median(widths)),
     }
     if any(row["unfamiliarity"] is None for row in rows):
-        return report
-    errors, unfamiliarity = (np.array([row[key] for row in rows]) for key in ("expected_error", "unfamiliarity"))
-    mae, total = float(errors.mean()), max(float(errors.sum()), 1e-9)
-    bias = errors @ np.interp(unfamiliarity, (0, 1), np.log(_DOUBT)) / total
-    factor = float(np.exp(np.hypot(bias, 2 * _SCATTER * np.linalg.norm(errors) / total)))
-    return report | {
-        "unfamiliar": round(float((unfamiliarity >= _UNLIKE).mean()), 3),
+        return summary
+    errors = np.array([row["expected_error"] for row in rows])
+    ood_scores = np.array([row["unfamiliarity"] for row in rows])
+    mae = float(errors.mean())
+    factor = _range_factor(errors, ood_scores)
+    return summary | {
+        "unfamiliar": round(float((ood_scores >= _OOD_THRESHOLD).mean()), 3),
         "expected_mae": round(mae, 1),
         "expected_mae_range": [round(mae / factor, 1), round(mae * factor, 1)],
     }
 
 
-def trust_table(reports: Mapping[str, Mapping[str, Any]]) -> Table:
-    """A row for each file's `trust`."""
-    rows = [
-        [
-            name,
-            f"{report['texts']:,}",
-            percent(report["unfamiliar"], 0),
-            number(report["median_width"], 0),
-            with_interval(mae, report["expected_mae_range"], ".1f") if (mae := report["expected_mae"]) else MISSING,
-        ]
-        for name, report in reports.items()
-    ]
-    columns = ["answers", "texts", "unlike the training texts", "median interval width", "expected MAE"]
-    if any(report["unfamiliar"] is None for report in reports.values()):
+def trust_table(summaries: Mapping[str, Mapping[str, Any]]) -> Table:
+    """Return a table with a row for each prediction file, given what `trust` says of it by its name."""
+    rows = []
+    for name, summary in summaries.items():
+        mae = summary["expected_mae"]
+        expected = MISSING if mae is None else with_interval(mae, summary["expected_mae_range"], ".1f")
+        ood_share = percent(summary["unfamiliar"], 0)
+        rows.append([name, f"{summary['texts']:,}", ood_share, number(summary["median_width"], 0), expected])
+    columns = ["predictions", "texts", "unlike the training texts", "median interval width", "expected MAE"]
+    if any(summary["unfamiliar"] is None for summary in summaries.values()):
         note = "This model cannot tell an unfamiliar text. Its intervals hold only for texts like those it trained on."
     else:
-        note = "Told from the model's own doubt, in words; no label was read."
-    return Table("How far to trust these answers", columns, rows, note)
+        note = "Estimated from the model's uncertainty, in words; no label was read."
+    return Table("How far to trust these predictions", columns, rows, note)

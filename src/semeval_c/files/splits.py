@@ -1,4 +1,8 @@
-"""Splits that keep each group on one side."""
+"""Grouped splits: hold-out and k-fold, in which texts that share a human source are never parted.
+
+Groups are ordered by a seeded hash of their names. So a group's place depends neither on the order of the rows nor on
+the other groups, and a part of a file is split as the whole is.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -11,33 +15,36 @@ T = TypeVar("T")
 
 
 def thinned(items: Sequence[T], most: int) -> list[T]:
-    """At most `most` of them, at even steps."""
-    return list(items[:: len(items) // max(most, 1) + 1])
+    """Return all of the items, or exactly `most` of them at even steps if there are more. A cap of 0 counts as 1."""
+    count = min(max(most, 1), len(items))
+    return [items[number * len(items) // count] for number in range(count)]
 
 
 def group_key(document: Document) -> str:
-    """A short name for a document's group that gives none of its text away."""
+    """Return a short name for a document's group that gives none of its text away."""
     return digest(document.group)[:12]
 
 
 def shuffled_groups(documents: Iterable[Document], seed: int = 0) -> list[str]:
-    """The groups in a random order that depends on neither the rows' order nor the other groups."""
+    """Return the documents' groups in the order of their seeded hashes."""
     return sorted({document.group for document in documents}, key=lambda group: digest(group, seed))
 
 
 def hold_out(documents: Sequence[Document], share: float) -> tuple[list[Document], list[Document]]:
-    """The documents to train on, and those of `share` of the groups. One group at least is trained on."""
+    """Return the documents to train on, and those of `share` of the groups. At least one group is trained on."""
     groups = shuffled_groups(documents)
-    held = set(groups[: min(math.ceil(share * len(groups)), len(groups) - 1)])
-    return [d for d in documents if d.group not in held], [d for d in documents if d.group in held]
+    held_out_groups = set(groups[: min(math.ceil(share * len(groups)), len(groups) - 1)])
+    train = [document for document in documents if document.group not in held_out_groups]
+    held_out = [document for document in documents if document.group in held_out_groups]
+    return train, held_out
 
 
 def group_ranks(documents: Sequence[Document], seed: int = 0) -> list[int]:
-    """The place of each document's group among the shuffled groups."""
+    """Return the place of each document's group among the shuffled groups."""
     rank = {group: rank for rank, group in enumerate(shuffled_groups(documents, seed))}
     return [rank[document.group] for document in documents]
 
 
 def fold_numbers(documents: Sequence[Document], n_folds: int, seed: int = 0) -> list[int]:
-    """The fold in which each document is tested."""
+    """Return the fold in which each document is tested."""
     return [rank % n_folds for rank in group_ranks(documents, seed)]

@@ -1,0 +1,1 @@
+"""The public data sets that the `download` command fetches, checks and converts."""
