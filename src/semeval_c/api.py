@@ -76,12 +76,10 @@ def train(
 def score(gold: Any, predictions: Any, *, by: str | Sequence[str] = ()) -> Scores:
     """Score one system, or a dict of them by name. A list of lists or of files is one system's several runs."""
     from semeval_c.evaluation.objects import as_gold, as_systems
-    from semeval_c.evaluation.report.scores import Scores
-    from semeval_c.evaluation.scoring import asks_for_passages, score_runs
+    from semeval_c.evaluation.report.scores import score_systems
 
-    rows, fields = as_gold(gold), _listed(by)
-    systems = as_systems(predictions, rows)
-    return Scores("Scores", score_runs(rows, systems, fields), fields, asks_for_passages(rows, systems))
+    rows = as_gold(gold)
+    return score_systems("Scores", rows, as_systems(predictions, rows), _listed(by))
 
 
 def cross_validate(
@@ -97,12 +95,10 @@ def cross_validate(
 ) -> Scores:
     """Score `settings` over grouped folds times seeds, and test each of the changes in `versus` against them."""
     from semeval_c.evaluation import cross_validation
-    from semeval_c.evaluation.report.scores import cross_validation_scores
 
     systems, fields = cross_validation.contenders(name, settings, _listed(versus)), _listed(by)
     documents, _ = _labelled(data)
-    results = cross_validation.cross_validate(systems, documents, folds=folds, seeds=seeds, by=fields, device=device)
-    return cross_validation_scores(results, documents, fields)
+    return cross_validation.cross_validate(systems, documents, folds=folds, seeds=seeds, by=fields, device=device)
 
 
 def _listed(given: Any) -> list[Any]:

@@ -4,25 +4,24 @@ import re
 import shlex
 import subprocess
 
+import pandas as pd
 import pytest
 from toys import ROOT, plain_rows, write_csv
 
 from semeval_c.evaluation.report import papers
+from semeval_c.evaluation.report.columns import AUROC, COUNT, MAE, TPR, tabulate
 from semeval_c.evaluation.report.tables import Table
 
 HOSTILE = ["[a]_b & 5% #1 $x^2$ {y} ~ <z> |", r"*\input{secret}--", 'é ü ł "q" 中 \x1b[31m\u202e', "a\n\nb"]
-TABLE = Table(
-    "Ours & theirs",
-    ["system", "part", "MAE", "found", "n"],
+RESULTS = pd.DataFrame(
     [
-        ["a", "x", "3.50 ± 0.20", "90.0%", "1"],
-        ["b", "x", "1,012.00", "90.0%", "2"],
-        ["a", "y", "9.00", "-", "3"],
-        ["b", "y", "8.00 (-1.00 to 9.00)", "5.0%", "4"],
-    ],
-    names=2,
-    best={"MAE": min, "found": max},
+        {"system": "a", "part": "x", "mae": 3.5, "mae_sd": 0.2, "detection_rate": 0.9, "n": 1},
+        {"system": "a", "part": "y", "mae": 9, "n": 3},
+        {"system": "b", "part": "x", "mae": 1012, "detection_rate": 0.90001, "n": 2},
+        {"system": "b", "part": "y", "mae": 8, "mae_interval_low": -1, "mae_interval_high": 9, "detection_rate": 0.05},
+    ]
 )
+TABLE = tabulate("Ours & theirs", RESULTS, ["system", "part"], [MAE.with_interval, TPR, COUNT, AUROC])
 RESEARCH = (ROOT / "docs" / "research.md").read_text()
 
 
@@ -39,6 +38,16 @@ def test_the_best_figure_of_each_subset_is_bold():
     assert re.findall(r"\\textbf\{(.*?)\}", papers.latex(TABLE)) == ["3.50", r"90.0\%", r"90.0\%", "8.00"]
     assert r"\textbf{8.00} ($-$1.00 to 9.00)" in papers.latex(TABLE)
     assert "| a | x | **3.50** ± 0.20 | **90.0%** | 1 |" in papers.markdown(TABLE)
+
+
+def test_a_pivoted_table_has_its_best_number_in_each_column():
+    table = tabulate("Grid", RESULTS, ["system"], [MAE], across="part")
+    assert "| system | x | y |" in papers.markdown(table)
+    assert "| a | **3.50** ± 0.20 | 9.00 |\n| b | 1012.00 | **8.00** |" in papers.markdown(table)
+
+
+def test_a_cell_that_only_looks_like_a_number_is_not_bold():
+    assert "**1" not in papers.markdown(Table("Plain", ["system", "MAE"], [["a", "1.00"], ["b", "2.00"]]))
 
 
 def test_users_words_stay_text_in_markdown():

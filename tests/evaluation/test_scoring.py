@@ -6,12 +6,13 @@ import zipfile
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 from toys import ROOT, write_csv, write_jsonl
 
 import semeval_c
-from semeval_c.evaluation.bootstrap import Ratio, macro_average, mean_interval, paired_difference
-from semeval_c.evaluation.runs import over_runs
+from semeval_c.evaluation.bootstrap import Ratio, macro_average, share_interval
+from semeval_c.evaluation.runs import t_test_over_runs
 
 TEXT = "a b c d e. f g h i j. k l m n o."
 GOLD = [{"id": n, "text": TEXT, "label": 10, "group": n, "kind": "[red]" if n == 1 else "b"} for n in (1, 2, 3)]
@@ -92,8 +93,8 @@ def test_a_gold_file_without_texts_has_no_sentence_measures(score):
 
 def test_the_bootstrap_keeps_groups_together():
     values = [0] * 50 + [10] * 50
-    assert mean_interval(values, ["a"] * 50 + ["b"] * 50) == (0, 10)
-    assert mean_interval(values, [str(n) for n in range(100)]) == pytest.approx((4, 6), abs=0.3)
+    assert macro_average([Ratio(values, ["a"] * 50 + ["b"] * 50)]).interval == (0, 10)
+    assert macro_average([Ratio(values, [str(n) for n in range(100)])]).interval == pytest.approx((4, 6), abs=0.3)
 
 
 def _script(name, *arguments):
@@ -273,16 +274,17 @@ def test_with_no_true_difference_the_test_over_seeds_rejects_about_5_percent(run
         luck = rng.normal(0, run_spread, (3, 1)) + np.repeat(rng.normal(0, group_spread, 50), 3)
         return luck + rng.exponential(1, (3, 150))
 
-    assert 0.025 < np.mean([over_runs(system(), groups, system()).p_value < 0.05 for _ in range(1000)]) < 0.075
+    assert 0.025 < np.mean([t_test_over_runs(system(), groups, system()).p_value < 0.05 for _ in range(1000)]) < 0.075
     if run_spread >= 0.3:  # Where a test of single runs misleads.
-        assert np.mean([paired_difference(system()[0], system()[0], groups).p_value < 0.05 for _ in range(100)]) > 0.3
+        tests = [macro_average([Ratio(system()[0], groups)], [Ratio(system()[0], groups)]) for _ in range(100)]
+        assert np.mean([test.p_value < 0.05 for test in tests]) > 0.3
 
 
 def test_the_test_over_seeds_finds_a_true_difference_and_none_between_copies():
     rng, groups = np.random.default_rng(0), [str(n) for n in range(200)]
     first, second = rng.exponential(1, (2, 3, 200))
-    assert over_runs(second + 0.6, groups, first).p_value < 0.01
-    assert over_runs(first, groups, first).p_value == 1
+    assert t_test_over_runs(second + 0.6, groups, first).p_value < 0.01
+    assert t_test_over_runs(first, groups, first).p_value == 1
 
 
 def test_a_macro_average_counts_each_part_the_same():
@@ -293,3 +295,8 @@ def test_a_macro_average_counts_each_part_the_same():
 def test_parts_that_share_their_groups_are_resampled_together():
     part = Ratio(range(50), [str(n) for n in range(50)])
     assert macro_average([part, part]).interval == macro_average([part]).interval
+
+
+@pytest.mark.parametrize(("count", "total"), [(0, 1), (0, 500), (3, 7), (499, 500), (500, 500)])
+def test_wilsons_interval_is_scipys(count, total):
+    assert share_interval(count, total) == pytest.approx(binomtest(count, total).proportion_ci(method="wilson"))

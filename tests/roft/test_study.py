@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from toys import flags, roft_rows, write_csv
 
 from semeval_c import Document, SemevalError, progress
+from semeval_c.evaluation.metrics import evaluate
 from semeval_c.files.roft import clean, read_roft
 from semeval_c.models.registry import create
 from semeval_c.models.roft import perplexity
@@ -143,11 +144,16 @@ def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypat
     assert "results.csv would be replaced" in cli(*command, code=2).err
 
 
+def gain_over_the_majority(study, name):
+    [result] = evaluate([study.paired(name, "majority")], measures=[]).as_json()
+    return result["accuracy_difference"]["mean"]
+
+
 def test_our_model_beats_the_majority_on_the_folds(toy, table):
     study = Study(read_roft(table), methods.StudySettings(**toy | {"ours": "surprisal"}), None)
-    assert study.paired("surprisal", "majority")["mean"] > 0
+    assert gain_over_the_majority(study, "surprisal") > 0
 
 
 def test_with_shuffled_labels_no_method_beats_the_majority(toy, table):
     study = Study(read_roft(table), methods.StudySettings(**toy, shuffle=True), None)
-    assert all(study.paired(name, "majority")["mean"] < 0.06 for name in study.named)
+    assert all(gain_over_the_majority(study, name) < 0.06 for name in study.named)

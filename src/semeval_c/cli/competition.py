@@ -10,7 +10,6 @@ import typer
 
 from semeval_c.cli.options import Adapt, Data, Device, Force, OutFolder, Overrides, Plugins, Seed, parse_overrides
 from semeval_c.evaluation import published
-from semeval_c.evaluation.report.scores import Scores, published_table
 from semeval_c.files import official
 from semeval_c.progress import log
 
@@ -85,13 +84,12 @@ def score_submission(
     submission = Submission.locate(data, _model_or_plugin(model, plugins), root)
     for file, results in score_entry(submission).items():
         path = submission.data / file.name
-        title = "Scores on the bundled SAMPLE, which mean nothing" if submission.is_sample else f"Scores on {path}"
-        Scores(title, results).show()
+        results.show()
         if file.matches(path):
             if file is official.DEV:
-                published_table("dev", published.DEV_MAE).show()
+                published.published_table("dev", published.DEV_MAE).show()
             else:
-                published_table("test", published.TEST_MAE).show()
+                published.published_table("test", published.TEST_MAE).show()
 
 
 COMMANDS = (download, submit, score_submission)

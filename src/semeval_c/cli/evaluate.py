@@ -8,9 +8,9 @@ import typer
 from semeval_c.cli.options import AsJson, Force, print_json
 from semeval_c.errors import UsageError
 from semeval_c.evaluation import check as format_check
-from semeval_c.evaluation.report.scores import Format, Scores, stats_table
-from semeval_c.evaluation.scoring import asks_for_passages, read_answers, read_gold, score_runs
-from semeval_c.evaluation.stats import describe
+from semeval_c.evaluation.report.data_statistics import describe, stats_table
+from semeval_c.evaluation.report.scores import Format, Scores, score_systems
+from semeval_c.evaluation.scoring import read_answers, read_gold
 from semeval_c.files import convert as converting
 from semeval_c.files.jsonl import read_documents, source_name, write_rows
 from semeval_c.files.labels import word_labelled
@@ -70,8 +70,7 @@ def score(
         raise UsageError("name the predictions with --pred FILE or --run NAME=FILE")
     rows, source = read_gold(gold), source_name(gold)
     systems = [(name, [read_answers(path, rows, source) for path in paths]) for name, paths in files]
-    results = score_runs(rows, systems, by or [])
-    print_scores(Scores(f"Scores on {source}", results, by or [], asks_for_passages(rows, systems)), as_json, form)
+    print_scores(score_systems(f"Scores on {source}", rows, systems, by or []), as_json, form)
 
 
 def check(

@@ -7,7 +7,8 @@ from pathlib import Path
 from semeval_c.cli.running import running
 from semeval_c.errors import SemevalError
 from semeval_c.evaluation.check import align, check, read_predictions
-from semeval_c.evaluation.scoring import answers_of, read_gold, score_runs
+from semeval_c.evaluation.scoring import answers_of, read_gold
+from semeval_c.evaluation.tally import tally
 from semeval_c.files.jsonl import source_name
 from semeval_c.progress import log
 
@@ -22,14 +23,14 @@ def scorer() -> None:
         # No CSV, because the next line vouches for the file as an upload.
         rows = read_predictions(arguments.pred_file_path, csv=False)
         names = (source_name(path) for path in (arguments.pred_file_path, arguments.gold_file_path))
-        [result] = score_runs(gold, [("", [answers_of(align(rows, [row.id for row in gold], *names), gold)])])
+        scored = tally(gold, answers_of(align(rows, [row.id for row in gold], *names), gold))
         log.info("Prediction file format is correct")
-        log.info(f"Number of samples: {result['n']}")
-        log.info(f"Mean Absolute Error={result['mae']:.5f}")
-        if result["sentence_mae"] is not None:
-            log.info(f"Sentence accuracy={result['sentence_accuracy']:.5f}")
-            log.info(f"Adjacent sentence accuracy={result['adjacent_accuracy']:.5f}")
-            log.info(f"Sentence MAE={result['sentence_mae']:.5f}")
+        log.info(f"Number of samples: {scored.n}")
+        log.info(f"Mean Absolute Error={scored.value('mae'):.5f}")
+        if scored.value("sentence_mae") is not None:
+            log.info(f"Sentence accuracy={scored.value('sentence_accuracy'):.5f}")
+            log.info(f"Adjacent sentence accuracy={scored.value('adjacent_accuracy'):.5f}")
+            log.info(f"Sentence MAE={scored.value('sentence_mae'):.5f}")
 
 
 def format_checker() -> None:

@@ -62,16 +62,17 @@ def cross_validate(
 ) -> None:
     """Score settings over grouped folds and several seeds. Run it again to resume."""
     from semeval_c.evaluation import cross_validation
-    from semeval_c.evaluation.report.scores import cross_validation_scores
     from semeval_c.training.labelled import read_labelled
 
     check_format(as_json, form)
     systems = cross_validation.contenders(name, parse_overrides(overrides), [*map(_settings, versus or [])])
     files = list(dict.fromkeys(train_files))
     documents = [document for path in files for document in read_labelled(path)[0]]
-    results = cross_validation.cross_validate(systems, documents, folds=folds, seeds=seeds, by=by or [], device=device)
     source = ", ".join(Path(source_name(path)).name for path in files)
-    print_scores(cross_validation_scores(results, documents, by or [], source), as_json, form)
+    scores = cross_validation.cross_validate(
+        systems, documents, folds=folds, seeds=seeds, by=by or [], device=device, source=source
+    )
+    print_scores(scores, as_json, form)
 
 
 def compare(

@@ -8,7 +8,9 @@ from typing import Any
 
 from semeval_c.entry.submission import Submission, texts_digest
 from semeval_c.errors import DataError, UsageError
-from semeval_c.evaluation.scoring import read_gold, read_labels, score_runs
+from semeval_c.evaluation.answers import Answer
+from semeval_c.evaluation.report.scores import Scores, score_systems
+from semeval_c.evaluation.scoring import read_gold, read_labels
 from semeval_c.files import official
 from semeval_c.files.jsonl import read_documents, read_rows
 from semeval_c.files.writing import require_file, sha256
@@ -63,7 +65,7 @@ def _checked_manifest(submission: Submission) -> dict[str, Any]:
     return manifest
 
 
-def score_entry(submission: Submission) -> dict[official.OfficialFile, list[dict[str, Any]]]:
+def score_entry(submission: Submission) -> dict[official.OfficialFile, Scores]:
     """Return, for each gold file in the data folder, the model's results and then the trivial baselines'."""
     manifest = _checked_manifest(submission)
     data = submission.data
@@ -93,5 +95,6 @@ def score_entry(submission: Submission) -> dict[official.OfficialFile, list[dict
         if documents:
             for model in baselines:
                 systems.append((model.card.model, [prediction.boundary for prediction in model.stream(documents)]))
-        results[file] = score_runs(gold, [(name, [labels]) for name, labels in systems])
+        title = "Scores on the bundled SAMPLE, which mean nothing" if submission.is_sample else f"Scores on {gold_path}"
+        results[file] = score_systems(title, gold, [(name, [list(map(Answer, labels))]) for name, labels in systems])
     return results

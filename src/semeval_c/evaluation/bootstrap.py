@@ -1,128 +1,136 @@
-"""A seeded bootstrap that resamples whole groups, because texts of one source fail together."""
+"""Confidence intervals and paired tests by the cluster bootstrap, with a fixed seed.
 
-from collections.abc import Callable, Iterable, Sequence
+Whole groups are resampled, because the texts of one human source fail together. Intervals are percentile intervals
+(Efron and Tibshirani, 1993). Every measure is a `Ratio`, so a sample only reweights its texts.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+# The usual number for 95% intervals. It makes the least p-value 1/1,001.
 RESAMPLES = 1000
 SEED = 0
 SIGNATURE = f"95% intervals from {RESAMPLES:,} bootstrap samples of whole groups, seed {SEED}"
-_CELLS_AT_ONCE = 250_000
+# A block of (samples, texts) floats then takes 2 MB, whatever the number of texts.
+_CELLS_PER_BLOCK = 250_000
 
 Array = NDArray[Any]
 
 
 @dataclass(frozen=True)
 class Difference:
-    """A system's mean less a reference's on the same rows, with a two-sided test of no difference."""
+    """A system's mean less a reference's on the same texts, with a 95% confidence interval and a two-sided p-value.
+
+    Without a reference, it is the system's mean itself.
+    """
 
     mean: float
     interval: tuple[float, float]
     p_value: float
 
 
-class Groups:
-    """Numbers groups in their sorted order."""
-
-    def __init__(self, groups: Iterable[str]) -> None:
-        self.numbers = {group: number for number, group in enumerate(sorted(set(groups)))}
-
-    def of(self, groups: Sequence[str]) -> Array:
-        return np.array([self.numbers[group] for group in groups], int)
-
-
-def _blocks(width: int, first: int = 0) -> list[slice]:
-    """The samples, in parts that take little memory."""
-    step = max(_CELLS_AT_ONCE // width, 1)
-    return [slice(start, start + step) for start in range(first, RESAMPLES + 1, step)]
+def _sample_blocks(width: int, first_sample: int = 0) -> list[slice]:
+    """Split the samples into blocks that take little memory, where each sample has `width` cells."""
+    step = max(_CELLS_PER_BLOCK // width, 1)
+    return [slice(start, start + step) for start in range(first_sample, RESAMPLES + 1, step)]
 
 
 @lru_cache(maxsize=64)
-def draws(groups: int, seed: int = SEED) -> Array:
-    """How often each sample holds each group. Sample 0 is the data itself."""
-    rng, counts = np.random.default_rng(seed), np.ones((RESAMPLES + 1, groups), np.uint8)
-    for samples in _blocks(groups, 1):
+def group_counts(n_groups: int, seed: int = SEED) -> Array:
+    """Draw how often each sample holds each group, of shape (RESAMPLES + 1, n_groups). Sample 0 is the data itself."""
+    rng = np.random.default_rng(seed)
+    counts = np.ones((RESAMPLES + 1, n_groups), np.uint8)
+    for samples in _sample_blocks(n_groups, first_sample=1):
         block = counts[samples]
-        drawn = rng.integers(groups, size=block.shape) + groups * np.arange(len(block))[:, None]
+        # Each sample's draws are offset into a range of their own, so that one `bincount` serves the whole block.
+        drawn = rng.integers(n_groups, size=block.shape) + n_groups * np.arange(len(block))[:, None]
         block[:] = np.bincount(drawn.ravel(), minlength=block.size).reshape(block.shape)
     return counts
 
 
 @dataclass(frozen=True)
 class Ratio:
-    """The sum of the texts' `values` over the sum of their `weights`, which are 1 each in a plain mean.
+    """A measure: the sum of the texts' `values` over the sum of their `weights`, which are all 1 in a plain mean.
 
-    Where a text's worth depends on other texts, which are resampled too, `scored` gives it in some of the samples.
+    `values`, `groups` and `weights` have shape (texts,). A text of weight 0 does not count, and a value of NaN is not
+    known. In AUROC a text's worth depends on other texts that are resampled too: `transform` then turns the values
+    into their worth in a block of samples, of shape (samples, texts).
     """
 
     values: ArrayLike
     groups: Sequence[str]
     weights: ArrayLike = 1
-    scored: Callable[[Array, slice], Array] = lambda values, _: values
+    transform: Callable[[Array, slice], Array] = lambda values, _: values
 
-    def _columns(self) -> tuple[Array, Array]:
+    def _arrays(self) -> tuple[Array, Array]:
         return np.asarray(self.values, float), np.broadcast_to(np.asarray(self.weights, float), len(self.groups))
 
-    def take(self, numbers: Sequence[int] | Array) -> "Ratio":
-        values, weights = (column[numbers] for column in self._columns())
-        return replace(self, values=values, groups=[self.groups[number] for number in numbers], weights=weights)
+    def take(self, text_indexes: Sequence[int] | Array) -> "Ratio":
+        """Return the same measure on a subset of the texts."""
+        values, weights = (array[text_indexes] for array in self._arrays())
+        return replace(self, values=values, groups=[self.groups[index] for index in text_indexes], weights=weights)
 
     @property
-    def counts(self) -> bool:
-        """Whether there is anything to count."""
-        return bool(self._columns()[1].any())
+    def is_defined(self) -> bool:
+        """Whether some text counts, and every text's value is known."""
+        values, weights = self._arrays()
+        return bool(weights.any() and not np.isnan(values).any())
 
     @property
     def counted(self) -> "Ratio":
-        return self.take(np.flatnonzero(self._columns()[1]))
+        """The same measure, without the texts of weight 0."""
+        return self.take(np.flatnonzero(self._arrays()[1]))
 
     @property
     def value(self) -> float:
-        values, weights = self._columns()
-        return float(np.sum(self.scored(values, slice(1)) * (weights > 0)) / weights.sum())
+        values, weights = self._arrays()
+        return float(np.sum(self.transform(values, slice(1)) * (weights > 0)) / weights.sum())
 
-    def in_samples(self, groups: Groups) -> Array:
-        """NaN in a sample that holds none of its texts."""
-        (values, weights), index, found = self._columns(), groups.of(self.groups), []
-        for samples in _blocks(len(index)):
-            drawn = draws(len(groups.numbers))[samples, index].astype(float)
+    def resampled(self, group_numbers: dict[str, int]) -> Array:
+        """Return the measure in each sample, of shape (RESAMPLES + 1,). It is NaN where none of its texts is."""
+        values, weights = self._arrays()
+        group_index = np.array([group_numbers[group] for group in self.groups])
+        blocks = []
+        for samples in _sample_blocks(len(group_index)):
+            counts = group_counts(len(group_numbers))[samples, group_index].astype(float)
             with np.errstate(invalid="ignore"):
-                found.append((drawn * self.scored(values, samples)).sum(axis=1) / (drawn @ weights))
-        return np.concatenate(found)
+                blocks.append((counts * self.transform(values, samples)).sum(axis=1) / (counts @ weights))
+        return np.concatenate(blocks)
 
 
-def macro_average(parts: Sequence[Ratio], less: Sequence[Ratio] = ()) -> Difference:
-    """The mean of the parts, each counting the same, less that of a reference's, with a test of its being 0.
+def macro_average(parts: Sequence[Ratio], reference: Sequence[Ratio] = ()) -> Difference:
+    """Bootstrap the unweighted mean of `parts`, less that of the `reference` parts if there are any.
 
-    One draw of groups serves them all, so the test is paired, and parts may share a source.
+    One draw of groups serves them all, so the test is paired, and two parts may share a human source.
     """
-    sides = [[part.counted for part in side] for side in (parts, less) if side]
-    groups = Groups(group for side in sides for part in side for group in part.groups)
-    ours, *theirs = (np.mean([part.in_samples(groups) for part in side], axis=0) for side in sides)
-    samples = ours - sum(theirs)
-    mean, means = float(samples[0]), samples[~np.isnan(samples)][1:]
-    low, high = np.quantile(means if len(means) else mean, [0.025, 0.975])
-    # Ties count as extreme, so that identical systems get p = 1. One group is no evidence at all.
-    varied = any(len(set(part.groups)) > 1 for part in sides[0])
-    extreme = int((np.abs(means - mean) >= abs(mean)).sum()) if varied else len(means)
-    return Difference(mean, (float(low), float(high)), (extreme + 1) / (len(means) + 1))
-
-
-def mean_interval(values: ArrayLike, groups: Sequence[str]) -> tuple[float, float]:
-    return macro_average([Ratio(values, groups)]).interval
+    parts = [part.counted for part in parts]
+    reference = [part.counted for part in reference]
+    groups = sorted({group for part in (*parts, *reference) for group in part.groups})
+    group_numbers = {group: number for number, group in enumerate(groups)}
+    samples = np.mean([part.resampled(group_numbers) for part in parts], axis=0)
+    if reference:
+        samples -= np.mean([part.resampled(group_numbers) for part in reference], axis=0)
+    observed = float(samples[0])
+    resampled = samples[~np.isnan(samples)][1:]
+    low, high = np.quantile(resampled if len(resampled) else observed, [0.025, 0.975])
+    # Ties count as extreme, so that identical systems get p = 1. A single group is no evidence at all.
+    several_groups = any(len(set(part.groups)) > 1 for part in parts)
+    extreme = int((np.abs(resampled - observed) >= abs(observed)).sum()) if several_groups else len(resampled)
+    return Difference(observed, (float(low), float(high)), (extreme + 1) / (len(resampled) + 1))
 
 
 def share_interval(count: int, total: int) -> tuple[float, float]:
-    """Wilson's. The bootstrap would call a share of 0 certain."""
-    from scipy.stats import binomtest
+    """Return the 95% Wilson score interval of a share. The bootstrap would call a share of 0 or 1 certain.
 
-    low, high = binomtest(count, total).proportion_ci(method="wilson")
-    return float(low), float(high)
-
-
-def paired_difference(values: ArrayLike, reference: ArrayLike, groups: Sequence[str]) -> Difference:
-    return macro_average([Ratio(values, groups)], [Ratio(reference, groups)])
+    SciPy has it too, but importing `scipy.stats` would take longer than all the rest of `score`.
+    """
+    z = NormalDist().inv_cdf(0.975)
+    centre = (count + z**2 / 2) / (total + z**2)
+    margin = z * (count * (total - count) / total + z**2 / 4) ** 0.5 / (total + z**2)
+    return (centre - margin if count > 0 else 0.0), (centre + margin if count < total else 1.0)

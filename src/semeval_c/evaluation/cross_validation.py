@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,8 @@ from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation import answers
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.metrics import Result
-from semeval_c.evaluation.scoring import score_runs
-from semeval_c.evaluation.subsets import subsets
+from semeval_c.evaluation.report.scores import Scores, gold_has_passages, score_systems
+from semeval_c.evaluation.subsets import check_field
 from semeval_c.files.splits import fold_numbers
 from semeval_c.files.writing import cache_folder, digest
 from semeval_c.models.base import Model
@@ -93,7 +92,8 @@ def cross_validate(
     seeds: int,
     by: Sequence[str] = (),
     device: str | None = None,
-) -> list[Result]:
+    source: str = "",
+) -> Scores:
     """Each system's scores, as those of one run for each seed, from 0. All runs share the folds.
 
     Each fold's answers are cached, so a second call resumes, and one with more seeds or systems adds only those.
@@ -109,7 +109,7 @@ def cross_validate(
     # A bad setting or field is found now, and not after hours.
     settings = [create(system.model, system.overrides, device=device).card.settings for system in systems]
     for name in by:
-        subsets(gold, name)
+        check_field(gold, name)
     for system, values in zip(systems, settings, strict=True):
         named = [name for key in ("members", "start", "teacher") for name in items(str(values.get(key, "")))]
         if saved := [name for name in named if name in BUNDLED or Path(name).expanduser().is_dir()]:
@@ -122,13 +122,9 @@ def cross_validate(
     for number, seed, fold in track(jobs, "Cross-validating"):
         model = create(systems[number].model, systems[number].overrides, seed=seed, device=device)
         found[number, seed, fold] = iter(_fold_answers(model, documents, [f == fold for f in fold_of], data))
-    runs = [
-        (system.name, [[next(found[number, seed, fold]) for fold in fold_of] for seed in range(seeds)])
-        for number, system in enumerate(systems)
-    ]
-    return [
-        {"system": system.name, "model": system.model, "settings": values, "folds": folds, "runs": seeds}
-        | {"mae_sd": None, "mae_by_run": [result["mae"]]}
-        | result
-        for system, values, result in zip(systems, settings, score_runs(gold, runs, by), strict=True)
-    ]
+    runs = []
+    for number, (system, values) in enumerate(zip(systems, settings, strict=True)):
+        labels = {"system": system.name, "model": system.model, "settings": values, "folds": folds, "runs": seeds}
+        runs.append((labels, [[next(found[number, seed, fold]) for fold in fold_of] for seed in range(seeds)]))
+    title = f"Cross-validation{f' on {source}' if source else ''}: {folds} folds, {seeds} seed{'s' * (seeds > 1)}"
+    return replace(score_systems(title, gold, runs, by), passages=gold_has_passages(gold))

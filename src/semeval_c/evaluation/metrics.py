@@ -1,94 +1,165 @@
-"""A system's result: its measures, their intervals, and its paired differences from other systems."""
+"""The one evaluation driver, and the tidy table of results that it gives.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+`score`, `cross-validate`, `compare` and the RoFT study each describe their work as `Trial`s. `evaluate` measures them,
+and adds confidence intervals and paired significance tests. `Results.table` has a row for each trial and subset, and
+a column for each number. Every table that is shown is a view of it, made by `report/columns.py`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from statistics import fmean, stdev
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.bootstrap import Difference, Ratio, macro_average, share_interval
-from semeval_c.evaluation.ranking import AT_FALSE_ALARMS
-from semeval_c.evaluation.runs import over_runs
-from semeval_c.evaluation.tally import Tally, tally
+from semeval_c.evaluation.ranking import FPR_PERCENTS
+from semeval_c.evaluation.runs import t_test_over_runs
+from semeval_c.evaluation.tally import Tally
+from semeval_c.text.normalize import encodable
 
-Result = dict[str, Any]
-# A system's answer, or only its label, for each gold row.
-Run = Sequence[Answer | int]
-# For some keys of `PAIRED`, the runs of the system to test against.
-Against = Mapping[str, Sequence[Tally]]
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-# Null where there is nothing to count.
-_MEASURES = (
+# One result, as a JSON object or as a flat row of the table. docs/formats.md gives the keys.
+Record = dict[str, Any]
+
+# These are left out, and not null, unless a system's predictions hold what they need.
+_OPTIONAL = ("machine_found", "coverage")
+MEASURES = (
     *("mae", "within_5", "sentence_accuracy", "adjacent_accuracy", "sentence_mae", "word_precision", "word_recall"),
-    *("word_f1", "sentence_author_accuracy", "detection_rate", "false_alarm_rate", *AT_FALSE_ALARMS, "auroc"),
+    *("word_f1", "sentence_author_accuracy", "detection_rate", "false_alarm_rate", *FPR_PERCENTS, "auroc", *_OPTIONAL),
 )
-# Absent unless a system gives what they need.
-_OF_DETAILS = ("machine_found", "coverage")
 _RATES = ("detection_rate", "false_alarm_rate", "detection_rate_at_1")
 _WITH_INTERVAL = ("mae", "sentence_accuracy", "word_f1", "auroc", "machine_found", *_RATES)
-# The key of each paired test, and the measure that it is of.
-PAIRED = {"difference": "mae", **{f"{name}_difference": name for name in ("mae", "auroc", "detection_rate_at_1")}}
 
 
-def as_answers(run: Run) -> list[Answer]:
-    return [answer if isinstance(answer, Answer) else Answer(answer) for answer in run]
+@dataclass(frozen=True)
+class Trial:
+    """One system's runs on one set of texts. `labels` name it in the table, as by `system` and `domain`.
+
+    `references` maps the name of each paired test to another system's runs on the same texts. `NAME_difference` tests
+    the measure NAME, and `difference` tests MAE. `subsets` maps a field, then each of its values, to text indexes.
+    """
+
+    labels: Mapping[str, Any]
+    runs: Sequence[Tally]
+    references: Mapping[str, Sequence[Tally]] = field(default_factory=dict)
+    subsets: Mapping[str, Mapping[str, Sequence[int]]] = field(default_factory=dict)
+
+    def take(self, text_indexes: Sequence[int]) -> Trial:
+        """Return the same trial on a subset of its texts."""
+        references = {test: [run.take(text_indexes) for run in runs] for test, runs in self.references.items()}
+        return Trial(self.labels, [run.take(text_indexes) for run in self.runs], references)
 
 
-def _by_text(run: Tally, name: str) -> tuple[Any, Sequence[str]]:
-    [ratio] = run.parts[name]
-    return run.humans.pseudo_values(ratio) if name == "auroc" else (ratio.values, ratio.groups)
+def _as_plain_mean(run: Tally, measure: str) -> Ratio:
+    [ratio] = run.parts[measure]
+    return run.human_scores.pseudo_values(ratio) if measure == "auroc" and run.human_scores else ratio
 
 
-def _estimate(name: str, runs: Sequence[Tally], reference: Sequence[Tally] = ()) -> Difference | None:
-    """The test over several runs needs a measure that is a mean over texts."""
-    if any(name not in run.parts for run in (*runs, *reference)):
+def _test(measure: str, runs: Sequence[Tally], reference: Sequence[Tally] = ()) -> Difference | None:
+    """Estimate a measure, less the reference's: by the bootstrap for single runs, and else by the t test over runs."""
+    if any(run.value(measure) is None for run in (*runs, *reference)):
         return None
     if len(runs) == 1 and len(reference) <= 1:
-        return macro_average(runs[0].parts[name], reference[0].parts[name] if reference else ())
-    if name not in ("mae", "auroc"):
+        return macro_average(runs[0].parts[measure], reference[0].parts[measure] if reference else ())
+    if measure not in ("mae", "auroc"):  # The t test needs a plain mean over texts.
         return None
-    ours, theirs = ([_by_text(run, name)[0] for run in side] for side in (runs, reference))
-    return over_runs(ours, _by_text(runs[0], name)[1], theirs or None)
+    values: Any = [_as_plain_mean(run, measure).values for run in (*runs, *reference)]
+    return t_test_over_runs(values[: len(runs)], _as_plain_mean(runs[0], measure).groups, values[len(runs) :] or None)
 
 
-def _value(parts: Sequence[Ratio] | None) -> float | None:
-    return fmean(part.value for part in parts) if parts else None
+def _confidence_interval(measure: str, runs: Sequence[Tally], value: float | None) -> tuple[float, float] | None:
+    """Return Wilson's interval for a share that may be 0 or 1, and otherwise that of `_test`."""
+    if value is not None and len(runs) == 1 and (measure == "machine_found" or (measure in _RATES and value in (0, 1))):
+        n_texts = sum(len(part.counted.groups) for part in runs[0].parts[measure])
+        return share_interval(round(value * n_texts), n_texts)
+    tested = _test(measure, runs)
+    return tested.interval if tested else None
 
 
-def _interval(name: str, runs: Sequence[Tally], value: float | None) -> tuple[float, float] | None:
-    if value is not None and len(runs) == 1 and (name == "machine_found" or (name in _RATES and value in (0, 1))):
-        texts = sum(len(part.counted.groups) for part in runs[0].parts[name])
-        return share_interval(round(value * texts), texts)
-    return estimate.interval if (estimate := _estimate(name, runs)) else None
-
-
-def summary(runs: Sequence[Tally], against: Against, names: Sequence[str] = ()) -> Result:
-    """Every measure, or those named. With several runs each is their mean, and `NAME_sd` their standard deviation."""
-    result: Result = {} if names else {"n": runs[0].n}
-    if len(runs) > 1:
-        result |= {"runs": len(runs), "mae_by_run": [_value(run.parts["mae"]) for run in runs]}
-    for name in names or (*_MEASURES, *(name for name in _OF_DETAILS if name in runs[0].parts)):
-        values = [value for run in runs if (value := _value(run.parts.get(name))) is not None]
-        result[name] = fmean(values) if len(values) == len(runs) else None
+def _measure(trial: Trial, measures: Sequence[str], with_interval: Collection[str]) -> Record:
+    """Measure one trial and its subsets. With several runs a measure is their mean, and `NAME_sd` their spread."""
+    runs = trial.runs
+    record: Record = {"n": runs[0].n}
+    if len(runs) > 1 or "runs" in trial.labels:  # Cross-validation gives these keys for a single seed too.
+        record |= {"runs": len(runs), "mae_by_run": [run.value("mae") for run in runs], "mae_sd": None}
+    for measure in measures:
+        by_run: list[Any] = [run.value(measure) for run in runs]
+        if measure in _OPTIONAL and by_run[0] is None:
+            continue
+        record[measure] = None if None in by_run else fmean(by_run)
         if len(runs) > 1:
-            result[f"{name}_sd"] = stdev(values) if len(values) == len(runs) else None
-        if name in _WITH_INTERVAL:
-            result[f"{name}_interval"] = _interval(name, runs, result[name])
-    if "coverage" in result:
-        result["interval_calibrated"] = runs[0].interval_calibrated
-    tests = {key: _estimate(PAIRED[key], runs, reference) for key, reference in against.items()}
-    return result | {key: asdict(test) for key, test in tests.items() if test}
+            record[f"{measure}_sd"] = None if None in by_run else stdev(by_run)
+        if measure in with_interval:
+            record[f"{measure}_interval"] = _confidence_interval(measure, runs, record[measure])
+    if "coverage" in record:
+        record["interval_calibrated"] = runs[0].interval_calibrated
+    for test, reference in trial.references.items():
+        if tested := _test("mae" if test == "difference" else test.removesuffix("_difference"), runs, reference):
+            record[test] = asdict(tested)
+    for name, subsets in trial.subsets.items():
+        measured = {value: _measure(trial.take(indexes), measures, with_interval) for value, indexes in subsets.items()}
+        record.setdefault("by_field", {})[name] = measured
+    return record
 
 
-def by_subset(runs: Sequence[Tally], against: Against, subsets: Mapping[str, Sequence[int]]) -> dict[str, Result]:
-    def on(numbers: Sequence[int]) -> Result:
-        theirs = {key: [run.take(numbers) for run in reference] for key, reference in against.items()}
-        return summary([run.take(numbers) for run in runs], theirs)
+def flatten(record: Mapping[str, Any]) -> Record:
+    """Turn a JSON object into a row: intervals and paired tests become columns, and other collections are dropped."""
+    row: Record = {}
+    for key, value in record.items():
+        if key.endswith("interval"):
+            row[f"{key}_low"], row[f"{key}_high"] = value or (None, None)
+        elif key.endswith("difference"):
+            row |= {f"{key}_{statistic}": number for statistic, number in flatten(value).items()}
+        elif not isinstance(value, dict | list | tuple):
+            row[key] = encodable(value) if isinstance(value, str) else value  # pandas refuses a lone surrogate.
+    return row
 
-    return {value: on(numbers) for value, numbers in subsets.items()}
+
+@dataclass(frozen=True)
+class Results:
+    """What `evaluate` gives: each trial's labels, and its numbers, with subsets under `by_field[field][value]`."""
+
+    trials: Sequence[tuple[Mapping[str, Any], Record]]
+
+    def as_json(self) -> list[Record]:
+        return [{**labels, **numbers} for labels, numbers in self.trials]
+
+    @cached_property
+    def table(self) -> DataFrame:
+        """The tidy table: a row for each trial, and one for each of its subsets.
+
+        The columns are the trial's labels; `field` and `value`, which name the subset and are null for a whole trial;
+        and the numbers, such as `mae`, `mae_interval_low` and `difference_p_value`.
+        """
+        import pandas  # Only here, because it takes longer to import than `score --json` takes to run.
+
+        rows = []
+        for labels, numbers in self.trials:
+            rows.append(flatten({**labels, "field": None, "value": None, **numbers}))
+            for name, subsets in numbers.get("by_field", {}).items():
+                rows += [flatten({**labels, "field": name, "value": value, **part}) for value, part in subsets.items()]
+        return pandas.DataFrame(rows)
 
 
-def measure(gold: Sequence[Gold], run: Run, reference: Run | None = None) -> Result:
-    """One run's result, with the paired difference in MAE from `reference` if it is given."""
-    against = {} if reference is None else {"difference": [tally(gold, as_answers(reference))]}
-    return summary([tally(gold, as_answers(run))], against)
+def evaluate(
+    trials: Iterable[Trial], measures: Sequence[str] = MEASURES, with_interval: Collection[str] = _WITH_INTERVAL
+) -> Results:
+    """Measure each trial, on all its texts and on each of its subsets."""
+    return Results([(trial.labels, _measure(trial, measures, with_interval)) for trial in trials])
+
+
+def select(table: DataFrame, **wanted: Any) -> DataFrame:
+    """Return the rows in which each named column has the given value, or one from the given list. None is null."""
+    for column, values in wanted.items():
+        listed = values if isinstance(values, list) else [values]
+        table = table[table[column].isin(listed) | (table[column].isna() & (None in listed))]
+    return table.copy()
+
+
+def rows_of(table: DataFrame) -> list[Record]:
+    """Return a table's rows as dicts of Python values, with None for null."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")

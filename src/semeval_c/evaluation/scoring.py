@@ -6,9 +6,6 @@ from pathlib import Path
 from semeval_c.errors import DataError
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.check import align, out_of_range, read_predictions
-from semeval_c.evaluation.metrics import PAIRED, Result, Run, as_answers, by_subset, summary
-from semeval_c.evaluation.subsets import subsets
-from semeval_c.evaluation.tally import tally
 from semeval_c.files.jsonl import Row, read_rows, source_name
 from semeval_c.files.labels import word_labelled
 from semeval_c.progress import log
@@ -53,28 +50,3 @@ def read_answers(path: Path, gold: Sequence[Gold], against: str) -> list[Answer]
 
 def read_labels(path: Path, gold: Sequence[Gold], gold_path: Path) -> list[int]:
     return [answer.label for answer in read_answers(path, gold, source_name(gold_path))]
-
-
-def score_runs(
-    gold: Sequence[Gold], systems: Sequence[tuple[str, Sequence[Run]]], by: Sequence[str] = ()
-) -> list[Result]:
-    """Each system's measures over its runs, with every one after the first tested against the first.
-
-    `by` holds the last field's subsets, and with several fields `by_field` holds those of each.
-    """
-    fields = {field: subsets(gold, field) for field in by}
-    tallies = [[tally(gold, as_answers(run)) for run in runs] for _, runs in systems]
-    results: list[Result] = []
-    for (name, _), runs in zip(systems, tallies, strict=True):
-        against = {key: tallies[0] for key in PAIRED if results and key != "mae_difference"}
-        parts = {field: by_subset(runs, against, some) for field, some in fields.items()}
-        result = {"system": name, **summary(runs, against)}
-        results.append(result | ({"by": parts[by[-1]]} if by else {}) | ({"by_field": parts} if len(parts) > 1 else {}))
-    return results
-
-
-def asks_for_passages(gold: Sequence[Gold], systems: Sequence[tuple[str, Sequence[Sequence[Answer]]]] = ()) -> bool:
-    """Whether MAE leaves something out: a text is all human or turns back to a human, or a system says more."""
-    documents = [row.document for row in gold if row.document]
-    detailed = any((run[0].spans, run[0].p_all_human) != (None, None) for _, runs in systems for run in runs)
-    return len(documents) == len(gold) and (detailed or any(d.all_human or not d.one_boundary for d in documents))

@@ -1,80 +1,107 @@
-"""Every measure of one run, as a ratio of sums over its texts. Any subset or mean over files is read from these."""
+"""The evaluation measures, each written as a ratio of sums over texts.
+
+`score_text` gives one text's numerator and denominator for every measure, and a `Tally` holds them for all the texts
+of one run. Any subset, mean over domains or bootstrap sample is then only a sum, so no text is scored twice.
+`evaluate` turns tallies into the results table.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from statistics import fmean
 
 import numpy as np
 
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.bootstrap import Array, Ratio
-from semeval_c.evaluation.ranking import Humans
+from semeval_c.evaluation.bootstrap import Ratio
+from semeval_c.evaluation.ranking import HumanScores
 from semeval_c.text.document import Document
 
+# The tolerance of the measure `within_5`, in words.
 NEAR_WORDS = 5
+# For each measure, what one text adds to its numerator and to its denominator.
+Terms = dict[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Each measure that has something to count. It is the mean of its parts, of which a file has one."""
+    """One run's measures on `n` texts.
+
+    A measure is the mean of its `parts`. It has one part, unless it is a macro average, which has one for each domain.
+    """
 
     n: int
     parts: Mapping[str, Sequence[Ratio]]
-    humans: Humans
+    human_scores: HumanScores | None = None
     interval_calibrated: bool | None = None
 
-    def take(self, numbers: Sequence[int]) -> "Tally":
-        """A subset keeps the whole file's human texts: it may hold none itself."""
-        ratios = {name: ratio.take(numbers) for name, (ratio,) in self.parts.items()}
-        return replace(self, n=len(numbers), parts=_countable(ratios))
+    def take(self, text_indexes: Sequence[int]) -> "Tally":
+        """Return the tally of a subset. Its detection measures still rank against every all-human text."""
+        parts = {measure: [ratio.take(text_indexes)] for measure, (ratio,) in self.parts.items()}
+        return replace(self, n=len(text_indexes), parts=parts)
+
+    def value(self, measure: str) -> float | None:
+        """Return a measure's value, or None if it has nothing to count or some text lacks what it needs."""
+        parts = self.parts.get(measure, ())
+        # With no machine word to find, F1 would be 0 or undefined.
+        needed = self.parts.get("word_recall", parts) if measure == "word_f1" else parts
+        if parts and all(part.is_defined for part in needed):
+            return fmean(part.value for part in parts)
+        return None
 
 
-def _countable(ratios: Mapping[str, Ratio]) -> dict[str, list[Ratio]]:
-    # With no machine word to find, F1 would be 0 or undefined.
-    return {name: [r] for name, r in ratios.items() if (ratios["word_recall"] if name == "word_f1" else r).counts}
-
-
-def _text_counts(document: Document, label: int, answer: Answer) -> list[int]:
-    """A label outside the text counts as its nearer end. A sentence is a machine's if most of its words are."""
-    words = np.zeros((2, document.n_words), int)
-    for side, spans in zip(words, (document.spans, answer.passages(document.n_words)), strict=True):
+def _score_against_document(document: Document, gold_label: int, answer: Answer) -> Terms:
+    """Score the measures of sentences, machine spans and detection, which need the text itself."""
+    is_machine = np.zeros((2, document.n_words), int)  # Row 0 is the gold, and row 1 the prediction.
+    for word_flags, spans in zip(is_machine, (document.spans, answer.passages(document.n_words)), strict=True):
         for start, end in spans:
-            side[start:end] = 1
+            word_flags[start:end] = 1
+    gold_words, predicted_words = is_machine.sum(axis=1)
+    true_positives = is_machine[0] @ is_machine[1]
+    # A sentence is machine-written if most of its words are.
     starts = document.sentence_starts
-    true, marked = 2 * np.add.reduceat(words, starts, axis=1) > np.diff([*starts, document.n_words])
-    error = document.word_to_sentence(max(answer.label, 0)) - document.word_to_sentence(max(label, 0))
-    found = answer.finds_machine(document.n_words)
-    return [abs(error), words[0] @ words[1], *words.sum(axis=1), (true == marked).sum(), len(starts), found]
-
-
-def _of_texts(counts: Array) -> dict[str, tuple[Any, Any]]:
-    """`adjacent_accuracy` is the share exactly one sentence off, as in the TueSents paper."""
-    errors, hits, true, marked, right, sentences, found = counts.T
+    sentence_is_machine = 2 * np.add.reduceat(is_machine, starts, axis=1) > np.diff([*starts, document.n_words])
+    # A label outside the text counts as its nearer end.
+    error = abs(document.word_to_sentence(max(answer.label, 0)) - document.word_to_sentence(max(gold_label, 0)))
+    flagged = answer.finds_machine(document.n_words)
     return {
-        "sentence_accuracy": (errors == 0, 1),
-        "adjacent_accuracy": (errors == 1, 1),
-        "sentence_mae": (errors, 1),
-        "word_precision": (hits, marked),
-        "word_recall": (hits, true),
-        "word_f1": (2 * hits, marked + true),
-        "sentence_author_accuracy": (right, sentences),
-        "detection_rate": (found * (true > 0), true > 0),
-        "false_alarm_rate": (found * (true == 0), true == 0),
+        "sentence_accuracy": (error == 0, 1),
+        "adjacent_accuracy": (error == 1, 1),  # Exactly one sentence off, as in the TueSents paper.
+        "sentence_mae": (error, 1),
+        "word_precision": (true_positives, predicted_words),
+        "word_recall": (true_positives, gold_words),
+        "word_f1": (2 * true_positives, predicted_words + gold_words),
+        "sentence_author_accuracy": (np.equal(*sentence_is_machine).sum(), len(starts)),
+        "detection_rate": (flagged, gold_words > 0),
+        "false_alarm_rate": (flagged, gold_words == 0),
     }
 
 
-def tally(gold: Sequence[Gold], answers: Sequence[Answer], humans: Humans | None = None) -> Tally:
-    """`humans` are by default the all-human texts among these. Most measures need every row's text."""
-    pairs, groups = list(zip(gold, answers, strict=True)), [row.group for row in gold]
-    errors = np.array([abs(row.label - answer.label) for row, answer in pairs])
-    sums: dict[str, tuple[Any, Any]] = {"mae": (errors, 1), "within_5": (errors <= NEAR_WORDS, 1)}
-    humans, ranked = humans or Humans(gold, answers), {}
-    if all(row.document for row in gold):
-        sums |= _of_texts(np.array([_text_counts(row.document, row.label, a) for row, a in pairs if row.document]))
-        ranked = humans.measures([answer.p_all_human for answer in answers], groups, sums["detection_rate"][1])
-    if all(answer.machine_found is not None for answer in answers):
-        sums["machine_found"] = [answer.machine_found for answer in answers], 1
-    if all(answer.interval for answer in answers):
-        sums["coverage"] = [a.interval[0] <= row.label <= a.interval[1] for row, a in pairs if a.interval], 1
-    ratios = {name: Ratio(values, groups, weights) for name, (values, weights) in sums.items()}
-    return Tally(len(gold), _countable(ratios | ranked), humans, answers[0].interval_calibrated)
+def score_text(gold: Gold, answer: Answer) -> Terms:
+    """Score one prediction on every measure for which it and its gold row hold enough."""
+    error = abs(gold.label - answer.label)
+    terms: Terms = {"mae": (error, 1), "within_5": (error <= NEAR_WORDS, 1)}
+    if gold.document:
+        terms |= _score_against_document(gold.document, gold.label, answer)
+    if answer.machine_found is not None:
+        terms["machine_found"] = (answer.machine_found, 1)
+    if answer.interval:
+        terms["coverage"] = (answer.interval[0] <= gold.label <= answer.interval[1], 1)
+    if answer.seconds:
+        terms["texts_per_second"] = (1, answer.seconds)
+    return terms
+
+
+def tally(gold: Sequence[Gold], answers: Sequence[Answer | None]) -> Tally:
+    """Score one run. An answer is None where the system made no prediction for that text."""
+    scored = [score_text(row, answer) if answer else {} for row, answer in zip(gold, answers, strict=True)]
+    groups = [row.group for row in gold]
+    ratios = {}
+    for measure in set().union(*scored):
+        values, weights = np.array([terms.get(measure, (np.nan, 0)) for terms in scored], float).T
+        ratios[measure] = Ratio(values, groups, weights)
+    human_scores = HumanScores(gold, answers)
+    if all(row.document for row in gold) and "detection_rate" in ratios:
+        p_all_human = [answer.p_all_human if answer else None for answer in answers]
+        ratios |= human_scores.measures(replace(ratios["detection_rate"], values=np.array(p_all_human, float)))
+    calibrated = next((answer.interval_calibrated for answer in answers if answer), None)
+    return Tally(len(gold), {measure: [ratio] for measure, ratio in ratios.items()}, human_scores, calibrated)

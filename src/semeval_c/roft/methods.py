@@ -129,7 +129,7 @@ class Method:
         if self.family == "ours":
             counts = [1 + int(by_nearest_start(p.document, p.probabilities)[1:].argmax()) for p in predictions]
         else:
-            counts = [human_sentences(p.document.with_label(p.label)) for p in predictions]
+            counts = [human_sentences(p.document.with_label(p.boundary)) for p in predictions]
         return np.clip(counts, 1, SENTENCES) - 1
 
 

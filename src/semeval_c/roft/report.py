@@ -1,197 +1,177 @@
-"""The report of the RoFT study. Table and figure numbers are the paper's."""
+"""The report of the RoFT study: views of its results table, and three figures.
+
+Tables and figures are numbered as in the paper of Cutler, Dugan, Havaldar and Stein.
+"""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
+from pandas import DataFrame
 from sklearn.decomposition import PCA
 
 from semeval_c.evaluation.bootstrap import SIGNATURE
-from semeval_c.evaluation.report.columns import Cell, Result, difference, estimate, figure, p_value, tabulate
+from semeval_c.evaluation.metrics import Record, evaluate, select
+from semeval_c.evaluation.report.columns import SENTENCE_MAE, Column, difference, p_value, tabulate
 from semeval_c.evaluation.report.figures import panel
-from semeval_c.evaluation.report.pages import Figure, Panel, Report, report_files
-from semeval_c.evaluation.report.tables import MISSING, Table, percent
+from semeval_c.evaluation.report.pages import Figure, Report, report_files
+from semeval_c.evaluation.report.tables import Table, percent
 from semeval_c.files.roft import SENTENCES
 from semeval_c.roft.methods import PAPER_CLASSIFIERS, SEED
 from semeval_c.roft.study import LEAST_TRAINING, PLAYERS, PROTOCOLS, TARGETS, Study
 from semeval_c.roft.tuning import CLASSIFIERS, MOST_COMPARED_ROWS, SEARCH
 
 _TOO_SMALL = "too small"
-_TARGETS = {"true": "true boundary", "human": "mean human guess"}
+_TARGET_NAMES = {"true": "true boundary", "human": "mean human guess"}
+# The published file has about 27,500 rows.
 _PUBLISHED_ROWS = range(27_000, 28_000)
+# A scatter plot of fewer passages would show no pattern over ten classes.
 _LEAST_PLOTTED = 50
 
-_OVERALL, _SUBSETS = "The {target}, on the {protocol}", "Table {number}: subsets, {target}, {protocol}"
-_FIGURES = (
+_OVERALL_TITLES = {(t, p): f"The {_TARGET_NAMES[t]}, on the {p}" for t, p in product(TARGETS, PROTOCOLS)}
+_SUBSET_TITLES = {(t, p): f"Table {3 + TARGETS.index(t)}: subsets, {_TARGET_NAMES[t]}, {p}" for t, p in _OVERALL_TITLES}
+_TITLES = {
+    "paired": "Our best against each other method",
+    "data": "Table 2: the data",
+    "left out": "Tables 3 and 4: one domain left out",
+    "search": "Table 5: the search",
+    "classifiers": "Tables 6 to 8: classifiers",
+}
+_FIGURE_TITLES = (
     "Figure 1: the humans' guesses",
     "Figure 2: guesses against the truth",
     "Figure 3: PCA of the sentences' log perplexities",
 )
-_TABLES = [
-    "results",
-    "Our best against each other method",
-    "Table 2: the data",
-    "Tables 3 and 4: one domain left out",
-    "Table 5: the search",
-    "Tables 6 to 8: classifiers",
-    *(
-        title.format(number=number, target=target, protocol=protocol)
-        for title in (_OVERALL, _SUBSETS)
-        for number, target in enumerate(_TARGETS.values(), start=3)
-        for protocol in PROTOCOLS
-    ),
+# All that the report may write, which is checked before any work.
+FILES = report_files([*_OVERALL_TITLES.values(), *_SUBSET_TITLES.values(), *_TITLES.values()], _FIGURE_TITLES)
+
+_OVERALL_COLUMNS = [
+    Column("passages", "n", ",.0f"),
+    Column("exact", "accuracy", ".1%", max, if_missing=_TOO_SMALL).with_interval,
+    Column("within one", "within_one", ".0%", max).with_interval,
+    SENTENCE_MAE.with_interval,
+    Column("training accuracy", "training_accuracy", ".0%"),
 ]
-FILES = report_files(_TABLES, _FIGURES)
-
-Results = Mapping[tuple[str, ...], Result]
+_ACCURACY = Column("exact", "accuracy", ".0%", if_missing=_TOO_SMALL)
 
 
-def _accuracy(spec: str) -> Cell:
-    return lambda result: estimate("accuracy", spec)(result) if result["n"] else _TOO_SMALL
+def _overall_table(results: DataFrame, target: str, protocol: str) -> Table:
+    results = select(results, target=target, protocol=protocol, subset="all")
+    title = _OVERALL_TITLES[target, protocol]
+    return tabulate(title, results, {"method": "method", "family": "from"}, _OVERALL_COLUMNS, f"{SIGNATURE}.")
 
 
-def _overall(study: Study, results: Results, target: str, protocol: str) -> Table:
-    rows = [
-        ([name, study.named[name].family if name in study.named else "paper"], result)
-        for name in (PLAYERS, *study.named)
-        if (result := results.get((name, target, "all", protocol, "all")))
-    ]
-    cells = {
-        "passages": figure("n", ","),
-        "exact": _accuracy(".1%"),
-        "within one": estimate("within_one", ".0%"),
-        "sentence MAE": estimate("sentence_mae", ".2f"),
-        "training accuracy": figure("training_accuracy", ".0%"),
-    }
-    title = _OVERALL.format(target=_TARGETS[target], protocol=protocol)
-    return tabulate(title, ["method", "from"], cells, rows, f"{SIGNATURE}.", full=True)
+def _paired_tables(study: Study, results: DataFrame) -> Iterator[Table]:
+    """Yield the tests of our most accurate method against every other, if the study has any of ours."""
+    ours = select(results, family="ours", target="true", protocol="folds", subset="all")
+    if len(ours):
+        best = ours["method"][ours["accuracy"].astype(float).fillna(0).idxmax()]
+        others = [PLAYERS, *(method.name for method in study.methods if method.family != "ours")]
+        tests = evaluate([study.paired(best, other) for other in others], measures=[]).table
+        shown = [difference(f"{best} minus it", "accuracy_difference", ".1%"), p_value("p", "accuracy_difference")]
+        note = "Exact accuracy on the true boundary, over the folds. Against the humans, on the passages they guessed."
+        yield tabulate(_TITLES["paired"], tests, ["method"], shown, note)
 
 
-def _paired(study: Study, results: Results) -> Table:
-    ours = [method.name for method in study.methods if method.family == "ours"]
-    best = max(ours, key=lambda name: results[name, "true", "all", "folds", "all"]["accuracy"] or 0, default="")
-    others = [PLAYERS, *(method.name for method in study.methods if method.family != "ours")] if best else []
-    rows = [([other], {"test": test}) for other in others if (test := study.paired(best, other))]
-    cells = {f"{best} minus it": difference("test", "+.1%"), "p": p_value("test")}
-    note = "Exact accuracy on the true boundary, over the folds. Against the humans, on the passages that they guessed."
-    return tabulate("Our best against each other method", ["method"], cells, rows, note)
-
-
-def _data(study: Study) -> Table:
+def _data_table(study: Study) -> Table:
+    masks = {name.removeprefix("domain="): mask for name, mask in study.subsets.items() if name.startswith("domain=")}
     rows = []
-    for subset, mask in {**study.subsets, "all": np.ones(len(study.passages), bool)}.items():
-        if subset == "all" or subset.startswith("domain="):
-            passages = [study.passages[number] for number in np.flatnonzero(mask)]
-            generators = ", ".join(sorted({passage.document.fields["generator"] for passage in passages}))
-            guesses = [len(passage.guesses) for passage in passages]
-            counts = len(guesses), np.count_nonzero(guesses), sum(guesses)
-            rows.append([subset.removeprefix("domain="), generators, *(f"{count:,}" for count in counts)])
-    return Table("Table 2: the data", ["domain", "generators", "passages", "guessed", "guesses"], rows, names=2)
+    for domain, mask in [*masks.items(), ("all", np.ones(len(study.passages), bool))]:
+        passages = [study.passages[number] for number in np.flatnonzero(mask)]
+        generators = ", ".join(sorted({passage.document.fields["generator"] for passage in passages}))
+        guesses = [len(passage.guesses) for passage in passages]
+        rows.append([domain, generators, f"{len(guesses):,}", f"{np.count_nonzero(guesses):,}", f"{sum(guesses):,}"])
+    return Table(_TITLES["data"], ["domain", "generators", "passages", "guessed", "guesses"], rows, names=2)
 
 
-def _subsets(study: Study, results: Results, target: str, protocol: str) -> Table:
-    def cell(name: str, subset: str, trained_on: str = "all") -> str:
-        result = results.get((name, target, subset, protocol, trained_on))
-        if result is None or not result["n"]:
-            return _TOO_SMALL if result else MISSING
-        fitted = result["training_accuracy"] if subset == "all" or trained_on == "subset" else None
-        return percent(result["accuracy"], 0) + ("" if fitted is None else f" ({fitted:.0%})")
+def _training_accuracy(row: Record) -> str:
+    """Return what follows a cell's accuracy, where the method was trained on just the passages of that line."""
+    applies = row["subset"] == "all" or row["trained_on"] == "subset"
+    return f" ({row['training_accuracy']:.0%})" if applies and row["training_accuracy"] is not None else ""
 
-    ours = [method.name for method in study.methods if method.family == "ours"]
-    columns = [(name, name, "all") for name in [PLAYERS] * (target == "true") + ["random", "majority", "perplexity"]]
-    for name in PAPER_CLASSIFIERS:
-        columns += [(f"{name}, all", name, "all"), (f"{name}, subset", name, "subset")]
-    columns += [(name, name, "all") for name in ours]
-    rows = [
-        [subset, f"{size:,}", *(cell(name, subset, trained_on) for _, name, trained_on in columns)]
-        for subset in (*study.subsets, "all")
-        if (size := results["random", target, subset, protocol, "all"]["n"])
-    ]
+
+def _subset_table(results: DataFrame, target: str, protocol: str) -> Table:
+    """Give each subset a line, and each method a column. The paper's classifiers have two: OOD and ID."""
+    results = select(results, target=target, protocol=protocol, family=["paper", "ours"], trained_on=["all", "subset"])
+    is_classifier = results["method"].isin(PAPER_CLASSIFIERS)
+    results["method"] += (", " + results["trained_on"]).where(is_classifier, "")
+    results["passages"] = results.groupby("subset")["n"].transform("max")
+    results = results[(results["passages"] > 0) & (is_classifier | (results["trained_on"] == "all"))]
+    results = results.sort_values("subset", key=lambda subsets: subsets == "all", kind="stable")  # The total is last.
+    results["passages"] = results["passages"].map("{:,}".format)
     note = (
         'Exact accuracy (training accuracy). "all" is the paper\'s "OOD": trained on everything, the subset included. '
         f'"subset" is its "ID". "{_TOO_SMALL}" is under {LEAST_TRAINING} passages to train on, or none to test.'
     )
-    title = _SUBSETS.format(number=3 + TARGETS.index(target), target=_TARGETS[target], protocol=protocol)
-    return Table(title, ["subset", "passages", *(heading for heading, _, _ in columns)], rows, note)
+    shown = [replace(_ACCURACY, mark=_training_accuracy)]
+    return tabulate(_SUBSET_TITLES[target, protocol], results, ["subset", "passages"], shown, note, across="method")
 
 
-def _left_out(results: Results) -> Table:
-    rows = []
-    for (name, target, subset, protocol, trained_on), result in results.items():
-        if (trained_on, protocol) == ("other domains", "folds"):
-            shown = map(_accuracy(".0%"), [results[name, target, subset, protocol, "all"], result])
-            rows.append([_TARGETS[target], subset.removeprefix("domain="), name, *shown])
-    columns = ["target", "domain", "method", "trained on all", "trained on the other domains"]
+def _left_out_table(results: DataFrame) -> Table:
+    """Set each domain's accuracy beside that of the same method trained without the domain."""
+    left_out = select(results, trained_on="other domains")
+    results = select(results, protocol="folds", method=[*left_out["method"]], subset=[*left_out["subset"]])
+    headings = {"all": "trained on all", "other domains": "trained on the other domains"}
+    results = select(results, trained_on=[*headings]).replace({"target": _TARGET_NAMES, "trained_on": headings})
+    results["domain"] = results["subset"].str.removeprefix("domain=")
+    results = results.sort_values(["target", "domain"], kind="stable")
+    names = ["target", "domain", "method"]
     note = "Exact accuracy on every passage of the domain."
-    return Table("Tables 3 and 4: one domain left out", columns, sorted(rows, key=lambda row: row[:2]), note, names=3)
+    return tabulate(_TITLES["left out"], results, names, [_ACCURACY.with_interval], note, across="trained_on")
 
 
-def _tuning(study: Study) -> list[Table]:
-    searched = [
-        [
-            _TARGETS[target],
-            name,
-            "; ".join(", ".join(map(str, values)) for values in SEARCH[name]),
-            f"{best['c']}; {best['penalty']}",
-            percent(best["accuracy"]),
-        ]
-        for (target, name), (best, *_) in study.searches.items()
-    ]
-    compared = study.classifier_comparison
-    return [
-        Table(
-            "Table 5: the search",
-            ["target", "method", "C; penalty", "best", "validation accuracy"],
-            searched,
-            "The split's test figures use these. The folds test every passage, so they keep the paper's values.",
-            names=3,
-        ),
-        Table(
-            "Tables 6 to 8: classifiers",
-            ["classifier", *(f"features of {name}" for name in compared)],
-            [[name, *(percent(scores[name]) for scores in compared.values())] for name in CLASSIFIERS if compared],
-            f"Validation accuracy on the true boundary, trained on at most {MOST_COMPARED_ROWS:,} passages. "
-            "A randomised search over four families stands in for AutoML.",
-        ),
-    ]
+def _tuning_tables(study: Study) -> Iterator[Table]:
+    """Yield the hyperparameter search, and the comparison of classifiers."""
+    rows = []
+    for (target, name), (best, *_) in study.searches.items():
+        grid = "; ".join(", ".join(map(str, values)) for values in SEARCH[name])
+        rows.append([_TARGET_NAMES[target], name, grid, f"{best['c']}; {best['penalty']}", percent(best["accuracy"])])
+    note = "The split's test figures use these. The folds test every passage, so they keep the paper's values."
+    yield Table(_TITLES["search"], ["target", "method", "C; penalty", "best", "validation accuracy"], rows, note, 3)
+    accuracies = study.classifier_comparison
+    rows = [[name, *(percent(scores[name]) for scores in accuracies.values())] for name in CLASSIFIERS if accuracies]
+    note = f"Validation accuracy on the true boundary, trained on at most {MOST_COMPARED_ROWS:,} passages. "
+    note += "A randomised search over four families stands in for AutoML."
+    yield Table(_TITLES["classifiers"], ["classifier", *(f"features of {m}" for m in accuracies)], rows, note)
 
 
 def _figures(study: Study) -> list[Figure]:
+    """Draw the players' guesses, alone and against the truth, and the principal components of the perplexities."""
     true, human = (study.indexes[target] for target in TARGETS)
-    guessed, indexes = human >= 0, range(SENTENCES)
-    first: list[Panel] = []
-    second: list[Panel] = []
-    third: list[Panel] = []
+    guessed = human >= 0
+    histogram, box_plot = Figure(_FIGURE_TITLES[0]), Figure(_FIGURE_TITLES[1])
+    scatter = Figure(_FIGURE_TITLES[2], f"Under {study.settings.language_model}.")
     if guessed.any():
-        with panel(first, "Mean guess of each passage", "last human sentence, as guessed", "passages") as axes:
-            axes.bar(indexes, np.bincount(human[guessed], minlength=SENTENCES))
-            axes.set_xticks(indexes)
-        with panel(second, "Mean guess by true boundary", "true last human sentence", "mean guess") as axes:
-            axes.boxplot([human[guessed & (true == index)] for index in indexes], positions=indexes)
+        with panel(
+            histogram.panels, "Mean guess of each passage", "last human sentence, as guessed", "passages"
+        ) as axes:
+            axes.bar(range(SENTENCES), np.bincount(human[guessed], minlength=SENTENCES))
+            axes.set_xticks(range(SENTENCES))
+        with panel(box_plot.panels, "Mean guess by true boundary", "true last human sentence", "mean guess") as axes:
+            axes.boxplot([human[guessed & (true == index)] for index in range(SENTENCES)], positions=range(SENTENCES))
     # The paper plots greedy GPT-2 XL on news. The lowest top-p with enough passages is the nearest here.
     sizes = Counter(document.fields["top_p"] for document in study.documents)
-    enough = [p for p in sorted(sizes) if sizes[p] >= _LEAST_PLOTTED and f"top_p={p}" in study.subsets]
-    chosen = {"all passages": true >= 0} | {f"top-p {p}": study.subsets[f"top_p={p}"] for p in enough[:1]}
-    for title, mask in chosen.items():
-        with panel(third, title, "first component", "second component") as axes:
+    top_ps = [p for p in sorted(sizes) if sizes[p] >= _LEAST_PLOTTED and f"top_p={p}" in study.subsets]
+    masks = {"all passages": true >= 0} | {f"top-p {p}": study.subsets[f"top_p={p}"] for p in top_ps[:1]}
+    for title, mask in masks.items():
+        with panel(scatter.panels, title, "first component", "second component") as axes:
             x, y = PCA(2, random_state=SEED).fit_transform(study.log_perplexities()[mask]).T
             points = axes.scatter(x, y, c=true[mask], s=12, vmin=0, vmax=SENTENCES - 1, linewidths=0)
             axes.figure.colorbar(points, label="true last human sentence")
-    figures = map(Figure, _FIGURES, (first, second, third), ("", "", f"Under {study.settings.language_model}."))
-    return list(figures)
+    return [histogram, box_plot, scatter]
 
 
-def roft_report(study: Study, file_name: str) -> Report:
-    keys = ("method", "target", "subset", "protocol", "trained_on")
-    results = {tuple(row[key] for key in keys): row for row in study.results}
+def _paragraphs(study: Study, file_name: str) -> list[str]:
+    """Say which data, protocols and models the results come from."""
     file, settings = study.file, study.settings
-    size = (
-        "That is the size of the published file."
-        if file.rows in _PUBLISHED_ROWS
-        else "This is not the published file of about 27,500 rows, so the figures are not comparable with the paper's."
-    )
+    size = "This is not the published file of about 27,500 rows, so the figures are not comparable with the paper's."
+    if file.rows in _PUBLISHED_ROWS:
+        size = "That is the size of the published file."
     times = "once" if study.repeats == 1 else f"in each of {study.repeats} draws"
-    paragraphs = [
+    shuffled = " The labels are SHUFFLED, so no method should beat the majority." if settings.shuffle else ""
+    return [
         f"Every figure comes from {file_name}: {file.rows:,} rows, {len(file.passages):,} distinct passages of ten "
         f"sentences, and {file.short_rows:,} rows dropped as shorter. {size}",
         f"The task is to name the last human sentence, 0 to 9. The split is 80/10/10 by prompt with seed {SEED}, and "
@@ -199,14 +179,18 @@ def roft_report(study: Study, file_name: str) -> Report:
         f"{times}. Table and figure numbers are those of Cutler, Dugan, Havaldar and Stein.",
         f"Language models: {settings.language_model} and {settings.second_language_model}. "
         f"RoBERTa: {settings.roberta}. SRoBERTa: {settings.sroberta}. Generated passages: {len(study.generated)}."
-        + " The labels are SHUFFLED, so no method should beat the majority."
-        * settings.shuffle,
+        f"{shuffled}",
     ]
-    settings_and_targets = [(target, protocol) for target in TARGETS for protocol in PROTOCOLS]
-    overall = [_overall(study, results, *pair) for pair in settings_and_targets]
-    tables = [overall[0], _paired(study, results), *overall[1:], _data(study)]
-    tables += [*(_subsets(study, results, *pair) for pair in settings_and_targets), _left_out(results)]
-    tables += _tuning(study)
+
+
+def roft_report(study: Study, file_name: str) -> Report:
+    """Run the study, and lay out its results."""
+    families = {PLAYERS: "paper"} | {method.name: method.family for method in study.methods}
+    results = study.results.table.assign(family=lambda table: table["method"].map(families))
+    headline, *other_overall = [_overall_table(results, *cell) for cell in _OVERALL_TITLES]
+    tables = [headline, *_paired_tables(study, results), *other_overall, _data_table(study)]
+    tables += [_subset_table(results, *cell) for cell in _OVERALL_TITLES]
+    tables += [_left_out_table(results), *_tuning_tables(study)]
     # A cell with too few passages is in the tables as such; it has no accuracy to list.
-    measured = [row for row in study.results if row["n"]]
-    return Report("The RoFT boundary study", paragraphs, measured, tables, _figures(study))
+    measured = [record for record in study.results.as_json() if record["n"]]
+    return Report("The RoFT boundary study", _paragraphs(study, file_name), measured, tables, _figures(study))

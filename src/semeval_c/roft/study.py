@@ -1,16 +1,24 @@
-"""Every method on every target, protocol and subset."""
+"""The RoFT boundary study of Cutler, Dugan, Havaldar and Stein: every method on every target, protocol and subset.
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from functools import cache, cached_property, partial
+A method names a passage's last human sentence. The target is the true boundary, or the mean of the players' guesses.
+The protocol is grouped cross-validation (`folds`), or the paper's 80/10/10 `split`. Each such cell is one trial for
+`evaluate`, and `report.py` presents the results.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
 
 from semeval_c.backbones.cache import Array
 from semeval_c.errors import DataError
-from semeval_c.evaluation.bootstrap import mean_interval, paired_difference
+from semeval_c.evaluation.bootstrap import Ratio
 from semeval_c.evaluation.cross_validation import quietly
+from semeval_c.evaluation.metrics import Results, Trial, evaluate
+from semeval_c.evaluation.tally import Tally
 from semeval_c.files.roft import SENTENCES, UNKNOWN, RoftFile
 from semeval_c.files.splits import fold_numbers, group_ranks
 from semeval_c.progress import log, track
@@ -25,6 +33,7 @@ LEAST_TRAINING = 20
 _LEAST_GROUPS = 10
 _SMALL_FILE = 2000
 _NO_INDEX = -1
+_MEASURES = ("accuracy", "within_one", "sentence_mae")
 
 # Masks over the passages: what to train on, and what to test.
 Round = tuple[Array, Array]
@@ -39,7 +48,7 @@ class Outcome:
     training_accuracy: float | None = None
 
     def within(self, mask: Array) -> "Outcome":
-        return Outcome(self.numbers[mask[self.numbers]], self.answers[mask[self.numbers]], self.training_accuracy)
+        return replace(self, numbers=self.numbers[mask[self.numbers]], answers=self.answers[mask[self.numbers]])
 
 
 class Study:
@@ -142,15 +151,16 @@ class Study:
         tested = np.logical_or.reduce([test for _, test in self.rounds[protocol]])
         return Outcome(*np.array(guesses, int).reshape(-1, 2).T).within(tested)
 
-    def _measures(self, outcome: Outcome | None, target: str) -> dict[str, Any]:
-        if outcome is None or not len(outcome.numbers):
-            return {"n": 0, "accuracy": None}
+    def _tally(self, outcome: Outcome | None, target: str) -> Tally:
+        """Score predicted sentence indexes. `n` counts each passage once, however often it was predicted."""
+        if outcome is None:
+            return Tally(0, {})
         errors = np.abs(outcome.answers - self.indexes[target][outcome.numbers])
-        result: dict[str, Any] = {"n": len(set(outcome.numbers)), "training_accuracy": outcome.training_accuracy}
-        for name, values in {"accuracy": errors == 0, "within_one": errors <= 1, "sentence_mae": errors}.items():
-            interval = mean_interval(values, self.groups[outcome.numbers].tolist())
-            result |= {name: float(values.mean()), f"{name}_interval": interval}
-        return result
+        values = {"accuracy": errors == 0, "within_one": errors <= 1, "sentence_mae": errors}
+        parts = {measure: [Ratio(values[measure], self.groups[outcome.numbers].tolist())] for measure in values}
+        if outcome.training_accuracy is not None:
+            parts["training_accuracy"] = [Ratio([outcome.training_accuracy], ["training"])]
+        return Tally(len(set(outcome.numbers)), parts)
 
     def _cells(self, name: str, target: str, protocol: str) -> Iterator[tuple[str, str, Outcome | None]]:
         """Each subset, what was trained on, and the outcome there."""
@@ -168,41 +178,45 @@ class Study:
                 train, test = (others, mask) if protocol == "folds" else (others & once[0][0], mask & once[0][1])
                 yield subset, "other domains", self._run(method, target, protocol, [(train, test)])
 
-    @cached_property
-    def results(self) -> list[dict[str, Any]]:
-        """All of the study's slow work is done here, under one progress bar."""
-        rows: dict[str, list[dict[str, Any]]] = {name: [] for name in (PLAYERS, *self.named)}
-
-        def measure(name: str, target: str, protocol: str) -> None:
+    def _trials(self, name: str) -> Iterator[Trial]:
+        """Yield every cell of one method, or of the players."""
+        method = self.named.get(name)
+        # A guess is not scored against the mean of the guesses, and nobody has guessed at a generated passage.
+        targets = TARGETS[:1] if method is None or method.augmented else TARGETS
+        for target, protocol in product(targets, PROTOCOLS):
             for subset, trained_on, outcome in self._cells(name, target, protocol):
-                cell = {"method": name, "target": target, "subset": subset, "protocol": protocol}
-                rows[name].append(cell | {"trained_on": trained_on} | self._measures(outcome, target))
+                labels = {"method": name, "target": target, "subset": subset, "protocol": protocol}
+                yield Trial(labels | {"trained_on": trained_on}, [self._tally(outcome, target)])
 
-        steps: list[Callable[[], object]] = []
+    @cached_property
+    def results(self) -> Results:
+        """The results table. All of the study's slow work is done here, under one progress bar."""
+        trials: dict[str, list[Trial]] = {name: [] for name in (PLAYERS, *self.named)}
         # `surprisal` goes first, because its pass of the language model also gives the perplexities.
-        for name in sorted(rows, key=lambda name: name != "surprisal"):
-            method = self.named.get(name)
-            # A guess is not scored against the mean of the guesses, and nobody has guessed at a new passage.
-            targets = TARGETS[:1] if method is None or method.augmented else TARGETS
-            steps += [partial(measure, name, target, protocol) for target in targets for protocol in PROTOCOLS]
-        for step in track([*steps, lambda: self.classifier_comparison, self.log_perplexities], "The RoFT study"):
+        for name in track(sorted(trials, key=lambda name: name != "surprisal"), "The RoFT study"):
             with quietly():
-                step()
-        return [row for some in rows.values() for row in some]
+                trials[name] += self._trials(name)
+        with quietly():
+            self.classifier_comparison, self.log_perplexities()
+        return evaluate(chain.from_iterable(trials.values()), ["training_accuracy", *_MEASURES], _MEASURES)
 
-    def paired(self, name: str, other: str) -> dict[str, Any] | None:
-        """One method's exact accuracy less another's, on the true boundary over the folds.
+    def paired(self, name: str, other: str) -> Trial:
+        """Set one method's exact accuracy against another's, on the true boundary over the folds.
 
-        Each of the other's answers, or each guess of the players, is paired with the method's share of
-        right answers to that passage.
+        Each prediction of the other, or each guess of the players, is paired with the method's share of right
+        predictions for that passage.
         """
         ours, theirs = (self.outcome(method, "true", "folds") for method in (name, other))
-        if ours is None or theirs is None or not len(theirs.numbers):
-            return None
-        truth = self.indexes["true"]
-        share = np.bincount(ours.numbers, ours.answers == truth[ours.numbers]) / np.bincount(ours.numbers)
-        right, groups = theirs.answers == truth[theirs.numbers], self.groups[theirs.numbers].tolist()
-        return asdict(paired_difference(share[theirs.numbers], right, groups))
+        reference = self._tally(theirs, "true")
+        if ours is None or theirs is None or not reference.n:
+            return Trial({"method": other}, [Tally(0, {})])
+        share = np.bincount(ours.numbers, ours.answers == self.indexes["true"][ours.numbers]) / np.bincount(
+            ours.numbers
+        )
+        accuracy = replace(reference.parts["accuracy"][0], values=share[theirs.numbers])
+        return Trial(
+            {"method": other}, [Tally(reference.n, {"accuracy": [accuracy]})], {"accuracy_difference": [reference]}
+        )
 
     def log_perplexities(self) -> Array:
         """Each passage's ten, under the language model."""

@@ -1,6 +1,9 @@
-"""Any systems on any labelled files, measured domain by domain."""
+"""`compare`: any systems on any labelled files, measured domain by domain and as a macro average over domains.
 
-from collections import defaultdict
+`compare` chooses the texts, leaving out those that a model trained on, and collects each system's predictions. The
+`Comparison` that it returns hands them to `evaluate`. `tables.py` and `report.py` present the results.
+"""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,9 +13,8 @@ from typing import Any, Literal
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.comparing.systems import BASELINE, MIDDLE, System, Texts, named_systems, trivial_baselines
-from semeval_c.evaluation.metrics import PAIRED, Against, Result, by_subset, summary
-from semeval_c.evaluation.ranking import Humans
-from semeval_c.evaluation.subsets import NONE, by_field, subsets
+from semeval_c.evaluation.metrics import MEASURES, Record, Results, Trial, evaluate
+from semeval_c.evaluation.subsets import NONE, check_field, indexes_by_value, split_by
 from semeval_c.evaluation.tally import Tally, tally
 from semeval_c.files import official
 from semeval_c.files.splits import group_ranks
@@ -21,22 +23,24 @@ from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.training.labelled import read_labelled
 
-# What a domain's texts are: a human start and a machine's end, machine passages anywhere, or all by one author.
-Kind = Literal["boundary", "passages", "machine", "human"]
-WITH_MACHINE: tuple[Kind, ...] = ("boundary", "passages", "machine")
-# The measures that have a mean over domains, and the domains that each covers.
-_AVERAGED: dict[str, tuple[Kind, ...]] = {
+# Who wrote a domain's texts: a human start and a machine's end, machine spans anywhere, or one author throughout.
+Authorship = Literal["boundary", "passages", "machine", "human"]
+WITH_MACHINE: tuple[Authorship, ...] = ("boundary", "passages", "machine")
+# The measures that have a macro average, and the domains that each covers.
+_AVERAGED: dict[str, tuple[Authorship, ...]] = {
     "mae": ("boundary",),
     **dict.fromkeys(("word_f1", "detection_rate"), WITH_MACHINE),
     "false_alarm_rate": ("human",),
     **dict.fromkeys(("auroc", "detection_rate_at_1"), WITH_MACHINE),
 }
-_ALL_HUMAN = " (all human)"
-# The task's two files are one kind of text, whatever their names.
-_TRAIN, _DEV = (Path(file.name).stem for file in (official.TRAIN, official.DEV))
+_TESTS_AGAINST_FIRST = ("mae_difference", "auroc_difference", "detection_rate_at_1_difference")
+_SPEED = "texts_per_second"
+ALL_HUMAN_SUFFIX = " (all human)"
+# The task's two files hold one type of text, although each is a domain of its own name.
+_TRAIN_DOMAIN, _DEV_DOMAIN = (Path(file.name).stem for file in (official.TRAIN, official.DEV))
 
 
-def kind_of(documents: Sequence[Document]) -> Kind:
+def authorship_of(documents: Sequence[Document]) -> Authorship:
     if all(document.all_human for document in documents):
         return "human"
     if not all(document.one_boundary for document in documents):
@@ -46,162 +50,117 @@ def kind_of(documents: Sequence[Document]) -> Kind:
 
 @dataclass(frozen=True)
 class Case:
-    """One text and each system's answer to it. `domain` is what the tables call its part of the data."""
+    """One text, and each system's prediction for it by the system's name. `domain` is what the tables file it under."""
 
     document: Document
     answers: Mapping[str, Answer]
     domain: str
 
 
-def _gold(cases: Sequence[Case]) -> list[Gold]:
-    return [Gold.of(case.document) for case in cases]
-
-
-def _trained_on(system: System, cases: Sequence[Case]) -> bool | None:
-    """A corpus file such as `passages` is made from texts of several domains, which its rows name as `topic`."""
-    names = {str(case.document.fields.get(key)) for case in cases for key in ("domain", "topic")}
-    names |= {_TRAIN} if _DEV in names else set()
-    return None if system.domains is None else not names.isdisjoint(system.domains)
-
-
-def _speed(system: str, cases: Sequence[Case]) -> float | None:
-    seconds = [case.answers[system].seconds or 0.0 for case in cases if system in case.answers]
-    return len(seconds) / sum(seconds) if any(seconds) else None
+def _trained_on(system: System, documents: Sequence[Document]) -> bool | None:
+    """Say whether a system trained on these texts' domain, or on one that they are made from: their `topic`."""
+    domains = {str(document.fields.get(key)) for document in documents for key in ("domain", "topic")}
+    if _DEV_DOMAIN in domains:
+        domains.add(_TRAIN_DOMAIN)
+    return None if system.domains is None else not domains.isdisjoint(system.domains)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`pool` names the domains also scored as one. Each value of a field in `by` is scored within each domain.
+    """The systems' predictions, and their results.
 
-    `files` says of each file how many of its texts were scored.
+    `files` says how many texts of each file were scored, and `notes` are for the report's reader. `pool` names the
+    domains that are also scored as one. Each value of a field in `by` is scored within each domain.
     """
 
     systems: Sequence[System]
     cases: Sequence[Case]
-    files: Sequence[Result]
+    files: Sequence[Record]
     notes: Sequence[str]
     pool: Sequence[str] = ()
     by: Sequence[str] = ()
 
     @property
     def reference(self) -> str:
+        """The system that every MAE is tested against: the organisers' baseline, or else the middle word."""
         return next((s.name for s in self.systems if (s.card.model if s.card else s.name) == BASELINE), MIDDLE)
 
     @cached_property
-    def domains(self) -> dict[str, list[Case]]:
-        parts = defaultdict(list)
-        for case in self.cases:
-            parts[case.domain].append(case)
-        return dict(parts)
+    def _gold(self) -> list[Gold]:
+        return [Gold.of(case.document) for case in self.cases]
 
     @cached_property
-    def kinds(self) -> dict[str, Kind]:
-        return {name: kind_of([case.document for case in cases]) for name, cases in self.domains.items()}
-
-    def averaged(self, *kinds: Kind) -> list[str]:
-        """The domains that a mean covers. Beside dev, the training file would count their kind of text twice."""
-        return [n for n, kind in self.kinds.items() if kind in kinds and (n != _TRAIN or _DEV not in self.kinds)]
+    def _domains(self) -> dict[str, list[int]]:
+        """The indexes of each domain's cases."""
+        return indexes_by_value([case.domain for case in self.cases])
 
     @cached_property
-    def _scored(self) -> dict[str, list[Case]]:
-        pooled = [case for domain in self.pool for case in self.domains[domain]]
-        return ({" + ".join(self.pool): pooled} if len(self.pool) > 1 else {}) | self.domains
+    def authorships(self) -> dict[str, Authorship]:
+        return {name: authorship_of([self.cases[i].document for i in cases]) for name, cases in self._domains.items()}
+
+    def averaged_domains(self, *authorships: Authorship) -> list[str]:
+        """List the domains that a mean covers. Beside dev, the training file would count one type of text twice."""
+        repeated = _TRAIN_DOMAIN if _DEV_DOMAIN in self._domains else None
+        return [name for name, authorship in self.authorships.items() if authorship in authorships and name != repeated]
 
     @cached_property
-    def _humans(self) -> dict[str, Humans]:
-        """Each domain is set against all of the human texts that a system answered."""
-        answered = {s.name: [case for case in self.cases if s.name in case.answers] for s in self.systems}
-        return {name: Humans(_gold(cases), [case.answers[name] for case in cases]) for name, cases in answered.items()}
+    def _tallies(self) -> dict[str, Tally]:
+        """Each system's tally over all cases, so that each domain is ranked against every all-human text."""
+        return {s.name: tally(self._gold, [case.answers.get(s.name) for case in self.cases]) for s in self.systems}
 
-    @cached_property
-    def _tallies(self) -> dict[str, dict[str, Tally]]:
-        """For each domain, those of the systems that answered it in full."""
-        return {
-            domain: {
-                name: tally(_gold(cases), [case.answers[name] for case in cases], humans)
-                for name, humans in self._humans.items()
-                if all(name in case.answers for case in cases)
-            }
-            for domain, cases in self._scored.items()
-        }
+    def _trial(self, system: System, tallies: Mapping[str, Tally], labels: Record, subsets: Record) -> Trial:
+        """Pair a system's MAE with the reference's and, unless it is trivial, its main measures with the first's."""
+        others = {"difference": self.reference}
+        if not system.trivial:
+            others |= dict.fromkeys(_TESTS_AGAINST_FIRST, self.systems[0].name)
+        references = {test: [tallies[other]] for test, other in others.items() if other != system.name}
+        return Trial({"system": system.name, **labels}, [tallies[system.name]], references, subsets)
 
-    def _against(self, system: System, tallies: Mapping[str, Tally]) -> Against:
-        """`difference` is from the reference, and the other tests are against the first system."""
-        others = dict.fromkeys([] if system.trivial else PAIRED, self.systems[0].name) | {"difference": self.reference}
-        return {key: [tallies[other]] for key, other in others.items() if other != system.name and other in tallies}
-
-    def _row(self, system: System, domain: str) -> Result:
-        cases, tallies = self._scored[domain], self._tallies[domain]
-        runs, against = [tallies[system.name]], self._against(system, tallies)
-        kind = kind_of([case.document for case in cases])
-
-        def by(field: str) -> dict[str, Result]:
-            given = field == "generator" or any(field in case.document.fields for case in self.cases)
-            parts = (by_field if given else subsets)(_gold(cases), field)
+    def _domain_trials(self, domain: str, indexes: Sequence[int]) -> list[Trial]:
+        """Return a trial for each system that answered all the cases of one domain."""
+        documents = [self.cases[index].document for index in indexes]
+        authorship = authorship_of(documents)
+        subsets = {}
+        for field in self.by if authorship == "human" else [*self.by, "generator"]:
+            parts = split_by([self._gold[index] for index in indexes], field, self._gold)
             named = {value: part for value, part in parts.items() if value not in (NONE, "")}
-            return by_subset(runs, against, named) if field != "domain" or len(named) > 1 else {}
-
-        return {
-            "system": system.name,
-            "domain": domain,
-            "kind": kind,
-            "all_human": kind == "human",
-            "track": system.card.track if system.card else None,
-            "trained_on": _trained_on(system, cases),
-            **summary(runs, against),
-            "texts_per_second": _speed(system.name, cases),
-            "by_generator": {} if kind == "human" else by("generator"),
-            "by_field": {field: by(field) for field in self.by},
-        }
+            subsets[field] = named if field != "domain" or len(named) > 1 else {}
+        tallies = {name: whole.take(indexes) for name, whole in self._tallies.items()}
+        trials = []
+        for system in self.systems:
+            if tallies[system.name].value("mae") is not None:
+                labels: Record = {"domain": domain, "kind": authorship, "all_human": authorship == "human"}
+                labels["track"] = system.card.track if system.card else None
+                labels["trained_on"] = _trained_on(system, documents)
+                trials.append(self._trial(system, tallies, labels, subsets))
+        return trials
 
     @cached_property
-    def results(self) -> list[Result]:
-        """One row for each system and each domain that it answered in full."""
-        return [
-            self._row(s, domain) for domain, found in self._tallies.items() for s in self.systems if s.name in found
-        ]
+    def results(self) -> Results:
+        """The results, with a trial for each domain and each system that answered it in full."""
+        domains = self._domains
+        if len(self.pool) > 1:
+            domains = {" + ".join(self.pool): [index for name in self.pool for index in domains[name]], **domains}
+        trials = (trial for domain, indexes in domains.items() for trial in self._domain_trials(domain, indexes))
+        return evaluate(trials, [*MEASURES, _SPEED])
 
-    def _mean_tally(self, system: str) -> Tally:
-        """A measure is there only if the system has it on all of its domains, since fewer would not compare."""
-        parts = {}
-        for name, kinds in _AVERAGED.items():
-            own = [self._tallies[domain].get(system) for domain in self.averaged(*kinds)]
-            needed = {name, "machine_found"} if name.endswith("_rate") else {name}
-            if own and all(one and needed <= one.parts.keys() for one in own):
-                parts[name] = [one.parts[name][0] for one in own if one]
-        return Tally(len(self.cases), parts, self._humans[system])
+    def _macro_tally(self, system: str) -> Tally:
+        """Give each averaged measure a part for each of its domains. It is undefined if any part is."""
+        whole = self._tallies[system]
+        answered = [index for index, case in enumerate(self.cases) if system in case.answers]
+        parts = {_SPEED: [ratio.take(answered) for ratio in whole.parts.get(_SPEED, ())]}
+        for measure, authorships in _AVERAGED.items():
+            # A rate says nothing of a system that has no threshold.
+            if measure in whole.parts and ("machine_found" in whole.parts or not measure.endswith("_rate")):
+                [ratio] = whole.parts[measure]
+                parts[measure] = [ratio.take(self._domains[domain]) for domain in self.averaged_domains(*authorships)]
+        return Tally(len(answered), parts)
 
     @cached_property
-    def means(self) -> list[Result]:
-        """One row a system, in which each domain counts the same."""
-        tallies = {system.name: self._mean_tally(system.name) for system in self.systems}
-        return [
-            {"system": s.name}
-            | summary([tallies[s.name]], self._against(s, tallies), [*_AVERAGED])
-            | {"texts_per_second": _speed(s.name, self.cases)}
-            for s in self.systems
-        ]
-
-    def answers(self) -> list[Result]:
-        """One row a text: its gold label, and each system's answer."""
-
-        def spelt(spans: Sequence[Sequence[int]] | None) -> str | None:
-            return None if spans is None else str([list(span) for span in spans])
-
-        rows = []
-        for case in self.cases:
-            document, domain = case.document, case.domain.removesuffix(_ALL_HUMAN)
-            row = {
-                "domain": domain,
-                "id": document.id,
-                "generator": document.fields.get("generator"),
-            }
-            row |= {"words": document.n_words, "gold": document.gold, "gold spans": spelt(document.spans)}
-            for name, a in case.answers.items():
-                said = {"label": a.label, "machine_found": a.machine_found, "p_all_human": a.p_all_human}
-                row |= {f"{name}: {key}": v for key, v in (said | {"spans": spelt(a.spans)}).items() if v is not None}
-            rows.append(row)
-        return rows
+    def means(self) -> Results:
+        """The macro averages, with a trial for each system."""
+        tallies = {system.name: self._macro_tally(system.name) for system in self.systems}
+        return evaluate([self._trial(system, tallies, {}, {}) for system in self.systems], [*_AVERAGED, _SPEED])
 
 
 def _unseen(texts: Texts, cards: Sequence[Card]) -> set[int]:
@@ -239,7 +198,7 @@ def _cases(path: Path, documents: Sequence[Document], systems: Sequence[System],
     for number, document in enumerate(documents):
         domain, apart = (path.stem, document.all_human) if corpus_side(path) else (document.fields["domain"], human)
         answers = {name: some[number] for name, some in found.items() if some and not (apart and name in trivial)}
-        cases.append(Case(document, answers, domain + _ALL_HUMAN * apart))
+        cases.append(Case(document, answers, domain + ALL_HUMAN_SUFFIX * apart))
     return cases
 
 
@@ -262,9 +221,11 @@ def compare(
     read = {path: read_labelled(path) for path in dict.fromkeys(files)}
     texts = {path: documents for path, (documents, _) in read.items()}
     for field in by:
-        subsets([Gold.of(document) for documents in texts.values() for document in documents], field)
+        check_field([Gold.of(document) for documents in texts.values() for document in documents], field)
     systems = named_systems(models, predictions, texts, settings or {}, device)
-    fitted_on = min(texts, key=lambda path: (path.name != official.TRAIN.name, kind_of(texts[path]) != "boundary"))
+    fitted_on = min(
+        texts, key=lambda path: (path.name != official.TRAIN.name, authorship_of(texts[path]) != "boundary")
+    )
     notes, described, chosen = [f"constant and ratio are fitted on {fitted_on.name}."], [], {}
     unseen = _unseen(texts, [system.card for system in systems if system.card])
     for path, (documents, source) in read.items():
@@ -275,7 +236,7 @@ def compare(
             notes.append(note)
         chosen[path] = _sample(new if held_out else documents, None if path.name == official.DEV.name else limit)
         described.append(source.model_dump() | {"name": name, "seen": seen, "n": len(chosen[path])})
-    human = {path: kind_of(documents) == "human" for path, documents in texts.items()}
+    human = {path: authorship_of(documents) == "human" for path, documents in texts.items()}
     domains = {p.stem if corpus_side(p) else d.fields["domain"] for p in texts if not human[p] for d in chosen[p]}
     if unknown := [domain for domain in pool if domain not in domains]:
         raise UsageError(

@@ -1,14 +1,16 @@
 """The report of `compare`."""
 
+import json
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from semeval_c.evaluation.answers import LEVELS
-from semeval_c.evaluation.comparing.comparison import Case, Comparison
+from semeval_c.evaluation.comparing.comparison import ALL_HUMAN_SUFFIX, Case, Comparison
 from semeval_c.evaluation.comparing.systems import MIDDLE
-from semeval_c.evaluation.comparing.tables import by_title, comparison_tables
+from semeval_c.evaluation.comparing.tables import comparison_tables, title_by
+from semeval_c.evaluation.metrics import Record
 from semeval_c.evaluation.report.figures import GREY, label, panel
 from semeval_c.evaluation.report.pages import Excerpt, Figure, Panel, Report, report_files
 from semeval_c.files.jsonl import brief
@@ -20,9 +22,9 @@ _BINS = 6
 def comparison_files(by: Sequence[str]) -> list[str]:
     """Return the names and patterns of all that the report may write, which are checked before any work."""
     tables = [
-        *("results", "means", "answers", "Mean over domains", "Paired against the first system", "Files compared"),
+        *("means", "answers", "Mean over domains", "Paired against the first system", "Files compared"),
         *("MAE in words", "Machine text found", "Systems", "False alarms", "Detection", "By domain", "Passages"),
-        *(by_title(field) for field in ("domain", *by, "generator")),
+        *(title_by(field) for field in ("domain", *by, "generator")),
     ]
     figures = ["Predicted against true boundary", "Error by length and position", "Calibration"]
     return report_files(list(dict.fromkeys(tables)), figures)
@@ -72,9 +74,9 @@ def _figures(answered: dict[str, list[Case]]) -> list[Figure]:
     _error_by(errors, answered, "length in words", lambda case: case.document.n_words)
     _error_by(errors, answered, "boundary's share of the text", lambda c: c.document.gold / c.document.n_words)
     return [
-        Figure("Predicted against true boundary", scatter, "One point a text with one boundary; on the line is right."),
-        Figure("Error by length and position", errors, "For the systems that answered every such text."),
-        Figure("Calibration", calibration, "Below the line a model is too sure. Whole words widen a narrow interval."),
+        Figure("Predicted against true boundary", "One point a text with one boundary; on the line is right.", scatter),
+        Figure("Error by length and position", "For the systems that answered every such text.", errors),
+        Figure("Calibration", "Below the line a model is too sure. Whole words widen a narrow interval.", calibration),
     ]
 
 
@@ -91,9 +93,32 @@ def _worst(system: str, cases: Sequence[Case]) -> list[Excerpt]:
     return [_excerpt(case, system) for case in sorted(cases, key=lambda case: -_error(case, system))[:_WORST]]
 
 
+def _answers_row(case: Case) -> Record:
+    """Return a text's row of answers.csv: its gold label and spans, and each system's prediction."""
+    document = case.document
+    row: Record = {"domain": case.domain.removesuffix(ALL_HUMAN_SUFFIX), "id": document.id}
+    row |= {"generator": document.fields.get("generator"), "words": document.n_words, "gold": document.gold}
+    row["gold spans"] = json.dumps(document.spans)
+    for system, answer in case.answers.items():
+        for key in ("label", "machine_found", "p_all_human", "spans"):
+            if (value := getattr(answer, key)) is not None:
+                row[f"{system}: {key}"] = json.dumps(value) if key == "spans" else value
+    return row
+
+
+def _json_results(comparison: Comparison) -> list[Record]:
+    """Return the objects of results.json, in which the subsets by generator have a key to themselves."""
+    records = comparison.results.as_json()
+    for record in records:
+        subsets = record.pop("by_field", {})
+        record["by_generator"] = {} if record["all_human"] else subsets["generator"]
+        record["by_field"] = {field: subsets[field] for field in comparison.by}
+    return records
+
+
 def comparison_report(comparison: Comparison, notice: str = "") -> Report:
     drawn = [system.name for system in comparison.systems if not system.trivial or system.name == MIDDLE]
-    mixed = [case for case in comparison.cases if comparison.kinds[case.domain] == "boundary"]
+    mixed = [case for case in comparison.cases if comparison.authorships[case.domain] == "boundary"]
     answered = {name: cases for name in drawn if (cases := [case for case in mixed if name in case.answers])}
     return Report(
         "Boundary detection across domains",
@@ -104,9 +129,9 @@ def comparison_report(comparison: Comparison, notice: str = "") -> Report:
             "The best figure of each column is bold.",
             " ".join(comparison.notes),
         ],
-        comparison.results,
+        _json_results(comparison),
         comparison_tables(comparison),
         _figures(answered) if answered else [],
         {name: _worst(name, cases) for name, cases in answered.items() if name != MIDDLE},
-        {"means": comparison.means, "answers": comparison.answers()},
+        {"means": comparison.means.as_json(), "answers": list(map(_answers_row, comparison.cases))},
     )

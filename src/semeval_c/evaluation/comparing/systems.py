@@ -26,6 +26,7 @@ MIDDLE, BASELINE = "middle word", "baseline"
 BASELINE_ANSWERS = Path(__file__).with_name("baseline-answers.json")
 # Texts that are timed together, and that an interrupted run may lose.
 _BATCH = 64
+_UNKNOWN = "not known"
 
 Texts = Mapping[Path, Sequence[Document]]
 
@@ -45,11 +46,13 @@ class System:
     recipe: str = ""
 
     @property
-    def described(self) -> tuple[str, str]:
-        """Its kind of model, and the pretrained ones in it."""
+    def description(self) -> list[str]:
+        """Its name, its track, the domains that it trained on, its model, and the pretrained backbones in that."""
+        domains = _UNKNOWN if self.domains is None else ", ".join(self.domains) or "nothing"
         if self.card is None:
-            return "prediction file", "not known"
-        return self.recipe or self.card.model, ", ".join(backbone.id for backbone in self.card.backbones) or "none"
+            return [self.name, _UNKNOWN, domains, "prediction file", _UNKNOWN]
+        backbones = ", ".join(backbone.id for backbone in self.card.backbones) or "none"
+        return [self.name, self.card.track, domains, self.recipe or self.card.model, backbones]
 
 
 def saved_model(name: str | Path, device: str | None, **settings: Any) -> System:
@@ -68,7 +71,7 @@ def saved_model(name: str | Path, device: str | None, **settings: Any) -> System
         """A model answers many texts at once, so each has a share of the time by its length."""
         for batch in (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)):
             predict, started = model().predict, time.perf_counter()
-            answers = [Answer.of(prediction) for prediction in predict(batch)]
+            answers = [Answer.of(prediction.assuming_machine()) for prediction in predict(batch)]
             pace = (time.perf_counter() - started) / sum(len(text) + 1 for text in batch)
             yield from (pack([replace(a, seconds=pace * (len(t) + 1))]) for a, t in zip(answers, batch, strict=True))
 
@@ -128,7 +131,7 @@ def trivial_baselines(training: Sequence[Document]) -> list[System]:
     def fitted(name: str, domains: Collection[str]) -> System:
         model = create(name)
         model.fit(TrainingData(training))
-        return System(name, lambda _, some: [Answer(p.label) for p in model.stream(some)], None, True, domains)
+        return System(name, lambda _, some: [Answer(p.boundary) for p in model.stream(some)], None, True, domains)
 
     middle = System(MIDDLE, lambda _, some: [Answer(document.n_words // 2) for document in some], None, True, ())
     seen = {document.fields["domain"] for document in training}

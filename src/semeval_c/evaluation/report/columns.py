@@ -1,71 +1,137 @@
-"""Tables of results. A column is a heading and a way to word one result."""
+"""From the tidy results table to a table for reading. This is the one place where a result becomes text.
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+A `Column` says how one measure is worded. `tabulate` pivots the results into a `Table` of such columns, and marks the
+best number of each in bold. The columns that several reports share are defined here.
+"""
 
-from semeval_c.evaluation.ranking import AT_FALSE_ALARMS
-from semeval_c.evaluation.report.tables import MISSING, Table, with_interval
+from __future__ import annotations
 
-Result = Mapping[str, Any]
-Cell = Callable[[Result], str]
-# The cells that name a row, and its result.
-Rows = Iterable[tuple[Sequence[str], Result]]
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
 
+from semeval_c.evaluation.metrics import Record, rows_of
+from semeval_c.evaluation.ranking import FPR_PERCENTS
+from semeval_c.evaluation.report.tables import MISSING, BestCell, Table
 
-def figure(key: str, spec: str) -> Cell:
-    """With its standard deviation, if it is a mean over runs."""
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-    def cell(result: Result) -> str:
-        value, spread = result.get(key), result.get(f"{key}_sd")
-        around = "" if spread is None else f" ± {spread:{spec}}".removesuffix("%")
-        return MISSING if value is None else f"{value:{spec}}{around}"
-
-    return cell
-
-
-def estimate(key: str, spec: str) -> Cell:
-    return lambda r: with_interval(r[key], ends, spec) if (ends := r.get(f"{key}_interval")) else figure(key, spec)(r)
+# What a table calls the subset that holds every text.
+ALL = "(all)"
+# Rows that differ only in these labels are set side by side, and compete for the bold number.
+_SYSTEM_LABELS = ("system", "method", "family")
 
 
-def difference(key: str, spec: str) -> Cell:
-    return lambda r: with_interval(r[key]["mean"], r[key]["interval"], spec) if key in r else MISSING
+@dataclass(frozen=True)
+class Column:
+    """How the results' column `key` is shown. `spec` is its number format, and `best` is `min` or `max` if any is.
+
+    `mark` gives what to add after a row's number, and `if_missing` stands where a row has none.
+    """
+
+    heading: str
+    key: str
+    spec: str
+    best: Callable[[list[float]], float] | None = None
+    shows: Literal["number", "number and interval", "interval", "p-value"] = "number"
+    mark: Callable[[Record], str] = lambda row: ""
+    if_missing: str = ""
+
+    @property
+    def with_interval(self) -> Column:
+        return replace(self, shows="number and interval")
+
+    def cell(self, row: Record, competitors: Sequence[Record]) -> str:
+        """Word one row's number, in bold if it rounds to the best of the `competitors`' numbers."""
+        if row.get(self.key) is None:
+            return self.if_missing
+        if self.shows == "p-value" and row[self.key] < 0.0005:
+            return "<0.001"
+        number = format(row[self.key], self.spec)
+        sd = row.get(f"{self.key}_sd")
+        rest = "" if sd is None else f" ± {sd:{self.spec}}".removesuffix("%")
+        low, high = (row.get(f"{self.key.removesuffix('_mean')}_interval_{end}") for end in ("low", "high"))
+        if self.shows == "interval":
+            return f"{low:{self.spec}} to {high:{self.spec}}"
+        if self.shows == "number and interval" and low is not None:
+            rest = f" ({low:{self.spec}} to {high:{self.spec}})"
+        numbers = [other[self.key] for other in competitors if other[self.key] is not None]
+        if self.best and len(numbers) > 1 and number == format(self.best(numbers), self.spec):
+            return BestCell(number, rest + self.mark(row))
+        return number + rest + self.mark(row)
 
 
-def p_value(key: str) -> Cell:
-    return lambda r: MISSING if key not in r else "<0.001" if (p := r[key]["p_value"]) < 0.0005 else f"{p:.3f}"
+def difference(heading: str, test: str, spec: str) -> Column:
+    """Return the column of a paired test's signed difference, with its confidence interval."""
+    return Column(heading, f"{test}_mean", f"+{spec}").with_interval
 
 
-COUNT = {"n": figure("n", ",")}
-PASSAGES = {
-    **{f"word {name}": figure(f"word_{name.lower()}", ".3f") for name in ("precision", "recall", "F1")},
-    "right author": figure("sentence_author_accuracy", ".1%"),
-    "found": figure("detection_rate", ".1%"),
-    **{f"at {percent}%": figure(key, ".1%") for key, percent in AT_FALSE_ALARMS.items()},
-}
+def p_value(heading: str, test: str) -> Column:
+    return Column(heading, f"{test}_p_value", ".3f", shows="p-value")
+
+
+COUNT = Column("n", "n", ",.0f")
+MAE = Column("MAE", "mae", ".2f", min)
+SENTENCE_ACCURACY = Column("right sentence", "sentence_accuracy", ".1%", max)
+SENTENCE_MAE = Column("sentence MAE", "sentence_mae", ".2f", min)
+WORD_F1 = Column("word F1", "word_f1", ".3f", max)
+TPR = Column("found", "detection_rate", ".1%", max)
+FPR = Column("false alarms", "false_alarm_rate", ".1%", min)
+AUROC = Column("AUROC", "auroc", ".3f", max)
+PASSAGES = [
+    Column("word precision", "word_precision", ".3f", max),
+    Column("word recall", "word_recall", ".3f", max),
+    WORD_F1,
+    Column("right author", "sentence_author_accuracy", ".1%", max),
+    TPR,
+    *(Column(f"at {percent}%", measure, ".1%", max) for measure, percent in FPR_PERCENTS.items()),
+]
 PASSAGES_NOTE = (
-    "Right author is sentence accuracy: a sentence belongs to whoever wrote most of its words. Found is the share of "
-    "texts with machine text in which some is found: at the system's own threshold, then at fixed false-alarm rates."
+    "Right author is sentence-level accuracy: a sentence belongs to whoever wrote most of its words. Found is the true "
+    "positive rate over texts: at the system's own threshold, then at fixed false positive rates (false alarms)."
 )
-RANKING = {"AUROC": estimate("auroc", ".3f"), "found at 1%": estimate("detection_rate_at_1", ".1%")}
-RANKING_TESTS = {
-    "AUROC difference": difference("auroc_difference", "+.3f"),
-    "p of AUROC": p_value("auroc_difference"),
-    "difference at 1%": difference("detection_rate_at_1_difference", "+.1%"),
-    "p at 1%": p_value("detection_rate_at_1_difference"),
-}
-RANKING_NOTE = "AUROC and found at 1% false alarms set the texts with machine text against the all-human ones, pooled."
-_BEST = {
-    **dict.fromkeys(("MAE", "sentence MAE", "false alarms", "machine text found"), min),
-    **dict.fromkeys(("right sentence", "within 5", "exact", "within one", "texts a second", *PASSAGES, *RANKING), max),
-}
+DETECTION = [AUROC.with_interval, Column("found at 1%", "detection_rate_at_1", ".1%", max).with_interval]
+DETECTION_TESTS = [
+    difference("AUROC difference", "auroc_difference", ".3f"),
+    p_value("p of AUROC", "auroc_difference"),
+    difference("difference at 1%", "detection_rate_at_1_difference", ".1%"),
+    p_value("p at 1%", "detection_rate_at_1_difference"),
+]
+DETECTION_NOTE = "AUROC and found at 1% (TPR at 1% FPR) set texts with machine text against the all-human ones, pooled."
+
+
+def without_lone_tpr(results: DataFrame) -> DataFrame:
+    """Blank the true positive rate if no all-human text was scored, since flagging every text would then get 100%."""
+    return results if results[[FPR.key, AUROC.key]].notna().any(axis=None) else results.assign(detection_rate=None)
 
 
 def tabulate(
-    title: str, names: Sequence[str], columns: Mapping[str, Cell], rows: Rows, note: str = "", *, full: bool = False
+    title: str,
+    results: DataFrame,
+    names: Sequence[str] | Mapping[str, str],
+    columns: Sequence[Column],
+    note: str = "",
+    across: str | None = None,
 ) -> Table:
-    """Unless it is `full`, without the columns that hold no figure, and with no rows if none does."""
-    lines = [(named, {heading: cell(result) for heading, cell in columns.items()}) for named, result in rows]
-    kept = [heading for heading in columns if full or any(cells[heading] != MISSING for _, cells in lines)]
-    body = [[*named, *(cells[heading] for heading in kept)] for named, cells in lines if kept]
-    systems = [number for number, name in enumerate(names) if name in ("system", "method", "from")]
-    return Table(title, [*names, *kept], body, note, len(names), _BEST, systems)
+    """Word results as a table, without the lines and columns that would hold nothing.
+
+    `names` are the labels that name a line, or a mapping from those to their headings. With `across`, the results are
+    pivoted: the one column is repeated for each value of that label, which becomes its heading.
+    """
+    subset_labels = [label for label in (*names, across) if label and label not in _SYSTEM_LABELS]
+    subsets = results.groupby(subset_labels, sort=False, dropna=False) if subset_labels else [(None, results)]
+    lines: dict[tuple[object, ...], dict[str, str]] = {}
+    for _, subset in subsets:
+        competitors = rows_of(subset)
+        for number, row in enumerate(competitors):
+            # Two systems may share a name, and must not share a line.
+            line = (*(ALL if row[label] is None else row[label] for label in names), None if across else number)
+            for column in columns:
+                if cell := column.cell(row, competitors):
+                    lines.setdefault(line, {})[row[across] if across else column.heading] = cell
+    candidates = results[across] if across else [column.heading for column in columns]
+    headings = [heading for heading in dict.fromkeys(candidates) if any(heading in cells for cells in lines.values())]
+    body = [[*map(str, line[:-1]), *(cells.get(h, MISSING) for h in headings)] for line, cells in lines.items()]
+    name_headings = names.values() if isinstance(names, Mapping) else names
+    return Table(title, [*name_headings, *headings], body, note, len(names))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from semeval_c.evaluation.metrics import flatten
 from semeval_c.evaluation.report.papers import latex
 from semeval_c.evaluation.report.tables import Table, sheet, write_csv
 from semeval_c.evaluation.report.templating import templates
@@ -36,8 +37,8 @@ class Figure:
     """The panels are separate so that a narrow screen can stack them."""
 
     title: str
-    panels: Sequence[Panel]
     note: str = ""
+    panels: list[Panel] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def _file_names(titles: Iterable[str]) -> list[str]:
 def report_files(tables: Sequence[str], figures: Sequence[str]) -> list[str]:
     """Return the names and patterns of all that a report may write, given the titles of its tables and figures."""
     names = [PAGE, RESULTS, TABLES]
-    for file in _file_names(tables):
+    for file in _file_names(["results", *tables]):
         names += [f"{file}.csv", f"latex/{file}.tex"]
     return names + [f"figures/{_file_name(title)}-[0-9]*.pdf" for title in figures]
 
@@ -87,7 +88,10 @@ class Report:
     def write(self, folder: OutputFolder) -> None:
         """The page comes last, so a new page means that the files beside it are new too."""
         tables = dict(zip(_file_names(table.title for table in self.tables), self.tables, strict=True))
-        sheets = {f"{name}.csv": sheet(records) for name, records in {"results": self.results, **self.sheets}.items()}
+        sheets = {
+            f"{name}.csv": sheet([*map(flatten, records)])
+            for name, records in {"results": self.results, **self.sheets}.items()
+        }
         sheets |= {f"{name}.csv": [[*table.columns], *map(list, table.rows)] for name, table in tables.items()}
         papers = {f"latex/{name}.tex": latex(table).encode() for name, table in tables.items()}
         papers |= {
@@ -103,7 +107,9 @@ class Report:
         for name, content in papers.items():
             with replacing(files[name]) as draft:
                 draft.write_bytes(content)
-        write_json(files[TABLES], [table.as_json() for table in self.tables])
+        write_json(
+            files[TABLES], [{key: getattr(t, key) for key in ("title", "columns", "rows", "note")} for t in self.tables]
+        )
         write_json(files[RESULTS], list(self.results))
         write_text(files[PAGE], render(PAGE, report=self))
         folder.finish()

@@ -39,7 +39,7 @@ def _cells(table: Table, escape: Callable[[str, bool], str], bold: str) -> list[
     def cell(best: str, rest: str, column: int) -> str:
         return bold.replace("...", escape(best, True)) * bool(best) + escape(rest, column >= table.names)
 
-    return [[cell(*parts, column) for column, parts in enumerate(row)] for row in table.parted()]
+    return [[cell(*parts, column) for column, parts in enumerate(row)] for row in table.split_bold()]
 
 
 def _one_line(text: str) -> str:

@@ -1,39 +1,62 @@
-"""The tables of `score` and `stats`."""
+"""`Scores`, which `score`, `cross-validate` and `score-submission` give: a results table with its renderers."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
 
-from semeval_c.evaluation import runs
-from semeval_c.evaluation.answers import Gold
-from semeval_c.evaluation.bootstrap import SIGNATURE
+from semeval_c.evaluation import bootstrap, runs
+from semeval_c.evaluation.answers import Answer, Gold
+from semeval_c.evaluation.metrics import Record, Results, Trial, evaluate, rows_of, select
 from semeval_c.evaluation.report import columns, papers
-from semeval_c.evaluation.report.columns import COUNT, Cell, Result, figure, tabulate
-from semeval_c.evaluation.report.tables import Table, csv_text, number, percent, sheet
-from semeval_c.evaluation.scoring import asks_for_passages
-from semeval_c.text.document import Document
+from semeval_c.evaluation.report.columns import COUNT, MAE, SENTENCE_ACCURACY, Column, tabulate
+from semeval_c.evaluation.report.tables import Table, csv_text
+from semeval_c.evaluation.subsets import check_field, split_by
+from semeval_c.evaluation.tally import tally
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Format = Literal["table", "markdown", "latex", "csv"]
+# A system's name, or all its labels, and its runs. A run has an answer for each gold row.
+SystemRuns = tuple[str | Mapping[str, Any], Sequence[Sequence[Answer]]]
 
-ALL = "(all)"
+_PAIRED_TESTS = ("difference", "auroc_difference", "detection_rate_at_1_difference")
+_MAE_TEST = [columns.difference("MAE difference (interval)", "difference", ".2f"), columns.p_value("p", "difference")]
+_LOCALIZATION = [
+    MAE,
+    Column("interval", "mae", ".2f", shows="interval"),
+    SENTENCE_ACCURACY,
+    Column("adjacent", "adjacent_accuracy", ".1%"),
+    columns.SENTENCE_MAE,
+]
 
 
-def difference(result: Result, spec: str = "+.2f") -> str:
-    return columns.difference("difference", spec)(result)
-
-
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Scores:
-    """Some systems' results, in every form. `by` names the fields of their subsets, and `passages` adds that table.
+    """The results of some systems on one gold file. Each system after the first is tested against the first.
 
     `scores[1]` is the second system's result, with the keys of `score --json`, and `scores["mae"]` a measure of the
-    first.
+    first. `by` names the fields of the subsets, and `passages` says whether to show the measures of machine spans.
     """
 
     title: str
-    results: Sequence[Result]
+    evaluated: Results
     by: Sequence[str] = ()
     passages: bool = False
+
+    @cached_property
+    def results(self) -> list[Record]:
+        """Each system's JSON object. `by` has the last field's subsets; with several fields, `by_field` has all."""
+        results = self.evaluated.as_json()
+        for result in results if self.by else ():
+            by_field = result.pop("by_field")
+            result["by"] = by_field[self.by[-1]]
+            if len(by_field) > 1:
+                result["by_field"] = by_field
+        return results
 
     def __getitem__(self, key: int | str) -> Any:
         return self.results[0][key] if isinstance(key, str) else self.results[key]
@@ -51,66 +74,33 @@ class Scores:
 
     @property
     def mae(self) -> float:
-        """The first system's."""
+        """The first system's mean absolute error, in words."""
         return self["mae"]
 
-    def _subsets(self, field: str | None) -> Iterator[tuple[str, str, Result]]:
-        """Value by value, so that the figures to compare are side by side."""
-        if field:
-            parts = [(r["system"], r["by_field"][field] if "by_field" in r else r["by"]) for r in self.results]
-            yield from ((system, value, some[value]) for value in parts[0][1] for system, some in parts)
-
-    def _records(self) -> list[dict[str, Any]]:
-        """One for each system and each of its subsets."""
-        whole = {"field": None, "value": None} if self.by else {}
-        return [{"system": result["system"], **whole, **result} for result in self.results] + [
-            {"system": system, "field": field, "value": value, **part}
-            for field in dict.fromkeys(self.by)
-            for system, value, part in self._subsets(field)
-        ]
-
-    def _tables(self, field: str | None, paper: bool) -> Iterator[Table]:
-        names = ["system", *([field] if field else [])]
-        rows: list[tuple[list[str], Result]] = [([r["system"], *[ALL] * bool(field)], r) for r in self.results]
-        rows += [([system, value], part) for system, value, part in self._subsets(field)]
-        several_runs = any(result.get("runs", 1) > 1 for result in self.results)
-        note = f"{runs.SIGNATURE if several_runs else SIGNATURE}."
-        of = f", by {field}" if len(set(self.by)) > 1 else ""
-        first, spec = self.results[0]["system"], ".2f" if paper or several_runs else ".5f"
-
-        def table(title: str, cells: Mapping[str, Cell], note: str, some: Sequence[Any] = rows) -> Table:
-            return tabulate(title + of, names, cells, some, note, full=not paper)
-
-        measures: dict[str, Cell] = (COUNT if field or not paper else {}) | {
-            "MAE": figure("mae", spec),
-            "interval": lambda r: "{:.2f} to {:.2f}".format(*r["mae_interval"]),
-            "right sentence": figure("sentence_accuracy", ".1%"),
-            "adjacent": figure("adjacent_accuracy", ".1%"),
-            "sentence MAE": figure("sentence_mae", ".2f"),
-        }
-        tests = (
-            {"MAE difference (interval)": difference, "p": columns.p_value("difference")} if self.results[1:] else {}
-        )
-        paired = f" Differences are paired against {first}." * bool(tests)
+    def _tables_by(self, field: str | None, paper: bool) -> Iterator[Table]:
+        """Yield the tables of all the texts and, below them, of each value of one field."""
+        results = columns.without_lone_tpr(select(self.evaluated.table, field=[None, field]))
+        names = {"system": "system", "value": field} if field else {"system": "system"}
+        by = f", by {field}" if len(set(self.by)) > 1 else ""
+        note = f"{runs.SIGNATURE if 'mae_sd' in results and results['mae_sd'].notna().any() else bootstrap.SIGNATURE}."
+        paired = f" Differences are paired against {self['system']}." if len(self) > 1 else ""
         if paper:
-            # One table that fits a page's width, so the tests take the place of the lesser measures.
-            kept = {c: cell for c, cell in measures.items() if c in ("n", "MAE", "right sentence") or not tests}
-            yield table(self.title, kept | tests, f"{self.results[0]['n']:,} texts. {note}{paired}")
+            # A page's width holds one table, so the test takes the place of the lesser measures.
+            shown = [MAE, SENTENCE_ACCURACY, *_MAE_TEST] if paired else _LOCALIZATION
+            caption = f"{self['n']:,} texts. {note}{paired}"
+            yield tabulate(self.title + by, results, names, [COUNT, *shown] if field else shown, caption)
         else:
-            yield table(self.title, measures, note)
-            if tests:
-                yield table(f"Paired against {first}", tests, "", [row for row in rows if "difference" in row[1]])
+            yield tabulate(self.title + by, results, names, [COUNT, *_LOCALIZATION], note)
+            yield tabulate(f"Paired against {self['system']}{by}", results, names, _MAE_TEST)
         if self.passages:
-            alarms = {"false alarms": figure("false_alarm_rate", ".1%")}
-            yield table("Passages", columns.PASSAGES | alarms, columns.PASSAGES_NOTE)
-        ranking = columns.RANKING | columns.RANKING_TESTS
-        if (ranked := tabulate(f"Detection{of}", names, ranking, rows, f"{columns.RANKING_NOTE} {note}{paired}")).rows:
-            yield ranked
+            yield tabulate(f"Passages{by}", results, names, [*columns.PASSAGES, columns.FPR], columns.PASSAGES_NOTE)
+        detection = [*columns.DETECTION, *columns.DETECTION_TESTS]
+        yield tabulate(f"Detection{by}", results, names, detection, f"{columns.DETECTION_NOTE} {note}{paired}")
 
     def tables(self, *, paper: bool = False) -> list[Table]:
-        """For each field: the measures, the paired tests if there are several systems, the passages, and AUROC."""
+        """Return, for each field, the tables of MAE, paired tests, machine spans and detection that hold a number."""
         fields: list[str | None] = [*dict.fromkeys(self.by)] or [None]
-        return [table for field in fields for table in self._tables(field, paper)]
+        return [table for field in fields for table in self._tables_by(field, paper) if table.rows]
 
     def latex(self) -> str:
         return "\n".join(map(papers.latex, self.tables(paper=True)))
@@ -118,17 +108,19 @@ class Scores:
     def markdown(self) -> str:
         return "\n".join(map(papers.markdown, self.tables(paper=True)))
 
-    def to_pandas(self) -> Any:
-        """A DataFrame with a row for each system and each of its subsets."""
-        import pandas
-
-        header, *rows = sheet(self._records())
-        return pandas.DataFrame(rows, columns=header)
+    def to_pandas(self) -> DataFrame:
+        """Return the tidy table, with a row for each system, and then one for each subset and system."""
+        table = self.evaluated.table
+        subset_numbers = table.groupby(["field", "value"], sort=False, dropna=False).ngroup()
+        table = table.iloc[subset_numbers.argsort(kind="stable")].reset_index(drop=True)
+        return table if self.by else table.drop(columns=["field", "value"])
 
     def csv(self) -> str:
-        return csv_text(sheet(self._records()), "\n")
+        table = self.to_pandas()
+        return csv_text([table.columns, *(row.values() for row in rows_of(table))], "\n")
 
     def show(self, form: Format = "table") -> None:
+        """Print the scores in one of the formats of `--format`."""
         if form == "table":
             for table in self.tables():
                 table.show()
@@ -136,26 +128,21 @@ class Scores:
             print({"latex": self.latex, "markdown": self.markdown, "csv": self.csv}[form](), end="")
 
 
-def cross_validation_scores(
-    results: Sequence[Result], documents: Sequence[Document], by: Sequence[str], source: str = ""
-) -> Scores:
-    folds, seeds = results[0]["folds"], results[0]["runs"]
-    title = f"Cross-validation{f' on {source}' if source else ''}: {folds} folds, {seeds} seed{'s' * (seeds > 1)}"
-    return Scores(title, results, by, asks_for_passages([Gold.of(document) for document in documents]))
+def gold_has_passages(gold: Sequence[Gold]) -> bool:
+    """Say whether MAE leaves something out, because a text is all human or turns back to a human."""
+    return any(row.document.all_human or not row.document.one_boundary for row in gold if row.document)
 
 
-def published_table(split: str, figures: Mapping[str, float]) -> Table:
-    rows = [[system, number(mae)] for system, mae in figures.items()]
-    return Table(f"Published {split} figures", ["system", "MAE"], rows, "All trained on the full 3,649 rows.")
-
-
-def stats_table(results: Sequence[Result]) -> Table:
-    lines = {
-        **{name: [f"{r[name]:,}" for r in results] for name in ("texts", "sentences", "tokens", "types", "chars")},
-        "mean sentences": [number(r["mean_sentences"], 1) for r in results],
-        "mean boundary sentence": [number(r["mean_boundary_sentence"], 1) for r in results],
-        "mean offset from mid-sentence": [number(r["mean_offset_from_middle"], 1) for r in results],
-        "boundaries in the first sentence": [percent(r["share_in_first_sentence"]) for r in results],
-    }
-    rows = [[name, *cells] for name, cells in lines.items()]
-    return Table("Data statistics", ["", *(r["file"] for r in results)], rows)
+def score_systems(title: str, gold: Sequence[Gold], systems: Sequence[SystemRuns], by: Sequence[str] = ()) -> Scores:
+    """Score each system's runs, on all the texts and on each value of the fields in `by`."""
+    for field in by:
+        check_field(gold, field)
+    subsets = {field: split_by(gold, field) for field in by}
+    trials: list[Trial] = []
+    for name, system_runs in systems:
+        labels = {"system": name} if isinstance(name, str) else name
+        references = dict.fromkeys(_PAIRED_TESTS, trials[0].runs) if trials else {}
+        trials.append(Trial(labels, [tally(gold, run) for run in system_runs], references, subsets))
+    first_answers = [run[0] for _, system_runs in systems for run in system_runs]
+    detailed = any(answer.spans is not None or answer.p_all_human is not None for answer in first_answers)
+    return Scores(title, evaluate(trials), by, detailed or gold_has_passages(gold))

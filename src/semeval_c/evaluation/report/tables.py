@@ -1,13 +1,16 @@
-"""One table, shown in the terminal or written as Markdown or CSV. What users wrote stays text in each."""
+"""A table of strings, and its renderers for the terminal and for CSV.
+
+Any command can show a plain `Table`; `columns.py` makes one from results. `papers.py` renders it as LaTeX or Markdown,
+and `pages.py` as HTML. In each renderer, what a user wrote stays text: it never becomes a control code or a formula.
+"""
 
 import csv
 import io
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import rich.box
 import rich.table
@@ -18,10 +21,11 @@ from semeval_c.files.writing import write_text
 from semeval_c.text.printable import printable
 
 MISSING = "-"
+# A cell that a spreadsheet takes for a number, although it may start with a sign.
 _NUMBER = re.compile(r"-|[-+]?[0-9][0-9.,]*%?")
 # Where a spreadsheet would start a formula. In some countries it starts a new cell at each semicolon.
-_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
-_LEADING_NUMBER = re.compile(r"[-+]?\d[\d,]*(\.\d+)?%?")
+_FORMULA_START = re.compile(r"(^|;)(?=[\s\"]*[-+=@\uff0b\uff0d\uff1d\uff20])")
+# In characters: wider than any of our tables, so that none wraps in a pipe.
 _UNWRAPPED_WIDTH = 400
 
 
@@ -38,107 +42,89 @@ def with_interval(value: float, interval: Sequence[float], spec: str = ".2f") ->
 
 
 def console() -> Console:
-    """Standard output. In a pipe nothing is wrapped."""
+    """Return a console on standard output that reads no markup, and wraps no line in a pipe."""
     screen = Console(markup=False, highlight=False, emoji=False)
     if not screen.is_terminal:
         screen.width = _UNWRAPPED_WIDTH
     return screen
 
 
+class BestCell(str):
+    """A cell that starts with the best number of its column, which is set in bold where the format has bold."""
+
+    bold: str
+
+    def __new__(cls, bold: str, rest: str = "") -> Self:
+        cell = super().__new__(cls, bold + rest)
+        cell.bold = bold
+        return cell
+
+
 @dataclass(frozen=True)
 class Table:
-    """The first `names` columns name a row, and the others hold figures.
-
-    `best` gives `min` or `max` for each column in which the systems, named in `system_columns`, compete.
-    """
+    """A table of strings. The first `names` columns name a row, and the others hold numbers and align right."""
 
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
     names: int = 1
-    best: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
-    system_columns: Sequence[int] = (0,)
 
-    def parted(self) -> list[list[tuple[str, str]]]:
-        """Each cell as its bold start and the rest. Bold is the best figure as shown, among rows that differ only in
-        the system's name."""
-        rivals = defaultdict(list)
-        for number, row in enumerate(self.rows):
-            subset = tuple(cell for column, cell in enumerate(row[: self.names]) if column not in self.system_columns)
-            for column, name in enumerate(self.columns):
-                if column >= self.names and name in self.best and (match := _LEADING_NUMBER.match(row[column])):
-                    rivals[subset, column].append((number, match[0], float(match[0].replace(",", "").rstrip("%"))))
-        cells = [[("", cell) for cell in row] for row in self.rows]
-        for (_, column), figures in rivals.items():
-            best = self.best[self.columns[column]](value for *_, value in figures)
-            for number, shown, value in figures:
-                if value == best and len(figures) > 1:
-                    cells[number][column] = shown, self.rows[number][column].removeprefix(shown)
-        return cells
+    def split_bold(self) -> list[list[tuple[str, str]]]:
+        """Return the rows with each cell as two strings: its bold start, which is mostly empty, and the rest."""
+
+        def split(cell: str) -> tuple[str, str]:
+            return (cell.bold, cell.removeprefix(cell.bold)) if isinstance(cell, BestCell) else ("", cell)
+
+        return [[split(cell) for cell in row] for row in self.rows]
 
     def show(self, screen: Console | None = None) -> None:
+        """Print the title, the table and its note."""
         table = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-        for index, column in enumerate(self.columns):
-            table.add_column(
-                Text(printable(column)), justify="left" if index < self.names else "right", overflow="fold"
-            )
-        for row in self.parted():
-            table.add_row(*(Text.assemble((best, "bold"), printable(rest)) for best, rest in row))
+        for index, heading in enumerate(map(printable, self.columns)):
+            table.add_column(Text(heading), justify="left" if index < self.names else "right", overflow="fold")
+        for row in self.split_bold():
+            table.add_row(*(Text.assemble((bold, "bold"), printable(rest)) for bold, rest in row))
         screen = screen or console()
         screen.print(Text(printable(self.title), "bold"))
         screen.print(table)
-        screen.print(Text(printable(self.note) + "\n" * bool(self.note), "dim"))
+        screen.print(Text(f"{printable(self.note)}\n" if self.note else "", "dim"))
 
     def text(self) -> str:
+        """Return what `show` prints, without styles."""
         buffer = io.StringIO()
         self.show(Console(file=buffer, width=_UNWRAPPED_WIDTH, color_system=None, force_jupyter=False))
         return buffer.getvalue()
 
     def markdown(self) -> str:
-        """The cells are Markdown already. For users' words, see `papers.markdown`."""
+        """Return the grid alone, for cells that are Markdown already. `papers.markdown` escapes a user's words."""
         rule = ["---" if index < self.names else "--:" for index in range(len(self.columns))]
         rows = ([cell.replace("|", "\\|") for cell in row] for row in (self.columns, rule, *self.rows))
         return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
-    def as_json(self) -> dict[str, object]:
-        return {"title": self.title, "columns": self.columns, "rows": self.rows, "note": self.note}
 
-
-def _inert(cell: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+def _escape_formula(cell: object) -> object:
+    """Guard against CSV injection: an apostrophe keeps a spreadsheet from running a cell as a formula."""
     if not isinstance(cell, str):
         return cell
     text = printable(cell)
-    return text if _NUMBER.fullmatch(text) else _FORMULA.sub(r"\1'", text)
+    return text if _NUMBER.fullmatch(text) else _FORMULA_START.sub(r"\1'", text)
 
 
-def csv_text(rows: Iterable[Sequence[object]], line_ending: str = "\r\n") -> str:
+def csv_text(rows: Iterable[Iterable[object]], line_ending: str = "\r\n") -> str:
+    """Return rows as CSV that is safe to open in a spreadsheet."""
     buffer = io.StringIO()
-    csv.writer(buffer, lineterminator=line_ending).writerows([_inert(cell) for cell in row] for row in rows)
+    csv.writer(buffer, lineterminator=line_ending).writerows(map(_escape_formula, row) for row in rows)
     return buffer.getvalue()
 
 
-def _flat(record: Mapping[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in record.items():
-        if name.endswith("interval"):
-            flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
-        elif name.endswith("difference"):
-            flat |= {f"{name}_{key}": part for key, part in _flat(value).items()}
-        elif not isinstance(value, dict | list | tuple):
-            flat[name] = value
-    return flat
-
-
-def sheet(records: Iterable[Mapping[str, Any]]) -> list[list[Any]]:
-    """A header and a row for each record. Intervals and paired tests become columns of numbers."""
-    flat = [_flat(record) for record in records]
-    columns = list(dict.fromkeys(name for row in flat for name in row))
-    return [columns, *([row.get(name) for name in columns] for row in flat)]
-
-
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """Excel reads a file with no byte-order mark in the system's code page, which only ASCII survives."""
+    """Write rows as CSV. Unless it is ASCII it gets a byte-order mark, without which Excel would garble it."""
     text = csv_text(rows)
     write_text(path, text, "ascii" if text.isascii() else "utf-8-sig")
+
+
+def sheet(rows: Sequence[Mapping[str, Any]]) -> list[list[Any]]:
+    """Return a header and the rows as lists. A row that lacks a column has None there."""
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    return [header, *([row.get(name) for name in header] for row in rows)]
