@@ -54,15 +54,21 @@ def _links(links):
     return f'<Relationships xmlns="{space}">{"".join(each)}</Relationships>'
 
 
-def word_parts(body, styles="", chunks=None, links=None, before=""):
-    """Of a document with this WordprocessingML in its body. A relationship's id is its target."""
-    names, chunks = nsdecls("w", "r", "wp", "a"), chunks or {}
-    links = {"styles.xml": "styles", **dict.fromkeys(chunks, "aFChunk"), **(links or {})}
+def word_parts(body, styles="", chunks=None, links=None, before="", others=None):
+    """The parts of a document with this WordprocessingML in its body. A relationship's id is its target.
+
+    `others` gives the content of further parts by their roles, such as "footnotes".
+    """
+    names = nsdecls("w", "r", "wp", "a") + ' xmlns:v="urn:schemas-microsoft-com:vml"'
+    names += ' xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"'
+    chunks = chunks or {}
+    others = {"styles": styles, **(others or {})}
+    links = {**{f"{role}.xml": role for role in others}, **dict.fromkeys(chunks, "aFChunk"), **(links or {})}
     return {
         "_rels/.rels": _links({"word/document.xml": "officeDocument"}),
         "word/_rels/document.xml.rels": _links(links),
         "word/document.xml": f"<w:document {names}>{before}<w:body>{body}</w:body></w:document>",
-        "word/styles.xml": f"<w:styles {names}>{styles}</w:styles>",
+        **{f"word/{role}.xml": f"<w:{role} {names}>{content}</w:{role}>" for role, content in others.items()},
         **{f"word/{name}": content for name, content in chunks.items()},
     }
 
@@ -102,7 +108,7 @@ def set_in_type(paragraphs, from_top=130):
 
 def pdf_stream(content):
     """One that opens as zlib's do is said to be packed."""
-    packed = b"/Filter/FlateDecode" * content.startswith(b"x\x9c")
+    packed = b"/Filter/FlateDecode" if content.startswith(b"x\x9c") else b""
     return b"<</Length %d%s>>stream\n%s\nendstream" % (len(content), packed, content)
 
 

@@ -12,10 +12,12 @@ from semeval_c.documents import listing
 from semeval_c.documents.listing import list_files, list_upload
 from semeval_c.documents.reading import OtherKindError
 from semeval_c.errors import DataError, UsageError
+from semeval_c.files.records import RECORD_NAME
 
 TEXTS = [".final essay.txt", "A.TXT", "Essay v1.2", "Zoë/a.md", "b/c/a.html", "out/mine.txt"]
 OTHERS = ["code.py", "essay.pages", "photo.jpg"]
 LITTER = [".DS_Store", "~$a.docx", "._A.TXT", "b/Thumbs.db", ".~lock.a.odt#", ".git/a.txt", "__MACOSX/b/a.txt"]
+LITTER.append(f"out/{RECORD_NAME}")
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,8 @@ import pytest
 from telltale import ENDING, FIRST, MIDDLE, OPENING, PARAGRAPHS, SECOND
 from toy_documents import PICTURE, judged, left_out, line, locked_pdf, pdf_file, pdf_stream, read, set_in_type, unread
 
-from semeval_c.documents import flow, pdf
+from semeval_c.documents import builder
+from semeval_c.documents.pdf import reader
 from semeval_c.errors import DataError
 from semeval_c.text.prose import read_prose
 
@@ -55,14 +56,14 @@ def test_a_page_that_is_only_a_picture_is_named():
 
 
 def test_too_many_pages_are_refused_before_one_is_read(monkeypatch):
-    monkeypatch.delattr(pdf.pypdfium2.PdfPage, "get_textpage")
+    monkeypatch.delattr(reader.pypdfium2.PdfPage, "get_textpage")
     with pytest.raises(DataError, match="has 2,001 pages, and the limit is 2,000"):
         read(pdf_file([b""] * 2001))
 
 
-def test_so_is_too_much_text(monkeypatch):
-    monkeypatch.delattr(pdf, "Page")
-    monkeypatch.setattr(flow, "MAX_LINE_CHARS", 1000)
+def test_too_much_text_is_refused_before_a_page_is_read(monkeypatch):
+    monkeypatch.delattr(reader, "Page")
+    monkeypatch.setattr(builder, "MAX_LINE_CHARS", 1000)
     with pytest.raises(DataError, match="more text than the limit of 1,000"):
         read(pdf_file([line("Some words", 300)] * 201))
 

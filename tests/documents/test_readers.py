@@ -182,18 +182,34 @@ def test_latex_opens_no_other_file_and_says_so(tmp_path):
     [
         ("<p>It&rsquo;s one.</p>\n<p>Two\nlines.</p>", "It’s one.\n\nTwo lines."),
         (
-            "Title\n\nIt is <b>bold</b>.<br>If a<b and c>d, R&D &copy.",
+            "Title<br><br>It is <b>bold</b>.<br>If a<b and c>d, R&D &copy.",
             "Title\n\nIt is bold.\nIf a<b and c>d, R&D &copy.",
         ),
-        ("Fish &amp; chips", "Fish & chips"),
+        ("<p>Fish &amp; chips</p>", "Fish & chips"),
+        ("<p>I used <del> for these.</p><p>Two</p>", "I used <del> for these.\n\nTwo"),
         ("<p>A <script> tag, or a <!-- mark, hides nothing.</p>", "A <script> tag, or a <!-- mark, hides nothing."),
         ("<style>p{margin:0}</style><div>One<!-- a --></div><div>Two</div>", "One\n\nTwo"),
-        ("Put it between <p> and </p> tags.  ", "Put it between <p> and </p> tags."),
-        ("So `<b>a</b>` is bold:\n```\n<p>a&amp;b</p>\n```", "So `<b>a</b>` is bold:\n```\n<p>a&amp;b</p>\n```"),
     ],
 )
-def test_tags_in_plain_text_are_dropped_unless_they_are_its_subject(pasted, text):
+def test_plain_text_that_is_all_html_is_read_as_html(pasted, text):
     assert read_pasted(pasted, "text").text == read(pasted.encode()).text == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Put it between <p> and </p> tags.",
+        "So `<b>a</b>` is bold:\n```\n<p>a&amp;b</p>\n```",
+        "I put names in <b>bold</b> and used the <del> tag for the rest.\n\nThen I stopped.",
+        "Write &amp; for an ampersand.",
+        "<b>Title</b>\n\nThe <title> tag names a page, and it ends with </title>",
+        "<html> opens a page, and <script> opens its code.",
+        "<!DOCTYPE html><html><body><p>Hello</p></body></html>\n\nThat is my page. It has no <script> tag.",
+        "\\documentclass{article} comes first, and 5% of us forget it.",
+    ],
+)
+def test_plain_text_that_only_mentions_markup_is_kept_as_it_is(text):
+    assert read_pasted(f"{text}  ", "text").text == read(text.encode(), "essay.txt").text == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

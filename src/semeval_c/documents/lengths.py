@@ -1,21 +1,45 @@
-"""Lengths as the formats write them, in points."""
+"""This module converts the lengths that document formats write ("2cm", "150%", "720") to points, 72 to the inch."""
 
 import re
 
+from semeval_c.documents.appearance import DEFAULT_POINTS
+
+# The width of a line on a page with margins of about an inch. A picture's width in percent refers to it.
+TEXT_WIDTH_POINTS = 450
+# The units of a bare number: in Word and RTF, and in HTML.
+TWIPS_PER_POINT = 20
+PIXELS_PER_POINT = 4 / 3
+
 _LENGTH = re.compile(r"\s*(-?(?:\d{1,12}(?:\.\d*)?|\.\d+))\s*(pt|px|in|cm|mm|pc|r?em|%)?")
-_UNITS = {"pt": 1, "px": 0.75, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "pc": 12, "rem": 12}
-_SIDE = re.compile(r"(?<![\w-])(width|height)\s*[:=]\s*([^;,]+)")
-TEXT_WIDTH = 450
+_POINTS_PER_UNIT = {"pt": 1, "px": 0.75, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "pc": 12, "rem": DEFAULT_POINTS}
+_WIDTH_OR_HEIGHT = re.compile(r"(?<![\w-])(width|height)\s*[:=]\s*([^;,]+)")
 
 
-def points(length: str | None, per_point: float = 1, whole: float = 12) -> float:
-    """`per_point` is for a bare number, and `whole` is what a share refers to. What is no length is 0."""
-    if not (match := _LENGTH.match(length or "")):
+def to_points(length: str | None, units_per_point: float = 1, relative_to: float = DEFAULT_POINTS) -> float:
+    """Return a length in points, or 0 if it is not a length.
+
+    units_per_point: the scale of a number that has no unit.
+    relative_to: the length, in points, that `em` and `%` refer to.
+    """
+    match = _LENGTH.match(length or "")
+    if not match:
         return 0
-    return float(match[1]) * (_UNITS | {"em": whole, "%": whole / 100, None: 1 / per_point})[match[2]]
+    number, unit = float(match[1]), match[2]
+    if unit is None:
+        return number / units_per_point
+    if unit == "em":
+        return number * relative_to
+    if unit == "%":
+        return number * relative_to / 100
+    return number * _POINTS_PER_UNIT[unit]
 
 
-def style_area(style: str) -> float | None:
-    """Of a picture with a `width` and a `height` as CSS or TeX gives them. One that is missing is like the other."""
-    sides = [side for length in dict(_SIDE.findall(style)).values() if (side := points(length, 4 / 3, TEXT_WIDTH))]
+def picture_area(properties: str) -> float | None:
+    """Return a picture's area in square points, from its `width` and `height` as CSS or LaTeX writes them.
+
+    A picture with only one of the two is taken as square. With neither, its area is None.
+    """
+    lengths = dict(_WIDTH_OR_HEIGHT.findall(properties)).values()
+    sides = [to_points(length, PIXELS_PER_POINT, TEXT_WIDTH_POINTS) for length in lengths]
+    sides = [side for side in sides if side]
     return sides[0] * sides[-1] if sides else None

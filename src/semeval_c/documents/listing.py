@@ -1,4 +1,8 @@
-"""Every file that was handed in, whether it was named, is in a folder, or is in a zip. None is read until asked for."""
+"""This module lists the files that were handed in, whether they were named, are in a folder, or are in a zip.
+
+It is the first step of `detect` and `serve`. No file is read until its `Entry` is asked for it, and a zip is never
+unpacked to disk. A file that cannot be read is still listed, and raises its cause when it is read.
+"""
 
 import io
 import os
@@ -12,194 +16,222 @@ from functools import cache, lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, NoReturn
 
-from semeval_c.documents.package import ZIP_DAMAGE
-from semeval_c.documents.reading import MAX_FILE_BYTES, READ_SUFFIXES, OtherKindError, other_kind, read_bytes
+from semeval_c.documents.package import ZIP_ERRORS
+from semeval_c.documents.reading import MAX_FILE_BYTES, READ_SUFFIXES, read_bytes, unsupported_format_error
+from semeval_c.documents.refusals import OtherKindError, check_size, password_error
 from semeval_c.errors import DataError, UsageError
 from semeval_c.files.jsonl import source_name
+from semeval_c.files.records import RECORD_NAME
 from semeval_c.files.writing import STREAM
 from semeval_c.text.document import Document
 
+# These leave room for the essays of a large course, and stop a zip bomb.
 MAX_ZIP_FILES = 5000
 MAX_ZIP_BYTES = 2_000_000_000
 # A class's download may hold a student's own zip.
 MAX_ZIP_DEPTH = 2
 
-_TRIED = {*READ_SUFFIXES, "", ".zip"}
-_LITTER_NAMES = {".ds_store", ".localized", "thumbs.db", "desktop.ini", "icon\r"}
+_SUFFIXES_OPENED = {*READ_SUFFIXES, "", ".zip"}
+# What operating systems, word processors and this program leave beside documents.
+_LITTER_NAMES = {".ds_store", ".localized", "thumbs.db", "desktop.ini", "icon\r", RECORD_NAME}
 _LITTER_PREFIXES = ("~$", "._", ".~lock.")
+_ENCRYPTED_FLAG = 1
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One file. In a zip, `name` goes on from the zip's as in a folder, and is never safe to use as a path."""
+    """One file to read. In a zip, `name` goes on from the zip's as in a folder, and is never safe to use as a path."""
 
     name: str
     # The file on disk that it is, or is in. None for an upload.
     path: Path | None
-    # Raises a DataError with the cause, which is an OtherKindError for a kind of file that we do not read.
+    # Returns its bytes, or raises a DataError with the cause: an OtherKindError for a format that we do not read.
     data: Callable[[], bytes] = field(compare=False, repr=False)
-    # Whether it was named itself, and not found in a folder or a zip.
+    # Whether the user named it, as opposed to a folder or a zip that holds it.
     named: bool = False
 
     def read(self) -> Document:
+        """Return the file's visible text, or raise a DataError that says why it cannot be read."""
         return read_bytes(self.data(), self.name)
 
 
-def list_files(paths: Sequence[Path], is_own: Callable[[Path], bool] = lambda path: False) -> list[Entry]:
-    """Each file once, in the order named and then by name. `is_own` tells our own output, which is left out."""
-    found: dict[str, Entry] = {}
+def list_files(paths: Sequence[Path], is_output: Callable[[Path], bool] = lambda path: False) -> list[Entry]:
+    """List each file at or under these paths once, in the order given and then by name.
+
+    A file in a folder is left out if `is_output` says that this program wrote it.
+    """
+    entries_by_path: dict[str, Entry] = {}
     for path in paths:
         if path != STREAM and not path.exists():
             raise UsageError(f"{path}: no such file or folder")
         if path != STREAM and path.is_dir():
-            entries = list(_walk(path, is_own, set()))
+            entries = list(_walk_folder(path, is_output, set()))
         elif len(paths) > 1 and _is_litter(path.name):  # A shell's `*.docx` takes in Word's lock files.
             entries = []
         else:
-            read = partial(_file_data, path)
-            # A pipe gives its bytes only once.
-            entries = [Entry(source_name(path), path, read if path != STREAM and path.is_file() else cache(read), True)]
+            entries = [_named_entry(path)]
         for entry in entries:
-            found.setdefault(os.path.abspath(entry.name), entry)  # noqa: PTH100
-    zips = _Zips()
-    listed = [each for entry in found.values() for each in zips.entries(entry)]
+            entries_by_path.setdefault(os.path.abspath(entry.name), entry)  # noqa: PTH100
+    zip_lister = _ZipLister()
+    listed = [member for entry in entries_by_path.values() for member in zip_lister.expand(entry)]
     if not listed:
         raise DataError(f"no file in {', '.join(map(str, paths))}")
     return listed
 
 
 def list_upload(name: str, data: bytes) -> list[Entry]:
-    """The same for a file that is already in memory: itself, what it holds if it is a zip, or nothing for litter."""
-    entry = _found(name, None, lambda: data) if "/" in name else Entry(name, None, lambda: data, True)
-    return [] if _is_unlisted(name) else _Zips().entries(entry)
+    """List a file that is already in memory: itself, what it holds if it is a zip, or nothing if it is litter."""
+    if _is_unlisted(name):
+        return []
+    came_in_folder = "/" in name
+    entry = _discovered_entry(name, None, lambda: data) if came_in_folder else Entry(name, None, lambda: data, True)
+    return _ZipLister().expand(entry)
 
 
-def _is_litter(name: str) -> bool:
-    return name.lower() in _LITTER_NAMES or name.startswith(_LITTER_PREFIXES)
+def _is_litter(file_name: str) -> bool:
+    return file_name.lower() in _LITTER_NAMES or file_name.startswith(_LITTER_PREFIXES)
 
 
-def _is_hidden(folder: str) -> bool:
-    return folder == "__MACOSX" or (folder.startswith(".") and folder != "..")
+def _is_hidden_folder(folder_name: str) -> bool:
+    return folder_name == "__MACOSX" or (folder_name.startswith(".") and folder_name != "..")
 
 
 def _is_unlisted(name: str) -> bool:
     path = PurePosixPath(name)
-    return _is_litter(path.name) or any(map(_is_hidden, path.parent.parts))
+    return _is_litter(path.name) or any(map(_is_hidden_folder, path.parent.parts))
 
 
 def _suffix(name: str) -> str:
-    """Of "Essay v1.2" or "J. Smith", none."""
+    """Return a name's suffix in lower case. "Essay v1.2" and "J. Smith" have none."""
     suffix = PurePosixPath(name).suffix.lower()
     return suffix if suffix[1:].isalnum() and not suffix[1:].isdigit() else ""
 
 
-def _refuse(error: DataError) -> NoReturn:
+def _raise(error: DataError) -> NoReturn:
     raise error
 
 
-def _found(name: str, path: Path | None, data: Callable[[], bytes]) -> Entry:
-    """A folder also holds code, data and films, so here the name decides what is worth opening."""
-    if _suffix(name) not in _TRIED:
-        data = partial(_refuse, other_kind(name))
-    return Entry(name, path, data)
+def _named_entry(path: Path) -> Entry:
+    """Return the entry of a file that the user named, which is opened whatever its suffix."""
+    read: Callable[[], bytes] = partial(_read_file, path)
+    if path == STREAM or not path.is_file():
+        read = cache(read)  # A pipe gives its bytes only once.
+    return Entry(source_name(path), path, read, named=True)
 
 
-def _limited(stream: IO[bytes], name: str) -> bytes:
+def _discovered_entry(name: str, path: Path | None, read: Callable[[], bytes]) -> Entry:
+    """Return the entry of a file in a folder or a zip. Those also hold code and films, so the suffix must fit."""
+    if _suffix(name) not in _SUFFIXES_OPENED:
+        read = partial(_raise, unsupported_format_error(name))
+    return Entry(name, path, read)
+
+
+def _read_within_limit(stream: IO[bytes], name: str) -> bytes:
     data = stream.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise DataError(f"{name} is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    check_size(name, len(data), MAX_FILE_BYTES)
     return data
 
 
-def _file_data(path: Path) -> bytes:
+def _read_file(path: Path) -> bytes:
     if path == STREAM:
-        return _limited(sys.stdin.buffer, source_name(path))
+        return _read_within_limit(sys.stdin.buffer, source_name(path))
     try:
         with path.open("rb") as stream:
-            return _limited(stream, str(path))
+            return _read_within_limit(stream, str(path))
     except OSError as error:
-        raise DataError(f"{path} cannot be read: {error.strerror}") from None
+        raise _unreadable_error(path, error) from None
 
 
-def _walk(folder: Path, is_own: Callable[[Path], bool], entered: set[str]) -> Iterator[Entry]:
-    entered.add(os.path.realpath(folder))  # A link may lead back up.
+def _unreadable_error(path: Path, error: OSError) -> DataError:
+    return DataError(f"{path} cannot be read: {error.strerror}")
+
+
+def _walk_folder(folder: Path, is_output: Callable[[Path], bool], visited: set[str]) -> Iterator[Entry]:
+    """Yield the files under a folder by name. `visited` gathers the folders, since a link may lead back up."""
+    visited.add(os.path.realpath(folder))
     try:
-        paths = {path: path.is_dir() for path in sorted(folder.iterdir())}
+        is_folder_by_path = {path: path.is_dir() for path in sorted(folder.iterdir())}
     except OSError as error:
-        yield Entry(str(folder), folder, partial(_refuse, DataError(f"{folder} cannot be read: {error.strerror}")))
+        yield Entry(str(folder), folder, partial(_raise, _unreadable_error(folder, error)))
         return
-    for path, is_folder in paths.items():
+    for path, is_folder in is_folder_by_path.items():
         if is_folder:
-            if not _is_hidden(path.name) and os.path.realpath(path) not in entered:
-                yield from _walk(path, is_own, entered)
+            if not _is_hidden_folder(path.name) and os.path.realpath(path) not in visited:
+                yield from _walk_folder(path, is_output, visited)
         elif path.exists() and not path.is_file():  # Opening a pipe would wait for ever.
-            yield Entry(str(path), path, partial(_refuse, OtherKindError(f"{path} is not a regular file")))
-        elif not _is_litter(path.name) and not (path.exists() and is_own(path)):
-            yield _found(str(path), path, partial(_file_data, path))
+            yield Entry(str(path), path, partial(_raise, OtherKindError(f"{path} is not a regular file")))
+        elif not _is_litter(path.name) and not (path.exists() and is_output(path)):
+            yield _discovered_entry(str(path), path, partial(_read_file, path))
 
 
 @contextmanager
-def _unpacking(name: str) -> Iterator[None]:
+def _reporting_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except ZIP_DAMAGE:
+    except ZIP_ERRORS:
         raise DataError(f"{name} is damaged, or is packed in a way that we do not read; ask for a new copy") from None
 
 
-class _Zips:
-    """Zips as folders. Only the one in use stays open, with the one that it is in."""
+class _ZipLister:
+    """Lists zips as if they were folders. Only the zip in use stays open, with the one that it is in."""
 
     def __init__(self) -> None:
-        self.open = lru_cache(MAX_ZIP_DEPTH)(self._open)
-        self.files = self.size = 0
+        self._open = lru_cache(MAX_ZIP_DEPTH)(self._open_uncached)
+        # The totals of the outermost zip that is being listed, with the zips inside it.
+        self._n_files = 0
+        self._n_bytes = 0
 
-    def entries(self, entry: Entry, depth: int = 0) -> list[Entry]:
-        """A zip that cannot be listed is itself listed, with the cause."""
+    def expand(self, entry: Entry, depth: int = 0) -> list[Entry]:
+        """Return a zip's files, and any other entry as it is. A zip that cannot be listed keeps the cause."""
         if _suffix(entry.name) != ".zip":
             return [entry]
-        if not depth:
-            self.files = self.size = 0
-        before = self.files, self.size
+        if depth == 0:
+            self._n_files = self._n_bytes = 0
+        totals_before = (self._n_files, self._n_bytes)
         try:
-            return [each for member in self._members(entry, depth) for each in self.entries(member, depth + 1)]
+            return [inner for member in self._list_members(entry, depth) for inner in self.expand(member, depth + 1)]
         except DataError as error:
-            self.files, self.size = before
-            return [replace(entry, data=partial(_refuse, error))]
+            self._n_files, self._n_bytes = totals_before
+            return [replace(entry, data=partial(_raise, error))]
 
-    def _members(self, archive: Entry, depth: int) -> list[Entry]:
-        """zipfile unpacks no more than the size that a member declares, so the declared sizes can be trusted."""
+    def _list_members(self, archive: Entry, depth: int) -> list[Entry]:
+        """Return the files of one zip by name, or raise a DataError if it is empty or over a limit."""
         if depth == MAX_ZIP_DEPTH:
             raise OtherKindError(f"{archive.name} is a zip that lies too deep in others; unpack it")
-        named = [(info.filename.replace("\\", "/"), info) for info in self.open(archive, depth).infolist()]
-        files = [(name, info) for name, info in named if not name.endswith("/") and not _is_unlisted(name)]
-        self.files += len(files)
-        self.size += sum(info.file_size for name, info in files if _suffix(name) in _TRIED)
-        if self.files > MAX_ZIP_FILES:
+        members = [(info.filename.replace("\\", "/"), info) for info in self._open(archive, depth).infolist()]
+        files = [(name, info) for name, info in members if not name.endswith("/") and not _is_unlisted(name)]
+        self._n_files += len(files)
+        # zipfile unpacks no more than the size that a member declares, so the declared sizes can be trusted.
+        self._n_bytes += sum(info.file_size for name, info in files if _suffix(name) in _SUFFIXES_OPENED)
+        if self._n_files > MAX_ZIP_FILES:
             raise DataError(f"{archive.name} holds more than the limit of {MAX_ZIP_FILES:,} files")
-        if self.size > MAX_ZIP_BYTES:
+        if self._n_bytes > MAX_ZIP_BYTES:
             raise DataError(f"{archive.name} unpacks to more than the limit of {MAX_ZIP_BYTES:,} bytes")
         if not files:
             raise DataError(f"{archive.name} holds no file")
-        members, seen = [], Counter[str]()
+        entries = []
+        times_seen = Counter[str]()
         for name, info in sorted(files, key=lambda file: file[0].split("/")):
-            seen[name] += 1
-            copy = f"({seen[name]})/" if seen[name] > 1 else ""  # A zip may hold two files of one name.
-            whole = f"{archive.name}/{copy}{name.lstrip('/')}"
-            members.append(_found(whole, archive.path, partial(self._member_data, archive, depth, info, whole)))
-        return members
+            times_seen[name] += 1
+            # A zip may hold two files of one name.
+            copy_folder = f"({times_seen[name]})/" if times_seen[name] > 1 else ""
+            full_name = f"{archive.name}/{copy_folder}{name.lstrip('/')}"
+            read = partial(self._read_member, archive, depth, info, full_name)
+            entries.append(_discovered_entry(full_name, archive.path, read))
+        return entries
 
-    def _open(self, archive: Entry, depth: int) -> zipfile.ZipFile:
-        file = archive.path if archive.path and archive.path.is_file() and not depth else io.BytesIO(archive.data())
-        with _unpacking(archive.name):
+    def _open_uncached(self, archive: Entry, depth: int) -> zipfile.ZipFile:
+        """Open a zip from the disk if it is a file there, and otherwise from its bytes."""
+        file = archive.path if depth == 0 and archive.path and archive.path.is_file() else io.BytesIO(archive.data())
+        with _reporting_damage(archive.name):
             try:
                 return zipfile.ZipFile(file, metadata_encoding="utf-8")  # macOS writes UTF-8 and does not say so.
             except UnicodeDecodeError:
                 return zipfile.ZipFile(file)
 
-    def _member_data(self, archive: Entry, depth: int, info: zipfile.ZipInfo, name: str) -> bytes:
-        if info.flag_bits & 1:
-            raise DataError(f"{name} is locked with a password; ask for a copy without one")
-        if info.file_size > MAX_FILE_BYTES:
-            raise DataError(f"{name} is larger than the limit of {MAX_FILE_BYTES:,} bytes")
-        with _unpacking(name), self.open(archive, depth).open(info) as stream:
+    def _read_member(self, archive: Entry, depth: int, info: zipfile.ZipInfo, name: str) -> bytes:
+        if info.flag_bits & _ENCRYPTED_FLAG:
+            raise password_error(name)
+        check_size(name, info.file_size, MAX_FILE_BYTES)
+        with _reporting_damage(name), self._open(archive, depth).open(info) as stream:
             return stream.read(info.file_size + 1)

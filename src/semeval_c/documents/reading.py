@@ -1,4 +1,8 @@
-"""One text from a file of any kind that we read. Its first bytes say which, since a pipe has no name."""
+"""This module reads one file, or one pasted text, into a `Document` by handing it to the reader for its format.
+
+The format is told from the first bytes (magic numbers) where it can be, since a pipe has no name and a suffix may
+be wrong. Each reader is imported only when it is needed, because its library is slow to load.
+"""
 
 import email
 import email.policy
@@ -7,177 +11,198 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from semeval_c.documents.flow import PAGE_WORDS, Flow, Paragraph
-from semeval_c.documents.package import ZIP_DAMAGE, open_package
-from semeval_c.documents.plain import as_html, decode, plain_text
+from semeval_c.documents.builder import UNREADABLE_PAGE, DocumentBuilder
+from semeval_c.documents.package import ZIP_ERRORS, member_names, open_package
+from semeval_c.documents.plain import decode
+from semeval_c.documents.refusals import OtherKindError, check_size, password_error
+from semeval_c.documents.web.tags import escape_stray_markup, is_html_document, is_html_fragment
 from semeval_c.errors import DataError
+from semeval_c.files.jsonl import MAX_LINE_CHARS
 from semeval_c.text.document import Document
-from semeval_c.text.normalize import encodable
 
+# One suffix for each format, to show to users.
 SUFFIXES = (".txt", ".md", ".docx", ".pdf", ".odt", ".rtf", ".html", ".tex")
+# A file is held in memory whole. This leaves room for a thesis full of photographs.
 MAX_FILE_BYTES = 200_000_000
 
-_WORD = (".docx", ".docm", ".dotx", ".dotm")
-_WEB = (".html", ".htm", ".xhtml", ".mht", ".mhtml")
-_PLAIN = (".txt", ".md", ".markdown", ".text")
+_WORD_SUFFIXES = (".docx", ".docm", ".dotx", ".dotm")
+_WEB_ARCHIVE_SUFFIXES = (".mht", ".mhtml")
+_WEB_SUFFIXES = (".html", ".htm", ".xhtml", *_WEB_ARCHIVE_SUFFIXES)
+_MARKDOWN_SUFFIXES = (".md", ".markdown")
+_PLAIN_SUFFIXES = (".txt", ".text", *_MARKDOWN_SUFFIXES)
+_PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".gif", ".heic", ".webp", ".tif", ".tiff", ".bmp", ".svg")
 # A `.doc` is often one of the others under that name.
-READ_SUFFIXES = frozenset([*SUFFIXES, *_WORD, *_WEB, *_PLAIN, ".doc"])
-_PICTURES = (".jpg", ".jpeg", ".png", ".gif", ".heic", ".webp", ".tif", ".tiff", ".bmp", ".svg")
+READ_SUFFIXES = frozenset([*SUFFIXES, *_WORD_SUFFIXES, *_WEB_SUFFIXES, *_PLAIN_SUFFIXES, ".doc"])
 
-_PDF, _ZIP, _OLD_OFFICE = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_RTF = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
-_PICTURE = re.compile(
+_PDF_MAGIC = b"%PDF-"
+_ZIP_MAGIC = b"PK\x03\x04"
+_OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
+_RTF_MAGIC = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
+_PICTURE_MAGIC = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|....ftyp(?:hei|mif1|avif)", re.DOTALL
 )
-_WEB_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*+<(?:!doctype html|html)\b", re.IGNORECASE)
-_LATEX = re.compile(r"(?:\s|%.*)*+\\documentclass\b")
+_WIDE_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+_LATEX_START = re.compile(r"(?:\s|%.*)*+\\documentclass\b")
 # Word keeps a document that has a password in its old container, under this name.
-_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
-_EMBEDDED_DEPTH = 3
+_ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
+# How much of a file's start is searched for signs of binary data or of a web page.
+_HEAD_BYTES = 1024
+# This ends a chain of documents that are embedded in each other.
+_MAX_EMBEDDING_DEPTH = 3
 
 
-class OtherKindError(DataError):
-    """A file is of a kind that we do not read, and so nothing is wrong with it."""
+def read_bytes(data: bytes, source: str) -> Document:
+    """Read a file's visible text, or raise a DataError that says why it cannot be read.
+
+    `source` is the file's name. The document's fields hold the bytes' `sha256`, and may hold `blocks`, `unread`
+    and `warnings`.
+    """
+    builder = DocumentBuilder(source)
+    plain_text = _read_file(data, source.lower(), builder)
+    return _finish(builder, plain_text, data)
 
 
-def other_kind(source: str, data: bytes = b"") -> OtherKindError:
-    if source.lower().endswith(_PICTURES) or _PICTURE.match(data):
+def read_pasted(text: str, source: str) -> Document:
+    """Read a pasted text. It stays as it is, less the whitespace at its end, unless the whole of it is HTML."""
+    builder = DocumentBuilder(source)
+    builder.check_length(len(text))
+    plain_text = _read_plain_or_html(text.rstrip(), builder)
+    return _finish(builder, plain_text, text.encode(errors="surrogatepass"))
+
+
+def unsupported_format_error(source: str, data: bytes = b"") -> OtherKindError:
+    """Return the error for a file in a format that we do not read."""
+    if _is_picture(data, source.lower()):
         return OtherKindError(f"{source} is a picture, and pictures are not read; ask for the typed text")
     return OtherKindError(f"{source} is of a kind that we do not read; save it as .docx or PDF")
 
 
-def read_bytes(data: bytes, source: str) -> Document:
-    """Its fields hold the bytes' `sha256`, and may hold `blocks`, what is `unread`, and `warnings`."""
-    flow = Flow(source)
-    text = _read(data, source.lower(), flow)
-    return _with_hash(flow.document() if text is None else _plain(text, source), data)
+def _is_picture(data: bytes, name: str) -> bool:
+    return name.endswith(_PICTURE_SUFFIXES) or _PICTURE_MAGIC.match(data) is not None
 
 
-def read_pasted(text: str, source: str) -> Document:
-    """Unless it has tags, the text stays as it is, but for whitespace at its end."""
-    flow = Flow(source)
-    flow.check_length(len(text))
-    document = flow.document() if _read_tags(text, flow) else _plain(text.rstrip(), source)
-    return _with_hash(document, text.encode(errors="surrogatepass"))
-
-
-def _plain(text: str, source: str) -> Document:
-    if not text.strip():
-        raise DataError(f"{source} holds no text")
-    return Document(text)
-
-
-def _with_hash(document: Document, data: bytes) -> Document:
+def _finish(builder: DocumentBuilder, plain_text: str | None, data: bytes) -> Document:
+    """Return the plain text, or else what the builder holds, with the hash of the bytes that it came from."""
+    # An empty builder raises the error for a file without text.
+    document = Document(plain_text) if plain_text and plain_text.strip() else builder.build()
     return replace(document, fields={**document.fields, "sha256": hashlib.sha256(data).hexdigest()})
 
 
-# Each reader is imported where it is needed, since its library takes a while.
-def _read(data: bytes, name: str, flow: Flow, depth: int = 0) -> str | None:
-    """Into the flow; but plain text is given back, as it has no need of one."""
+def _read_file(data: bytes, name: str, builder: DocumentBuilder, depth: int = 0) -> str | None:
+    """Write a file's text into the builder. Plain text is returned instead, so that it keeps its exact layout.
+
+    `name` is in lower case, and `depth` is the number of documents that this one is embedded in.
+    """
     if not data:
         return ""
-    if data.startswith(_OLD_OFFICE):
-        if _ENCRYPTED in data:
-            raise DataError(f"{flow.source} is locked with a password; ask for a copy without one")
-        if name.endswith((".doc", *_WORD)):
-            raise OtherKindError(f"{flow.source} is an old Word document (.doc); save it as .docx or PDF")
-        raise other_kind(flow.source)
-    if _RTF.match(data):
-        _read_rtf(data, flow)
-    elif data.startswith(_PDF) or (name.endswith(".pdf") and not data.startswith(_ZIP)):
-        from semeval_c.documents.pdf import read_pdf
+    if data.startswith(_OLD_OFFICE_MAGIC):
+        if _ENCRYPTED_STREAM in data:
+            raise password_error(builder.source)
+        if name.endswith((".doc", *_WORD_SUFFIXES)):
+            raise OtherKindError(f"{builder.source} is an old Word document (.doc); save it as .docx or PDF")
+        raise unsupported_format_error(builder.source)
+    if _RTF_MAGIC.match(data):
+        from semeval_c.documents.rtf import read_rtf
 
-        read_pdf(data, flow)
-    elif data.startswith(_ZIP) or name.endswith((*_WORD, ".odt")):
-        _read_package(data, name, flow, depth)
+        read_rtf(data, builder)
+    elif data.startswith(_PDF_MAGIC) or (name.endswith(".pdf") and not data.startswith(_ZIP_MAGIC)):
+        from semeval_c.documents.pdf.reader import read_pdf
+
+        read_pdf(data, builder)
+    elif data.startswith(_ZIP_MAGIC) or name.endswith((*_WORD_SUFFIXES, ".odt")):
+        _read_package(data, name, builder, depth)
     else:
-        return _read_text(data, name, flow)
+        return _read_text_file(data, name, builder)
     return None
 
 
-def _read_rtf(data: bytes, flow: Flow) -> None:
-    from semeval_c.documents.rtf import read_rtf
-
+def _read_package(data: bytes, name: str, builder: DocumentBuilder, depth: int) -> None:
+    """Read a Word or an OpenDocument file. Both are zips, which their members tell apart."""
     try:
-        read_rtf(data, flow)
-    except (ValueError, LookupError, TypeError):
-        raise DataError(f"{flow.source} is damaged; open it and save it as .docx") from None
-
-
-def _read_package(data: bytes, name: str, flow: Flow, depth: int) -> None:
-    try:
-        with open_package(data, flow.source) as package:
-            members = {member.lower().replace("\\", "/") for member in package.namelist()}
+        with open_package(data, builder.source) as package:
+            members = member_names(package)
             if any(member.startswith("word/") for member in members):
                 from semeval_c.documents.word import read_word
 
-                read_word(package, flow, partial(_embed, flow, depth + 1))
-            elif "mimetype" in members and b"opendocument.text" in package.read("mimetype"):
+                read_word(package, builder, partial(_read_embedded, builder, depth + 1))
+            elif "mimetype" in members and b"opendocument.text" in package.read(members["mimetype"]):
                 from semeval_c.documents.opendocument import read_opendocument
 
-                if "meta-inf/manifest.xml" in members and b"encryption-data" in package.read("META-INF/manifest.xml"):
-                    raise DataError(f"{flow.source} is locked with a password; ask for a copy without one")
-                read_opendocument(data, flow)
+                read_opendocument(package, builder)
             else:
-                raise other_kind(flow.source)
-    except (*ZIP_DAMAGE, SyntaxError, KeyError, TypeError):
-        kind = "an OpenDocument text" if name.endswith(".odt") else "a Word document"
-        raise DataError(f"{flow.source} is damaged, or is not {kind}; open it and save it as .docx") from None
+                raise unsupported_format_error(builder.source)
+    except (*ZIP_ERRORS, SyntaxError, KeyError, TypeError):
+        expected = "an OpenDocument text" if name.endswith(".odt") else "a Word document"
+        raise DataError(f"{builder.source} is damaged, or is not {expected}; open it and save it as .docx") from None
 
 
-def _embed(flow: Flow, depth: int, data: bytes, name: str) -> None:
-    """A part that cannot be read costs that part alone."""
-    inner = Flow(flow.source)
+def _read_embedded(builder: DocumentBuilder, depth: int, data: bytes, name: str) -> None:
+    """Read a file that is embedded in a Word document. If it cannot be read, the rest of the document still is."""
+    embedded = DocumentBuilder(builder.source)
     try:
-        if depth > _EMBEDDED_DEPTH:
+        if depth > _MAX_EMBEDDING_DEPTH:
             raise DataError("too deep")
-        inner.write(_read(data, name, inner, depth) or "")
+        embedded.write(_read_file(data, name, embedded, depth) or "")
     except DataError:
-        flow.add(Paragraph("", "unreadable", PAGE_WORDS))
-        flow.warnings.append("A document that is embedded in it could not be read.")
+        builder.add_paragraphs(UNREADABLE_PAGE)
+        builder.warnings.append("A document that is embedded in it could not be read.")
     else:
-        flow.extend(inner)
+        builder.add_embedded(embedded)
 
 
-def _read_text(data: bytes, name: str, flow: Flow) -> str | None:
-    if name.endswith(_PICTURES) or _PICTURE.match(data) or (b"\0" in data[:1024] and not _may_be_text(data, name)):
-        raise other_kind(flow.source, data)
-    if data[:13].lower() == b"mime-version:" or name.endswith((".mht", ".mhtml")):  # A web page in one file.
+def _read_text_file(data: bytes, name: str, builder: DocumentBuilder) -> str | None:
+    """Read a web page, LaTeX or Markdown into the builder, or return plain text."""
+    if _is_picture(data, name) or _is_binary(data, name):
+        raise unsupported_format_error(builder.source, data)
+    if data[:13].lower() == b"mime-version:" or name.endswith(_WEB_ARCHIVE_SUFFIXES):
         page = email.message_from_bytes(data, policy=email.policy.default).get_body(("html",))
         if page is not None:
-            data, name = page.get_payload(decode=True), ".html"  # type: ignore[assignment]
-    if name.endswith(_WEB) or _WEB_PAGE.match(data[:1024].decode("utf-8-sig", "replace")):
-        _read_html(decode(data, flow.source, is_html=True), flow, pasted=False)
+            data = page.get_payload(decode=True)  # type: ignore[assignment]
+            name = ".html"
+    if name.endswith(_WEB_SUFFIXES) or is_html_document(data[:_HEAD_BYTES].decode("utf-8-sig", "replace")):
+        markup = decode(data, builder.source, is_html=True)
+        if name.endswith(_WEB_SUFFIXES) or is_html_document(markup):
+            _read_html(markup, builder)
+            return None
+    check_size(builder.source, len(data), MAX_LINE_CHARS)
+    text = decode(data, builder.source).rstrip()
+    if name.endswith(".tex") or _is_latex(text, name):
+        from semeval_c.documents.latex.reader import read_latex
+
+        read_latex(text, builder)
         return None
-    text = plain_text(data, flow.source)
-    if name.endswith(".tex") or _LATEX.match(text):
-        from semeval_c.documents.latex import read_latex
+    if name.endswith(_MARKDOWN_SUFFIXES):
+        from semeval_c.documents.markdown import read_markdown
 
-        try:
-            read_latex(text, flow)
-        except (RecursionError, ValueError):
-            raise DataError(f"{flow.source} cannot be read as LaTeX; ask for the PDF") from None
-        return None
-    return None if _read_tags(text, flow) else text
+        return read_markdown(text, builder)
+    return _read_plain_or_html(text, builder)
 
 
-def _may_be_text(data: bytes, name: str) -> bool:
-    return data.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")) or name.endswith(
-        (*_PLAIN, *_WEB, ".tex", ".rtf")
-    )
+def _is_binary(data: bytes, name: str) -> bool:
+    """Whether a file has zero bytes, with neither UTF-16's byte-order mark nor a text's suffix to explain them."""
+    named_as_text = name.endswith((*_PLAIN_SUFFIXES, *_WEB_SUFFIXES, ".tex", ".rtf"))
+    return b"\0" in data[:_HEAD_BYTES] and not data.startswith(_WIDE_BYTE_ORDER_MARKS) and not named_as_text
 
 
-def _read_tags(text: str, flow: Flow) -> bool:
-    whole = _WEB_PAGE.match(text) is not None
-    if markup := text if whole else as_html(text):
-        _read_html(markup, flow, pasted=not whole)
-    return bool(markup)
+def _is_latex(text: str, name: str) -> bool:
+    """Whether a text is a LaTeX document. A `.txt` must be one from end to end, since it may only quote one."""
+    if not _LATEX_START.match(text):
+        return False
+    return text.endswith(r"\end{document}") or not name.endswith(_PLAIN_SUFFIXES)
 
 
-def _read_html(markup: str, flow: Flow, *, pasted: bool) -> None:
-    from semeval_c.documents.web import read_html
+def _read_plain_or_html(text: str, builder: DocumentBuilder) -> str | None:
+    """Read a text into the builder if the whole of it is HTML. Otherwise return it, with any tags that it mentions."""
+    if is_html_document(text):
+        _read_html(text, builder)
+    elif is_html_fragment(text):
+        _read_html(escape_stray_markup(text), builder)
+    else:
+        return text
+    return None
 
-    try:
-        read_html(encodable(markup), flow, pasted=pasted)
-    except RecursionError:
-        raise DataError(f"{flow.source} has tags nested too deeply to read; save it as .docx or PDF") from None
+
+def _read_html(markup: str, builder: DocumentBuilder) -> None:
+    from semeval_c.documents.web.reader import read_html
+
+    read_html(markup, builder)

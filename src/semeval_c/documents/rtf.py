@@ -1,210 +1,360 @@
-"""Rich Text Format. striprtf gives the text, and knows nothing of how it is set, so that is followed here."""
+"""This module reads Rich Text Format into a `DocumentBuilder`, with every tracked change accepted.
 
+It is a one-pass tokenizer with a stack of group states, as the RTF specification describes. striprtf supplies the
+tables of destinations, character sets and special characters. Its own reader is not used, because it reports neither
+colour, size, tables nor footnotes.
+"""
+
+import codecs
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any, Literal
 
-from striprtf.striprtf import destinations, rtf_to_text
+from striprtf.striprtf import charset_map, destinations, specialchars
 
-from semeval_c.documents.flow import INDENT, PLAIN, Colour, Flow, Look, Paragraph, picture, style_kind
-from semeval_c.documents.plain import decode
+from semeval_c.documents.appearance import (
+    DEFAULT_POINTS,
+    WHITE,
+    Appearance,
+    Colour,
+    block_kind_of_indent,
+    block_kind_of_style,
+)
+from semeval_c.documents.builder import DocumentBuilder, Paragraph, picture_placeholder
+from semeval_c.documents.lengths import TWIPS_PER_POINT
+from semeval_c.documents.plain import decode, join_surrogates
+from semeval_c.errors import DataError
 
-_TOKEN = re.compile(r"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\'[0-9a-fA-F]{2}|\\.|[{}]|[^\\{}]+", re.DOTALL)
-_COLOURS = re.compile(r"\\colortbl([^{}]*)")
-_STYLE = re.compile(r"\{\\s(\d{1,9})\b[^{};]*?\\\w+ ([^\\{};]+);")
-# Parts the stretches of text that striprtf gives back.
-_CUT = "\0"
-# Heads, feet, comments, and second copies for older programs.
-_NEVER_SHOWN = re.compile(r"(?:header|footer)[lrf]?|annotation|nonshppict|shprslt|nonesttables|listpicture|sp")
+# One space after a control word is its delimiter, and is not text.
+_TOKEN = re.compile(
+    r"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?|\\'(?P<byte>[0-9a-fA-F]{2})|\\(?P<symbol>.)"
+    r"|(?P<brace>[{}])|(?P<text>[^\\{}\r\n]+)|[\r\n]+",
+    re.DOTALL,
+)
+_COLOUR_TABLE = re.compile(r"\\colortbl([^{}]*)")
+_COLOUR_CHANNEL = re.compile(r"\\(?:red|green|blue)(\d{1,3})")
+_PARAGRAPH_STYLE = re.compile(r"\{\\s(\d{1,9})\b[^{};]*?\\\w+ ([^\\{};]+);")
+_BINARY_DATA = re.compile(rb"\\bin\d")
+
+# A destination is a group that is not body text. These are heads, feet, comments, and copies for older programs.
+_IGNORED_DESTINATION = re.compile(
+    r"(?:header|footer)[lrf]?|annotation|nonshppict|shprslt|nonesttables|listpicture|sp|mmathPict|stylesheet|info"
+)
+_DATA_DESTINATIONS = {*destinations, "listtext", "NeXTGraphic"}
+# These hold visible text inside data: an object's last result, a Unicode copy, and the letters of a formula.
+_TEXT_DESTINATIONS = ("result", "ud", "mr")
+_NOTE_AND_BOX_DESTINATIONS = ("footnote", "shptxt", "dptxbxtext")
 _PICTURE_SIZES = ("picwgoal", "pichgoal", "picscalex", "picscaley")
-_TWIPS = 20
+_SPECIAL_CHARACTERS = {**specialchars, "page": "\n", "column": "\n"}
+# A backslash before a line break is `\par`, as TextEdit writes it.
+_PARAGRAPH_ENDS = ("par", "\n", "\r", "sect", "cell", "nestcell")
 
 
 @dataclass(frozen=True)
-class _Group:
-    """What holds until the closing brace."""
+class _State:
+    """The formatting in force. A group starts with a copy of its parent's, and its changes end with it."""
 
-    # "text"; "fonts", which striprtf needs; "data", which may have text in it; or "never".
-    holds: str = "text"
-    look: Look = PLAIN
+    # "data" is not shown, but may have text or a picture in it. Nothing in an "ignored" group is read.
+    content: Literal["text", "data", "ignored"] = "text"
+    # How many characters follow each `\u` as a substitute for programs that lack Unicode.
+    substitute_chars: int = 1
+    # Of the characters:
+    font: int | None = None
+    ink: Colour | None = None
+    points: float = DEFAULT_POINTS
     hidden: bool = False
     deleted: bool = False
+    highlighted: bool = False
+    # Of the paragraph:
     style: int = 0
-    left: int = 0
-    first: int = 0
-    listed: bool = False
+    left_twips: int = 0
+    first_line_twips: int = 0
+    is_list_item: bool = False
     in_table: bool = False
-    # Whether something of a colour lies behind the paragraph, or behind the letters.
     shaded: bool = False
-    marked: bool = False
 
 
-def read_rtf(data: bytes, flow: Flow) -> None:
-    # Scripts write raw UTF-8, though the format has escapes. Where there are raw bytes to skip, each must stay one.
-    markup = data.decode("cp1252", "replace") if b"\\bin" in data else decode(data.replace(b"\0", b""), flow.source)
-    _Reader(markup, flow).read()
+# The fields that `\plain` and `\pard` put back to their defaults.
+_RESETS = {
+    "plain": ("font", "ink", "points", "hidden", "deleted", "highlighted"),
+    "pard": ("style", "left_twips", "first_line_twips", "is_list_item", "in_table", "shaded"),
+}
+# Control words that set a field to their number, and those that switch one on unless their number is 0.
+_NUMBER_FIELDS = {"f": "font", "uc": "substitute_chars", "s": "style", "li": "left_twips", "fi": "first_line_twips"}
+_SWITCH_FIELDS = {"v": "hidden", "deleted": "deleted", "mvf": "deleted", "ls": "is_list_item", "intbl": "in_table"}
+# Control words whose number is a colour that lies behind the text.
+_BACKGROUND_FIELDS = {"cbpat": "shaded", "highlight": "highlighted", "cb": "highlighted", "chcbpat": "highlighted"}
 
 
-def _tokens(markup: str) -> Iterator[tuple[str, str | None, int]]:
-    """Each with its control word, if it is one, and that word's number."""
-    start = 0
-    while match := _TOKEN.match(markup, start):
-        number = int(match[2] or 1)
-        start = match.end() + (max(number, 0) if match[1] == "bin" else 0)
-        yield match[0], "par" if match[0] in ("\\\n", "\\\r") else match[1], number
+@dataclass
+class _Story:
+    """The body, a note or a text box. Each can have a table's row under way."""
+
+    cells: list[list[Paragraph]] = field(default_factory=list)
+    in_cell: bool = False
 
 
-def _colour(entry: str) -> Colour | None:
-    return tuple(map(int, found)) if len(found := re.findall(r"\\(?:red|green|blue)(\d{1,3})", entry)) == 3 else None
+def read_rtf(data: bytes, builder: DocumentBuilder) -> None:
+    """Write an RTF file's visible text into the builder."""
+    if _BINARY_DATA.search(data):
+        markup = data.decode("cp1252", "replace")  # `\bin` counts bytes, so each must stay one character.
+    else:
+        markup = decode(data.replace(b"\0", b""), builder.source)  # Scripts write raw UTF-8 in place of escapes.
+    _RtfReader(markup, builder).read()
 
 
-class _Reader:
-    def __init__(self, markup: str, flow: Flow) -> None:
-        self.markup, self.flow = markup, flow
-        table = _COLOURS.search(markup)
-        self.colours = dict(enumerate(map(_colour, table[1].split(";")))) if table else {}
-        self.kinds = {int(number): style_kind([name.strip()]) for number, name in _STYLE.findall(markup)}
-        self.kept: list[str] = []
-        # For each stretch of text, how it is set and what happens after it.
-        self.steps: list[tuple[_Group, Callable[[], object] | None]] = []
-        self.group, self.outer = _Group(), list[tuple[_Group, list[Callable[[], object]]]]()
-        self.sizes: dict[str, int] = {}
-        self.shaded_row = self.coloured_page = False
-        # For the body and each open note or box: the finished cells of its row, and whether a cell is open.
-        self.rows, self.in_cell = [list[list[Paragraph]]()], [False]
+def _tokenize(markup: str) -> Iterator[re.Match[str]]:
+    """Yield the tokens, and skip the raw bytes that follow `\\bin`."""
+    position = 0
+    while token := _TOKEN.match(markup, position):
+        position = token.end()
+        if token["word"] == "bin":
+            position += max(int(token["number"] or 0), 0)
+        yield token
+
+
+def _parse_colour_table(markup: str) -> dict[int, Colour]:
+    """Return the colours by their numbers. An empty entry is the automatic colour, and is left out."""
+    table = _COLOUR_TABLE.search(markup)
+    entries = [_COLOUR_CHANNEL.findall(entry) for entry in table[1].split(";")] if table else []
+    return {number: tuple(map(int, channels)) for number, channels in enumerate(entries) if len(channels) == 3}
+
+
+class _RtfReader:
+    """One pass over the tokens of one file."""
+
+    def __init__(self, markup: str, builder: DocumentBuilder) -> None:
+        self.markup = markup
+        self.builder = builder
+        self.colours = _parse_colour_table(markup)
+        styles = _PARAGRAPH_STYLE.findall(markup)
+        self.style_kinds = {int(number): block_kind_of_style([name.strip()]) for number, name in styles}
+        # By font number. None is for text that names no font, or one without a character set.
+        self.encodings: dict[int | None, str] = {None: "cp1252"}
+        self.default_font: int | None = None
+
+        self.state = _State()
+        # For each open group: the state to go back to, and what to do when the group closes.
+        self.groups: list[tuple[_State, list[Callable[[], None]]]] = []
+        self.stories = [_Story()]
+        # Text waits here until the formatting changes, since one character may take several escapes.
+        self.pending_text: list[str] = []
+        self.pending_bytes = bytearray()
+        self.substitutes_left = 0
+        self.picture_sizes: dict[str, int] = {}
+        self.row_is_shaded = False
+        self.page_is_coloured = False
 
     def read(self) -> None:
-        for token, word, number in _tokens(self.markup):
-            if token == "{":
-                self.outer.append((self.group, []))
-            elif token == "}" and self.outer:
-                self._close()
-            elif word or token == "\\*":
-                token = self._control(word or "*", number, token)
-            if token in ("{", "}") or self.group.holds in ("text", "fonts"):
-                self.kept.append(token.replace("\\'00", "").replace(_CUT, ""))
-        if self.outer:
-            raise ValueError("it ends inside a group")
-        self.steps.append((self.group, None))
-        # Characters beyond the first plane come as two halves.
-        text = rtf_to_text("".join(self.kept), errors="replace").encode("utf-16", "surrogatepass")
-        for stretch, (group, then) in zip(text.decode("utf-16", "replace").split(_CUT), self.steps, strict=False):
-            if stretch and not group.hidden and not group.deleted:
-                self._enter_cell(group)
-                self.flow.write(
-                    stretch, replace(group.look, paper=None) if group.shaded or group.marked else group.look
-                )
-            if then:
-                then()
-        self._end_row()
+        opens_group = False
+        for token in _tokenize(self.markup):
+            if token.lastgroup is None:  # A line break in the file means nothing.
+                continue
+            if token["brace"] == "{":
+                self._open_group()
+            elif token["brace"] == "}":
+                self._close_group()
+                if not self.groups:
+                    self._end_row()
+                    return
+            elif token["symbol"] == "*":
+                # This marks a destination that older programs may skip.
+                if opens_group and self.state.content == "text":
+                    self._set(content="data")
+            elif self.state.content != "ignored":
+                self._read_token(token)
+            opens_group = token["brace"] == "{"
+        raise DataError(f"{self.builder.source} is damaged; open it and save it as .docx")
 
-    def _cut(self, then: Callable[[], object] | None = None) -> None:
-        self.kept.append(_CUT)
-        behind = self.coloured_page or (self.shaded_row and self.group.in_table)
-        self.steps.append((replace(self.group, shaded=True) if behind else self.group, then))
+    def _open_group(self) -> None:
+        self.substitutes_left = 0
+        self.groups.append((self.state, []))
 
-    def _change(self, **changes: object) -> None:
-        if (group := replace(self.group, **changes)) != self.group:  # type: ignore[arg-type]
-            if "fonts" not in (self.group.holds, group.holds):
-                self._cut()
-            self.group = group
+    def _close_group(self) -> None:
+        self.substitutes_left = 0
+        self._flush()
+        self.state, actions = self.groups.pop()
+        for action in reversed(actions):
+            action()
 
-    def _close(self) -> None:
-        group, at_end = self.outer.pop()
-        if self.group.holds != "fonts" and (group != self.group or at_end):
-            self._cut(at_end[0] if at_end else None)
-        self.group = group
+    def _when_group_closes(self, action: Callable[[], None]) -> None:
+        self.groups[-1][1].append(action)
 
-    def _control(self, word: str, number: int, token: str) -> str:
-        """What striprtf is to see of it."""
-        group = self.group
-        if group.holds in ("never", "fonts"):
-            return token
-        if word == "fonttbl" or _NEVER_SHOWN.fullmatch(word):
-            self._change(holds="fonts" if word == "fonttbl" else "never")
-            return token
-        if word in ("footnote", "shptxt") and self.outer:
-            self._cut(self._open_inner)
-            self.outer[-1][1].append(partial(self._close_inner, word == "footnote"))
-            self.group = _Group(look=Look(paper=None))
-        elif word == "pict" and self.outer:
-            self._change(holds="data")
-            self.sizes = {}
-            self.outer[-1][1].append(partial(self._picture, self.sizes))
+    def _read_token(self, token: re.Match[str]) -> None:
+        """Read text, an escaped byte or a control word, less the substitutes that follow a Unicode character."""
+        if token["text"]:
+            self._add_text(token["text"][self.substitutes_left :])
+            self.substitutes_left = max(self.substitutes_left - len(token["text"]), 0)
+        elif token["byte"]:
+            if self.substitutes_left:
+                self.substitutes_left -= 1
+            elif self.state.content == "text":
+                self.pending_bytes.append(int(token["byte"], 16))
+        else:
+            self.substitutes_left = 0
+            number = int(token["number"]) if token["number"] else None
+            self._read_control_word(token["word"] or token["symbol"], number)
+
+    def _read_control_word(self, word: str, number: int | None) -> None:
+        if _IGNORED_DESTINATION.fullmatch(word):
+            self._set(content="ignored")
+        elif word in _NOTE_AND_BOX_DESTINATIONS:
+            self._open_story(is_note=word == "footnote")
+        elif word in _TEXT_DESTINATIONS:
+            self._set(content="text")
+        elif word in _DATA_DESTINATIONS:
+            self._open_data(word)
         elif word in _PICTURE_SIZES:
-            self.sizes[word] = number
-        elif word in ("row", "nestrow") or (group.holds == "text" and word in ("par", "sect", "cell", "nestcell")):
-            self._cut(partial(self._end, word, group))
-        elif word in destinations or word in ("*", "listtext"):
-            self.coloured_page |= word == "background"
-            self._change(holds="data")
-        elif group.holds == "text" and not self._format(word, number):
-            return "" if word == "page" or (word, number) == ("u", 0) else token
-        return ""
+            self.picture_sizes[word] = number or 0
+        elif word in ("row", "nestrow") or word in _PARAGRAPH_ENDS:
+            self._end(word)
+        elif word in _SPECIAL_CHARACTERS:
+            self._add_text(_SPECIAL_CHARACTERS[word])
+        elif word == "u":
+            # The number is a UTF-16 code unit, written as a signed integer.
+            code = number or 0
+            self._add_text(chr(code if 0 <= code <= 0x10FFFF else code % 0x10000))
+            self.substitutes_left = max(self.state.substitute_chars, 0)
+        elif word in ("ansicpg", "fcharset", "deff"):
+            self._set_encoding(word, number or 0)
+        else:
+            self._set_format(word, number)
 
-    def _format(self, word: str, number: int) -> bool:
-        look, coloured = self.group.look, number != 0 and self.colours.get(number) != PLAIN.paper
-        if word in ("trowd", "clcbpat"):
-            self.shaded_row = word == "clcbpat" and (self.shaded_row or coloured)
-        changes: dict[str, dict[str, object]] = {
-            "plain": {"look": Look(paper=look.paper), "hidden": False, "deleted": False, "marked": False},
-            "pard": {"style": 0, "left": 0, "first": 0, "listed": False, "in_table": False, "shaded": False},
-            "cf": {"look": Look(self.colours.get(number), look.paper, look.points)},
-            "fs": {"look": Look(look.ink, look.paper, number / 2 or look.points)},
-            "v": {"hidden": bool(number)},
-            "deleted": {"deleted": bool(number)},
-            "s": {"style": number},
-            "li": {"left": number},
-            "fi": {"first": number},
-            "ls": {"listed": bool(number)},
-            "intbl": {"in_table": True},
-            "cbpat": {"shaded": coloured},
-            **{name: {"marked": coloured} for name in ("highlight", "cb", "chcbpat")},
-        }
-        if word in changes:
-            self._change(**changes[word])
-        return word in changes
+    def _set_encoding(self, word: str, number: int) -> None:
+        """Note the default font, the file's code page, or that of the font which the font table is describing."""
+        with suppress(LookupError):  # Python lacks a few old code pages, and the file's own then stands in.
+            if word == "deff":
+                self.default_font = number
+            elif word == "ansicpg":
+                self.encodings[None] = codecs.lookup(f"cp{number}").name
+            else:
+                self.encodings[self.state.font] = codecs.lookup(charset_map[number]).name
 
-    def _enter_cell(self, group: _Group) -> None:
-        if group.in_table and not self.in_cell[-1]:
-            self.flow.push()
-            self.in_cell[-1] = True
+    def _set_format(self, word: str, number: int | None) -> None:
+        """Apply a control word that formats characters, a paragraph or a row. Any other is ignored."""
+        is_coloured = bool(number) and self.colours.get(number or 0) != WHITE
+        if word in _RESETS:
+            self._set(**{name: getattr(_State, name) for name in _RESETS[word]})
+        elif word in _NUMBER_FIELDS:
+            self._set(**{_NUMBER_FIELDS[word]: number or 0})
+        elif word in _SWITCH_FIELDS:
+            self._set(**{_SWITCH_FIELDS[word]: number != 0})
+        elif word in _BACKGROUND_FIELDS:
+            self._set(**{_BACKGROUND_FIELDS[word]: is_coloured})
+        elif word == "shading" and number:
+            self._set(shaded=True)
+        elif word == "chshdng" and number:
+            self._set(highlighted=True)
+        elif word == "cf":
+            self._set(ink=self.colours.get(number or 0))
+        elif word == "fs":
+            self._set(points=number / 2 if number else DEFAULT_POINTS)
+        elif word == "trowd":
+            self._flush()
+            self.row_is_shaded = False
+        elif (word in ("clcbpat", "clcbpatraw", "trcbpat") and is_coloured) or (word == "clshdng" and number):
+            self.row_is_shaded = True
 
-    def _end(self, word: str, group: _Group) -> None:
+    def _set(self, **changes: Any) -> None:
+        self._flush()
+        self.state = replace(self.state, **changes)
+
+    def _add_text(self, text: str) -> None:
+        if self.state.content == "text":
+            self._decode_pending_bytes()
+            self.pending_text.append(text)
+
+    def _decode_pending_bytes(self) -> None:
+        if self.pending_bytes:
+            font = self.default_font if self.state.font is None else self.state.font
+            self.pending_text.append(
+                self.pending_bytes.decode(self.encodings.get(font, self.encodings[None]), "replace")
+            )
+            self.pending_bytes.clear()
+
+    def _flush(self) -> None:
+        """Write the text that has gathered under the formatting now in force."""
+        self._decode_pending_bytes()
+        if not self.pending_text:
+            return
+        text = join_surrogates("".join(self.pending_text)).replace("\0", "")
+        self.pending_text.clear()
+        state = self.state
+        if state.hidden or state.deleted:
+            return
+        if state.in_table:
+            self._enter_cell()
+        in_note_or_box = len(self.stories) > 1
+        is_shaded = state.highlighted or state.shaded or (state.in_table and self.row_is_shaded)
+        background = None if is_shaded or in_note_or_box or self.page_is_coloured else WHITE
+        self.builder.write(text, Appearance(state.ink, background, state.points))
+
+    def _end(self, word: str) -> None:
+        """End a paragraph, a cell or a row. The rows of a nested table become paragraphs of the outer cell."""
+        self._flush()
+        state = self.state
         if word == "row":
             self._end_row()
-        elif not group.deleted:
-            self._enter_cell(replace(group, in_table=group.in_table or word == "cell"))
-            indented = (group.left + min(group.first, 0)) / _TWIPS >= INDENT
-            self.flow.end(self.kinds.get(group.style) or ("indented" if indented else None), listed=group.listed)
-            if word == "cell":
-                self._end_cell()
+            return
+        # A deleted paragraph mark joins two paragraphs.
+        if state.content != "text" or (state.deleted and word not in ("cell", "nestcell")):
+            return
+        if state.in_table or word == "cell":
+            self._enter_cell()
+        indent_kind = block_kind_of_indent(state.left_twips / TWIPS_PER_POINT, state.first_line_twips / TWIPS_PER_POINT)
+        self.builder.end_paragraph(self.style_kinds.get(state.style) or indent_kind, is_list_item=state.is_list_item)
+        if word == "cell":
+            self._end_cell()
+
+    def _enter_cell(self) -> None:
+        if not self.stories[-1].in_cell:
+            self.builder.open_container()
+            self.stories[-1].in_cell = True
 
     def _end_cell(self) -> None:
-        if self.in_cell[-1]:
-            self.rows[-1].append(self.flow.pop())
-            self.in_cell[-1] = False
+        story = self.stories[-1]
+        if story.in_cell:
+            story.cells.append(self.builder.close_container())
+            story.in_cell = False
 
     def _end_row(self) -> None:
         self._end_cell()
-        self.flow.row(self.rows[-1])
-        self.rows[-1] = []
+        self.builder.add_row(self.stories[-1].cells)
+        self.stories[-1].cells = []
 
-    def _open_inner(self) -> None:
-        self.flow.push()
-        self.rows.append([])
-        self.in_cell.append(False)
+    def _open_story(self, *, is_note: bool) -> None:
+        """Start on a note or a text box, which takes no formatting from the text that it is anchored in."""
+        self._flush()
+        if self.state.deleted or self.state.hidden:
+            self._set(content="ignored")
+            return
+        self.builder.open_container()
+        self.stories.append(_Story())
+        self.state = _State(substitute_chars=self.state.substitute_chars)
+        self._when_group_closes(partial(self._close_story, is_note=is_note))
 
-    def _close_inner(self, is_note: bool) -> None:
+    def _close_story(self, *, is_note: bool) -> None:
         self._end_row()
-        del self.rows[-1], self.in_cell[-1]
-        inner = self.flow.pop()
+        self.stories.pop()
+        paragraphs = self.builder.close_container()
         if is_note:
-            self.flow.note(inner)
+            self.builder.add_note(paragraphs)
         else:
-            self.flow.anchor(*inner)
+            self.builder.anchor(*paragraphs)
 
-    def _picture(self, sizes: dict[str, int]) -> None:
-        scale = sizes.get("picscalex", 100) * sizes.get("picscaley", 100) / 100**2
-        self.flow.anchor(picture(sizes.get("picwgoal", 0) * sizes.get("pichgoal", 0) * scale / _TWIPS**2 or None))
+    def _open_data(self, destination: str) -> None:
+        self._set(content="data")
+        if destination == "background":
+            self.page_is_coloured = True
+        elif destination == "pict" and not self.state.deleted:
+            self.picture_sizes = {}
+            self._when_group_closes(self._add_picture)
+
+    def _add_picture(self) -> None:
+        sizes = self.picture_sizes
+        width = sizes.get("picwgoal", 0) / TWIPS_PER_POINT * sizes.get("picscalex", 100) / 100
+        height = sizes.get("pichgoal", 0) / TWIPS_PER_POINT * sizes.get("picscaley", 100) / 100
+        self.builder.anchor(picture_placeholder(width * height or None))

@@ -1,6 +1,7 @@
-"""A Word document's text as it is shown with every change accepted. Headers, footers and comments are left out.
+"""This module reads a Word document (Office Open XML) into a `DocumentBuilder`, with every tracked change accepted.
 
-The parts are parsed here because python-docx refuses Strict files, macro-enabled ones and any with a dangling link.
+It reads the body, tables, text boxes, notes and embedded documents, and leaves out headers, footers and comments.
+The XML is walked here because python-docx refuses Strict files, macro-enabled ones and any with a dangling link.
 """
 
 import posixpath
@@ -9,190 +10,305 @@ import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 from urllib.parse import unquote
 
-from lxml import etree
+from semeval_c.documents.appearance import (
+    DEFAULT_POINTS,
+    ON_UNKNOWN_BACKGROUND,
+    PLAIN,
+    Appearance,
+    block_kind_of_indent,
+    block_kind_of_style,
+    parse_hex_colour,
+    style_lineage,
+)
+from semeval_c.documents.builder import UNREADABLE_PAGE, DocumentBuilder, Paragraph, picture_placeholder
+from semeval_c.documents.lengths import TWIPS_PER_POINT, picture_area, to_points
+from semeval_c.documents.package import Element, member_names, parse_xml
 
-from semeval_c.documents.flow import INDENT, PAGE_WORDS, PLAIN, Flow, Look, Paragraph, hex_colour, picture, style_kind
-from semeval_c.documents.lengths import points, style_area
+# Reads a file that is embedded in this one, given its bytes and its name.
+ReadEmbedded = Callable[[bytes, str], None]
 
-Element = Any
-# Reads a file that is embedded in this one into a flow, given its bytes and its name.
-Embed = Callable[[bytes, str], None]
-
-_W = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-_STRICT = b"http://purl.oclc.org/ooxml/wordprocessingml/main"
-_P, _R, _TABLE, _ROW, _CELL, _BOX, _CHUNK = "p", "r", "tbl", "tr", "tc", "txbxContent", "altChunk"
-# A drawing is stored twice, the second time as a fallback for older programs.
-_NOT_SHOWN = {"del", "moveFrom", "pPr", "rPr", "rt", "Fallback"}
-_SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+_STRICT_NAMESPACE = "http://purl.oclc.org/ooxml/wordprocessingml/main"
+# Deleted and moved text, the properties of paragraphs and runs, and pronunciation guides.
+_NEVER_SHOWN = {"del", "moveFrom", "pPr", "rPr", "rt"}
+_SPECIAL_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _DRAWINGS = ("drawing", "pict", "object")
-_STYLE_DEPTH = 20
-_ON = ("on", "1", "true")
-_TWIPS, _EMUS = 20, 12_700
+# Photographs, and also SmartArt and ink, whose words are not in the document's own XML.
+_PICTURES = ("blip", "imagedata", "relIds", "contentPart")
+_NOTE_REFERENCES = ("footnoteReference", "endnoteReference")
+_TRUE = ("on", "1", "true")
+# The units of a drawing's size (English Metric Units), and of a font's.
+_EMUS_PER_POINT = 12_700
+_HALF_POINTS_PER_POINT = 2
 
 
-def read_word(package: zipfile.ZipFile, flow: Flow, embed: Embed) -> None:
-    _Reader(package, flow, embed).read()
+class _Relationship(NamedTuple):
+    """A link from one part of the zip to another. `role` is "styles", "footnotes" or the like."""
+
+    role: str
+    part: str
+
+
+def read_word(package: zipfile.ZipFile, builder: DocumentBuilder, read_embedded: ReadEmbedded) -> None:
+    """Write a Word document's visible text into the builder."""
+    _WordReader(package, builder, read_embedded).read()
 
 
 @cache
-def _path(path: str) -> str:
-    return re.sub(r"(\w+)", rf"{{{_W}}}\1", path)
+def _qualify(path: str) -> str:
+    """Put Word's namespace before each name in a path such as "pPr/pStyle"."""
+    return re.sub(r"(\w+)", rf"{{{_NAMESPACE}}}\1", path)
 
 
 def _find(element: Element, path: str) -> Element:
-    return element.find(_path(path))
+    return element.find(_qualify(path))
 
 
-def _value(element: Element, path: str, name: str = "val") -> str | None:
-    """A switch that is there with no value is on."""
-    found = _find(element, path)
-    return None if found is None else found.get(_path(name), "on" if name == "val" else None)
+def _attribute(element: Element, name: str = "val") -> str | None:
+    return None if element is None else element.get(_qualify(name))
 
 
-def _name(element: Element) -> str:
+def _is_on(switch: Element) -> bool:
+    """Whether a switch such as `<w:vanish/>` is there and on. One without a value is on."""
+    return switch is not None and (_attribute(switch) or "on") in _TRUE
+
+
+def _local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def _shown(element: Element, *names: str) -> Iterator[Element]:
-    """The outermost elements of these kinds, through links, content controls and insertions."""
-    for child in element.iterchildren("*"):
-        if (name := _name(child)) in names:
+def _find_shown(parent: Element, *names: str) -> Iterator[Element]:
+    """Yield the outermost elements of these names, looking through links, content controls and insertions."""
+    for child in parent.iterchildren("*"):
+        name = _local_name(child)
+        if name in names:
             yield child
-        elif name not in _NOT_SHOWN:
-            yield from _shown(child, *names)
+        elif name == "AlternateContent":
+            # The same content is stored again for older programs. Take the first copy that has text, if any has.
+            copies = list(child.iterchildren("*"))
+            with_text = [copy for copy in copies if copy.find(".//{*}t") is not None]
+            for copy in (with_text or copies)[:1]:
+                yield from _find_shown(copy, *names)
+        elif name not in _NEVER_SHOWN:
+            yield from _find_shown(child, *names)
 
 
-def _shaded(look: Look, fill: str | None) -> Look:
-    return look if fill in (None, "auto") else replace(look, paper=hex_colour(fill or ""))
+def _apply_shading(appearance: Appearance, shading: Element) -> Appearance:
+    """Return the appearance with the background that a `<w:shd>` gives it, if there is one."""
+    if _attribute(shading) not in (None, "clear", "nil"):  # A pattern, in a second colour.
+        return replace(appearance, background=None)
+    fill = _attribute(shading, "fill")
+    if fill in (None, "auto"):
+        return appearance
+    return replace(appearance, background=parse_hex_colour(fill))
 
 
-def _area(drawing: Element) -> float | None:
-    if (extent := drawing.find("*/{*}extent")) is not None:
-        return points(extent.get("cx"), _EMUS) * points(extent.get("cy"), _EMUS)
-    return style_area(next((shape.get("style") for shape in drawing.iterfind("*[@style]")), ""))
+def _drawing_area(drawing: Element) -> float | None:
+    """Return the area in square points, from a drawing's extent or from an older shape's CSS."""
+    extent = drawing.find("*/{*}extent")
+    if extent is not None:
+        return to_points(extent.get("cx"), _EMUS_PER_POINT) * to_points(extent.get("cy"), _EMUS_PER_POINT)
+    shape = drawing.find("*[@style]")
+    return None if shape is None else picture_area(shape.get("style"))
 
 
-class _Reader:
-    def __init__(self, package: zipfile.ZipFile, flow: Flow, embed: Embed) -> None:
-        self.package, self.flow, self.embed = package, flow, embed
-        self.members = {name.lower().replace("\\", "/"): name for name in package.namelist()}
-        self.main = next((part for kind, part in self._links("").values() if kind == "officeDocument"), "")
-        self.links = self._links(self.main)
-        styles = (style for part in self._parts("styles") for style in part.iter(_path("style")))
-        self.styles = {style.get(_path("styleId")): style for style in styles}
-        self.known: dict[tuple[str | None, str, str], str | None] = {}
+class _Styles:
+    """A document's styles, for looking up the formatting that a paragraph or a run inherits."""
 
-    def _parsed(self, part: str) -> Element:
-        markup = self.package.read(self.members[part]).replace(_STRICT, _W.encode())
-        return etree.fromstring(markup, etree.XMLParser(resolve_entities=False))
+    def __init__(self, parts: list[Element]) -> None:
+        styles = [style for part in parts for style in part.iter(_qualify("style"))]
+        self._by_id = {_attribute(style, "styleId") or "": style for style in styles}
+        self._inherited: dict[tuple[str | None, str], list[Element]] = {}
+        self.default_paragraph_style = None
+        for style_id, style in self._by_id.items():
+            if _attribute(style, "type") == "paragraph" and _attribute(style, "default") in _TRUE:
+                self.default_paragraph_style = style_id
 
-    def _links(self, part: str) -> dict[str, tuple[str, str]]:
-        """The kind and the part of each relationship that leads to one."""
+    def lineage(self, style_id: str | None) -> list[Element]:
+        """Return a style, and those that it is based on."""
+        return style_lineage(style_id, self._by_id, lambda style: _attribute(_find(style, "basedOn")))
+
+    def inherited(self, style_id: str | None, path: str) -> list[Element]:
+        """Return the properties at this path in a style and in its ancestors, the nearest first."""
+        if (style_id, path) not in self._inherited:
+            properties = [_find(style, path) for style in self.lineage(style_id)]
+            self._inherited[style_id, path] = [element for element in properties if element is not None]
+        return self._inherited[style_id, path]
+
+    def candidates(self, element: Element, style_ids: list[str | None], path: str) -> list[Element]:
+        """Return the properties at this path that bear on an element: the direct one first, then its styles'."""
+        direct = _find(element, path)
+        properties = [] if direct is None else [direct]
+        for style_id in style_ids:
+            properties += self.inherited(style_id, path)
+        return properties
+
+    def find(self, element: Element, style_ids: list[str | None], path: str) -> Element:
+        """Return the property at this path that is in force for an element, or None."""
+        return next(iter(self.candidates(element, style_ids, path)), None)
+
+    def value(self, element: Element, style_ids: list[str | None], path: str, name: str = "val") -> str | None:
+        """Return a property's attribute. Each attribute is inherited apart from the others."""
+        values = (_attribute(candidate, name) for candidate in self.candidates(element, style_ids, path))
+        return next((value for value in values if value), None)
+
+
+class _WordReader:
+    """A depth-first walk over one document."""
+
+    def __init__(self, package: zipfile.ZipFile, builder: DocumentBuilder, read_embedded: ReadEmbedded) -> None:
+        self.package = package
+        self.builder = builder
+        self.read_embedded = read_embedded
+        self.members = member_names(package)
+        top_level = self._read_relationships("").values()
+        self.main_part = next((link.part for link in top_level if link.role == "officeDocument"), "")
+        self.relationships = self._read_relationships(self.main_part)
+        self.styles = _Styles(self._parse_parts("styles"))
+        # The notes whose marks are visible, each as its reference's name and its id.
+        self.shown_notes: set[tuple[str, str | None]] = set()
+
+    def _parse(self, part: str) -> Element:
+        markup = self.package.read(self.members[part]).replace(_STRICT_NAMESPACE.encode(), _NAMESPACE.encode())
+        return parse_xml(markup)
+
+    def _read_relationships(self, part: str) -> dict[str, _Relationship]:
+        """Return a part's relationships by their ids, without those that lead nowhere in the zip."""
         folder, name = posixpath.split(part)
-        if (table := posixpath.join(folder, "_rels", f"{name}.rels")) not in self.members:
+        table = posixpath.join(folder, "_rels", f"{name}.rels")
+        if table not in self.members:
             return {}
-        links = {}
-        for link in self._parsed(table).iterchildren("*"):
-            target = posixpath.normpath(posixpath.join("/", folder, unquote(link.get("Target", "")).lower()))
-            if (target := target.lstrip("/")) in self.members:
-                links[link.get("Id")] = link.get("Type", "").rpartition("/")[2], target
-        return links
+        relationships = {}
+        for link in self._parse(table).iterchildren("*"):
+            target = unquote(link.get("Target", "")).lower()
+            target = posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")
+            if target in self.members:
+                relationships[link.get("Id")] = _Relationship(link.get("Type", "").rpartition("/")[2], target)
+        return relationships
 
-    def _parts(self, wanted: str) -> list[Element]:
-        return [self._parsed(part) for kind, part in dict.fromkeys(self.links.values()) if kind == wanted]
+    def _parse_parts(self, role: str) -> list[Element]:
+        return [self._parse(link.part) for link in dict.fromkeys(self.relationships.values()) if link.role == role]
 
     def read(self) -> None:
-        root = self._parsed(self.main)
-        look = _shaded(PLAIN, _value(root, "background", "color"))
-        self._paragraphs(root, look)
-        for notes in [*self._parts("footnotes"), *self._parts("endnotes")]:
-            self.flow.note(self.flow.apart(self._paragraphs, notes, look))
+        """Read the body, and then each note unless its mark was deleted or hidden."""
+        root = self._parse(self.main_part)
+        page_colour = _attribute(_find(root, "background"), "color")
+        page = PLAIN if page_colour in (None, "auto") else Appearance(background=parse_hex_colour(page_colour))
+        self._read_blocks(root, page)
+        for note_name in ("footnote", "endnote"):
+            reference_name = f"{note_name}Reference"
+            referenced = {_attribute(reference, "id") for reference in root.iter(_qualify(reference_name))}
+            for part in self._parse_parts(f"{note_name}s"):
+                for note in part.iterchildren("*"):
+                    note_id = _attribute(note, "id")
+                    if note_id not in referenced or (reference_name, note_id) in self.shown_notes:
+                        self.builder.add_note(self.builder.capture(self._read_blocks, note, page))
 
-    def _lineage(self, name: str | None) -> Iterator[Element]:
-        for _ in range(_STYLE_DEPTH):
-            if name is None or name not in self.styles:
-                return
-            yield self.styles[name]
-            name = _value(self.styles[name], "basedOn")
-
-    def _setting(self, element: Element, styles: list[str | None], path: str, name: str = "val") -> str | None:
-        """The element's own, or else that of the first of the styles to have one."""
-        for style in styles:
-            if (style, path, name) not in self.known:
-                values = (_value(each, path, name) for each in self._lineage(style))
-                self.known[style, path, name] = next(filter(None, values), None)
-        inherited = (self.known[style, path, name] for style in styles)
-        return _value(element, path, name) or next(filter(None, inherited), None)
-
-    def _paragraphs(self, parent: Element, look: Look) -> None:
-        for element in _shown(parent, _P, _TABLE, _CHUNK):
-            if _name(element) == _P:
-                self._paragraph(element, look)
+    def _read_blocks(self, parent: Element, appearance: Appearance) -> None:
+        """Read the paragraphs, tables and embedded documents of the body, a cell, a box or a note."""
+        for element in _find_shown(parent, "p", "tbl", "altChunk"):
+            if _local_name(element) == "p":
+                self._read_paragraph(element, appearance)
                 continue
-            self.flow.end()
-            if _name(element) == _TABLE:
-                self._table(element, look)
+            self.builder.end_paragraph()
+            if _local_name(element) == "tbl":
+                self._read_table(element, appearance)
             else:
-                self._chunk(element)
+                self._read_chunk(element)
 
-    def _paragraph(self, paragraph: Element, look: Look) -> None:
-        styles = [_value(paragraph, "pPr/pStyle")]
-        self._runs(paragraph, styles, _shaded(look, self._setting(paragraph, styles, "pPr/shd", "fill")))
-        # The next paragraph goes on from a drop cap, and from one whose mark was deleted.
-        deleted = any(_find(paragraph, f"pPr/rPr/{change}") is not None for change in ("del", "moveFrom"))
-        if deleted or _value(paragraph, "pPr/framePr", "dropCap") in ("drop", "margin"):
+    def _read_paragraph(self, paragraph: Element, appearance: Appearance) -> None:
+        styles = self.styles
+        style_id = _attribute(_find(paragraph, "pPr/pStyle")) or styles.default_paragraph_style
+        appearance = _apply_shading(appearance, styles.find(paragraph, [style_id], "pPr/shd"))
+        self._read_runs(paragraph, style_id, appearance)
+
+        # The next paragraph goes on from a drop cap, and from a paragraph whose mark was deleted.
+        mark_is_deleted = any(_find(paragraph, f"pPr/rPr/{change}") is not None for change in ("del", "moveFrom"))
+        if mark_is_deleted or _attribute(_find(paragraph, "pPr/framePr"), "dropCap") in ("drop", "margin"):
             return
-        kind = style_kind(_value(style, "name") or "" for style in self._lineage(styles[0]))
-        left, start, hanging = (self._setting(paragraph, styles, "pPr/ind", n) for n in ("left", "start", "hanging"))
-        if not kind and points(left or start, _TWIPS) - points(hanging, _TWIPS) >= INDENT:
-            kind = "indented"
-        self.flow.end(kind, listed=(self._setting(paragraph, styles, "pPr/numPr/numId") or "0") != "0")
 
-    def _runs(self, parent: Element, styles: list[str | None], look: Look) -> None:
-        for element in _shown(parent, _R, "t", *_SIGNS, *_DRAWINGS):
-            name = _name(element)
-            if name == _R:
-                own = [_value(element, "rPr/rStyle"), *styles]
-                if self._setting(element, own, "rPr/vanish") not in _ON:
-                    self._runs(element, styles, self._look(element, own, look))
+        def indent_points(name: str) -> float:
+            return to_points(styles.value(paragraph, [style_id], "pPr/ind", name), TWIPS_PER_POINT)
+
+        kind = block_kind_of_style(_attribute(_find(style, "name")) or "" for style in styles.lineage(style_id))
+        if not kind:
+            kind = block_kind_of_indent(indent_points("left") or indent_points("start"), -indent_points("hanging"))
+        list_id = styles.value(paragraph, [style_id], "pPr/numPr/numId")
+        self.builder.end_paragraph(kind, is_list_item=list_id not in (None, "0"))
+
+    def _read_runs(self, parent: Element, paragraph_style: str | None, appearance: Appearance) -> None:
+        """Read the runs of a paragraph, or the text and drawings of a run."""
+        for element in _find_shown(parent, "r", "t", *_SPECIAL_CHARACTERS, *_DRAWINGS, *_NOTE_REFERENCES):
+            name = _local_name(element)
+            if name == "r":
+                style_ids = [_attribute(_find(element, "rPr/rStyle")), paragraph_style]
+                if not self._is_hidden(element, style_ids):
+                    self._read_runs(element, paragraph_style, self._run_appearance(element, style_ids, appearance))
             elif name in _DRAWINGS:
-                self._drawing(element)
+                self._read_drawing(element)
+            elif name in _NOTE_REFERENCES:
+                self.shown_notes.add((name, _attribute(element, "id")))
             else:
-                self.flow.write(_SIGNS.get(name) or element.text or "", look)
+                self.builder.write(_SPECIAL_CHARACTERS.get(name) or element.text or "", appearance)
 
-    def _look(self, run: Element, styles: list[str | None], look: Look) -> Look:
-        look = _shaded(look, self._setting(run, styles, "rPr/shd", "fill"))
-        ink, size, highlight = (self._setting(run, styles, f"rPr/{name}") for name in ("color", "sz", "highlight"))
-        paper = look.paper if highlight in (None, "none", "white") else None
-        return Look(hex_colour(ink or ""), paper, points(size, 2) or look.points)
+    def _is_hidden(self, run: Element, style_ids: list[str | None]) -> bool:
+        """Whether a run is hidden. In styles the switch is a toggle, so two that both have it cancel out."""
+        direct = _find(run, "rPr/vanish")
+        if direct is not None:
+            return _is_on(direct)
+        in_character_style, in_paragraph_style = (
+            _is_on(self.styles.find(run, [style_id], "rPr/vanish")) for style_id in style_ids
+        )
+        return in_character_style != in_paragraph_style
 
-    def _drawing(self, drawing: Element) -> None:
-        boxes = list(_shown(drawing, _BOX))
-        for box in boxes:  # A box has a fill of its own.
-            self.flow.anchor(*self.flow.apart(self._paragraphs, box, Look(paper=None)))
-        # Besides photographs: SmartArt, ink and embedded objects, whose words are not in this part.
-        if not boxes and list(_shown(drawing, "blip", "imagedata", "relIds", "contentPart")):
-            self.flow.anchor(picture(_area(drawing)))
+    def _run_appearance(self, run: Element, style_ids: list[str | None], paragraph: Appearance) -> Appearance:
+        styles = self.styles
+        background = _apply_shading(paragraph, styles.find(run, style_ids, "rPr/shd")).background
+        if styles.value(run, style_ids, "rPr/highlight") not in (None, "none", "white"):
+            background = None
+        ink = parse_hex_colour(styles.value(run, style_ids, "rPr/color"))
+        points = to_points(styles.value(run, style_ids, "rPr/sz"), _HALF_POINTS_PER_POINT)
+        return Appearance(ink, background, points or DEFAULT_POINTS)
 
-    def _table(self, table: Element, look: Look) -> None:
+    def _read_drawing(self, drawing: Element) -> None:
+        """Anchor a drawing's text boxes and WordArt in the open paragraph. One without text is a picture."""
+        description = drawing.find("*/{*}docPr")
+        if description is not None and description.get("hidden") in _TRUE:
+            return
+        boxes = list(_find_shown(drawing, "txbxContent", "txBody", "textpath"))
+        for box in boxes:
+            if _local_name(box) == "textpath":
+                self.builder.anchor(Paragraph(box.get("string", "")))
+            else:
+                self.builder.anchor(*self.builder.capture(self._read_blocks, box, ON_UNKNOWN_BACKGROUND))
+        if not boxes and list(_find_shown(drawing, *_PICTURES)):
+            self.builder.anchor(picture_placeholder(_drawing_area(drawing)))
+
+    def _read_table(self, table: Element, appearance: Appearance) -> None:
         # A table's style may shade any of its rows and columns.
-        styles = self._lineage(_value(table, "tblPr/tblStyle"))
-        if any(style.find(f".//{_path('shd')}") is not None for style in styles):
-            look = replace(look, paper=None)
-        look = _shaded(look, _value(table, "tblPr/shd", "fill"))
-        for row in _shown(table, _ROW):
-            if _find(row, "trPr/del") is None:
-                cells = [(cell, _shaded(look, _value(cell, "tcPr/shd", "fill"))) for cell in _shown(row, _CELL)]
-                self.flow.row([self.flow.apart(self._paragraphs, *cell) for cell in cells])
+        lineage = self.styles.lineage(_attribute(_find(table, "tblPr/tblStyle")))
+        if any(style.find(f".//{_qualify('shd')}") is not None for style in lineage):
+            appearance = replace(appearance, background=None)
+        appearance = _apply_shading(appearance, _find(table, "tblPr/shd"))
+        for row in _find_shown(table, "tr"):
+            if _find(row, "trPr/del") is not None:
+                continue
+            row_appearance = _apply_shading(appearance, _find(row, "tblPrEx/shd"))
+            cells = []
+            for cell in _find_shown(row, "tc"):
+                cell_appearance = _apply_shading(row_appearance, _find(cell, "tcPr/shd"))
+                cells.append(self.builder.capture(self._read_blocks, cell, cell_appearance))
+            self.builder.add_row(cells)
 
-    def _chunk(self, chunk: Element) -> None:
-        """A web page or another document, which Word converts when it opens this one."""
-        link = next((value for name, value in chunk.items() if name.endswith("}id")), None)
-        if link in self.links:
-            _, part = self.links.pop(link)
-            self.embed(self.package.read(self.members[part]), part)
+    def _read_chunk(self, chunk: Element) -> None:
+        """Read an `altChunk`: a web page or another document, which Word converts when it opens this one."""
+        link_id = next((value for name, value in chunk.items() if name.endswith("}id")), None)
+        if link_id in self.relationships:
+            # Each part is read once, so that a small file cannot name a large one many times over.
+            part = self.relationships.pop(link_id).part
+            self.read_embedded(self.package.read(self.members[part]), part)
         else:
-            self.flow.add(Paragraph("", "unreadable", PAGE_WORDS))
+            self.builder.add_paragraphs(UNREADABLE_PAGE)

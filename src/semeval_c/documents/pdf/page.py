@@ -1,0 +1,272 @@
+"""This module finds what a person sees on one page of a PDF: its words with their positions, and its pictures.
+
+It is the first step of the PDF reader. The page is turned so that most of its text is upright. Text that is white on
+white, transparent, tiny or off the page is dropped, and so are watermarks and stamps.
+"""
+
+import ctypes
+import math
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import pypdfium2
+from pypdfium2 import PdfMatrix, raw
+
+from semeval_c.documents.appearance import TINY_POINTS, Appearance
+from semeval_c.documents.pdf.lines import Word
+from semeval_c.documents.plain import join_surrogates
+from semeval_c.text.verdict import is_english
+
+# In points. As the file has it, a box is (left, bottom, right, top) from the bottom left corner of the page.
+# Made upright, it is (left, top, right, bottom) from the top left.
+Box = tuple[float, float, float, float]
+# A pointer to one of PDFium's page objects: a run of text, an image, a path or a form.
+PageObject = Any
+
+# PDFium gives a hyphen at a line's end as one of these, and no line break after it.
+_HYPHENS = "\x02\ufffe"
+_HYPHEN_SPELLING = dict.fromkeys(map(ord, _HYPHENS), "-")
+# Python takes some control codes for spaces, which old fonts use for ligatures.
+_WORD = re.compile(rf"(?:[^\s{_HYPHENS}]|[\x1c-\x1f])+[{_HYPHENS}]?|[{_HYPHENS}]")
+# Fewer words than this are a head, a stamp or a label, and not what a page or a picture is there for.
+_MIN_BODY_WORDS = 20
+# A page with more path segments than this, and no text, has had its letters turned into outlines.
+_MIN_OUTLINE_SEGMENTS = 2000
+# A scan is crooked by a few degrees, and a watermark by 30 or more.
+_MAX_SKEW_DEGREES = 10
+# This ends a chain of forms (reusable drawings) inside each other.
+_MAX_FORM_DEPTH = 15
+
+
+class Page:
+    """The visible content of one page."""
+
+    def __init__(self, pdf_page: pypdfium2.PdfPage) -> None:
+        self._pdf_page = pdf_page
+        self._box: Box = pdf_page.get_bbox()
+        # Clockwise, of the page as it is now held.
+        self._quarter_turns = pdf_page.get_rotation() // 90
+        objects = list(_walk_objects(pdf_page, PdfMatrix()))
+        self._images, self._shapes, n_segments = _find_graphics(objects)
+        self._unseen_addresses = self._find_unseen_text(objects)
+
+        self.is_blank = not objects
+        # Whether its font gives codes that are not letters.
+        self.is_garbled = False
+        self.unseen_words = 0
+        # A passage that runs at an angle, and so has no place among the lines.
+        self.slanted_text = ""
+        self.words = self._read_all_directions()
+
+        # In square points. An image with text on it is a background, or a scan that OCR has read, and is not counted.
+        self.picture_areas = [_area(image) for image in self._images if not self._has_text_on(image)]
+        has_body = len(self.words) >= _MIN_BODY_WORDS
+        if not has_body and n_segments > _MIN_OUTLINE_SEGMENTS:
+            self.picture_areas.append(_area(self._box) / 2)
+        self.is_picture = not has_body and sum(self.picture_areas) > _area(self._box) / 10
+
+    @property
+    def height(self) -> float:
+        """The height of the upright page, in points."""
+        return self.to_upright(self._box)[3]
+
+    def to_upright(self, box: Box) -> Box:
+        """Convert a box from the file's coordinates to those of the page as it is now held."""
+        page_left, page_bottom, page_right, page_top = self._box
+        width, height = page_right - page_left, page_top - page_bottom
+        left, right = box[0] - page_left, box[2] - page_left
+        top, bottom = page_top - box[3], page_top - box[1]
+        for _ in range(self._quarter_turns):
+            left, top, right, bottom = height - bottom, left, height - top, right
+            width, height = height, width
+        return left, top, right, bottom
+
+    def _has_text_on(self, image: Box) -> bool:
+        upright = self.to_upright(image)
+        word_boxes = ((word.left, word.bottom, word.right, word.bottom) for word in self.words)
+        return sum(_has_centre_in(box, upright) for box in word_boxes) >= _MIN_BODY_WORDS
+
+    def _find_unseen_text(self, objects: list[tuple[PageObject, int, PdfMatrix]]) -> set[int | None]:
+        """Return the addresses of the text objects that cannot be seen."""
+        texts = [(text, matrix) for text, object_type, matrix in objects if object_type == raw.FPDF_PAGEOBJ_TEXT]
+        backgrounds = [*self._images, *self._shapes]
+        tiny = []
+        unseen = []
+        for text, matrix in texts:
+            box = _bounds(text, matrix)
+            # OCR lays its text over a scan without ink, so there such text stands for words that can be seen.
+            lacks_contrast = _has_no_ink(text) and not any(_has_centre_in(box, shape) for shape in backgrounds)
+            if lacks_contrast or not _overlaps(box, self._box):
+                unseen.append(text)
+            elif _font_points(text, matrix) <= TINY_POINTS:
+                tiny.append(text)
+        # A bitmap font has its scale in its glyphs, so that all of its text seems tiny.
+        if len(tiny) < 0.9 * len(texts):
+            unseen += tiny
+        return set(map(_address, unseen))
+
+    def _read_all_directions(self) -> list[Word]:
+        """Return the words of the commonest direction, and then any passage that runs another way, as a table may."""
+        words, counts = self._read_upright_words()
+        words_by_turns = {self._quarter_turns: words}
+        directions = [turns for turns, _ in counts.most_common(1)]
+        directions += [turns for turns, count in counts.most_common()[1:] if count >= _MIN_BODY_WORDS]
+        for turns in directions:
+            if turns not in words_by_turns:
+                self._quarter_turns = turns
+                self._pdf_page.set_rotation(90 * turns)  # PDFium orders and separates the words as the page is held.
+                words_by_turns[turns], _ = self._read_upright_words()
+        if directions:
+            self._quarter_turns = directions[0]
+        return [word for turns in directions for word in words_by_turns[turns]]
+
+    def _read_upright_words(self) -> tuple[list[Word], Counter[int]]:
+        """Return the words that are upright as the page is held, and how many are so at each number of turns."""
+        text_page = self._pdf_page.get_textpage()
+        visible_chars, unseen_chars = self._read_chars(text_page)
+        self.unseen_words = len(unseen_chars.split())
+        words: list[Word] = []
+        slanted: list[str] = []
+        counts = Counter[int]()
+        n_unmapped = 0
+        previous_end = 0
+        matrix = raw.FS_MATRIX()
+        for match in _WORD.finditer(visible_chars):
+            follows_unseen = bool(unseen_chars[previous_end : match.start()].strip())
+            previous_end = match.end()
+            raw.FPDFText_GetMatrix(text_page.raw, match.start(), matrix)
+            degrees = math.degrees(math.atan2(matrix.b, matrix.a))
+            turns = round(degrees / 90)
+            if abs(degrees - 90 * turns) > _MAX_SKEW_DEGREES:
+                slanted.append(_spell(match[0]))
+                continue
+            counts[turns % 4] += 1
+            if turns % 4 != self._quarter_turns:
+                continue
+            word = self._place_word(text_page, match)
+            if follows_unseen and words and words[-1].right < word.left:
+                # The room that unseen text takes must not pass for the gap between two cells.
+                words[-1] = words[-1]._replace(right=word.left)
+            if words and match[0] in _HYPHENS and raw.FPDFText_IsGenerated(text_page.raw, match.start() - 1):
+                # PDFium took the stretch before a justified line's last hyphen for a space.
+                words[-1] = words[-1]._replace(text=f"{words[-1].text}-", right=word.right)
+            else:
+                words.append(word)
+            if raw.FPDFText_HasUnicodeMapError(text_page.raw, match.start()) == 1:
+                n_unmapped += 1
+        if len(set(slanted)) >= _MIN_BODY_WORDS:  # A watermark may be repeated, but has few different words.
+            self.slanted_text = " ".join(slanted)
+        if 2 * n_unmapped > len(words):  # The codes of a font that has no table are often ASCII all the same.
+            self.is_garbled = not is_english(" ".join(word.text for word in words))
+        return words, counts
+
+    def _place_word(self, text_page: pypdfium2.PdfTextPage, match: re.Match[str]) -> Word:
+        """Return a word with its position, from the boxes of its first and last characters."""
+        # A loose box is as high as the font, whatever the letter.
+        left, top, _, bottom = self.to_upright(text_page.get_charbox(match.start(), loose=True))
+        _, last_top, right, last_bottom = self.to_upright(text_page.get_charbox(match.end() - 1, loose=True))
+        if bottom - top > 2 * (last_bottom - last_top) and match[0].isalpha():  # It opens with a drop cap.
+            top, bottom = last_top, last_bottom
+        return Word(_spell(match[0]), left, right, bottom, max(bottom - top, 1.0))
+
+    def _read_chars(self, text_page: pypdfium2.PdfTextPage) -> tuple[str, str]:
+        """Return the characters that can be seen and those that cannot, each with spaces in place of the others."""
+        codes = (raw.FPDFText_GetUnicode(text_page.raw, index) for index in range(text_page.count_chars()))
+        visible = [chr(code) if 0 < code <= sys.maxunicode else "\ufffd" for code in codes]
+        unseen = [" "] * len(visible)
+        if self._unseen_addresses:
+            for index, char in enumerate(visible):
+                if _address(raw.FPDFText_GetTextObject(text_page.raw, index)) in self._unseen_addresses:
+                    unseen[index] = char
+                    visible[index] = " "
+        return "".join(visible), "".join(unseen)
+
+
+def _spell(chars: str) -> str:
+    return join_surrogates(chars.translate(_HYPHEN_SPELLING))
+
+
+def _walk_objects(parent: Any, matrix: PdfMatrix, depth: int = 0) -> Iterator[tuple[PageObject, int, PdfMatrix]]:
+    """Yield each object of a page with its type, and the matrix that takes it out of the forms that it is in."""
+    count_objects = raw.FPDFFormObj_CountObjects if depth else raw.FPDFPage_CountObjects
+    get_object = raw.FPDFFormObj_GetObject if depth else raw.FPDFPage_GetObject
+    for index in range(count_objects(parent)):
+        child = get_object(parent, index)
+        object_type = raw.FPDFPageObj_GetType(child)
+        if object_type != raw.FPDF_PAGEOBJ_FORM:
+            yield child, object_type, matrix
+        elif depth < _MAX_FORM_DEPTH:
+            yield from _walk_objects(child, _matrix_of(child).multiply(matrix), depth + 1)
+
+
+def _find_graphics(objects: list[tuple[PageObject, int, PdfMatrix]]) -> tuple[list[Box], list[Box], int]:
+    """Return the boxes of the images, those of the coloured shapes, and the shapes' number of path segments."""
+    images = []
+    shapes = []
+    n_segments = 0
+    for graphic, object_type, matrix in objects:
+        if object_type == raw.FPDF_PAGEOBJ_IMAGE:
+            images.append(_bounds(graphic, matrix))
+        elif object_type == raw.FPDF_PAGEOBJ_SHADING or (object_type == raw.FPDF_PAGEOBJ_PATH and _is_filled(graphic)):
+            shapes.append(_bounds(graphic, matrix))
+            n_segments += max(raw.FPDFPath_CountSegments(graphic), 0)
+    return images, shapes, n_segments
+
+
+def _address(page_object: PageObject) -> int | None:
+    return ctypes.cast(page_object, ctypes.c_void_p).value
+
+
+def _matrix_of(page_object: PageObject) -> PdfMatrix:
+    matrix = raw.FS_MATRIX()
+    raw.FPDFPageObj_GetMatrix(page_object, matrix)
+    return PdfMatrix.from_raw(matrix)
+
+
+def _bounds(page_object: PageObject, matrix: PdfMatrix) -> Box:
+    sides = [ctypes.c_float() for _ in range(4)]
+    raw.FPDFPageObj_GetBounds(page_object, *sides)
+    return matrix.on_rect(*(side.value for side in sides))
+
+
+def _font_points(text: PageObject, matrix: PdfMatrix) -> float:
+    """Return the size at which a text object is drawn, after all scaling."""
+    size = ctypes.c_float()
+    raw.FPDFTextObj_GetFontSize(text, size)
+    placed = _matrix_of(text).multiply(matrix)
+    return abs(size.value) * math.hypot(placed.c, placed.d)
+
+
+def _has_blank_fill(page_object: PageObject) -> bool:
+    """Whether an object's fill is white or fully transparent."""
+    red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
+    if not raw.FPDFPageObj_GetFillColor(page_object, red, green, blue, alpha):
+        return False
+    return alpha.value == 0 or Appearance(ink=(red.value, green.value, blue.value)).is_faint
+
+
+def _has_no_ink(text: PageObject) -> bool:
+    """Whether a text object leaves no mark on white paper."""
+    mode = raw.FPDFTextObj_GetTextRenderMode(text)
+    return mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or (mode == raw.FPDF_TEXTRENDERMODE_FILL and _has_blank_fill(text))
+
+
+def _is_filled(path: PageObject) -> bool:
+    fill_mode = ctypes.c_int()
+    raw.FPDFPath_GetDrawMode(path, fill_mode, ctypes.c_int())
+    return bool(fill_mode.value) and not _has_blank_fill(path)
+
+
+def _area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def _has_centre_in(box: Box, outer: Box) -> bool:
+    return outer[0] <= (box[0] + box[2]) / 2 <= outer[2] and outer[1] <= (box[1] + box[3]) / 2 <= outer[3]
+
+
+def _overlaps(box: Box, other: Box) -> bool:
+    return box[0] <= other[2] and box[2] >= other[0] and box[1] <= other[3] and box[3] >= other[1]

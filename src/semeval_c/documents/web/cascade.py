@@ -1,0 +1,169 @@
+"""This module works out which CSS declarations apply to each element of a page: the CSS cascade.
+
+Declarations are ranked by `!important`, then by specificity, then by order. Media queries are answered for a desktop
+screen. Only the page's own `<style>` elements and `style` attributes are read.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import tinycss2
+from bs4 import BeautifulSoup, Tag
+from soupsieve import SelectorSyntaxError
+
+from semeval_c.documents.lengths import to_points
+
+# A rule, a declaration or a token, as tinycss2 parses them.
+Node = Any
+# The numbers of ids, of classes and of element names in a selector.
+Specificity = tuple[int, int, int]
+
+# Matching a selector takes a pass over the page, so a rule that sets none of these is passed over.
+_PROPERTIES_READ = re.compile(
+    r"display|visibility|opacity|color|font|font-size|white-space|width|height|max-height|overflow|position|left|top"
+    r"|clip|background(?:-color|-image|-clip)?|margin-left|padding-left|text-indent|animation(?:-name)?"
+)
+# A shorthand resets these properties, and is filed under them so that the cascade can rank the two forms.
+_LONGHANDS = {
+    "background": ("background-color", "background-image"),
+    "font": ("font-size",),
+    "animation": ("animation-name",),
+}
+# Old HTML's attributes, and the properties that they stand for. Any rule overrides them.
+_PRESENTATIONAL_ATTRIBUTES = {
+    "color": "color",
+    "text": "color",
+    "bgcolor": "background-color",
+    "background": "background-image",
+    "width": "width",
+    "height": "height",
+}
+# More than any selector has.
+_STYLE_ATTRIBUTE_SPECIFICITY = (1_000_000, 0, 0)
+# A laptop's window of 1280 by 800 pixels.
+_SCREEN_POINTS = {"width": 960, "height": 600}
+_TRUE_MEDIA_TERMS = re.compile(
+    r"all|screen|\((?:color|hover(?::hover)?|pointer:fine|orientation:landscape|prefers-color-scheme:light)\)"
+)
+_SIZE_QUERY = re.compile(r"\((min-|max-)?(?:device-)?(width|height)(:|[<>]=?)([^()]+)\)")
+
+
+class Cascade:
+    """The style sheets of one page, matched to its elements."""
+
+    def __init__(self, page: BeautifulSoup) -> None:
+        # For each element, by its `id()`: the declarations of the rules that match it, in the sheets' order.
+        self._matched = defaultdict[int, list[tuple[Specificity, Node]]](list)
+        for sheet in page.find_all("style"):
+            if _media_matches(str(sheet.get("media", ""))) and not sheet.find_parent(["template", "noscript"]):
+                for rule in _rules_in_force(tinycss2.parse_stylesheet(sheet.get_text())):
+                    self._match(rule, page)
+
+    def _match(self, rule: Node, page: BeautifulSoup) -> None:
+        declarations = _parse_declarations(rule.content)
+        if not declarations:
+            return
+        for selector in _split_at_commas(rule.prelude):
+            ranked = [(_specificity(selector), declaration) for declaration in declarations]
+            with suppress(SelectorSyntaxError, NotImplementedError):  # A browser passes over a bad selector too.
+                for element in page.select(tinycss2.serialize(selector)):
+                    self._matched[id(element)] += ranked
+
+    def style_of(self, element: Tag) -> dict[str, str]:
+        """Return the winning value of each property that is set on an element itself, in lower case."""
+        style = {
+            name: str(element[attribute]).lower()
+            for attribute, name in _PRESENTATIONAL_ATTRIBUTES.items()
+            if element.get(attribute)
+        }
+        if element.has_attr("hidden") or (element.name == "dialog" and not element.has_attr("open")):
+            style["display"] = "none"
+        ranked = list(self._matched.get(id(element), ()))
+        if element.get("style"):
+            inline = _parse_declarations(element["style"])
+            ranked += [(_STYLE_ATTRIBUTE_SPECIFICITY, declaration) for declaration in inline]
+        # The sort is stable, so the later of two equal declarations wins.
+        for _, declaration in sorted(ranked, key=lambda pair: (pair[1].important, pair[0])):
+            value = tinycss2.serialize(token for token in declaration.value if token.type != "comment")
+            for name in _LONGHANDS.get(declaration.lower_name, [declaration.lower_name]):
+                style[name] = value.strip().lower()
+        return style
+
+
+def _parse_declarations(block: Node) -> list[Node]:
+    nodes = tinycss2.parse_blocks_contents(block)
+    return [node for node in nodes if node.type == "declaration" and _PROPERTIES_READ.fullmatch(node.lower_name)]
+
+
+def _rules_in_force(rules: Iterable[Node]) -> Iterator[Node]:
+    """Yield the style rules that apply on a screen, including those inside `@media`, `@supports` and `@layer`."""
+    for rule in rules:
+        if rule.type == "qualified-rule":
+            yield rule
+        elif rule.type == "at-rule" and rule.content is not None:
+            condition = tinycss2.serialize(rule.prelude).strip().lower()
+            if rule.lower_at_keyword == "media":
+                applies = _media_matches(condition)
+            else:
+                applies = rule.lower_at_keyword in ("supports", "layer") and not condition.startswith("not ")
+            if applies:
+                yield from _rules_in_force(tinycss2.parse_rule_list(rule.content))
+
+
+def _media_matches(queries: str) -> bool:
+    """Whether any query in a list, such as "print, screen and (min-width: 600px)", holds for a desktop screen."""
+    if not queries.strip():
+        return True
+    for query in queries.lower().split(","):
+        query = query.strip().removeprefix("only ")
+        terms = re.split(r"\band\b", query.removeprefix("not "))
+        holds = all(_media_term_holds("".join(term.split())) for term in terms)
+        if holds != query.startswith("not "):
+            return True
+    return False
+
+
+def _media_term_holds(term: str) -> bool:
+    size_query = _SIZE_QUERY.fullmatch(term)
+    if not size_query:
+        return _TRUE_MEDIA_TERMS.fullmatch(term) is not None
+    prefix, side, operator, length = size_query.groups()
+    if prefix == "min-" or operator.startswith(">"):
+        return _SCREEN_POINTS[side] >= to_points(length)
+    return _SCREEN_POINTS[side] <= to_points(length)
+
+
+def _split_at_commas(tokens: Iterable[Node]) -> list[list[Node]]:
+    selectors: list[list[Node]] = [[]]
+    for token in tokens:
+        if token == ",":
+            selectors.append([])
+        else:
+            selectors[-1].append(token)
+    return selectors
+
+
+def _specificity(selector: Iterable[Node]) -> Specificity:
+    """Count a selector's ids, its classes (with attributes and pseudo-classes), and its element names."""
+    ids = classes = names = 0
+    previous = None
+    for token in selector:
+        if token.type == "hash":
+            ids += 1
+        elif token.type == "function" and token.lower_name in ("is", "not", "has"):
+            inner = max(map(_specificity, _split_at_commas(token.arguments)))
+            ids += inner[0]
+            classes += inner[1]
+            names += inner[2]
+        elif token.type == "[] block" or (token.type == "function" and token.lower_name != "where"):
+            classes += 1
+        elif token.type == "ident":
+            if previous in (".", ":"):
+                classes += 1
+            else:
+                names += 1
+        previous = token
+    return ids, classes, names
