@@ -103,6 +103,18 @@ def test_a_tables_years_are_no_line_numbers():
     assert (table[:13], kind) == ("1850\t212\n1851", "table")
 
 
+def test_a_timelines_years_are_no_line_numbers():
+    entries = [line(f"{1850 + n}  The port lost more of its trade.", 300 + 14 * n) for n in range(4)]
+    text = read(pdf_file([set_in_type([OPENING]) + b"".join(entries)])).text
+    assert [word for word in text.split() if word.startswith("185")][-4:] == ["1850", "1851", "1852", "1853"]
+
+
+def test_footnotes_that_differ_only_in_their_numbers_are_no_running_foot():
+    notes = ["1 Ibid., p. 12.", "2 Ibid., p. 40."]
+    pages = [set_in_type([text]) + line(note, 710, 8) for text, note in zip([OPENING, ENDING], notes, strict=True)]
+    assert read(pdf_file(pages)).text.endswith("\n\n".join(notes))
+
+
 def test_a_worksheets_sentences_are_judged():
     rows = [
         line("Point", 130) + b"".join(column(MIDDLE, 160, 60)),

@@ -62,15 +62,15 @@ def _split_into_blocks(source: str) -> Iterator[tuple[str, str]]:
     definitions: dict[str, Any] = {}
     tokens = MarkdownIt("commonmark").disable("inline").parse(source, definitions)
     roles = {"fence": "code", "code_block": "code", "inline": "inline"}
-    blocks = [(*token.map, roles[token.type]) for token in tokens if token.map and token.type in roles]
+    blocks = [(token.map, roles[token.type]) for token in tokens if token.map and token.type in roles]
     labelled = [*definitions.get("references", {}).items()]
     labelled += [(duplicate["label"], duplicate) for duplicate in definitions.get("duplicate_refs", [])]
     # CommonMark has no footnotes, so it takes a short one for a link's definition.
-    blocks += [(*definition["map"], "definition") for label, definition in labelled if not label.startswith("^")]
+    blocks += [(definition["map"], "definition") for label, definition in labelled if not label.startswith("^")]
 
     lines = [f"{line}\n" for line in source.split("\n")]
     next_line = 0
-    for first_line, end_line, role in sorted(blocks):
+    for (first_line, end_line), role in sorted(blocks):
         yield "html", "".join(lines[next_line:first_line])
         yield role, "".join(lines[first_line:end_line])
         next_line = end_line

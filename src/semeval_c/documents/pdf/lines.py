@@ -123,7 +123,9 @@ def _free_standing_numbers(row: Row) -> Iterator[Word]:
         if word.text.isdecimal() and len(word.text) < 6:
             gap_before = word.left - row[index - 1].right if index else word.height
             gap_after = row[index + 1].left - word.right if index + 1 < len(row) else word.height
-            if min(gap_before, gap_after) > 0.4 * word.height:
+            # A typewriter's spaces are wide, so there the size of the type must tell.
+            is_in_sentence = gap_before < _GUTTER_GAP * word.height and abs(row[index - 1].height - word.height) < 0.1
+            if min(gap_before, gap_after) > 0.4 * word.height and not is_in_sentence:
                 yield word
 
 
@@ -143,7 +145,9 @@ def _is_in_margin(stack: list[Word], rows: Sequence[Row]) -> bool:
     numbers = set(stack)
     beside = [[word for word in row if word not in numbers] for row in rows if top - 2 <= row[0].bottom <= bottom + 2]
     beside = [row for row in beside if any(not word.text.isdecimal() for word in row)]
-    if not beside:
+    # Years that open the entries of a timeline count up too, but are in line with the text around them.
+    n_in_line = sum(abs(row[0].left - left) < 1 and not row[0].text.isdecimal() for row in rows)
+    if not beside or n_in_line > 1:
         return False
 
     def crosses_stack(row: Row) -> bool:

@@ -52,7 +52,8 @@ def find_paragraphs(lines: Sequence[Line]) -> tuple[list[Paragraph], list[Paragr
             body += [Paragraph(line.text) for line in run]
         else:
             body += _body_paragraphs(list(run), body_height, vocabulary)
-    notes = [Paragraph(_join_lines(group, vocabulary)) for group, _ in _group_lines(note_lines)]
+    note_starts = {line for above, line in pairwise(note_lines) if line.text[0].isdigit() and ends_sentence(above.text)}
+    notes = [Paragraph(_join_lines(group, vocabulary)) for group, _ in _group_lines(note_lines, note_starts)]
     return body, notes
 
 
@@ -108,15 +109,15 @@ def _split_off_label(line: Line) -> tuple[Line, str]:
     return line, ""
 
 
-def _group_lines(lines: Sequence[Line], labelled_lines: Set[Line] = frozenset()) -> Iterator[tuple[list[Line], bool]]:
-    """Yield the lines of each paragraph, and whether it is a table's row. A labelled line starts a paragraph."""
+def _group_lines(lines: Sequence[Line], first_lines: Set[Line]) -> Iterator[tuple[list[Line], bool]]:
+    """Yield the lines of each paragraph, and whether it is a table's row. Each of `first_lines` starts one."""
     pitch = line_pitch(lines)
     # A single line with a wide gap is not a table.
     has_cells = [False, *("\t" in line.text for line in lines), False]
     is_row = [has_cells[index + 1] and (has_cells[index] or has_cells[index + 2]) for index in range(len(lines))]
     first = 0
     for index in range(1, len(lines) + 1):
-        must_end = index == len(lines) or is_row[index] or is_row[index - 1] or lines[index] in labelled_lines
+        must_end = index == len(lines) or is_row[index] or is_row[index - 1] or lines[index] in first_lines
         if must_end or _starts_paragraph(lines, index, index - first, pitch):
             yield list(lines[first:index]), is_row[first]
             first = index
