@@ -115,11 +115,12 @@ def test_cuda_is_each_processs_own_gpu(monkeypatch):
     assert devices.resolve_device("cuda") == torch.device("cuda:1")
 
 
-def test_an_lstm_reads_a_long_text_in_stretches_that_cudnn_takes(monkeypatch):
-    lstm, states, lengths = blocks.BiLSTM(3, 4, 2, 0).eval(), torch.randn(2, 11, 3), torch.tensor([11, 7])
-    whole, steps = lstm(states, lengths), []
-    assert blocks._MOST_STEPS <= 65_535
-    monkeypatch.setattr(blocks, "_MOST_STEPS", 4)
-    lstm.forwards[0].register_forward_pre_hook(lambda _, inputs: steps.append(inputs[0].shape[1]))
-    assert torch.allclose(lstm(states, lengths), whole, atol=1e-6)
-    assert steps == [4, 4, 3]
+def test_an_lstm_reads_a_text_that_is_too_long_for_cudnn_in_parts_and_carries_its_state():
+    cudnn_limit, length = 65_535, 70_000
+    lstm, states, steps = blocks.BiLSTM(3, 2, 1, 0).eval(), torch.randn(1, length, 3), []
+    with torch.no_grad():
+        in_one_call, _ = lstm.forwards[0](states)
+        lstm.forwards[0].register_forward_pre_hook(lambda _, inputs: steps.append(inputs[0].shape[1]))
+        assert torch.allclose(lstm(states, torch.tensor([length]))[..., :2], in_one_call, atol=1e-5)
+    assert sum(steps) == length
+    assert max(steps) <= cudnn_limit

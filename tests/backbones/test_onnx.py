@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import torch
-from toys import plain_row, plain_rows, toy_settings
+from toys import TRAIN, plain_row, plain_rows, toy_settings
 
 import semeval_c
 from semeval_c import Document, Estimate
@@ -95,7 +95,7 @@ def test_coded_embeddings_keep_the_commonest_tokens_best():
 
 def test_compact_with_a_teacher_of_its_own_stays_official(backbones, tmp_path):
     settings = toy_settings("compact", backbones) | {"packed": False}
-    semeval_c.train("compact", plain_rows(8), track="official", **settings).save(tmp_path / "m")
+    semeval_c.train("compact", TRAIN, track="official", **settings).save(tmp_path / "m")
     assert semeval_c.load(tmp_path / "m").card.track == "official"
     assert (tmp_path / "m" / "model.safetensors").exists()
 

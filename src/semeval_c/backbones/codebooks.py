@@ -1,57 +1,78 @@
-"""Token embeddings by product quantization: each run of a few values is one byte, which names a run in a codebook."""
+"""Compresses a token embedding table by product quantization (Jégou et al., 2011), to make a small ONNX model.
+
+Each embedding is cut into subvectors, and each subvector is replaced by one byte: the index of its nearest centroid in
+a k-means codebook. Tokens are put into tiers by frequency, and rarer tiers get longer subvectors, so fewer bytes.
+"""
 
 import sys
 
 import torch
 from torch import Tensor, nn
 
-# The commonest tokens are kept best: up to which rank, and how many values share a byte.
+# For each tier: the frequency rank at which it ends, and the length of its subvectors. So the commonest tokens, which
+# make up most of any text, keep 4 bits a value, and the rarest a quarter of a bit.
 _TIERS = ((2000, 2), (8000, 4), (20_000, 12), (sys.maxsize, 32))
-_CODES, _ROUNDS, _SAMPLE = 256, 15, 100_000
+# As many centroids as one byte can index.
+_CENTROIDS = 256
+# More of either would slow the export, for a slightly better codebook.
+_KMEANS_ITERATIONS = 15
+_KMEANS_SAMPLE = 100_000
 
 
-def _coded(runs: Tensor) -> tuple[Tensor, Tensor]:
-    """A codebook from k-means on a sample, and each run's code."""
+def _quantize(subvectors: Tensor) -> tuple[Tensor, Tensor]:
+    """Fit a codebook to (count, length) subvectors. Return it, (centroids, length), and their codes, (count,)."""
     from sklearn.cluster import KMeans
 
-    sample = runs[torch.randperm(len(runs), generator=torch.Generator().manual_seed(0))[:_SAMPLE]]
-    means = KMeans(min(_CODES, len(sample)), max_iter=_ROUNDS, random_state=0).fit(sample.numpy())
-    return torch.from_numpy(means.cluster_centers_), torch.from_numpy(means.predict(runs.numpy()))
+    order = torch.randperm(len(subvectors), generator=torch.Generator().manual_seed(0))
+    sample = subvectors[order[:_KMEANS_SAMPLE]]
+    kmeans = KMeans(min(_CENTROIDS, len(sample)), max_iter=_KMEANS_ITERATIONS, random_state=0).fit(sample.numpy())
+    return torch.from_numpy(kmeans.cluster_centers_), torch.from_numpy(kmeans.predict(subvectors.numpy()))
 
 
 class _Tier(nn.Module):
-    def __init__(self, rows: Tensor, first: int, run: int) -> None:
+    """Holds the embeddings, (tokens, width), of a range of frequency ranks, with one codebook for all positions."""
+
+    def __init__(self, embeddings: Tensor, first_rank: int, subvector_length: int) -> None:
         super().__init__()
-        self.first, self.width = first, rows.shape[1]
-        self.centre, self.spread = rows.mean(0), rows.std(0, correction=0) + 1e-9
-        runs = nn.functional.pad((rows - self.centre) / self.spread, (0, -self.width % run)).reshape(-1, run)
-        self.book, codes = _coded(runs)
-        self.codes = codes.reshape(len(rows), -1).to(torch.uint8)
+        self.first_rank = first_rank
+        self.width = embeddings.shape[1]
+        # Each dimension is standardized, so that one codebook suits them all.
+        self.mean = embeddings.mean(0)
+        self.std = embeddings.std(0, correction=0) + 1e-9
+        padded = nn.functional.pad((embeddings - self.mean) / self.std, (0, -self.width % subvector_length))
+        self.codebook, codes = _quantize(padded.reshape(-1, subvector_length))
+        self.codes = codes.reshape(len(embeddings), -1).to(torch.uint8)
 
     def forward(self, ranks: Tensor, earlier: Tensor | None) -> Tensor:
-        """This tier's rows from its first rank on, and the `earlier` tiers' before it."""
-        codes = nn.functional.embedding((ranks - self.first).clamp(0, len(self.codes) - 1), self.codes)
-        runs = nn.functional.embedding(codes.long(), self.book)
-        rows = runs.flatten(-2)[..., : self.width] * self.spread + self.centre
-        return rows if earlier is None else torch.where(ranks[..., None] >= self.first, rows, earlier)
+        """Return this tier's embeddings for its first rank and beyond, and the `earlier` tiers' for ranks before it."""
+        rows = (ranks - self.first_rank).clamp(0, len(self.codes) - 1)
+        codes = nn.functional.embedding(rows, self.codes)
+        subvectors = nn.functional.embedding(codes.long(), self.codebook)
+        embeddings = subvectors.flatten(-2)[..., : self.width] * self.std + self.mean
+        if earlier is None:
+            return embeddings
+        return torch.where(ranks[..., None] >= self.first_rank, embeddings, earlier)
 
 
 class CodedEmbedding(nn.Module):
-    """Nearly `embedding`, in about one bit a value. `counts` says how common each token is."""
+    """Approximates `embedding` in about one bit a value. `counts`, (vocabulary,), says how common each token is."""
 
     def __init__(self, embedding: nn.Embedding, counts: Tensor) -> None:
         super().__init__()
-        order = counts.argsort(descending=True, stable=True)
-        self.ranks, rows, first = order.argsort().int(), embedding.weight.detach().float().cpu()[order], 0
+        commonest_first = counts.argsort(descending=True, stable=True)
+        self.ranks = commonest_first.argsort().int()
+        by_rank = embedding.weight.detach().float().cpu()[commonest_first]
         self.tiers = nn.ModuleList()
-        for end, run in _TIERS:
-            if len(some := rows[first:end]):
-                self.tiers.append(_Tier(some, first, run))
-                first += len(some)
+        first_rank = 0
+        for end_rank, subvector_length in _TIERS:
+            if first_rank < len(by_rank):
+                self.tiers.append(_Tier(by_rank[first_rank:end_rank], first_rank, subvector_length))
+            first_rank = end_rank
 
     def forward(self, ids: Tensor) -> Tensor:
+        """Map token ids, (batch, tokens), to embeddings, (batch, tokens, width)."""
         ranks = self.ranks[ids].long()
-        found = self.tiers[0](ranks, None)
+        embeddings = self.tiers[0](ranks, None)
         for tier in self.tiers[1:]:
-            found = tier(ranks, found)
-        return found
+            embeddings = tier(ranks, embeddings)
+        return embeddings

@@ -1,49 +1,58 @@
-"""Where tensors go, and in what precision."""
+"""Chooses the torch device and the floating-point precision, alone or in a process of `accelerate launch`.
+
+Importing it also holds torch to the cores that this process may use, as torch does not know of a container's quota.
+"""
 
 import atexit
+import math
 import os
 from importlib import import_module
 
 import torch
 from accelerate import PartialState
 
+from semeval_c.backbones.graphs import cores
 from semeval_c.backbones.running import Precision
 from semeval_c.errors import UsageError
 
+# Padded lengths are multiples of this. A larger step means fewer compiled kernels, and more padding.
 _LENGTH_STEP = 16
+
+if torch.get_num_threads() > cores():
+    torch.set_num_threads(cores())
 
 
 def padded_length(length: int) -> int:
-    """oneDNN keeps a compiled kernel for every shape that it meets, so lengths are rounded up to few."""
-    return max(-(-length // _LENGTH_STEP), 1) * _LENGTH_STEP
-
-
-def _wants_cpu(name: str | None) -> bool:
-    return name == "cpu" if name else not torch.accelerator.is_available()
+    """Round a sequence's length up to one of a few, since oneDNN keeps a compiled kernel for every shape."""
+    return max(math.ceil(length / _LENGTH_STEP), 1) * _LENGTH_STEP
 
 
 def processes(device: str | None) -> PartialState:
-    """This process among those that `accelerate launch` started."""
+    """Return accelerate's state: this process's place among those that `accelerate launch` started, if it did."""
     if "WORLD_SIZE" in os.environ:
-        # Imported once the processes have met, its default arguments would keep their threads alive for good.
+        # If this module were first imported after the process group is made, its functions' default arguments would
+        # hold on to the group, and keep its threads alive for good.
         import_module("torch.distributed.nn.functional")
-    return PartialState(cpu=_wants_cpu(device))
+    on_cpu = device == "cpu" if device else not torch.accelerator.is_available()
+    return PartialState(cpu=on_cpu)
 
 
 @atexit.register
-def _leave_processes() -> None:
-    """A communication thread that outlives the interpreter aborts the process, after its work is done."""
+def _destroy_process_group() -> None:
+    """Leave the process group. A communication thread that outlives the interpreter would abort the process."""
     if torch.distributed.is_available() and torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
 
 
 def resolve_device(name: str | None) -> torch.device:
-    """The device of that name, or else the best one that this process has."""
+    """Return the device of that name, after checking that it works, or with no name the best one available."""
     if name is None:
         return processes(name).device
-    # Under `accelerate launch`, `cuda` is each process's own GPU.
-    if name != "cpu" and "LOCAL_RANK" in os.environ and (own := processes(name).device).type == name:
-        return own
+    if name != "cpu" and "LOCAL_RANK" in os.environ:
+        # Under `accelerate launch`, `cuda` means the GPU that was assigned to this process.
+        assigned = processes(name).device
+        if assigned.type == name:
+            return assigned
     try:
         device = torch.device(name)
         torch.zeros(1, device=device).item()
@@ -53,21 +62,22 @@ def resolve_device(name: str | None) -> torch.device:
 
 
 def compute_dtype(device: torch.device, precision: Precision = "auto") -> torch.dtype:
-    """bf16 where the hardware has it. Emulated, it is slower than fp32."""
+    """Return bf16 if it is allowed and the hardware has it, and else fp32. Emulated bf16 is slower than fp32."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        abilities = torch.cpu.get_capabilities()
-        native = device.type == "cpu" and bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
-    return torch.bfloat16 if native and precision == "auto" else torch.float32
+        capabilities = torch.cpu.get_capabilities()
+        has_bf16 = device.type == "cpu" and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+    return torch.bfloat16 if has_bf16 and precision == "auto" else torch.float32
 
 
 def cast_parameters(module: torch.nn.Module, dtype: torch.dtype) -> None:
-    """Buffers keep their type: a rotary embedding's frequencies do not survive bf16."""
+    """Cast a module's parameters but not its buffers: a rotary embedding's frequencies do not survive bf16."""
     for parameter in module.parameters():
         parameter.data = parameter.data.to(dtype)
 
 
 def mixed_precision(device: torch.device, precision: Precision = "auto") -> torch.autocast:
+    """Return an autocast context, which is active only where `compute_dtype` gives bf16."""
     enabled = compute_dtype(device, precision) == torch.bfloat16
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)

@@ -1,4 +1,7 @@
-"""From torch modules to ONNX graphs, and when that pays."""
+"""Exports torch modules to ONNX, and quantizes the graphs to int8 or int4, for faster inference on a CPU.
+
+`wants_onnx` decides when that pays. `graphs.py` runs the results, and keeps them in the cache.
+"""
 
 import io
 import logging
@@ -18,23 +21,36 @@ from semeval_c.backbones.graphs import Graph
 from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.errors import SetupError
 
-# A narrower backbone is done with a text before its export could pay.
-_LEAST_WIDTH = 128
-_TRACED_TOKENS, _CHECKED_TOKENS = 7, 12
-# So many 4-bit weights share a scale.
-_INT4_BLOCK = 128
+# A backbone with a smaller hidden size is done with its texts before an export could pay.
+_MIN_HIDDEN_SIZE = 128
+# A graph is traced on one length and checked on another. Both are short, to be quick.
+_TRACED_TOKENS = 7
+_CHECKED_TOKENS = 12
+# This many 4-bit weights share a scale. Smaller blocks are more exact, and make a larger file.
+_INT4_BLOCK_SIZE = 128
+# ONNX Runtime's code for taking the products in int8.
+_INT8_ACCURACY_LEVEL = 4
 
 
-def wants_onnx(runtime: Runtime, precision: Precision, device: torch.device, width: int = _LEAST_WIDTH) -> bool:
-    """ONNX Runtime is faster than torch in fp32, and has no bf16. `make bench` measures both."""
-    pays = compute_dtype(device, precision) == torch.float32 and width >= _LEAST_WIDTH
-    return device.type == "cpu" and (runtime == "onnx" or (runtime == "auto" and pays))
+def wants_onnx(runtime: Runtime, precision: Precision, device: torch.device, width: int = _MIN_HIDDEN_SIZE) -> bool:
+    """Return whether to run a backbone of hidden size `width` in ONNX Runtime.
+
+    It is faster than torch in fp32, but has no bf16. `make bench` measures both.
+    """
+    if device.type != "cpu":
+        return False
+    if runtime == "auto":
+        return compute_dtype(device, precision) == torch.float32 and width >= _MIN_HIDDEN_SIZE
+    return runtime == "onnx"
 
 
-class _Calling(nn.Module):
+class _FunctionModule(nn.Module):
+    """Presents a function of `owner`'s weights as a module, which is what the exporter takes."""
+
     def __init__(self, owner: nn.Module, function: Callable[..., Any]) -> None:
         super().__init__()
-        self.owner, self.function = owner, function
+        self.owner = owner
+        self.function = function
 
     def forward(self, *inputs: Tensor) -> Any:
         return self.function(*inputs)
@@ -42,15 +58,17 @@ class _Calling(nn.Module):
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """The exporter lists libraries that it does not need, and prints its whole graph where it fails."""
-    disabled = logging.root.manager.disable
+    """Silence the exporter, which lists libraries that it does not need and prints its whole graph when it fails."""
+    disabled_level = logging.root.manager.disable
     logging.disable(logging.ERROR)
-    logging.root.addHandler(handler := logging.NullHandler())  # Else the quantizer sets up the program's logging.
+    # Where the root logger has no handler, the quantizer would set up the whole program's logging.
+    handler = logging.NullHandler()
+    logging.root.addHandler(handler)
     try:
         with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             yield
     finally:
-        logging.disable(disabled)
+        logging.disable(disabled_level)
         logging.root.removeHandler(handler)
 
 
@@ -58,46 +76,59 @@ def _quiet() -> Iterator[None]:
 def export(
     owner: nn.Module, function: Callable[..., list[Tensor]], inputs: Callable[[int], Mapping[str, Tensor]], path: Path
 ) -> None:
-    """Write the graph of a function of `owner`'s weights. `inputs` makes its arguments for that many tokens.
+    """Write the ONNX graph of a function of `owner`'s weights, and check that it gives torch's outputs.
 
-    A graph that is too large for one file has its weights beside it, in `NAME.data`. Tracing can bake a length in,
-    so the graph is checked on another.
+    inputs: makes the function's named arguments for a number of tokens. Each is (1, tokens, ...).
+
+    A graph that is too large for one file gets its weights beside it, in `NAME.data`.
     """
     from onnxscript.ir.passes.common import ClearMetadataAndDocStringPass
 
-    traced, checked = inputs(_TRACED_TOKENS), inputs(_CHECKED_TOKENS)
-    module, axes = _Calling(owner, function).eval(), tuple({1: torch.export.Dim.DYNAMIC} for _ in traced)
+    traced = inputs(_TRACED_TOKENS)
+    module = _FunctionModule(owner, function).eval()
+    token_axes = tuple({1: torch.export.Dim.DYNAMIC} for _ in traced)
     with _quiet():
         program: Any = torch.onnx.export(
-            module, tuple(traced.values()), input_names=list(traced), dynamic_shapes=(axes,), verbose=False
+            module, tuple(traced.values()), input_names=list(traced), dynamic_shapes=(token_axes,), verbose=False
         )
         ClearMetadataAndDocStringPass()(program.model)  # Each node has a stack trace, with the user's paths.
         program.save(path)
-    found = Graph(path)(**{name: values.numpy() for name, values in checked.items()})
-    for ours, theirs in zip(function(*checked.values()), found, strict=True):
-        if ours.shape != theirs.shape or not np.allclose(ours.numpy(), theirs, rtol=1e-2, atol=1e-2):
+
+    # Tracing can bake a length into the graph.
+    checked = inputs(_CHECKED_TOKENS)
+    from_onnx = Graph(path)(**{name: values.numpy() for name, values in checked.items()})
+    for expected, actual in zip(function(*checked.values()), from_onnx, strict=True):
+        if expected.shape != actual.shape or not np.allclose(expected.numpy(), actual, rtol=1e-2, atol=1e-2):
             raise SetupError("this network's ONNX graph does not give its answers")
 
 
 def quantize(path: Path, *, products: bool = True, embeddings: bool = True) -> None:
-    """To int8, in place. A weight keeps 7 bits, as a CPU without VNNI overflows on 8."""
+    """Apply dynamic int8 quantization in place, to a graph's matrix products, its embedding tables, or both.
+
+    A weight keeps 7 bits (`reduce_range`), since a CPU without VNNI overflows on 8.
+    """
     from onnxruntime.quantization import quantize_dynamic
 
-    kinds, apart = ["MatMul"] * products + ["Gather"] * embeddings, path.with_name(f"{path.name}.data").exists()
-    # Written in place, weights that are kept apart would be added to the old ones' file.
+    operators = []
+    if products:
+        operators.append("MatMul")
+    if embeddings:
+        operators.append("Gather")
+    external = path.with_name(f"{path.name}.data").exists()
+    # If the graph were written in place, its external weights would be appended to the old ones' file.
     with TemporaryDirectory(dir=path.parent) as draft, _quiet():
         out = Path(draft, path.name)
-        quantize_dynamic(path, out, kinds, per_channel=True, reduce_range=True, use_external_data_format=apart)
+        quantize_dynamic(path, out, operators, per_channel=True, reduce_range=True, use_external_data_format=external)
         for file in Path(draft).iterdir():
             file.replace(path.with_name(file.name))
 
 
 def quantize_to_int4(path: Path) -> None:
-    """In place. The products are still taken in int8, which the tables of embeddings are kept in too."""
+    """Apply blockwise 4-bit weight quantization in place. The products, and the embedding tables, are in int8."""
     quantize(path, products=False)
     with _quiet():
         from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
-        quantizer = MatMulNBitsQuantizer(str(path), block_size=_INT4_BLOCK, accuracy_level=4)
+        quantizer = MatMulNBitsQuantizer(str(path), block_size=_INT4_BLOCK_SIZE, accuracy_level=_INT8_ACCURACY_LEVEL)
         quantizer.process()
         quantizer.model.save_model_to_file(str(path))

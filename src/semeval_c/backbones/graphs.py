@@ -1,4 +1,7 @@
-"""Running ONNX graphs, and keeping them in the cache. None of it needs torch."""
+"""Runs ONNX graphs on the CPU's cores with ONNX Runtime, and keeps exported graphs in the user's cache.
+
+Nothing here imports torch, so a model that is already exported starts quickly. `export.py` makes the graphs.
+"""
 
 import json
 import os
@@ -16,75 +19,98 @@ from semeval_c.progress import log
 from semeval_c.version import code_version
 
 T = TypeVar("T")
+R = TypeVar("R")
 
-# The code that builds a network and exports it.
-_EXPORTING = ("backbones", "models/nn", "models/evidence", "text/subwords.py", "text/lexical.py")
+# The source that builds a network and exports it. A change to any of it outdates the cached graphs.
+_EXPORTING_SOURCE = ("backbones", "models/nn", "models/evidence", "text/subwords.py", "text/lexical.py")
 _CHECKSUMS = "checksums.json"
-# Each takes hundreds of megabytes, and every retraining makes another.
-_MOST_CACHED = 8
+# Each export takes hundreds of megabytes, and every retraining makes another.
+_MAX_CACHED = 8
+# ONNX Runtime's level for logging only fatal errors. The others reach us as exceptions.
+_LOG_FATAL = 4
 
 
 class Graph:
-    """One call takes one core: windows side by side use the cores better than one window shared among them."""
+    """An ONNX Runtime session, which is called with named arrays and returns a list of arrays.
+
+    One call takes one core. Windows side by side, as `on_all_cores` runs them, use the cores better than one window
+    that is shared among them.
+    """
 
     def __init__(self, path: Path) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
-        options.enable_mem_pattern = False  # It would be planned anew for every length.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = _LOG_FATAL
+        options.enable_mem_pattern = False  # The pattern would be planned anew for every length.
         self.session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        self.names = [argument.name for argument in self.session.get_inputs()]
+        self.input_names = [argument.name for argument in self.session.get_inputs()]
 
     def __call__(self, **inputs: Array) -> list[Array]:
-        return self.session.run(None, {name: inputs[name] for name in self.names})
+        """Run the graph. An input that it does not have is ignored."""
+        return self.session.run(None, {name: inputs[name] for name in self.input_names})
 
 
 def cores() -> int:
-    """`OMP_NUM_THREADS`, which torch heeds too, or else all that this process may use."""
-    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdigit() and int(asked):
+    """Return how many cores to use: `OMP_NUM_THREADS`, or else all that the CPU affinity and quota allow."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked) > 0:
         return int(asked)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    from joblib import cpu_count
+
+    return cpu_count()
 
 
-def on_all_cores(work: Callable[[T], Array], items: Iterable[T]) -> list[Array]:
+def on_all_cores(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Return `work(item)` for each item, in order, from a thread for each core.
+
+    `work` must keep to one thread, so it must not call torch, which would start a thread for each core in each of them.
+    """
+    items = list(items)
+    if len(items) <= 1:
+        return [work(item) for item in items]
     with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(work, items))
 
 
-def _intact(folder: Path) -> bool:
+def _cache_entry(identity: object) -> Path:
+    return cache_folder("onnx", digest(code_version(*_EXPORTING_SOURCE), identity))
+
+
+def _is_intact(entry: Path) -> bool:
     try:
-        return json.loads((folder / _CHECKSUMS).read_bytes()) == checksums(folder / "graphs")
+        return json.loads((entry / _CHECKSUMS).read_bytes()) == checksums(entry / "graphs")
     except (OSError, ValueError):
         return False
 
 
-def _entry(identity: object) -> Path:
-    return cache_folder("onnx", digest(code_version(*_EXPORTING), identity))
-
-
 def cached(identity: object) -> Path | None:
-    """The folder of graphs kept under this identity, if it is whole."""
-    if not _intact(entry := _entry(identity)):
+    """Return the cached folder of graphs for this identity, or None if it is missing or damaged."""
+    entry = _cache_entry(identity)
+    if not _is_intact(entry):
         return None
-    with suppress(OSError):
+    with suppress(OSError):  # Eviction goes by this time. The cache may be read-only.
         os.utime(entry)
     return entry / "graphs"
 
 
 def exported(identity: object, name: str, export: Callable[[Path], None]) -> Path | None:
-    """The folder that `export` has filled, now in the cache. None where that fails: torch can always do the work."""
+    """Have `export` fill a new folder in the cache, and return it. The least recently used folders are evicted.
+
+    If that fails it warns and returns None, since torch can always do the work. `name` is for the log.
+    """
     log.info(f"Exporting {name} to ONNX, which is done once.")
-    entry = _entry(identity)
+    entry = _cache_entry(identity)
     try:
         with replacing(entry) as draft:
             (draft / "graphs").mkdir(parents=True)
             export(draft / "graphs")
             write_json(draft / _CHECKSUMS, checksums(draft / "graphs"))
-        # `SEMEVAL_C_CACHE` may name a folder in which the user has an `onnx` of their own.
-        ours = entry.parent.glob("[0-9a-f]" * len(entry.name))
-        for old in sorted(ours, key=os.path.getmtime)[:-_MOST_CACHED]:
-            shutil.rmtree(old, ignore_errors=True)
+        # `SEMEVAL_C_CACHE` may name a folder that holds a user's files too, so only names like ours are touched.
+        entries = entry.parent.glob("[0-9a-f]" * len(entry.name))
+        for old_entry in sorted(entries, key=os.path.getmtime)[:-_MAX_CACHED]:
+            shutil.rmtree(old_entry, ignore_errors=True)
     except Exception as error:  # The exporter has errors of its own for every backbone that it cannot trace.
         log.warning(f"Going on with torch: {first_line(error)}")
         return None

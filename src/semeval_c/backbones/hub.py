@@ -1,4 +1,4 @@
-"""Fetching from the Hugging Face Hub, which may be busy or out of reach."""
+"""Wraps a download from the Hugging Face Hub, so that it fails at once offline and retries while the Hub is busy."""
 
 import time
 from collections.abc import Callable
@@ -8,35 +8,38 @@ from semeval_c.progress import log
 
 T = TypeVar("T")
 
-_BUSY = (429, 500, 502, 503, 504)
-_WAITS = (2, 8, 20)
+# The HTTP statuses of a rate limit, and of a server's passing trouble.
+_BUSY_STATUSES = (429, 500, 502, 503, 504)
+# The backoff before each retry: half a minute in all, after which a user would rather see the error.
+_WAIT_SECONDS = (2, 8, 20)
 
 
-def _busy(error: BaseException | None, method: str) -> bool:
-    """Whether this error, or one that transformers wrapped in it, is a busy Hub's answer to such a request."""
+def _is_busy(error: BaseException | None, http_method: str) -> bool:
+    """Return whether this error, or one that transformers wrapped in it, is a busy Hub's answer to such a request."""
     from huggingface_hub.errors import HfHubHTTPError
 
     if isinstance(error, HfHubHTTPError):
-        return error.response.status_code in _BUSY and error.response.request.method == method
-    return error is not None and _busy(error.__cause__, method)
+        return error.response.status_code in _BUSY_STATUSES and error.response.request.method == http_method
+    return error is not None and _is_busy(error.__cause__, http_method)
 
 
 def from_hub(fetch: Callable[[], T], repo_id: str, file: str, revision: str | None) -> T:
-    """What `fetch` gives, which downloads `file` and perhaps more."""
+    """Call `fetch`, which downloads `file` and perhaps more from the repository, and return its result."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
-    try:  # With no network this fails at once, where a download would try again for most of a minute.
+    # With no network this fails at once, where a download would try again for most of a minute.
+    try:
         get_hf_file_metadata(hf_hub_url(repo_id, file, revision=revision))
     except Exception as error:
-        if not _busy(error, "HEAD"):
+        if not _is_busy(error, "HEAD"):
             raise
-    # The Hub's client waits for a busy Hub as it looks a file up, but not as it reads the file or a listing.
-    for wait in _WAITS:
+    # The Hub's client retries a HEAD request by itself, but not the GET that reads a file or a listing.
+    for seconds in _WAIT_SECONDS:
         try:
             return fetch()
         except Exception as error:
-            if not _busy(error, "GET"):
+            if not _is_busy(error, "GET"):
                 raise
-        log.warning(f"The Hub is busy; trying again in {wait} seconds.")
-        time.sleep(wait)
+        log.warning(f"The Hub is busy; trying again in {seconds} seconds.")
+        time.sleep(seconds)
     return fetch()

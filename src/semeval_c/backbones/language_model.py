@@ -1,4 +1,8 @@
-"""What a frozen language model makes of each token: its hidden state, surprisal, entropy and rank."""
+"""Extracts per-token features from a frozen language model: a hidden state, and surprisal, entropy and log rank.
+
+A long text is read in overlapping windows, in torch or in ONNX Runtime, and the features can be cached on disk. The
+model `surprisal` trains its network on them, and the RoFT study's perplexity baselines use the scores alone.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -18,26 +22,39 @@ from semeval_c.backbones.graphs import Graph, cached, cores, exported, on_all_co
 from semeval_c.backbones.outliers import rescale, sample_text
 from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.backbones.running import Precision, Runtime
+from semeval_c.backbones.token_scores import token_scores
 from semeval_c.errors import UsageError
 from semeval_c.text.subwords import Tokens, Window, windows
 from semeval_c.version import code_version
 
+# The last columns of a token's features, in nats.
 SCORES = ("surprisal", "entropy", "log_rank")
+# The most that BERT-like encoders take. A longer window would cost more for each token.
 _WINDOW_TOKENS = 512
+# Of those, the tokens that are only context. More would give better features at a window's edge, and take longer.
 _CONTEXT_TOKENS = 96
+# The tokens whose logits are in memory at once. One token's are as large as 65 hidden states.
 _LOGIT_ROWS = 64
-_GPU_BATCH = 64
-_WINDOWS_A_CORE = 8
-_GRAPH = "backbone.onnx"
+# The windows in a batch on a GPU; and for each core in ONNX Runtime, where several keep the cores evenly busy.
+_GPU_BATCH_SIZE = 64
+_WINDOWS_PER_CORE = 8
+# At 3 kB a token, this holds `surprisal`'s features of the official training file about twice over.
+_MAX_CACHE_BYTES = 10 * 10**9
+_GRAPH_FILE = "backbone.onnx"
+
+# A whole text's token ids, and one of its windows.
+TextWindow = tuple[list[int], Window]
 
 
 class LanguageModel:
-    """Gives each token a row: the hidden state after `layer` (0 for none), then `SCORES` if asked for.
+    """Gives each token a row of `width` features: `hidden_width` of a layer-normalized hidden state, then `SCORES`.
 
-    Without scores only the first `layer` layers are loaded and run, and an encoder will do as well.
-    With a `vocabulary` the scores are an aside: the hidden states are those without them, and a token is scored
-    against that many of the first, which are the commonest, and its window's own. All cost as much as five layers.
-    `int8` holds in ONNX Runtime, unless the precision is named.
+    layer: the layer after which the hidden state is taken; 0 for no hidden state.
+    scores: whether to add `SCORES`. Without them only `layer` layers are loaded, and an encoder will do as well.
+    vocabulary: if over 0, a token is scored against only this many of the first ids, which are the commonest, and the
+        ids in its window. The whole vocabulary costs as much as five layers. The hidden states are then the same as
+        they would be without scores.
+    int8: whether to quantize. It holds only in ONNX Runtime, and with the precision `auto`.
     """
 
     def __init__(
@@ -53,134 +70,159 @@ class LanguageModel:
         precision: Precision = "auto",
         runtime: Runtime = "torch",
     ) -> None:
-        self.backbone = Pretrained(name, revision, 0 if scores else layer)
+        self.backbone = Pretrained(name, revision, layers=0 if scores else layer)
         if scores and not self.backbone.causal:
             raise UsageError(f"{name} is not a causal language model, so it gives no surprisal")
-        self.layer, self.scores = min(layer, self.backbone.config.num_hidden_layers), scores
+        config = self.backbone.config
+        self.layer = min(layer, config.num_hidden_layers)
+        self.scores = scores
         self.vocabulary = vocabulary
-        self.device, self.dtype = device, compute_dtype(device, precision)
-        self.hidden_width = self.backbone.config.hidden_size if layer else 0
+        self.hidden_width = config.hidden_size if layer else 0
         self.width = self.hidden_width + (len(SCORES) if scores else 0)
-        self.onnx = wants_onnx(runtime, precision, device, self.backbone.config.hidden_size)
-        self.dtype = torch.float32 if self.onnx else self.dtype
+        self.device = device
+        self.onnx = wants_onnx(runtime, precision, device, config.hidden_size)
+        self.dtype = torch.float32 if self.onnx else compute_dtype(device, precision)
         self.int8 = int8 and self.onnx and precision == "auto"
         self.cache = self._cache(self.layer)
 
-    def _cache(self, layer: int) -> Cache:
-        code = code_version("backbones", "text/subwords.py")
-        identity = (self.backbone.revision, layer, self.scores, self.vocabulary, self.int8)
-        return Cache("token-features", code, *identity, str(self.dtype), self.device.type)
+    def features(self, texts: Sequence[Tokens], *, cached: bool) -> list[Array]:
+        """Return each text's features in fp16, (tokens, width). `cached` reads and writes the disk cache."""
+        ids = [tokens.ids.tolist() for tokens in texts]
+        return self.cache.get(ids, self._compute_and_cache_scores) if cached else list(self._compute(ids))
 
     @cached_property
     def model(self) -> Any:
-        kind = "AutoModelForCausalLM" if self.scores else "AutoModel"
-        return self.backbone.model(self.device, kind, self.dtype).eval()
+        """The torch model, which is loaded only when it is needed."""
+        auto_class = "AutoModelForCausalLM" if self.scores else "AutoModel"
+        return self.backbone.model(self.device, auto_class, self.dtype).eval()
 
-    def _states(self, ids: Tensor, mask: Tensor | None = None) -> list[Tensor]:
-        """The hidden states after `layer`, and then, for the scores, the last layer's."""
+    @cached_property
+    def graph(self) -> Graph | None:
+        """The ONNX graph of `_hidden_states`, exported on first use. It is None where torch does the work."""
+        if not self.onnx:
+            return None
+        identity = self._identity(self.layer)
+        folder = cached(identity) or exported(identity, self.backbone.name, self._export)
+        return Graph(folder / _GRAPH_FILE) if folder else None
+
+    def _identity(self, layer: int) -> tuple[object, ...]:
+        return self.backbone.revision, layer, self.scores, self.vocabulary, self.int8
+
+    def _cache(self, layer: int) -> Cache:
+        code = code_version("backbones", "text/subwords.py")
+        identity = (code, *self._identity(layer), str(self.dtype), self.device.type)
+        return Cache("token-features", *identity, max_bytes=_MAX_CACHE_BYTES)
+
+    def _export(self, folder: Path) -> None:
+        def example_inputs(n_tokens: int) -> dict[str, Tensor]:
+            # The lowest ids are often special, as that of padding is.
+            return {"ids": torch.arange(5, 5 + n_tokens)[None]}
+
+        if self.int8:
+            sample = self.backbone.plain.encode(sample_text()).ids[: self.backbone.capacity(_WINDOW_TOKENS)]
+            before, after = self.backbone.wrapping
+            rescale(self.model, lambda: self._hidden_states(torch.tensor([[*before, *sample, *after]])))
+        export(self.model, self._hidden_states, example_inputs, folder / _GRAPH_FILE)
+        del self.model  # The graph takes its place, and quantizing needs the memory.
+        if self.int8:
+            quantize(folder / _GRAPH_FILE, embeddings=False)
+
+    def _hidden_states(self, ids: Tensor, mask: Tensor | None = None) -> list[Tensor]:
+        """Return the states after `layer` and, for the scores, the last layer's. Each is (batch, tokens, hidden)."""
         if mask is None and self.backbone.causal:
-            mask = torch.ones_like(ids)  # Without one, it looks for packed texts in a way that ONNX lacks.
-        output = self.model.base_model(input_ids=ids, attention_mask=mask, output_hidden_states=self.scores)
+            # Without a mask, transformers looks for packed sequences, with operators that ONNX lacks.
+            mask = torch.ones_like(ids)
+        base_model = self.model.base_model
+        output = base_model(input_ids=ids, attention_mask=mask, output_hidden_states=self.scores)
         if not self.scores:
             return [output.last_hidden_state]
         hidden = output.hidden_states[self.layer]
         if self.vocabulary and self.layer < self.backbone.config.num_hidden_layers:
-            # A model that is cut short ends with its last norm too.
-            for norm in [part for part in self.model.base_model.children() if "Norm" in type(part).__name__][-1:]:
-                hidden = norm(hidden)
+            # A model that is cut short at this layer would still end with its final norm.
+            norms = [module for module in base_model.children() if "Norm" in type(module).__name__]
+            if norms:
+                hidden = norms[-1](hidden)
         return [hidden, output.last_hidden_state]
 
-    def _export(self, folder: Path) -> None:
-        if self.int8:
-            sample = self.backbone.plain.encode(sample_text()).ids
-            before, after = self.backbone.wrapping
-            ids = torch.tensor([[*before, *sample[: self.backbone.capacity(_WINDOW_TOKENS)], *after]])
-            rescale(self.model, lambda: self._states(ids))
-        export(self.model, self._states, lambda tokens: {"ids": torch.arange(5, 5 + tokens)[None]}, folder / _GRAPH)
-        del self.model
-        if self.int8:
-            quantize(folder / _GRAPH, embeddings=False)
-
-    @cached_property
-    def graph(self) -> Graph | None:
-        if not self.onnx:
-            return None
-        identity = (self.backbone.revision, self.layer, self.scores, self.vocabulary, self.int8)
-        folder = cached(identity) or exported(identity, self.backbone.name, self._export)
-        return Graph(folder / _GRAPH) if folder else None
-
-    def features(self, texts: Sequence[Tokens], *, cached: bool) -> list[Array]:
-        """One fp16 array a text."""
-        ids = [tokens.ids.tolist() for tokens in texts]
-        return self.cache.get(ids, self._compute_and_share) if cached else list(self._compute(ids))
-
-    def _compute_and_share(self, texts: list[list[int]]) -> Iterator[Array]:
-        """The scores are also cached alone, which spares a reader of only those the whole pass."""
-        alone = self._cache(0)
-        for ids, rows in zip(texts, self._compute(texts), strict=True):
+    def _compute_and_cache_scores(self, texts: list[list[int]]) -> Iterator[Array]:
+        """Yield each text's features, and cache its scores on their own, for a later model that wants only those."""
+        scores_cache = self._cache(layer=0)
+        for ids, features in zip(texts, self._compute(texts), strict=True):
             if self.layer and self.scores:
-                alone.write(ids, rows[:, self.hidden_width :])
-            yield rows
+                scores_cache.write(ids, features[:, self.hidden_width :])
+            yield features
 
-    def _windows(self, length: int) -> list[Window]:
+    def _compute(self, texts: list[list[int]]) -> Iterator[Array]:
+        """Yield each text's features, joined from those of its windows."""
+        by_window = self._run_windows((ids, window) for ids in texts for window in self._windows(len(ids)))
+        no_tokens = np.zeros((0, self.width), np.float16)
+        for ids in texts:
+            n_windows = len(self._windows(len(ids)))
+            yield np.concatenate([no_tokens, *islice(by_window, n_windows)])
+
+    def _windows(self, n_tokens: int) -> list[Window]:
+        """Split a text into windows. A causal model gets all of its context before the tokens that are kept."""
         size = self.backbone.capacity(_WINDOW_TOKENS)
         context = min(_CONTEXT_TOKENS, size // 3)
         before, after = (context, 0) if self.backbone.causal else (context // 2, context // 2)
-        return list(windows(length, size, before, after))
+        return list(windows(n_tokens, size, before, after))
 
-    def _compute(self, texts: list[list[int]]) -> Iterator[Array]:
-        rows = self._read_all((ids, window) for ids in texts for window in self._windows(len(ids)))
-        for ids in texts:
-            parts = islice(rows, len(self._windows(len(ids))))
-            yield np.concatenate([np.zeros((0, self.width), np.float16), *parts])
+    def _run_windows(self, pending: Iterator[TextWindow]) -> Iterator[Array]:
+        """Yield each window's features, in order."""
+        if self.onnx:
+            batch_size = _WINDOWS_PER_CORE * cores()
+        elif self.device.type == "cpu":
+            # Alone, a window needs no padding, and its neighbours cannot change its result.
+            batch_size = 1
+        else:
+            batch_size = _GPU_BATCH_SIZE
+        while batch := list(islice(pending, batch_size)):
+            by_window = on_all_cores(self._states_in_onnx, batch) if self.graph else self._states_in_torch(batch)
+            # Torch has threads of its own, so this step is kept out of those of `on_all_cores`.
+            for states, (ids, window) in zip(by_window, batch, strict=True):
+                yield self._window_features(states, ids, window)
 
-    def _read_all(self, pending: Iterator[tuple[list[int], Window]]) -> Iterator[Array]:
-        # On a CPU each window is read alone: it needs no padding, and cannot be touched by its neighbours.
-        size = _WINDOWS_A_CORE * cores() if self.onnx else 1 if self.device.type == "cpu" else _GPU_BATCH
-        while batch := list(islice(pending, size)):
-            if self.graph:
-                if self.scores:
-                    self.model.get_output_embeddings()  # Loaded once, before the threads ask for it.
-                yield from on_all_cores(self._read_in_graph, batch)
-            else:
-                yield from self._read(batch)
-
-    def _read_in_graph(self, item: tuple[list[int], Window]) -> Array:
+    def _states_in_onnx(self, text_window: TextWindow) -> list[Tensor]:
+        """Return one window's `_hidden_states`, each (tokens, hidden)."""
         assert self.graph
-        (text, window), (before, after) = item, self.backbone.wrapping
-        states = self.graph(ids=np.array([[*before, *text[window.tokens], *after]]))
-        return self._rows([torch.from_numpy(values[0]) for values in states], text, window)
+        ids, window = text_window
+        before, after = self.backbone.wrapping
+        outputs = self.graph(ids=np.array([[*before, *ids[window.tokens], *after]]))
+        return [torch.from_numpy(states[0]) for states in outputs]
 
     @torch.no_grad()
-    def _read(self, batch: list[tuple[list[int], Window]]) -> list[Array]:
-        ids = [torch.tensor(text[window.tokens], device=self.device) for text, window in batch]
-        states = self._states(*self.backbone.inputs(ids).values())
-        return [self._rows([values[row] for values in states], *item) for row, item in enumerate(batch)]
+    def _states_in_torch(self, batch: list[TextWindow]) -> list[list[Tensor]]:
+        """Return each window's `_hidden_states`, each (padded tokens, hidden)."""
+        inputs = self.backbone.inputs([torch.tensor(ids[window.tokens], device=self.device) for ids, window in batch])
+        outputs = self._hidden_states(inputs["input_ids"], inputs["attention_mask"])
+        return [list(window_states) for window_states in zip(*outputs, strict=True)]
 
     @torch.no_grad()
-    def _rows(self, states: list[Tensor], text: list[int], window: Window) -> Array:
-        offset, columns = len(self.backbone.wrapping[0]), []
+    def _window_features(self, states: list[Tensor], ids: list[int], window: Window) -> Array:
+        """Return the features of a window's kept tokens, (kept tokens, width)."""
+        n_special = len(self.backbone.wrapping[0])
+        columns = []
         if self.layer:
-            hidden = states[0][offset:][window.kept].float()
+            hidden = states[0][n_special:][window.kept].float()
             columns.append(functional.layer_norm(hidden, hidden.shape[1:]))
         if self.scores:
-            targets = torch.tensor(text[window.tokens][window.kept], device=self.device)
-            columns.append(self._score(states[-1][offset - 1 :][window.kept], targets))
+            targets = torch.tensor(ids[window.tokens][window.kept], device=self.device)
+            # A token is predicted from the state of the one before it.
+            columns.append(self._score(states[-1][n_special - 1 :][window.kept], targets))
         return torch.cat(columns, 1).half().cpu().numpy()
 
     def _score(self, states: Tensor, targets: Tensor) -> Tensor:
-        """A few rows at a time: one token's logits are as large as 65 hidden states."""
-        head, parts = self.model.get_output_embeddings(), []
+        """Return `SCORES`, (tokens, 3), for the ids `targets`, from the last-layer states that predict them."""
+        head = self.model.get_output_embeddings()
         weight, bias = head.weight, head.bias
         if 0 < self.vocabulary < len(weight):
-            rivals = torch.cat([torch.arange(self.vocabulary).to(targets), targets]).unique()
-            weight, bias = weight.index_select(0, rivals), None if bias is None else bias[rivals]
-            targets = torch.searchsorted(rivals, targets)
-        for some, wanted in zip(states.split(_LOGIT_ROWS), targets.split(_LOGIT_ROWS), strict=True):
-            logits = functional.linear(some, weight, bias).float()
-            log_p = logits.log_softmax(1)
-            actual = log_p.gather(1, wanted[:, None])
-            entropy = -torch.linalg.vecdot(logits.softmax(1), log_p)
-            rank = log_p.gt_(actual).sum(1)
-            parts.append(torch.stack([-actual[:, 0], entropy, rank.log1p()], 1))
-        return torch.cat(parts)
+            shortlist = torch.cat([torch.arange(self.vocabulary).to(targets), targets]).unique()
+            weight = weight.index_select(0, shortlist)
+            bias = None if bias is None else bias[shortlist]
+            targets = torch.searchsorted(shortlist, targets)
+        chunks = []
+        for chunk_states, chunk_targets in zip(states.split(_LOGIT_ROWS), targets.split(_LOGIT_ROWS), strict=True):
+            logits = functional.linear(chunk_states, weight, bias).float()
+            chunks.append(token_scores(logits, logits, chunk_targets, variance=False))
+        log_p, log_rank, mean_log_p = torch.cat(chunks).unbind(1)
+        return torch.stack([-log_p, -mean_log_p, log_rank], 1)

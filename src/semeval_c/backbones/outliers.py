@@ -1,7 +1,9 @@
-"""Readying linear layers for int8, which has one scale for all of a layer's inputs.
+"""Rewrites a transformer's linear layers before export, so that int8 quantization survives their activation outliers.
 
-A few channels of a transformer's states, and a few of its tokens, are thirty times the size of the rest, and would
-leave those rounded to nothing. On RoBERTa, taking them out cuts the error of int8 to a third.
+ONNX Runtime's dynamic quantization has one scale for all of a layer's inputs. A few channels, and a few tokens, are
+thirty times the size of the rest, and would leave those rounded to nothing. So the inputs are centred, the outlier
+channels are kept in fp32, and each token gets its own scale. The last two are the mixed-precision decomposition and the
+vector-wise scaling of LLM.int8() (Dettmers et al., 2022). On RoBERTa this cuts the error of int8 to a third.
 """
 
 from collections.abc import Callable
@@ -12,45 +14,59 @@ from torch import Tensor, nn
 from semeval_c.files.jsonl import read_documents
 from semeval_c.files.official import DEV, SAMPLE
 
+# One channel in this many stays in fp32, which is 8 of a base model's 768. More would be more exact, and slower.
 _CHANNELS_PER_OUTLIER = 96
 
 
 def sample_text() -> str:
-    """The prose on which the outliers are found."""
+    """Return the calibration text on which the outliers are found: the sample that is bundled with the package."""
     return " ".join(document.text for document in read_documents(SAMPLE / DEV.name))
 
 
 class Rescaled(nn.Module):
-    """The same function as `layer`, whose large product now meets only centred inputs of one size."""
+    """Computes the same function as `layer`, with only centred inputs between -1 and 1 in its large matrix product.
+
+    sample: (tokens, in_features) typical inputs, which give the channels' means and show which are outliers.
+    """
 
     def __init__(self, layer: nn.Linear, sample: Tensor) -> None:
         super().__init__()
         self.centre = sample.mean(0)
-        count = max(layer.in_features // _CHANNELS_PER_OUTLIER, 1)
-        self.outliers = (sample - self.centre).abs().amax(0).topk(count).indices
-        self.ordinary = torch.ones_like(self.centre).index_fill(0, self.outliers, 0)
-        self.weight = nn.Parameter((layer.weight * self.ordinary).T.contiguous())
-        self.outlying_weight = layer.weight[:, self.outliers].T
+        n_outliers = max(layer.in_features // _CHANNELS_PER_OUTLIER, 1)
+        self.outliers = (sample - self.centre).abs().amax(0).topk(n_outliers).indices
+        self.is_ordinary = torch.ones_like(self.centre).index_fill(0, self.outliers, 0)
+        self.weight = nn.Parameter((layer.weight * self.is_ordinary).T.contiguous())
+        self.outlier_weight = layer.weight[:, self.outliers].T
+        # The centre's share of the output is constant, so it joins the bias.
         self.bias = layer(self.centre)
 
     def forward(self, states: Tensor) -> Tensor:
+        """Map (batch, tokens, in_features) to (batch, tokens, out_features)."""
         centred = states - self.centre
-        ordinary = centred * self.ordinary
-        size = ordinary.abs().amax(-1, keepdim=True) + 1e-6
-        # Only a MatMul is quantized, so this product stays in fp32.
-        outlying = torch.einsum("btc,co->bto", centred.index_select(-1, self.outliers), self.outlying_weight)
-        return (ordinary / size) @ self.weight * size + outlying + self.bias
+        ordinary = centred * self.is_ordinary
+        token_scale = ordinary.abs().amax(-1, keepdim=True) + 1e-6
+        # Only a MatMul is quantized, so an Einsum keeps this product in fp32.
+        from_outliers = torch.einsum("btc,co->bto", centred.index_select(-1, self.outliers), self.outlier_weight)
+        return (ordinary / token_scale) @ self.weight * token_scale + from_outliers + self.bias
 
 
 @torch.no_grad()
 def rescale(model: nn.Module, run: Callable[[], object]) -> None:
-    """Make each linear layer that `run` gives a batch of tokens a `Rescaled`, fitted to what it is given."""
-    layers = {layer: name for name, layer in model.named_modules() if isinstance(layer, nn.Linear)}
+    """Replace the model's per-token linear layers by `Rescaled` ones, in place.
+
+    `run` must pass one text through the model. Each layer is fitted to the inputs that it gets from that.
+    """
+    names = {layer: name for name, layer in model.named_modules() if isinstance(layer, nn.Linear)}
     inputs: dict[nn.Module, Tensor] = {}
-    hooks = [layer.register_forward_pre_hook(lambda own, given: inputs.update({own: given[0]})) for layer in layers]
+
+    def record_input(layer: nn.Module, arguments: tuple[Tensor, ...]) -> None:
+        inputs[layer] = arguments[0]
+
+    hooks = [layer.register_forward_pre_hook(record_input) for layer in names]
     run()
     for hook in hooks:
         hook.remove()
-    for layer, name in layers.items():
+    for layer, name in names.items():
+        # A pooler's input has no token axis.
         if layer in inputs and inputs[layer].ndim == 3:
             model.set_submodule(name, Rescaled(layer, inputs[layer][0]))

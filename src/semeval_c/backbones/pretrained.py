@@ -1,4 +1,8 @@
-"""Pretrained models, from the Hub or a local folder."""
+"""Loads a pretrained transformer (a *backbone*) and its tokenizer, from the Hugging Face Hub or a local folder.
+
+Every backbone is pinned to one revision, so that a trained model later meets the weights that it was trained on. A
+model's remote code is never run. `Pretrained` also knows how to add special tokens to a batch, and how to pad it.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -29,7 +33,7 @@ _FUSED_ACTIVATIONS = {"gelu_new": "gelu_pytorch_tanh"}
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Unused and new layers are expected here, and so are weights in an older format."""
+    """Silence transformers. Unused and new layers are expected here, and so are weights in an older format."""
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -41,15 +45,16 @@ def _quiet() -> Iterator[None]:
         transformers.logging.set_verbosity(verbosity)
 
 
-def _fetched(load: Callable[..., T], name: str, revision: str | None) -> T:
-    """What one of transformers' loaders gives. The Hub is asked only for what the cache lacks."""
+def _load(load: Callable[..., T], name: str, revision: str | None) -> T:
+    """Call one of transformers' loaders on a folder, the Hub's cache, or else the Hub. Failure is a `SetupError`."""
     with _quiet():
         try:
             if Path(name).is_dir():
                 return load(name)
-            if isinstance(config := try_to_load_from_cache(name, _CONFIG, revision=revision), str):
+            cached_config = try_to_load_from_cache(name, _CONFIG, revision=revision)
+            if isinstance(cached_config, str):
                 with suppress(OSError, ValueError):  # The cache may hold only some of its files.
-                    return load(str(Path(config).parent))
+                    return load(str(Path(cached_config).parent))
             log.info(f"Fetching {name} from the Hub.")
             return from_hub(lambda: load(name, revision=revision), name, _CONFIG, revision)
         except MemoryError:
@@ -62,8 +67,8 @@ def _fetched(load: Callable[..., T], name: str, revision: str | None) -> T:
             ) from None
 
 
-def _tokenizer(name: str, **options: Any) -> Any:
-    """Where a tokenizer's files are missing, transformers makes an empty one."""
+def _fast_tokenizer(name: str, **options: Any) -> Any:
+    """Load a tokenizer that gives character offsets. Where its files are missing, transformers makes an empty one."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise ValueError("it has no tokenizer that gives character offsets")
@@ -71,25 +76,29 @@ def _tokenizer(name: str, **options: Any) -> Any:
 
 
 def find(name: str, revision: str | None = None) -> tuple[str, str]:
-    """A backbone's full name and its revision: the Hub commit, or a checksum of a local folder's contents."""
-    if (folder := Path(name).expanduser()).is_dir():
-        found = digest(checksums(folder))
-        if revision not in (None, found):
+    """Return a backbone's full name and its revision: the Hub commit, or a checksum of a local folder's contents."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        checksum = digest(checksums(folder))
+        if revision not in (None, checksum):
             raise SetupError(f"the backbone in {name} has changed since this model was trained on it")
-        return str(folder.resolve()), found
-    config = _fetched(partial(transformers.utils.cached_file, filename=_CONFIG), name, revision)
+        return str(folder.resolve()), checksum
+    config = _load(partial(transformers.utils.cached_file, filename=_CONFIG), name, revision)
     return name, Path(config).parent.name  # The cache keeps each commit's files in a folder of that name.
 
 
 class Pretrained:
-    """A backbone at one revision. `layers` keeps only that many of its first layers; 0 keeps all."""
+    """A backbone's config and tokenizer at one revision. The weights are loaded only by `model`.
+
+    layers: how many of its first layers to keep; 0 keeps all.
+    """
 
     def __init__(self, name: str, revision: str | None = None, layers: int = 0) -> None:
         self.name, self.revision = find(name, revision)
         # Left unsaid, transformers asks at the terminal whether to run a model's own code.
-        configured = partial(transformers.AutoConfig.from_pretrained, trust_remote_code=False)
-        self.config = _fetched(configured, self.name, self.revision)
-        self.tokenizer = _fetched(_tokenizer, self.name, self.revision)
+        load_config = partial(transformers.AutoConfig.from_pretrained, trust_remote_code=False)
+        self.config = _load(load_config, self.name, self.revision)
+        self.tokenizer = _load(_fast_tokenizer, self.name, self.revision)
         if self.config.is_encoder_decoder:
             raise UsageError(f"the backbone {name!r} is an encoder-decoder; name an encoder or a causal model")
         if 0 < layers < self.config.num_hidden_layers:
@@ -97,35 +106,43 @@ class Pretrained:
                 if isinstance(getattr(self.config, per_layer, None), list):
                     setattr(self.config, per_layer, getattr(self.config, per_layer)[:layers])
             self.config.num_hidden_layers = layers
-        if activation := _FUSED_ACTIVATIONS.get(getattr(self.config, "activation_function", "")):
-            self.config.activation_function = activation
+        activation = getattr(self.config, "activation_function", "")
+        if activation in _FUSED_ACTIVATIONS:
+            self.config.activation_function = _FUSED_ACTIVATIONS[activation]
+        # Each window is read in one pass, so a key-value cache would only take memory.
         self.config.use_cache = False
 
     @cached_property
     def plain(self) -> Any:
+        """The tokenizer for users' text: it neither pads nor truncates, and reads a spelled-out `<mask>` as text."""
         return plain_tokenizer(self.tokenizer.backend_tokenizer.to_str())
 
     @property
     def causal(self) -> bool:
+        """Whether it is a left-to-right language model, and not an encoder."""
         return any(name.endswith(("CausalLM", "LMHeadModel")) for name in self.config.architectures or [])
 
     @cached_property
     def wrapping(self) -> tuple[list[int], list[int]]:
-        """The ids to put before and after a text."""
+        """The ids of the special tokens that go before a text, and of those that go after it."""
         if not self.causal:
             return special_tokens(self.tokenizer)
-        opening = (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, 0)
-        return [next(token for token in opening if token is not None)], []
+        # A causal model needs some token from which to predict the text's first.
+        candidates = (self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, 0)
+        return [next(token for token in candidates if token is not None)], []
 
     def capacity(self, wanted: int) -> int:
-        """How many of a text's tokens fit in `wanted` positions, or in the backbone's limit if lower."""
+        """Return how many of a text's tokens fit beside the special ones in `wanted` positions, or in all it has."""
         positions = getattr(self.config, "max_position_embeddings", wanted)
         if any(family in self.config.model_type for family in ("roberta", "longformer", "camembert", "mpnet")):
             positions -= 2  # They count positions from after the padding id.
         return min(wanted, positions, self.tokenizer.model_max_length) - sum(map(len, self.wrapping))
 
     def inputs(self, texts: Sequence[Tensor], pad_to: int = 0) -> dict[str, Tensor]:
-        """A batch of token ids, wrapped and padded."""
+        """Add special tokens to each text's ids, and pad them to one length of at least `pad_to`, if that fits.
+
+        Returns the model's arguments `input_ids` and `attention_mask`, both (batch, padded tokens).
+        """
         before, after = (texts[0].new_tensor(ids) for ids in self.wrapping)
         rows = [torch.cat([before, ids, after]) for ids in texts]
         padding = self.tokenizer.pad_token_id or 0
@@ -133,26 +150,27 @@ class Pretrained:
         width = self.capacity(padded_length(max(ids.shape[1], pad_to))) + len(before) + len(after)
         ids = nn.functional.pad(ids, (0, width - ids.shape[1]), value=padding)
         lengths = ids.new_tensor([len(row) for row in rows])
-        return {"input_ids": ids, "attention_mask": (torch.arange(width).to(ids) < lengths[:, None]).long()}
+        mask = torch.arange(width).to(ids) < lengths[:, None]
+        return {"input_ids": ids, "attention_mask": mask.long()}
 
     def model(
         self,
         device: torch.device,
-        kind: str = "AutoModel",
+        auto_class: str = "AutoModel",
         dtype: torch.dtype = torch.float32,
         weights: bool = True,
     ) -> Any:
-        """The network, as one of transformers' `Auto...` classes; with random weights unless `weights`."""
+        """Build the torch model with one of transformers' `Auto...` classes. Without `weights`, they are random."""
         # On a CPU, plain attention runs in oneDNN, and is faster at these lengths than the fused kernel.
         options = {"dtype": dtype, "attn_implementation": "eager" if device.type == "cpu" else None}
-        auto = getattr(transformers, kind)
+        auto = getattr(transformers, auto_class)
         if weights:
             load = partial(auto.from_pretrained, config=self.config, trust_remote_code=False, **options)
-            return _fetched(load, self.name, self.revision).to(device)
+            return _load(load, self.name, self.revision).to(device)
         with _quiet():
             return auto.from_config(self.config, trust_remote_code=False, **options).to(device)
 
     def save_description(self, folder: Path) -> None:
-        """Write all but the weights, so that a fine-tuned model opens without the Hub."""
+        """Write the config and the tokenizer, so that a fine-tuned model opens without the Hub."""
         self.config.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)

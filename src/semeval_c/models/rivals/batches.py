@@ -1,4 +1,7 @@
-"""Windows of token ids, run through a network a batch at a time."""
+"""Runs windows of token ids through a pretrained network for the baseline detectors, in batches sorted by length.
+
+On a CPU it also sends the linear layers to oneDNN, which is the faster of torch's two matrix libraries.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -15,19 +18,26 @@ from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.decoding.change_point import Scores
 from semeval_c.models.nn.batching import by_length
 
-# With GPT-2's vocabulary, the logits of 512 tokens take 100 MB.
-_CPU_TOKENS = 512
-_GPU_TOKENS = 2048
+# The tokens in a batch. With GPT-2's vocabulary, the logits of 512 tokens take 100 MB.
+_CPU_BATCH_TOKENS = 512
+_GPU_BATCH_TOKENS = 2048
 
 
 class OneDnnLayers(TorchFunctionMode):
-    """Torch gives an fp32 linear layer to MKL, which on AMD's processors takes over twice as long as oneDNN."""
+    """A context in which fp32 linear layers run in oneDNN.
+
+    Torch would give them to MKL, which on AMD's processors takes over twice as long.
+    """
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func in (linear, torch.addmm) and not kwargs and args[1].dtype == torch.float32:
-            # GPT-2's layers call `addmm`, with the bias first and the weights transposed.
-            rows, *layer = args if func is linear else (args[1], args[2].T, args[0])
-            return torch.ops.aten.mkldnn_linear(rows.to_mkldnn(), *layer).to_dense()
+            if func is linear:
+                inputs, *weight_and_bias = args
+            else:
+                # GPT-2's layers call `addmm`, with the bias first and the weight transposed.
+                bias, inputs, transposed = args
+                weight_and_bias = [transposed.T, bias]
+            return torch.ops.aten.mkldnn_linear(inputs.to_mkldnn(), *weight_and_bias).to_dense()
         return func(*args, **(kwargs or {}))
 
 
@@ -38,12 +48,16 @@ def in_batches(
     device: torch.device,
     run: Callable[[dict[str, Tensor]], Tensor],
 ) -> list[Scores]:
-    """What `run` gives for each window, in order. Windows of like length go together, to spare padding."""
-    found: dict[int, Scores] = {}
-    in_mkl = device.type == "cpu" and torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
-    for batch in by_length([len(ids) for ids in windows], _CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS):
-        inputs = backbone.inputs([torch.from_numpy(windows[number]) for number in batch])
-        with OneDnnLayers() if in_mkl else nullcontext():
+    """Return what `run` gives for each window of ids, in order. Those of like length share a batch, to spare padding.
+
+    run: maps `input_ids` and `attention_mask`, both (batch, padded tokens), to a tensor with a row for each window.
+    """
+    on_cpu = device.type == "cpu"
+    use_onednn = on_cpu and torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+    results: dict[int, Scores] = {}
+    for batch in by_length([len(ids) for ids in windows], _CPU_BATCH_TOKENS if on_cpu else _GPU_BATCH_TOKENS):
+        inputs = backbone.inputs([torch.from_numpy(windows[index]) for index in batch])
+        with OneDnnLayers() if use_onednn else nullcontext():
             rows = run({name: values.to(device) for name, values in inputs.items()})
-        found.update(zip(batch, rows.float().cpu().numpy().astype(np.float64), strict=True))
-    return [found[number] for number in range(len(windows))]
+        results.update(zip(batch, rows.float().cpu().numpy().astype(np.float64), strict=True))
+    return [results[index] for index in range(len(windows))]

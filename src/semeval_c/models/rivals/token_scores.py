@@ -1,8 +1,11 @@
-"""The four numbers for each token from which every zero-shot rival is made."""
+"""Scores every token of a text with one or two causal language models, for the zero-shot detectors of `zero_shot.py`.
+
+The *scorer* gives the probabilities that are measured. The *reference* says which tokens were to be expected, and may
+be the scorer itself. A long text is read in overlapping windows.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,39 +15,35 @@ from torch import Tensor
 from semeval_c.backbones.devices import compute_dtype
 from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.backbones.running import Precision
+from semeval_c.backbones.token_scores import token_scores
 from semeval_c.decoding.change_point import Scores
 from semeval_c.errors import UsageError
 from semeval_c.models.rivals.batches import in_batches
 from semeval_c.text.subwords import Tokens, windows
 
-# Rows of logits that are worked on together. On a CPU, few enough to stay in its cache.
-_CPU_ROWS = 16
-_GPU_ROWS = 1024
+# The tokens whose logits are worked on together. On a CPU, they are few enough to stay in its cache.
+_CPU_LOGIT_ROWS = 16
+_GPU_LOGIT_ROWS = 1024
 
 
 class TokenScores(NamedTuple):
-    """`p` is the scorer's distribution of the next token, `q` the reference's, and `x` the token that came."""
+    """Holds one text's scores, each of shape (tokens,), in nats."""
 
-    # `log p(x)`, and the log of the rank of `x` under `p`, the likeliest token's rank being 1.
+    # The scorer's log probability of the token that came.
     log_p: Scores
+    # The log of that token's rank under the scorer. The likeliest token has rank 1.
     log_rank: Scores
-    # Of `log p`, over the tokens that `q` would draw.
+    # The mean and the variance of the scorer's log probability, over the tokens that the reference would sample.
     mean: Scores
     variance: Scores
 
 
-def token_scores(p_logits: Tensor, q_logits: Tensor, came: Tensor) -> Tensor:
-    """For each row of logits, the columns of `TokenScores`."""
-    log_p, q = p_logits.float().log_softmax(1), q_logits.float().softmax(1)
-    actual = log_p.gather(1, came[:, None])
-    above = (log_p > actual).sum(1, dtype=torch.float32)
-    mean = torch.linalg.vecdot(q, log_p)
-    variance = torch.linalg.vecdot(q, log_p.sub_(mean[:, None]).square_())
-    return torch.stack([actual[:, 0], above.log1p(), mean, variance], 1)
-
-
 class Reader:
-    """A scorer, and a reference if that is another model. They see `window` tokens at once."""
+    """Runs a scorer and a reference over texts.
+
+    backbones: the scorer, and then the reference if that is another model.
+    window: how many tokens they see at once.
+    """
 
     def __init__(
         self, backbones: Sequence[Pretrained], window: int, device: torch.device, precision: Precision
@@ -52,36 +51,50 @@ class Reader:
         for backbone in backbones:
             if not backbone.causal:
                 raise UsageError(f"{backbone.name} is not a causal language model, so it cannot score tokens")
-        scorer, reference = (backbones[end].plain.get_vocab(with_added_tokens=False) for end in (0, -1))
-        if scorer != reference:
+        scorer, reference = backbones[0], backbones[-1]
+        if scorer.plain.get_vocab(with_added_tokens=False) != reference.plain.get_vocab(with_added_tokens=False):
             raise UsageError(
-                f"{backbones[0].name} and {backbones[-1].name} have different vocabularies, so their distributions "
+                f"{scorer.name} and {reference.name} have different vocabularies, so their distributions "
                 "cannot be compared; --set scorer= and --set reference= must name two models with one tokenizer"
             )
-        self.backbones, self.device, self.precision = backbones, device, precision
-        # Both read the same ids. The reference opens them, since a chat model's opening token announces a role.
-        self.opener = backbones[-1]
-        self.size = min(backbone.capacity(window) for backbone in backbones)
+        self.backbones = backbones
+        self.device = device
+        self.precision = precision
+        self.window_tokens = min(backbone.capacity(window) for backbone in backbones)
 
     @cached_property
     def networks(self) -> list[Any]:
+        """The torch models, which are loaded only when a text is read."""
         dtype = compute_dtype(self.device, self.precision)
         return [backbone.model(self.device, "AutoModelForCausalLM", dtype).eval() for backbone in self.backbones]
 
     def read(self, texts: Sequence[Tokens]) -> list[TokenScores]:
-        """Each window after a text's first begins with a quarter of a window of context. No text may be empty."""
-        cut = [list(windows(len(tokens.ids), self.size, self.size // 4, 0)) for tokens in texts]
-        ids = [tokens.ids[window.tokens] for tokens, own in zip(texts, cut, strict=True) for window in own]
-        rows = iter(in_batches(ids, self.opener, self.device, self._score))
-        kept = ([row[w.kept] for w, row in zip(own, islice(rows, len(own)), strict=True)] for own in cut)
-        return [TokenScores(*np.concatenate(parts).T) for parts in kept]
+        """Return each text's scores. No text may be empty.
+
+        Each window after a text's first begins with a quarter of a window of context.
+        """
+        size = self.window_tokens
+        by_text = [list(windows(len(tokens.ids), size, size // 4, 0)) for tokens in texts]
+        window_ids = []
+        for tokens, text_windows in zip(texts, by_text, strict=True):
+            window_ids += [tokens.ids[window.tokens] for window in text_windows]
+        # Both models read the same ids. The start token is the reference's, since a chat model's announces a role.
+        window_scores = iter(in_batches(window_ids, self.backbones[-1], self.device, self._score))
+        results = []
+        for text_windows in by_text:
+            kept = [next(window_scores)[window.kept] for window in text_windows]
+            results.append(TokenScores(*np.concatenate(kept).T))
+        return results
 
     def _score(self, inputs: dict[str, Tensor]) -> Tensor:
+        """Return the scores of the token that follows each position, (batch, padded tokens, 4)."""
         ids = inputs["input_ids"]
         logits = [network(**inputs).logits.flatten(0, 1) for network in self.networks]
         # Some models pad their vocabulary with tokens that no text has.
-        width = min(values.shape[1] for values in logits)
-        rows = _CPU_ROWS if self.device.type == "cpu" else _GPU_ROWS
-        p, q = (logits[end][:, :width].split(rows) for end in (0, -1))
-        came = ids.roll(-1, 1).flatten().clamp(max=width - 1).split(rows)
-        return torch.cat(list(map(token_scores, p, q, came))).unflatten(0, ids.shape)
+        vocabulary = min(values.shape[1] for values in logits)
+        targets = ids.roll(-1, 1).flatten().clamp(max=vocabulary - 1)
+        rows = _CPU_LOGIT_ROWS if self.device.type == "cpu" else _GPU_LOGIT_ROWS
+        scorer_chunks = logits[0][:, :vocabulary].split(rows)
+        reference_chunks = logits[-1][:, :vocabulary].split(rows)
+        chunks = zip(scorer_chunks, reference_chunks, targets.split(rows), strict=True)
+        return torch.cat([token_scores(*chunk) for chunk in chunks]).unflatten(0, ids.shape)

@@ -1,9 +1,14 @@
-"""`log-rank`, `fast-detectgpt` and `binoculars`: each is a formula over a language model's token scores."""
+"""The zero-shot baseline detectors `log-rank`, `fast-detectgpt` and `binoculars`, which need no training.
+
+Each is a published formula over a language model's token scores. The formula's value for the whole text does detection.
+The papers do no localization, so each class also gives every token's contribution to that value, and the base class
+finds the change point in those.
+"""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -16,16 +21,17 @@ from semeval_c.text.subwords import Tokens
 
 _GPT2 = "openai-community/gpt2"
 _DISTILGPT2 = "distilbert/distilgpt2"
+# It keeps a denominator from being 0.
 _TINY = 1e-12
 
 
 class ZeroShotSettings(RivalSettings):
-    # The language model whose probabilities score the text.
-    scorer: Annotated[str, Field(min_length=1)] = _GPT2
-    # How many tokens it sees at once.
-    window: Annotated[int, Field(ge=8)] = 512
-    # The method's score at which, until it is calibrated, a text is as likely a machine's as not.
-    threshold: float = 0.0
+    """Holds the settings of a detector that runs one language model."""
+
+    scorer: str = Field(default=_GPT2, min_length=1, description="Language model that scores the tokens")
+    window: int = Field(default=512, ge=8, description="Tokens that the language model sees at once")
+    # Until the detector is calibrated, a text with this score is as likely a machine's as not.
+    threshold: float = Field(default=0.0, description="Score that divides the authors, if uncalibrated")
 
     @property
     def models(self) -> list[str]:
@@ -33,36 +39,47 @@ class ZeroShotSettings(RivalSettings):
 
 
 class PairSettings(ZeroShotSettings):
-    # The model that says which tokens to expect; empty for the scorer itself.
-    reference: str = ""
+    """Holds the settings of a detector that may compare two language models."""
+
+    reference: str = Field(default="", description="Model of the expected tokens; empty: the scorer")
 
     @property
     def models(self) -> list[str]:
-        return list(dict.fromkeys([self.scorer, self.reference or self.scorer]))
+        if self.reference in ("", self.scorer):
+            return [self.scorer]
+        return [self.scorer, self.reference]
 
 
 S = TypeVar("S", bound=ZeroShotSettings)
 
 
 class ZeroShot(Rival[S]):
-    # The change in the method's score that counts as one unit towards a machine's text.
+    """A detector that is one formula over token scores. A subclass gives `formula` and `unit`."""
+
+    # The change in the formula's value that counts as one unit of log odds towards machine text. It is negative where
+    # machine text scores lower. Its size matters only until the detector is calibrated.
     unit: ClassVar[float]
 
     @staticmethod
     @abstractmethod
     def formula(tokens: TokenScores) -> tuple[float, Scores]:
-        """The text's score as the paper defines it, and each token's part in making it a machine's."""
+        """Return the text's score as the paper defines it, and each token's contribution, (tokens,).
+
+        A contribution is always higher for machine text, whichever way the score points.
+        """
 
     @cached_property
     def reader(self) -> Reader:
+        """The language models. Making it refuses those that cannot score tokens."""
         return Reader(self.backbones, self.settings.window, resolve_device(self.device), self.settings.precision)
 
     def check(self) -> None:
         _ = self.reader
 
     def judge(self, texts: Sequence[Tokens]) -> Iterable[tuple[float, Scores]]:
-        for score, evidence in map(self.formula, self.reader.read(texts)):
-            yield (score - self.settings.threshold) / self.unit, evidence
+        for tokens in self.reader.read(texts):
+            score, contributions = self.formula(tokens)
+            yield (score - self.settings.threshold) / self.unit, contributions
 
 
 class LogRankSettings(ZeroShotSettings):
@@ -70,7 +87,10 @@ class LogRankSettings(ZeroShotSettings):
 
 
 class LogRank(ZeroShot[LogRankSettings]):
-    """The mean log rank. A machine's is lower."""
+    """Scores a text by its tokens' mean log rank, as in DetectGPT's baselines (Mitchell et al., 2023).
+
+    Machine text scores lower.
+    """
 
     settings_type = LogRankSettings
     unit = -0.25
@@ -89,7 +109,11 @@ class FastDetectGPTSettings(PairSettings):
 
 
 class FastDetectGPT(ZeroShot[FastDetectGPTSettings]):
-    """Conditional probability curvature (Bao et al., 2024). A machine's is higher."""
+    """Scores a text by Fast-DetectGPT's conditional probability curvature (Bao et al., 2024), in its analytic form.
+
+    That is the z-score of the text's log probability among the texts that the reference would sample, token by token.
+    Machine text scores higher.
+    """
 
     settings_type = FastDetectGPTSettings
     unit = 1.0
@@ -115,7 +139,10 @@ class BinocularsSettings(PairSettings):
 
 
 class Binoculars(ZeroShot[BinocularsSettings]):
-    """Log perplexity over log cross-perplexity (Hans et al., 2024). A machine's is lower."""
+    """Scores a text by Binoculars (Hans et al., 2024): its log perplexity over the two models' log cross-perplexity.
+
+    Machine text scores lower.
+    """
 
     settings_type = BinocularsSettings
     unit = -0.05
@@ -123,4 +150,5 @@ class Binoculars(ZeroShot[BinocularsSettings]):
     @staticmethod
     def formula(tokens: TokenScores) -> tuple[float, Scores]:
         ratio = float(tokens.log_p.sum() / (tokens.mean.sum() - _TINY))
+        # A token contributes as far as it is likelier than the text's overall ratio would make it.
         return ratio, tokens.log_p - ratio * tokens.mean

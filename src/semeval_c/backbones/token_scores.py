@@ -1,0 +1,29 @@
+"""Computes, from a causal language model's logits, the statistics of each token that zero-shot detection rests on.
+
+They are the log probability, the log rank, and the mean and variance of the log probability over the tokens that might
+have come instead. `surprisal` and the baseline detectors (log rank, Fast-DetectGPT, Binoculars) all use this function.
+"""
+
+import torch
+from torch import Tensor
+
+
+def token_scores(logits: Tensor, reference_logits: Tensor, targets: Tensor, *, variance: bool = True) -> Tensor:
+    """Return each token's scores, in nats: (tokens, 4), or (tokens, 3) without the variance, which takes longer.
+
+    logits: (tokens, vocabulary) the scoring model's prediction `p` for each position.
+    reference_logits: the same from the model `q` that says which tokens to expect. They may be `logits` again.
+    targets: (tokens,) the token `x` that came at each position.
+
+    The columns are `log p(x)`; the log of the rank of `x` under `p`, where the likeliest token has rank 1; and the mean
+    and the variance of `log p` under `q`. Where `q` is `p`, that mean is minus the entropy.
+    """
+    log_p = logits.float().log_softmax(1)
+    q = reference_logits.float().softmax(1)
+    target_log_p = log_p.gather(1, targets[:, None])
+    moments = [torch.linalg.vecdot(q, log_p)]
+    if variance:
+        moments.append(torch.linalg.vecdot(q, (log_p - moments[0][:, None]).square_()))
+    # This overwrites `log_p`, so it comes last. It spares another array of the vocabulary's size.
+    n_likelier = log_p.gt_(target_log_p).sum(1)
+    return torch.stack([target_log_p[:, 0], n_likelier.log1p(), *moments], 1)
