@@ -148,8 +148,10 @@ STRUCTURED = {
 @pytest.mark.parametrize("suffix", STRUCTURED)
 def test_notes_pictures_quotations_and_worksheets_are_known_in_each_format(suffix):
     document = read(STRUCTURED[suffix])
-    assert (judged(document), unread(document)) == (f"{OPENING} {MIDDLE}", [("picture", 100)])
-    assert left_out(document) == [(FIRST, "quotation"), ("Point", "table"), ("A note.", "references")]
+    marked = [(document.text[block.start : block.end], block.kind) for block in document.fields["blocks"]]
+    assert marked == [(FIRST, "quotation"), ("Point", "table"), ("A note.", "references")]
+    # The quotation has no source and is over a fifth of the prose, so it is judged.
+    assert (judged(document), unread(document)) == (f"{OPENING} {FIRST} {MIDDLE}", [("picture", 100)])
 
 
 @pytest.mark.parametrize(

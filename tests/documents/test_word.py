@@ -154,7 +154,7 @@ def test_a_quotation_is_told_by_its_style_or_by_its_indent_and_source():
     style, indent = '<w:style w:styleId="Zitat"><w:name w:val="Quote"/></w:style>', '<w:ind w:left="720"/>'
 
     def quoted(lead, properties):
-        body = paragraph(OPENING) + paragraph(lead) + paragraph(FIRST, properties)
+        body = 2 * paragraph(OPENING) + paragraph(lead) + paragraph(FIRST, properties)
         return (FIRST, "quotation") in left_out(read(word_file(body, styles=style)))
 
     assert quoted(MIDDLE, '<w:pStyle w:val="Zitat"/>')

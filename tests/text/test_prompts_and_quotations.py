@@ -105,7 +105,7 @@ QUOTED = {
 @pytest.mark.parametrize("kind", QUOTED)
 def test_a_marked_quotation_is_set_aside(kind):
     before, quotation, after = QUOTED[kind]
-    assert left_out(Document(f"{HONEST}\n\n{before}{quotation}{after}")) == [(quotation, "quotation")]
+    assert left_out(Document(f"{HONEST}\n\n{HONEST}\n\n{before}{quotation}{after}")) == [(quotation, "quotation")]
 
 
 OWN = {
@@ -126,9 +126,9 @@ def test_dialogue_and_the_like_are_the_writers_own(kind):
 
 def test_quotations_that_are_half_of_the_text_are_judged():
     def is_set_aside(own):
-        return bool(left_out(Document(f"{TASK}\n\n{'word ' * own}“{FIRST}”"), [Prompt.of(TASK)])[1:])
+        return bool(left_out(Document(f"{TASK}\n\n{'word ' * own}“{FIRST}” (Byrne)"), [Prompt.of(TASK)])[1:])
 
-    assert (is_set_aside(len(FIRST.split())), is_set_aside(len(FIRST.split()) + 1)) == (False, True)
+    assert (is_set_aside(len(FIRST.split()) - 1), is_set_aside(len(FIRST.split()))) == (False, True)
 
 
 def test_a_row_that_is_not_being_examined_keeps_its_quotations():

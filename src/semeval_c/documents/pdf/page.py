@@ -18,7 +18,7 @@ from pypdfium2 import PdfMatrix, raw
 from semeval_c.documents.appearance import TINY_POINTS, Appearance
 from semeval_c.documents.pdf.lines import Word
 from semeval_c.documents.plain import join_surrogates
-from semeval_c.text.verdict import is_english
+from semeval_c.text.language import is_english
 
 # In points. As the file has it, a box is (left, bottom, right, top) from the bottom left corner of the page.
 # Made upright, it is (left, top, right, bottom) from the top left.
