@@ -104,8 +104,8 @@ def own_words(number, odds=None):
 @contextmanager
 def serving(model):
     """The address of `serve`, in a thread of this process."""
-    from semeval_c.examining.listening import listen
-    from semeval_c.examining.server import create_app
+    from semeval_c.examining.serving.listening import listen
+    from semeval_c.examining.serving.server import create_app
 
     server = listen(create_app(model), 0)
     thread = Thread(target=server.run, daemon=True)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import shutil
 from pathlib import Path
 from threading import Semaphore
@@ -123,6 +124,7 @@ def test_a_pasted_text_is_still_there_to_edit(page):
     press(page, "Examine")
     assert (page.inner_text("#shown h1"), page.text_content(".aside")) == ("No machine text found", PROMPT)
     page.get_by_role("link", name="Examine another text").click()
+    press(page, "Put the last texts back")
     assert page.get_by_label("Paste a text").input_value() == f"{PROMPT}\n\n{HONEST}"
     assert page.get_by_label("Paste a text").is_visible()
     # A browser writes all of these to disk.
@@ -221,3 +223,123 @@ def test_a_picture_and_too_large_a_file_are_explained(page):
     press(page, "Examine")
     said = fitting(page).get_by_role("alert").inner_text()
     assert all(part in said for part in ("film.pdf is too large: 120 MB", ".docx, .pdf", "100 MB"))
+
+
+def write_class(count, folder="class"):
+    """The first two of its essays hold machine passages."""
+    texts = [f"{own_words(n)}\n\n{FIRST}\n\n{own_words(-n - 1)}\n\n{SECOND}" for n in range(2)]
+    texts += [own_words(n) for n in range(2, count)]
+    return [write(f"{folder}/student {number}.txt", text) for number, text in enumerate(texts)]
+
+
+def results(page):
+    page.wait_for_selector("#shown table")
+    return page.locator("td.result").all_inner_texts()
+
+
+def in_view(page, locator):
+    box = locator.bounding_box()
+    return 0 <= box["y"] <= page.viewport_size["height"] - min(box["height"], 40)
+
+
+@pytest.mark.parametrize("target", ["#prompt", "summary"])
+def test_a_file_dropped_on_the_prompts_box_is_the_prompt(page, target):
+    if target == "#prompt":
+        page.click("summary")
+    drop(page, target, write("task.docx", word_essay()))
+    page.get_by_text("task.docx").wait_for()
+    page.set_input_files("#files", [write(f"{n}.txt", f"{FIRST}\n\n{own_words(n)}") for n in range(3)])
+    press(fitting(page), "Examine")
+    assert results(page) == ["None found"] * 3
+    page.go_back()
+    press(page, "Remove the prompt's file")
+    press(page, "Examine")
+    assert results(page) == ["Evidence found"] * 3
+
+
+def test_essays_dropped_on_the_prompts_box_are_refused(page):
+    essays = write_class(3)
+    for dropped in (essays, [essays[0].parent]):
+        page.reload()
+        drop(page, "summary", *dropped)
+        page.get_by_text("The prompt must be one file").wait_for()
+        assert (page.locator("#chosen li").count(), page.locator("#prompt-chosen").is_visible()) == (0, False)
+
+
+def test_another_examination_leaves_out_the_texts_of_the_last(page):
+    page.get_by_label("Paste a text").fill(ESSAY)
+    press(page, "Examine")
+    page.get_by_role("link", name="Examine another text").click()
+    page.set_input_files("#files", write_class(12))
+    press(page, "Examine")
+    assert len(results(page)) == 12
+    drop(page, "#shown h1", write("a.txt", ESSAY), write("b.txt", HONEST))
+    page.get_by_text("2 files,").wait_for()
+    press(page, "Examine")
+    assert len(results(page)) == 2
+
+
+def test_a_look_at_the_last_results_loses_nothing_that_was_added_since(page):
+    page.get_by_label("Paste a text").fill(ESSAY)
+    press(page, "Examine")
+    page.get_by_role("link", name="Examine another text").click()
+    page.get_by_label("Paste a text").fill(HONEST)
+    page.set_input_files("#files", write("a.txt", ESSAY))
+    page.get_by_role("link", name="Back to the last results").click()
+    page.get_by_role("link", name="Examine another text").click()
+    assert (page.get_by_label("Paste a text").input_value(), page.locator("#chosen li").count()) == (HONEST, 1)
+
+
+def test_two_writers_files_of_one_name_size_and_time_are_both_examined(page):
+    for path in (write("a/essay.txt", own_words(1)), write("b/essay.txt", own_words(2))):
+        os.utime(path, (0, 10**9))
+        drop(page, "#drop", path)
+    drop(page, "#drop", write("essay (2).txt", ESSAY))
+    page.get_by_text("3 files,").wait_for()
+    press(page, "Examine")
+    assert len(results(page)) == 3
+    assert page.locator("td.file").all_inner_texts() == ["essay (2).txt", "essay (3).txt", "essay.txt"]
+
+
+def test_a_double_click_or_a_held_key_removes_one_file(page):
+    page.set_input_files("#files", write_class(5))
+    page.get_by_role("button", name="Remove student 0.txt").dblclick()
+    assert page.locator("#chosen li").count() == 4
+    for _ in range(3):
+        page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    assert page.locator("#chosen bdi").all_inner_texts() == [f"student {number}.txt" for number in (2, 3, 4)]
+
+
+def test_a_saved_report_is_named_for_the_student(page):
+    page.set_input_files("#files", write("李明.docx", word_essay()))
+    press(page, "Examine")
+    assert saved(page, "Save the report").name == "李明-docx.html"
+
+
+def test_reloading_asks_first_once_there_are_results(page):
+    page.get_by_label("Paste a text").fill(ESSAY)
+    press(page, "Examine")
+    page.wait_for_selector("#shown h1")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_event("dialog") as asked:
+        page.evaluate("setTimeout(() => location.reload())")
+    assert (asked.value.type, page.text_content(".text")) == ("beforeunload", ESSAY)
+
+
+@pytest.mark.parametrize("report", ["serve", "out/index.html", "all.html"])
+def test_the_overview_opens_on_the_flagged_texts_and_links_to_each_passage(page, examine, report):
+    essays = write_class(12)
+    if report == "serve":
+        page.set_input_files("#files", essays)
+        press(page, "Examine")
+        results(page)
+    else:
+        examine("class", "--out", "out", "--html", "all.html")
+        open_saved(page, report)
+    flagged = fitting(page).locator("tr.machine")
+    links = flagged.get_by_role("link", name="Passage").all()
+    assert [in_view(page, link) for link in links] == [True] * 4
+    links[1].click()
+    page.wait_for_selector("mark[id$='-2']")
+    assert in_view(page, page.locator("mark[id$='-2']").first)

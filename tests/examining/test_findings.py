@@ -3,7 +3,6 @@
 import csv
 import datetime
 import hashlib
-import html
 import io
 import json
 import math
@@ -13,13 +12,11 @@ import subprocess
 import sys
 import zipfile
 from contextlib import redirect_stdout
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import typer
 from telltale import (
-    CALIBRATION,
     ESSAY,
     FIRST,
     HONEST,
@@ -40,8 +37,6 @@ from toys import plain_row
 import semeval_c
 from semeval_c import Document
 from semeval_c.cli.main import app, main
-from semeval_c.decoding.calibration import Calibration, Writers
-from semeval_c.examining import examiner, wording
 from semeval_c.examining.pages import render
 from semeval_c.files.writing import sha256
 from semeval_c.models.folder import BUNDLED, read_card
@@ -163,32 +158,6 @@ def test_a_readers_warning_is_passed_on(examine):
     assert all(warning in summary()[0]["note"] for warning in answer["warnings"])
 
 
-BY_KIND = replace(CALIBRATION, writers=(Writers("news", 1700, 1700, 8), Writers("personal", 300, 300, 12)))
-
-
-@pytest.mark.parametrize(
-    ("calibration", "texts", "said"),
-    [
-        (CALIBRATION, 9, "If people wrote all 9 texts, the chance of at least one false alarm would be about 9%."),
-        (CALIBRATION, 300, "If people wrote all 300 texts, about 3 would still be flagged by mistake."),
-        (replace(CALIBRATION, false_alarm_rate=0.0, human_texts=90), 60, "up to 2 would still be flagged by mistake."),
-        (replace(CALIBRATION, false_alarm_rate=0.00005), 30, "false alarm would be under 1%."),
-        (BY_KIND, 300, 'flagged by mistake. For writing like "personal" it would be about 12.'),
-        (Calibration(), 30, "Not measured for this model."),
-    ],
-)
-def test_the_false_alarms_to_expect(calibration, texts, said):
-    assert wording.expected_false_alarms(calibration, texts).endswith(said)
-
-
-def test_the_worst_kind_of_writer_is_named_beside_the_pooled_rate():
-    (model := telltale()).card.calibration = BY_KIND
-    finding = semeval_c.detect(ESSAY, model)
-    assert finding.details()["worst_writers"] == {"kind": "personal", "false_alarm_rate": 0.04, "texts": 300}
-    page = html.unescape(render("finding.html", finding=finding))
-    assert '1.0% of 2,000 human essays. The kind of writing flagged most often was "personal": about 1 in 25' in page
-
-
 def test_a_folder_is_ranked_and_a_bad_file_stops_no_other(examine):
     contents = {"a/x.txt": own_words(1), "b/x.txt": own_words(2, 3), "c.pdf": locked_pdf(), "d.docx": word_essay()}
     for name, content in {**contents, "e.md": GERMAN, ".z.txt": own_words(3, -1), "~$d.docx": "lock"}.items():
@@ -232,6 +201,19 @@ def test_every_file_of_a_zip_has_a_line_and_another_kind_is_no_failure(examine):
     assert [answer.verdict for answer in answers] == ["unread", "none", "machine"]
 
 
+@pytest.mark.parametrize("students", [["李明"], ["李明", "Zoë O'Neill", "अनिल कुमार", "Я" * 120]])
+def test_a_page_is_named_for_the_student_whose_folder_it_is_from(examine, students):
+    with zipfile.ZipFile("class.zip", "w") as archive:
+        for number, student in enumerate(students):
+            archive.writestr(f"{student}_{number}_assignsubmission_file/essay.txt", own_words(number))
+    examine("class.zip", "--out", "out")
+    pages = [row["page"] for row in summary()]
+    for student in students:
+        [page] = [page for page in pages if page.startswith(re.sub("[ ']", "-", student)[:50])]
+        assert Path("out", page).is_file()
+        assert "essay-txt" in page
+
+
 def test_every_report_says_what_made_it_and_of_which_file(cli):
     write("a.txt", ESSAY)
     answer = cli("detect", "a.txt", "--model", "detector-small", "--json", "--out", "out").json
@@ -260,16 +242,6 @@ def test_a_given_prompt_is_grey_and_counted_and_never_replaced(examine):
     assert f'<span class="aside" data-label="prompt">{PROMPT}</span>' in page
     assert f"not judged: the prompt ({len(PROMPT.split())} words)" in page
     assert "also an input" in examine("a.txt", "--prompt", "a.html", "--html", "a.html", code=2).err
-
-
-@pytest.mark.parametrize("kept", [0, examiner.KEPT_CHARS])
-def test_a_prompt_that_a_folder_shares_is_set_aside(examine, monkeypatch, kept):
-    monkeypatch.setattr(examiner, "KEPT_CHARS", kept)
-    for number in range(4):
-        write(f"in/{number}.txt", f"{PROMPT}\n\n{own_words(number)}" + f"\n\n{SECOND}" * (number == 2))
-    shown = examine("in", "--out", "out").out
-    assert [(row["file"][0], row["passages"]) for row in summary()] == [("2", "1"), ("0", "0"), ("1", "0"), ("3", "0")]
-    assert "In 4 texts, a passage was taken for the assignment's prompt" in shown
 
 
 def test_a_quotation_is_grey_and_counted(examine):

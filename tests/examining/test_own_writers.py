@@ -11,8 +11,9 @@ from toy_documents import locked_pdf, word_essay
 from toys import write_jsonl
 
 import semeval_c
-from semeval_c.examining import server
+from semeval_c.examining.serving import server
 from semeval_c.files.writing import checksums
+from semeval_c.models.folder import read_card
 
 # The stored threshold is at log odds of 0, so it flags the last 10 of these 50.
 ODDS = [(number - 39.5) / 2 for number in range(50)]
@@ -51,6 +52,27 @@ def test_false_alarms_reads_a_folder_as_detect_does(cli, essays, telltale_option
     ]
     assert re.findall(r"(\d+)\.txt", ran.out) == [str(number) for number in range(40, 50)]
     assert all(part in ran.err for part in ("locked.pdf is locked", "Left out: 1 text that could not be judged"))
+
+
+def test_a_given_prompt_is_all_that_false_alarms_sets_aside(cli, essays, telltale_options, tmp_path):
+    (tmp_path / "task.txt").write_text("Describe a harbour that you know well.")
+    guessed = cli("false-alarms", essays, *telltale_options)
+    given = cli("false-alarms", essays, *telltale_options, "--prompt", tmp_path / "task.txt")
+    assert all(part in guessed.err for part in ("A passage that 50 texts share", "--prompt"))
+    assert "--prompt" not in given.err
+    assert re.search(r"^first 100 +50 +100\.0%", given.out, re.MULTILINE)
+
+
+def test_a_threshold_is_set_on_the_model_as_it_will_be_served(cli, essays, tmp_path):
+    on_gpu, in_fp32 = ["--device", "cuda"], ["--set", "precision=fp32"]
+    for name, options in {"plain": [], "gpu": on_gpu, "fp32": in_fp32}.items():
+        cli("calibrate", essays, "--model", "detector-small", "--out", tmp_path / name, "--rate", 0.1, *options)
+    plain, gpu, fp32 = (read_card(tmp_path / name) for name in ("plain", "gpu", "fp32"))
+    assert gpu.calibration == plain.calibration
+    assert fp32.settings == plain.settings | {"precision": "fp32"}
+    ran = cli("false-alarms", essays, "--model", tmp_path / "plain", "--record", "essays", *on_gpu, *in_fp32)
+    assert "--set is ignored" in ran.err
+    assert read_card(tmp_path / "plain").calibration.curve == plain.calibration.curve
 
 
 def test_a_recorded_rate_of_rows_and_documents_is_quoted_and_changes_no_answer(cli, telltale_options, tmp_path):

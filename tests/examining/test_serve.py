@@ -15,7 +15,7 @@ import requests
 from telltale import ESSAY, FIRST, HONEST, HOSTILE, PROMPT, SECOND, Telltale, own_words, serving, telltale
 from toy_documents import locked_pdf, pdf_essay, word_essay
 
-from semeval_c.examining import listening, server
+from semeval_c.examining.serving import listening, server
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_the_command_serves_the_json_of_detect_on_a_port_of_its_own(examine, cli
 def test_on_windows_the_port_is_taken_exclusively(monkeypatch):
     """Only Windows has that option, so a harmless one stands in for it."""
     monkeypatch.setattr(socket, "SO_EXCLUSIVEADDRUSE", socket.SO_KEEPALIVE, raising=False)
-    with listening.bound(0) as listener:
+    with listening.bind_socket(0) as listener:
         options = [listener.getsockopt(socket.SOL_SOCKET, name) for name in (socket.SO_KEEPALIVE, socket.SO_REUSEADDR)]
         assert (listener.getsockname()[0], *map(bool, options)) == ("127.0.0.1", True, False)
 
@@ -134,7 +134,41 @@ def test_a_zip_is_a_folder_whose_own_reports_are_left_out(client):
     page = upload(
         client, {"in/class.zip": packed.getvalue(), "in/report/a.html": report, "in/a.csv": HONEST.encode()}
     ).text
-    assert re.findall('<tr class="(.*?)"', page) == ["none"] * 4 + ["unread"]
+    assert re.findall('<tr class="(.*?)"', page) == ["undecided"] * 4 + ["unread"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "shown"),
+    [
+        (["essay.txt", "essay.txt", "essay (2).txt"], ["essay.txt", "essay (3).txt", "essay (2).txt"]),
+        (["essay (2).txt", "essay.txt", "essay.txt"], ["essay (2).txt", "essay.txt", "essay (3).txt"]),
+        (["a/essay.txt", "b/essay.txt", "essay (2).txt"], ["a/essay.txt", "b/essay.txt", "essay (2).txt"]),
+        (
+            ["Zoë.txt", "Zoe\u0308.txt", "a/./b.txt", "a/b.txt"],
+            ["Zoë.txt", "Zoe\u0308 (2).txt", "a/b.txt", "a/b (2).txt"],
+        ),
+    ],
+)
+def test_every_text_gets_a_name_that_no_other_has(client, sent, shown):
+    files = [(io.BytesIO(own_words(number).encode()), name) for number, name in enumerate(sent)]
+    page = client.post("/", data={"files": files}).text
+    names = dict(re.findall(r'href="#(text\d)"><bdi>(.*?)<', page))
+    assert [names[anchor] for anchor in sorted(names)] == shown
+
+
+def test_a_file_cannot_take_the_name_of_the_pasted_text(client):
+    page = upload(client, {"The pasted text": ESSAY.encode()}, HONEST).text
+    assert len(set(re.findall("<bdi>(.*?)<", page))) == 2
+
+
+def test_the_prompt_may_be_a_file_and_one_that_cannot_be_read_is_named(client):
+    def post(name, data):
+        return client.post("/", data={"text": f"{PROMPT}\n\n{HONEST}", "prompt_file": (io.BytesIO(data), name)})
+
+    assert "No machine text found" in post("task.txt", PROMPT.encode()).text
+    assert "Evidence of machine text" in post("", b"").text
+    refused = post("task.pdf", locked_pdf())
+    assert (refused.status_code, "file task.pdf is locked" in refused.text) == (400, True)
 
 
 def test_a_failure_after_the_answer_has_begun_is_still_told(client, monkeypatch):

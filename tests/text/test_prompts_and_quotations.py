@@ -8,7 +8,7 @@ from telltale import ENDING, FIRST, HONEST, MIDDLE, OPENING, SECOND, own_words
 from toy_documents import judged, left_out
 
 from semeval_c.text.document import Document
-from semeval_c.text.prompts import Prompt, shared_prompts
+from semeval_c.text.prompts import Prompt, find_shared_wording
 from semeval_c.text.prose import Block
 from semeval_c.text.view import View
 
@@ -52,7 +52,8 @@ def test_a_prompt_in_a_table_is_a_prompt():
 
 
 def shared(texts):
-    prompts = shared_prompts(map(Document, texts))
+    wording = find_shared_wording(map(Document, texts))
+    prompts = [wording.prompt] if wording else []
     return [[text for text, kind in left_out(Document(text), prompts) if kind == "prompt"] for text in texts]
 
 
@@ -83,7 +84,7 @@ def test_no_text_is_kept_while_they_are_compared():
             held.add(document := Document(text))
             yield document
 
-    assert shared_prompts(documents())
+    assert find_shared_wording(documents())
 
 
 LINE = "the railway had already taken the grain before the harbour silted up"

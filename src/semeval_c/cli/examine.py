@@ -1,4 +1,7 @@
-"""`detect`, `serve`, `false-alarms` and `calibrate`."""
+"""Declares the commands that examine real documents: `detect`, `serve`, `false-alarms` and `calibrate`.
+
+Each checks its options and calls `examining/`. The imports are inside the functions, so that `--help` starts fast.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,8 +12,9 @@ from semeval_c.cli.options import AsJson, Device, Force, ModelName, Plugins, Pre
 from semeval_c.errors import UsageError
 from semeval_c.files.writing import STREAM
 from semeval_c.models.base import Model
+from semeval_c.progress import log
 
-OwnTexts = Annotated[
+KnownTexts = Annotated[
     list[Path],
     typer.Argument(metavar="PATH", help="Texts that no machine wrote: documents, folders, zips, or JSONL files."),
 ]
@@ -20,14 +24,29 @@ PromptFile = Annotated[
 
 
 def _load(name: str | None, device: str | None, settings: dict[str, str], rate: float | None = None) -> Model[Any]:
+    """Opens a model, at the operating point of `--rate` if that is given."""
     from semeval_c.examining.examiner import at_rate
     from semeval_c.models.folder import load_model
 
     return at_rate(load_model(name, device, **settings), rate)
 
 
-def _given(paths: list[Path], prompt: Path | None) -> tuple[list[Any], list[Any]]:
-    """The entries of the files to read, and the prompts."""
+def _load_as_served(name: str | None, device: str | None, settings: dict[str, str]) -> Model[Any]:
+    """Opens a model whose scores will be stored. They must be those that `detect` gets from it by default.
+
+    An ONNX model is served in int8 on the CPU, and a GPU would run it in torch, with other scores.
+    """
+    from semeval_c.models.folder import card_of
+
+    runtime = settings.get("runtime", card_of(name, **settings).settings.get("runtime"))
+    if runtime == "onnx" and device not in (None, "cpu"):
+        log.info(f"This model is served in ONNX on the CPU, so it is measured there, and not on {device}.")
+        device = "cpu"
+    return _load(name, device, settings)
+
+
+def _list_texts_and_read_prompt(paths: list[Path], prompt: Path | None) -> tuple[list[Any], list[Any]]:
+    """Returns an `Entry` for each file to examine, and the `Prompt`s."""
     from semeval_c.documents.listing import list_files
     from semeval_c.examining.examiner import read_prompts
     from semeval_c.examining.forms import is_report_file
@@ -35,6 +54,14 @@ def _given(paths: list[Path], prompt: Path | None) -> tuple[list[Any], list[Any]
     if prompt == STREAM and STREAM in paths:
         raise UsageError("standard input cannot be both the prompt and a text")
     return list_files(paths, is_report_file), read_prompts(prompt)
+
+
+def _model_and_prompt_files(model: str | None, prompt: Path | None) -> list[Path]:
+    """Returns the inputs besides the texts, which no output may replace."""
+    from semeval_c.models.folder import model_files
+
+    files = model_files(model)
+    return [*files, prompt] if prompt else files
 
 
 def detect(
@@ -59,13 +86,13 @@ def detect(
     """Examine texts: is there evidence of machine writing, and in which passages?"""
     from semeval_c.examining.detect import Detection
     from semeval_c.examining.examiner import is_one_file
-    from semeval_c.models.folder import model_files
 
-    settings, (entries, prompts) = parse_overrides(overrides), _given(file, prompt)
-    detection = Detection(entries, as_json, html, out, [*model_files(model), *filter(None, [prompt])], force=force)
+    settings = parse_overrides(overrides)
+    entries, prompts = _list_texts_and_read_prompt(file, prompt)
+    detection = Detection(entries, as_json, html, out, _model_and_prompt_files(model, prompt), force=force)
     if len(file) == 1 and is_one_file(entries):
-        detection.one(lambda: _load(model, device, settings, rate), prompts)
-    elif not detection.several(_load(model, device, settings, rate), prompts):
+        detection.run_on_one_file(lambda: _load(model, device, settings, rate), prompts)
+    elif not detection.run_on_several_files(_load(model, device, settings, rate), prompts):
         raise typer.Exit(1)
 
 
@@ -78,13 +105,13 @@ def serve(
     plugins: Plugins = None,
 ) -> None:
     """Serve a page, on this computer only, to paste a text into or drop files on."""
-    from semeval_c.examining import server
+    from semeval_c.examining.serving import server
 
     server.serve(_load(model, device, parse_overrides(overrides), rate), port)
 
 
 def false_alarms(
-    file: OwnTexts,
+    file: KnownTexts,
     model: ModelName = None,
     prompt: PromptFile = None,
     record: Annotated[
@@ -97,26 +124,31 @@ def false_alarms(
     force: Force = False,
 ) -> None:
     """Measure how often a model flags human texts, at several lengths."""
-    from semeval_c.examining import false_alarms as measuring
-    from semeval_c.examining.own_texts import read_texts
+    from semeval_c.examining.measuring.false_alarms import false_alarm_table, measure_whole_texts, record_rate
+    from semeval_c.examining.measuring.known_texts import read_known_texts
     from semeval_c.models.folder import config_output, locate
 
+    settings = parse_overrides(overrides)
     output = None
     if record is not None:
         if model is None or locate(model) != Path(model).expanduser():
             raise UsageError("--record changes a model folder, so name one of your own with --model")
         output = config_output(locate(model), "false-alarms", force=force)
-    settings, documents = parse_overrides(overrides), read_texts(*_given(file, prompt))
-    detector = _load(model, device, settings)
-    alarms = measuring.on_whole_texts(detector, documents)
-    source = file[0].absolute().name + " and others" * (len(file) > 1)
-    measuring.false_alarm_table(detector, documents, alarms, source).show()
+        if settings:
+            log.warning("--set is ignored: a recorded rate must be that of the model as its folder runs it.")
+    documents = read_known_texts(*_list_texts_and_read_prompt(file, prompt))
+    detector = _load(model, device, settings) if record is None else _load_as_served(model, device, {})
+    measurement = measure_whole_texts(detector, documents)
+    source = file[0].absolute().name
+    if len(file) > 1:
+        source += " and others"
+    false_alarm_table(detector, documents, measurement, source).show()
     if output is not None and record is not None:
-        measuring.record(detector, output, alarms, record)
+        record_rate(detector, output, measurement, record)
 
 
 def calibrate(
-    file: OwnTexts,
+    file: KnownTexts,
     out: Annotated[Path, typer.Option(help="The folder for the model's calibrated copy.")],
     model: ModelName = None,
     rate: Annotated[
@@ -129,16 +161,20 @@ def calibrate(
     force: Force = False,
 ) -> None:
     """Set a model's threshold on texts by your own writers, such as essays from before 2022."""
-    from semeval_c.examining.calibrate import calibrate
-    from semeval_c.examining.own_texts import read_texts
-    from semeval_c.models.folder import locate, model_files, model_output
+    from semeval_c.examining.measuring.calibrate import write_calibrated_copy
+    from semeval_c.examining.measuring.known_texts import read_known_texts
+    from semeval_c.models.folder import locate, model_output
     from semeval_c.training.threshold import check_enough
 
-    settings, (entries, prompts) = parse_overrides(overrides), _given(file, prompt)
-    output = model_output(out, "calibrate", [*file, *model_files(model), *filter(None, [prompt])], force=force)
-    documents = read_texts(entries, prompts)
+    settings = parse_overrides(overrides)
+    entries, prompts = _list_texts_and_read_prompt(file, prompt)
+    output = model_output(out, "calibrate", [*file, *_model_and_prompt_files(model, prompt)], force=force)
+    documents = read_known_texts(entries, prompts)
     check_enough(len(documents), rate)
-    calibrate(_load(model, device, settings), locate(model), documents, rate, output)
+    detector = _load_as_served(model, device, settings)
+    # The threshold holds only under the settings that it was measured with, so the copy keeps them.
+    detector.card.settings |= detector.settings.model_dump(mode="json", include=set(settings))
+    write_calibrated_copy(detector, locate(model), documents, rate, output)
 
 
 COMMANDS = (detect, serve, false_alarms, calibrate)

@@ -1,4 +1,7 @@
-"""`detect` on files: each is judged, printed and written out before the next."""
+"""Runs the command `detect`: it examines the files, prints the answers, and writes the pages and the CSV.
+
+Each file is judged, printed and written out before the next, so that a large folder takes little memory.
+"""
 
 import json
 from collections.abc import Callable, Sequence
@@ -8,11 +11,12 @@ from typing import Any
 from semeval_c.documents.listing import Entry
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.report.tables import write_csv
-from semeval_c.examining.examiner import Unread, examine, examine_all, short_names
+from semeval_c.examining.examiner import UnreadFile, examine, examine_all
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.forms import INDEX, SHEET
+from semeval_c.examining.names import file_stem, short_names
 from semeval_c.examining.overview import Overview
-from semeval_c.examining.pages import finding_page, finding_section, overview_page, plain_name
+from semeval_c.examining.pages import Link, finding_page, finding_section, overview_page
 from semeval_c.examining.terminal import show_finding, show_overview
 from semeval_c.files.outputs import OutputFile, OutputFolder
 from semeval_c.files.writing import STREAM, digest, replacing, write_text
@@ -20,19 +24,29 @@ from semeval_c.models.base import Model
 from semeval_c.progress import log, track
 from semeval_c.text.prompts import Prompt
 
+# Ten hexadecimal digits make it all but certain that no two paths of a class get one name.
+_DIGEST_CHARS = 10
 
-def _as_given(entry: Entry) -> str:
+
+def _name_as_given(entry: Entry) -> str:
+    """Returns the file's name as it was typed, which is `-` for standard input."""
     return str(STREAM) if entry.path == STREAM else entry.name
 
 
-def page_name(entry: Entry) -> str:
-    """The digest keeps apart two files of one name, in any later run too."""
-    file = Path(_as_given(entry))
-    return f"{plain_name(file.name)}-{digest(str(file.absolute()))[:10]}.html"
+def _page_name(entry: Entry, short_name: str) -> str:
+    """Returns the file name of a text's page. A digest of its path keeps apart two names that are spelled alike here.
+
+    The folders are part of it, since Moodle puts the student's name only there.
+    """
+    path = Path(_name_as_given(entry))
+    in_zip_folder = entry.path in path.parent.parents
+    if in_zip_folder and short_name == path.name:  # The zip holds one student's folder, which `short_name` lacks.
+        short_name = f"{path.parent.name}/{short_name}"
+    return f"{file_stem(short_name)}-{digest(str(path.absolute()))[:_DIGEST_CHARS]}.html"
 
 
 class Detection:
-    """One run of the command. `page` is that of `--html`, and `folder` that of `--out`."""
+    """Carries out one run of `detect`. `page` is the path of `--html`, and `folder` that of `--out`."""
 
     def __init__(
         self,
@@ -44,28 +58,32 @@ class Detection:
         *,
         force: bool = False,
     ) -> None:
-        """Refuse, before any work, an output that may not be written."""
+        """Refuses, before any work, an output that may not be written."""
         if STREAM in (page, folder):
             raise UsageError("pages are written to a file or a folder, and - is neither")
-        names = [INDEX, SHEET, *map(page_name, entries)]
-        if page and folder:
-            target = folder.resolve()
-            if page.resolve() in (target, *target.parents, *map(target.joinpath, names)):
-                raise UsageError(f"--html and --out would both write {page}; choose another output")
-        inputs = [*{entry.path for entry in entries if entry.path}, *other_inputs]
         self.entries = entries
         self.as_json = as_json
+        self.page_names = list(map(_page_name, entries, short_names(entries)))
+        folder_files = [INDEX, SHEET, *self.page_names]
+        if page and folder:
+            target = folder.resolve()
+            if page.resolve() in (target, *target.parents, *map(target.joinpath, folder_files)):
+                raise UsageError(f"--html and --out would both write {page}; choose another output")
+        inputs = [*{entry.path for entry in entries if entry.path}, *other_inputs]
         self.page = OutputFile(page, "detect", inputs, force=force) if page else None
-        self.folder = OutputFolder(folder, "detect", names, inputs, force=force) if folder else None
+        self.folder = OutputFolder(folder, "detect", folder_files, inputs, force=force) if folder else None
 
-    def one(self, load: Callable[[], Model[Any]], prompts: Sequence[Prompt]) -> None:
-        """A file that cannot be read is refused before the model is loaded."""
-        [entry], [source] = self.entries, short_names(self.entries)
-        document, model = entry.read(), load()
-        finding, overview = examine(model, document, source, prompts), Overview.of(model)
+    def run_on_one_file(self, load_model: Callable[[], Model[Any]], prompts: Sequence[Prompt]) -> None:
+        """Shows the text with its passages. A file that cannot be read is refused before the model is loaded."""
+        [entry] = self.entries
+        [source] = short_names(self.entries)
+        document = entry.read()
+        model = load_model()
+        finding = examine(model, document, source, prompts)
         if self.page:
             write_text(self.page, finding_page(finding))
-        overview.add(finding, self._write_finding(entry, finding))
+        overview = Overview.of(model)
+        overview.add(finding, self._write_finding(finding, self.page_names[0]))
         self._write_overview(overview)
         if self.as_json:
             print(json.dumps(finding.details(), indent=2, allow_nan=False))
@@ -74,42 +92,46 @@ class Detection:
         for warning in finding.warnings:
             log.warning(warning)
 
-    def several(self, model: Model[Any], prompts: Sequence[Prompt]) -> bool:
-        """Whether nothing is wrong with any file. One that cannot be read stops none of the others."""
-        overview, sections, sound = Overview.of(model), {}, True
+    def run_on_several_files(self, model: Model[Any], prompts: Sequence[Prompt]) -> bool:
+        """Shows an overview, and returns whether no file was at fault. A faulty one stops none of the others."""
+        overview = Overview.of(model)
+        sections = {}
+        all_sound = True
         answers = examine_all(model, self.entries, prompts)
         # A progress bar takes over standard output, which the lines of JSON need.
-        shown = answers if self.as_json else track(answers, "Examining", len(self.entries))
-        for answer, entry in zip(shown, self.entries, strict=True):
-            if isinstance(answer, Unread):
+        tracked = answers if self.as_json else track(answers, "Examining", len(self.entries))
+        for answer, entry, page_name in zip(tracked, self.entries, self.page_names, strict=True):
+            if isinstance(answer, UnreadFile):
                 overview.add(answer)
-                if not answer.other_kind:
+                if not answer.unsupported_format:
                     log.error(answer.error)
-                    sound = False
+                    all_sound = False
             else:
-                row = overview.add(answer, self._write_finding(entry, answer))
+                row = overview.add(answer, self._write_finding(answer, page_name))
                 if self.page:
                     sections[row.anchor] = finding_section(answer, row.anchor)
             if self.as_json:
-                print(json.dumps({"file": _as_given(entry), **answer.details()}, allow_nan=False), flush=True)
+                print(json.dumps({"file": _name_as_given(entry), **answer.details()}, allow_nan=False), flush=True)
         self._write_overview(overview)
         if self.page:
             write_text(self.page, overview_page(overview, sections))
         if not self.as_json:
             show_overview(overview)
-        return sound
+        return all_sound
 
-    def _write_finding(self, entry: Entry, finding: Finding) -> str:
+    def _write_finding(self, finding: Finding, page_name: str) -> str:
+        """Writes a text's page into the folder and returns its name, or returns "" if there is no folder."""
         if not self.folder:
             return ""
-        write_text(self.folder.file(page_name(entry)), finding_page(finding, (INDEX, "All texts")))
-        return page_name(entry)
+        write_text(self.folder.file(page_name), finding_page(finding, Link(INDEX, "All texts")))
+        return page_name
 
     def _write_overview(self, overview: Overview) -> None:
-        """The index comes last, so a new one means that all that it links to is new too."""
-        if self.folder:
-            with replacing(self.folder.file(SHEET)) as draft:
-                write_csv(draft, overview.sheet())
-            write_text(self.folder.file(INDEX), overview_page(overview, {}))
-            self.folder.finish()
-            log.info(f"The overview is {self.folder.path / INDEX}")
+        """Writes the CSV and then the index, so that a new index means that all that it links to is new too."""
+        if not self.folder:
+            return
+        with replacing(self.folder.file(SHEET)) as draft:
+            write_csv(draft, overview.sheet())
+        write_text(self.folder.file(INDEX), overview_page(overview, {}))
+        self.folder.finish()
+        log.info(f"The overview is {self.folder.path / INDEX}")

@@ -1,4 +1,8 @@
-"""Several texts at a glance. A row keeps no text, so that a folder of any size takes the same memory."""
+"""Sums up the findings for several texts: a ranked table, a headline, and the false alarms to expect among them.
+
+`terminal` and `pages` show an `Overview`, and `sheet` gives the rows of `summary.csv`. A row keeps none of its text, so
+that a large folder takes little memory.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,129 +11,180 @@ from typing import Any
 
 from semeval_c.decoding.calibration import Calibration
 from semeval_c.examining import wording
-from semeval_c.examining.examiner import Unread
+from semeval_c.examining.error_rates import describe_error_rates, expected_false_alarms
+from semeval_c.examining.examiner import UnreadFile
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.forms import COLUMNS
 from semeval_c.examining.provenance import Provenance
 from semeval_c.models.base import Model
 
-# In the order in which they are listed.
-_RESULTS = {"machine": "Evidence found", "none": "None found", "undecided": "Undecided", Unread.verdict: "Not read"}
+# How each verdict is worded, in the order in which the verdicts are listed.
+_RESULTS = {"machine": "Evidence found", "none": "None found", "undecided": "Undecided", "unread": "Not read"}
 
 
-@dataclass(frozen=True)
-class Row:
-    """`anchor` names the text within a page of several, and `page` is its own. Only one that was judged has figures."""
+@dataclass
+class TextSummary:
+    """Holds what an overview shows of one text."""
 
     source: str
     verdict: str
     note: str
+    # The rest is set only for a file that could be read. `anchor` is its id within a page of several texts, and `page`
+    # the file name of its own page, if it has one.
     anchor: str = ""
     page: str = ""
     sha256: str | None = None
-    words: int | None = None
+    prose_words: int | None = None
     has_prompt: bool = False
+    has_shared_passage: bool = False
+    has_doubtful_shared_passage: bool = False
+    # These are set only for a text that got a verdict.
     passages: int | None = None
-    share: float | None = None
+    machine_share: float | None = None
     p_all_human: float | None = None
-    stretches: Sequence[int] = ()
+    strip_lengths: Sequence[int] = ()
 
     @classmethod
-    def of(cls, answer: Finding | Unread, anchor: str, page: str) -> "Row":
-        if isinstance(answer, Unread):
-            return cls(answer.source, answer.verdict, answer.cause)
-        note = " ".join(filter(None, [answer.undecided, *answer.notes]))
-        has_prompt = any(block.kind == "prompt" for block in answer.prose.blocks)
-        read = answer.source, answer.verdict, note, anchor, page, answer.sha256, answer.prose_words, has_prompt
-        if answer.undecided:
-            return cls(*read)
-        figures = round(answer.machine_share, 4), float(f"{answer.p_all_human:.4g}")
-        return cls(*read, len(answer.marks), *figures, answer.stretches)
+    def of(cls, finding: Finding, anchor: str, page: str) -> "TextSummary":
+        """Takes from a finding the little that an overview needs."""
+        reasons = [finding.undecided] if finding.undecided else []
+        summary = cls(
+            finding.source,
+            finding.verdict,
+            note=" ".join(reasons + finding.notes),
+            anchor=anchor,
+            page=page,
+            sha256=finding.sha256,
+            prose_words=finding.prose_words,
+            has_prompt=not finding.shared_passage and any(block.kind == "prompt" for block in finding.prose.blocks),
+            has_shared_passage=finding.shared_passage is not None,
+            has_doubtful_shared_passage=finding.shared_passage_doubt is not None,
+        )
+        if not finding.undecided:
+            summary.passages = len(finding.marks)
+            summary.machine_share = round(finding.machine_share, 4)
+            # Significant digits, since the strongest evidence is very near 0.
+            summary.p_all_human = float(f"{finding.p_all_human:.4g}")
+            summary.strip_lengths = finding.strip_lengths
+        return summary
 
     @property
     def result(self) -> str:
+        """The verdict in a word or two."""
         return _RESULTS[self.verdict]
 
     @property
     def marked(self) -> str:
-        """How much of the text is marked."""
+        """How much of the text is marked, such as "34% in 2 passages"."""
         if not self.passages:
             return ""
-        return f"{wording.percent(self.share or 0)} in {wording.counted(self.passages, 'passage')}"
+        return f"{wording.percent(self.machine_share or 0)} in {wording.counted(self.passages, 'passage')}"
 
 
 @dataclass
 class Overview:
+    """Collects a row for each text of one examination, and words what they add up to."""
+
     calibration: Calibration
     provenance: Provenance
-    rows: list[Row] = field(default_factory=list)
+    rows: list[TextSummary] = field(default_factory=list)
 
-    order = "Texts with evidence come first, the strongest at the top. The rest follow by result, and then by name."
+    ORDER = "Texts with evidence come first, the strongest at the top. The rest follow by result, and then by name."
 
     @classmethod
     def of(cls, model: Model[Any]) -> "Overview":
+        """Starts an empty overview of this model's findings."""
         return cls(model.card.calibration, Provenance.of(model))
 
-    def add(self, answer: Finding | Unread, page: str = "") -> Row:
-        self.rows.append(Row.of(answer, f"text{len(self.rows) + 1}", page))
-        return self.rows[-1]
+    def add(self, answer: Finding | UnreadFile, page: str = "") -> TextSummary:
+        """Adds a row and returns it. `page` is the file name of the text's own page, if it has one."""
+        if isinstance(answer, UnreadFile):
+            row = TextSummary(answer.source, answer.verdict, answer.cause)
+        else:
+            row = TextSummary.of(answer, f"text{len(self.rows) + 1}", page)
+        self.rows.append(row)
+        return row
 
     @property
-    def ranked(self) -> list[Row]:
-        """Below the threshold there is no ranking, since the first of such a list would look suspect."""
+    def ranked(self) -> list[TextSummary]:
+        """The rows in `ORDER`. Unflagged texts are not ranked by score, since the first of them would look suspect."""
 
-        def rank(row: Row) -> tuple[object, ...]:
-            strength = (row.p_all_human, -(row.share or 0)) if row.passages else ()
+        def sort_key(row: TextSummary) -> tuple[object, ...]:
+            strength = (row.p_all_human, -(row.machine_share or 0)) if row.passages else ()
             return list(_RESULTS).index(row.verdict), strength, row.source.casefold()
 
-        return sorted(self.rows, key=rank)
+        return sorted(self.rows, key=sort_key)
 
     @property
-    def counts(self) -> Counter[str]:
+    def verdict_counts(self) -> Counter[str]:
         return Counter(row.verdict for row in self.rows)
 
     @property
-    def judged(self) -> int:
-        return self.counts["machine"] + self.counts["none"]
+    def judged_texts(self) -> int:
+        """The number of texts that got a verdict."""
+        return self.verdict_counts["machine"] + self.verdict_counts["none"]
 
     @property
     def headline(self) -> str:
-        if not self.judged:
+        """How many of the judged texts were flagged."""
+        if not self.judged_texts:
             return "No text could be judged"
-        return (
-            f"Evidence of machine text in {self.counts['machine'] or 'none'} of {wording.counted(self.judged, 'text')}"
-        )
+        flagged = self.verdict_counts["machine"] or "none"
+        return f"Evidence of machine text in {flagged} of {wording.counted(self.judged_texts, 'text')}"
 
     @property
-    def others(self) -> str:
-        """What the headline does not count."""
-        undecided, unread = self.counts["undecided"], self.counts[Unread.verdict]
-        parts = [f"{wording.counted(undecided, 'text')} could not be judged"] * bool(undecided)
-        parts += [f"{wording.counted(unread, 'file')} could not be read"] * bool(unread)
-        return f"{'Besides these, ' * bool(self.judged)}{', and '.join(parts)}." if parts else ""
-
-    @property
-    def prompt_note(self) -> str:
-        if not (count := sum(row.has_prompt for row in self.rows)):
+    def uncounted(self) -> str:
+        """A sentence on the texts that the headline does not count, or "" if there are none."""
+        undecided = [row for row in self.rows if row.verdict == "undecided"]
+        sharing = sum(row.has_doubtful_shared_passage for row in undecided)
+        clauses = []
+        if sharing:
+            verb = "holds" if sharing == 1 else "hold"
+            clauses.append(f"{wording.counted(sharing, 'text')} {verb} a shared passage that reads like a machine's")
+        if len(undecided) > sharing:
+            clauses.append(f"{wording.counted(len(undecided) - sharing, 'text')} could not be judged")
+        if unread := self.verdict_counts["unread"]:
+            clauses.append(f"{wording.counted(unread, 'file')} could not be read")
+        if not clauses:
             return ""
-        return (
-            f"In {wording.counted(count, 'text')}, a passage was taken for the assignment's prompt and was not judged. "
-            "Each text's page shows it in grey."
-        )
+        sentence = f"{', and '.join(clauses)}."
+        return f"Besides these, {sentence}" if self.judged_texts else sentence
+
+    @property
+    def set_aside_note(self) -> str:
+        """A note on how many texts hold the prompt or a shared passage, or "" if none does."""
+        if count := sum(row.has_shared_passage for row in self.rows):
+            note = (
+                f"No prompt was given. In {wording.counted(count, 'text')}, a passage that others share was judged "
+                "apart from the rest."
+            )
+        elif count := sum(row.has_prompt for row in self.rows):
+            note = f"In {wording.counted(count, 'text')}, the assignment's prompt was found, and was not judged."
+        else:
+            return ""
+        return f"{note} Each text's page shows it in grey."
 
     @property
     def facts(self) -> dict[str, str]:
-        if not self.judged:
+        """The labelled paragraphs on false alarms, error rates and what to do next."""
+        if not self.judged_texts:
             return {}
+        if self.verdict_counts["machine"]:
+            next_step = wording.NEXT_STEPS["machine"]
+        elif any(row.has_doubtful_shared_passage for row in self.rows):
+            next_step = wording.SHARED_PASSAGE_NEXT_STEP
+        else:
+            next_step = wording.NEXT_STEPS["none"]
         return {
-            "False alarms to expect": wording.expected_false_alarms(self.calibration, self.judged),
-            **wording.error_rates(self.calibration),
-            "A fair next step": wording.NEXT_STEPS["machine" if self.counts["machine"] else "none"],
+            "False alarms to expect": expected_false_alarms(self.calibration, self.judged_texts),
+            **describe_error_rates(self.calibration),
+            "A fair next step": next_step,
         }
 
     def sheet(self) -> list[Sequence[object]]:
-        rows: list[Sequence[object]] = [COLUMNS]
+        """Returns the header and the rows of `summary.csv`."""
+        sheet: list[Sequence[object]] = [COLUMNS]
         for row in self.ranked:
-            figures = row.passages, row.share, row.p_all_human, row.words
-            rows.append([row.source, row.verdict, *figures, row.note, row.page, row.sha256, *astuple(self.provenance)])
-        return rows
+            results = [row.verdict, row.passages, row.machine_share, row.p_all_human, row.prose_words, row.note]
+            sheet.append([row.source, *results, row.page, row.sha256, *astuple(self.provenance)])
+        return sheet

@@ -1,40 +1,43 @@
-"""Findings as pages that need no script and no other file."""
+"""Renders findings and overviews as HTML, from the Jinja templates in `templates/`.
 
-import re
+A report page holds its own style sheet, runs no script and loads no other file, so it can be mailed or filed as it is.
+"""
+
 from collections.abc import Mapping
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from semeval_c.evaluation.report.templating import templates
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.overview import Overview
 from semeval_c.examining.wording import CAVEAT
 
-_NAME_CHARS = 60
 
-# A link's address and its wording.
-Link = tuple[str, str]
-_templates = partial(templates, __package__, caveat=CAVEAT, back=None)
+class Link(NamedTuple):
+    """Describes the link at the top of a page that leads back."""
+
+    href: str
+    text: str
+
+
+def _template(name: str) -> Any:
+    return templates(__package__, caveat=CAVEAT, back=None).get_template(name)
 
 
 def render(template: str, **values: Any) -> str:
-    return _templates().get_template(template).render(values)
+    """Fills in the template of this name. Every value is escaped."""
+    return _template(template).render(values)
 
 
 def finding_page(finding: Finding, back: Link | None = None) -> str:
+    """Returns the whole page of one text."""
     return render("finding.html", finding=finding, back=back)
 
 
 def finding_section(finding: Finding, anchor: str) -> str:
-    """To stand under an overview. It takes far less memory than the finding."""
-    return _templates().get_template("parts.html").module.section(finding, anchor, "h2")
+    """Returns one text's report as a section for `overview_page`. It takes far less memory than the finding."""
+    return _template("parts.html").module.section(finding, anchor, "h2")
 
 
 def overview_page(overview: Overview, sections: Mapping[str, str], back: Link | None = None) -> str:
-    """`sections` are those of the texts that the page is to hold too, by their rows' anchors."""
+    """Returns the overview, followed by the texts' `sections`, which are keyed by their rows' anchors."""
     return render("overview.html", overview=overview, sections=sections, back=back)
-
-
-def plain_name(source: str) -> str:
-    """Safe on any file system and in a link."""
-    return re.sub("[^A-Za-z0-9]+", "-", source).strip("-")[:_NAME_CHARS] or "text"

@@ -1,4 +1,4 @@
-"""What made an answer, and when, so that a report can be filed and checked later."""
+"""Records which model made a finding, and when, so that a report can be filed and checked later."""
 
 import datetime
 import hashlib
@@ -11,9 +11,10 @@ from semeval_c.version import __version__
 
 @dataclass(frozen=True)
 class Provenance:
-    """The fields are keys of the JSON and columns of the CSV. A model that was never saved has no hash."""
+    """Says what made a finding. The fields are also keys of `detect --json` and columns of `summary.csv`."""
 
     model: str
+    # None for a model that was never saved.
     model_sha256: str | None
     threshold: float
     version: str
@@ -21,18 +22,29 @@ class Provenance:
 
     @classmethod
     def of(cls, model: Model[Any]) -> "Provenance":
-        card, today = model.card, datetime.date.today().isoformat()
-        return cls(model.name or card.model, _checksum(card.files), card.calibration.threshold, __version__, today)
+        """Describes this model, as of today."""
+        return cls(
+            model=model.name or model.card.model,
+            model_sha256=_combined_sha256(model.card.files),
+            threshold=model.card.calibration.threshold,
+            version=__version__,
+            date=datetime.date.today().isoformat(),
+        )
 
-    def record(self) -> dict[str, str]:
-        return {
+    def footer(self) -> dict[str, str]:
+        """Returns the labelled lines at the foot of a page."""
+        lines = {
             "Examined": f"{self.date}, with semeval-c {self.version}",
             "Model": f"{self.model}, at a threshold of {self.threshold:.3g}",
-        } | ({"Model's SHA-256": self.model_sha256} if self.model_sha256 else {})
+        }
+        if self.model_sha256:
+            lines["Model's SHA-256"] = self.model_sha256
+        return lines
 
 
-def _checksum(files: dict[str, str]) -> str | None:
-    """That of the one file, or else of the lines that `sha256sum` prints for them all."""
-    if len(files) < 2:
-        return next(iter(files.values()), None)
-    return hashlib.sha256("".join(f"{files[name]}  {name}\n" for name in sorted(files)).encode()).hexdigest()
+def _combined_sha256(sha256_by_file: dict[str, str]) -> str | None:
+    """Returns the hash of a model's only file, or else the hash of the lines that `sha256sum` prints for them all."""
+    if len(sha256_by_file) < 2:
+        return next(iter(sha256_by_file.values()), None)
+    listing = "".join(f"{sha256_by_file[name]}  {name}\n" for name in sorted(sha256_by_file))
+    return hashlib.sha256(listing.encode()).hexdigest()

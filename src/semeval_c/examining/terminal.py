@@ -1,6 +1,10 @@
-"""Findings in the terminal. They read the same without colour, and in any encoding."""
+"""Prints findings, overviews and calibrations in the terminal, with rich.
 
-from collections.abc import Mapping, Sequence
+The output reads the same without colour and in any encoding. Users' text goes through `printable`, so that it cannot
+steer the terminal.
+"""
+
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 
 from rich.console import Console
@@ -9,70 +13,95 @@ from rich.text import Text
 from semeval_c.decoding.calibration import Calibration
 from semeval_c.evaluation.report.tables import Table, console
 from semeval_c.examining import wording
+from semeval_c.examining.error_rates import describe_error_rates
 from semeval_c.examining.finding import Finding
-from semeval_c.examining.marking import Piece
+from semeval_c.examining.marking import Segment
 from semeval_c.examining.overview import Overview
 from semeval_c.text.printable import printable
 
-_STYLES = {"plain": "", "aside": "dim", "likely": "black on #fff0cc", "sure": "black on #ffd18f"}
+# The highlights have the colours of `templates/page.css`.
+_RICH_STYLES = {"plain": "", "aside": "dim", "likely": "black on #fff0cc", "sure": "black on #ffd18f"}
 
 
 def show_finding(finding: Finding) -> None:
+    """Prints the text with its passages marked, or only the passages if it is long, and then the verdict."""
     screen = console()
-    marks = ("▶", "◀") if screen.encoding.startswith("utf") else (">>", "<<")
+    brackets = ("▶", "◀") if screen.encoding.startswith("utf") else (">>", "<<")
     if finding.is_long:
-        for number, pieces in groupby((p for p in finding.pieces if p.passage), lambda piece: piece.passage or 0):
-            passage = finding.marks[number - 1]
-            where = f"words {passage.first + 1:,} to {passage.first + passage.words:,}"
-            screen.print(Text(f"Passage {number}, {where}", "bold"))
-            screen.print(_marked(list(pieces), marks, apart=True), end="\n\n", soft_wrap=True)
+        _show_passages(screen, finding, brackets)
     else:
-        screen.print(_marked(finding.pieces, marks), end="\n\n", soft_wrap=True)
+        screen.print(_styled_text(finding.segments, brackets), end="\n\n", soft_wrap=True)
     screen.print(Text(finding.headline, "bold"))
-    _say(screen, finding.found + f" {marks[0]} and {marks[1]} mark where, roughly." * bool(finding.marks))
-    _show_facts(screen, ({"Not judged": f"{finding.left_out}."} if finding.left_out else {}) | finding.facts)
+    summary = finding.summary
+    if finding.marks:
+        summary += f" {brackets[0]} and {brackets[1]} mark where, roughly."
+    _show_text(screen, summary)
+    if finding.not_judged:
+        _show_facts(screen, {"Not judged": f"{finding.not_judged}."})
+    _show_facts(screen, finding.facts)
     screen.print(Text(wording.CAVEAT, "dim"))
 
 
 def show_overview(overview: Overview) -> None:
-    rows = [
-        [" ".join(row.source.splitlines()), row.result, row.marked, "" if row.words is None else f"{row.words:,}"]
-        for row in overview.ranked
-    ]
-    note = f"{overview.others} {overview.order}".lstrip()
-    Table(overview.headline, ["text", "result", "marked", "words"], rows, note, names=3).show()
+    """Prints a table with a line for each text, the texts' notes, and the error rates."""
+    table_rows = []
+    notes = []
+    for row in overview.ranked:
+        name = " ".join(row.source.splitlines())
+        words = "" if row.prose_words is None else f"{row.prose_words:,}"
+        table_rows.append([name, row.result, row.marked, words])
+        if row.note:
+            notes.append(f"{name}: {row.note}\n")
+    caption = f"{overview.uncounted} {overview.ORDER}".lstrip()
+    Table(overview.headline, ["text", "result", "marked", "words"], table_rows, caption, names=3).show()
     screen = console()
-    if noted := [row for row in overview.ranked if row.note]:
-        _say(screen, "".join(f"{' '.join(row.source.splitlines())}: {row.note}\n" for row in noted))
-    if overview.prompt_note:
-        _say(screen, f"{overview.prompt_note}\n")
+    if notes:
+        _show_text(screen, "".join(notes))
+    if overview.set_aside_note:
+        _show_text(screen, f"{overview.set_aside_note}\n")
     _show_facts(screen, overview.facts)
     screen.print(Text(wording.CAVEAT, "dim"))
 
 
 def show_calibration(calibration: Calibration, flagged_before: int) -> None:
+    """Prints what `calibrate` did: how many texts the old threshold flagged, and the new error rates."""
     screen = console()
     screen.print(Text(f"The threshold is set on {wording.counted(calibration.human_texts or 0, 'text')}", "bold"))
-    _show_facts(screen, {"Flagged before": f"{flagged_before:,} of them."} | wording.error_rates(calibration))
+    _show_facts(screen, {"Flagged before": f"{flagged_before:,} of them."} | describe_error_rates(calibration))
 
 
-def _marked(pieces: Sequence[Piece], marks: tuple[str, str], *, apart: bool = False) -> Text:
-    """`apart` says that what lay between the pieces has been left out."""
+def _show_passages(screen: Console, finding: Finding, brackets: tuple[str, str]) -> None:
+    """Prints each passage under a heading that says where it is."""
+    highlighted = [segment for segment in finding.segments if segment.passage_number]
+    by_passage = groupby(highlighted, lambda segment: segment.passage_number)
+    for passage, (_, segments) in zip(finding.marks, by_passage, strict=True):
+        place = f"words {passage.first + 1:,} to {passage.first + passage.words:,}"
+        screen.print(Text(f"Passage {passage.number}, {place}", "bold"))
+        screen.print(_styled_text(segments, brackets, has_gaps=True), end="\n\n", soft_wrap=True)
+
+
+def _styled_text(segments: Iterable[Segment], brackets: tuple[str, str], *, has_gaps: bool = False) -> Text:
+    """Joins segments, with `brackets` round each passage. With `has_gaps`, a line break stands for what is omitted."""
     text = Text()
-    for piece in pieces:
-        text.append(f"{marks[0]} " * piece.opens, "bold")
-        text.append(f"[{piece.label}: " if piece.label else "", "dim bold")
-        text.append(printable(piece.text), _STYLES[piece.look])
-        text.append("]" if piece.label else "", "dim bold")
-        text.append(f" {marks[1]}" * piece.closes, "bold")
-        text.append("\n" * (apart and not piece.closes and not piece.text[-1].isspace()))
+    for segment in segments:
+        if segment.opens_passage:
+            text.append(f"{brackets[0]} ", "bold")
+        if segment.label:
+            text.append(f"[{segment.label}: ", "dim bold")
+        text.append(printable(segment.text), _RICH_STYLES[segment.style])
+        if segment.label:
+            text.append("]", "dim bold")
+        if segment.closes_passage:
+            text.append(f" {brackets[1]}", "bold")
+        elif has_gaps and not segment.text[-1].isspace():
+            text.append("\n")
     return text
 
 
-def _say(screen: Console, text: str) -> None:
+def _show_text(screen: Console, text: str) -> None:
     screen.print(Text(printable(text)))
 
 
 def _show_facts(screen: Console, facts: Mapping[str, str]) -> None:
-    for name, fact in facts.items():
-        screen.print(Text.assemble((f"{name}: ", "bold"), printable(fact)))
+    for label, fact in facts.items():
+        screen.print(Text.assemble((f"{label}: ", "bold"), printable(fact)))

@@ -1,12 +1,15 @@
-"""What the answers mean, in words that a reader can act on. Every figure comes from the model's own card."""
+"""Holds the sentences and number formats that the terminal and the pages share.
+
+They are for a lecturer, so they use everyday words. The sentences on error rates are in `error_rates`.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from semeval_c.decoding.calibration import Calibration, Writers
 from semeval_c.text.prose import Block
 
 CAVEAT = "This is statistical evidence about a text. It is not proof of misconduct, and no verdict on a person."
+# What to do next, for each verdict.
 NEXT_STEPS = {
     "machine": "Read the marked passages yourself. Then ask the writer for drafts, notes or the file's version "
     "history, and let them talk you through those passages. Decide nothing on this result alone.",
@@ -14,78 +17,58 @@ NEXT_STEPS = {
     "usually would.",
     "undecided": "Count this result neither for nor against the writer. If you have doubts, ask for drafts or notes.",
 }
-# The kinds of block that are prose, but not the writer's own.
-UNCLAIMED = ("prompt", "quotation")
-_BLOCK_NAMES = {"references": "reference list", "code": "code block"}
-_NOT_MEASURED = "Not measured for this model."
-# Where none of n trials fails, the rate is below this over n, with 95% confidence.
-_RULE_OF_THREE = 3
+SHARED_PASSAGE_NEXT_STEP = (
+    "Read the shared passage, which is in grey. If you gave it to the writers, it says nothing about them. Either way, "
+    "examine the texts again with the assignment's prompt, which gives each of them a verdict."
+)
+# The blocks that are prose, but that the writer does not claim.
+_UNCLAIMED_BLOCKS = ("prompt", "quotation")
+_BLOCK_NOUNS = {"references": "reference list", "code": "code block", "repeat": "repeated passage"}
+# A whole class may share a passage, and a sentence with more names than this is not read.
+_MAX_NAMED_TEXTS = 8
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Returns a count with its noun, such as "1 text" or "1,200 texts"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def percent(share: float) -> str:
-    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+    """Returns a whole percentage, which is 0% or 100% only if the share is exactly that."""
+    if 0 < share < 0.01:
+        return "under 1%"
+    if 0.99 < share < 1:
+        return "over 99%"
+    return f"{share:.0%}"
 
 
-def _how_often(rate: float | None, texts: int | None, described: str | None, verb: str) -> str:
-    if rate is None or not texts:
-        return _NOT_MEASURED
-    tested = f"{texts:,} {described or 'texts'}"
-    if rate == 0:
-        return f"In a test it {verb} none of {tested}; the true rate may be up to {_one_in(_RULE_OF_THREE / texts)}."
-    return f"About {_one_in(rate)}. In a test it {verb} {rate:.1%} of {tested}."
+def describe_blocks(text: str, blocks: Sequence[Block]) -> str:
+    """Lists what was set aside, such as "1 heading, 2 quotations (61 words)".
+
+    What the writer did not claim may be much of a text, so its words are counted too.
+    """
+    descriptions = []
+    for block_kind, count in Counter(block.kind for block in blocks).items():
+        noun = _BLOCK_NOUNS.get(block_kind, block_kind)
+        description = "the prompt" if block_kind == "prompt" else counted(count, noun)
+        if block_kind in _UNCLAIMED_BLOCKS:
+            description += f" ({counted(words_in(text, blocks, block_kind), 'word')})"
+        descriptions.append(description)
+    return ", ".join(descriptions)
 
 
-def _one_in(rate: float) -> str:
-    return f"{round(10 * min(rate, 1))} in 10" if rate > 0.28 else f"1 in {float(f'{1 / rate:.2g}'):,.0f}"
+def words_in(text: str, blocks: Sequence[Block], block_kind: str) -> int:
+    """Counts the words in the blocks of one kind."""
+    return sum(len(text[block.start : block.end].split()) for block in blocks if block.kind == block_kind)
 
 
-def _worst(calibration: Calibration) -> Writers | None:
-    return worst if (worst := calibration.worst) and worst.flagged else None
-
-
-def error_rates(calibration: Calibration) -> dict[str, str]:
-    """Each question that a reader should ask of a result, with its answer."""
-    flagged = _how_often(calibration.false_alarm_rate, calibration.human_texts, calibration.measured_on, "flagged")
-    if worst := _worst(calibration):
-        flagged += (
-            f' The kind of writing flagged most often was "{worst.name}": about {_one_in(worst.rate)} '
-            f"({worst.rate:.1%} of {worst.texts:,})."
-        )
-    missed = _how_often(calibration.miss_rate, calibration.mixed_texts, calibration.missed_on, "missed")
-    return {"How often honest texts are flagged": flagged, "How often machine text is missed": missed}
-
-
-def expected_false_alarms(calibration: Calibration, judged: int) -> str:
-    """A count of texts where that is one or more, and otherwise the chance of any."""
-    if calibration.false_alarm_rate is None or not calibration.human_texts:
-        return _NOT_MEASURED
-    rate = calibration.false_alarm_rate or min(_RULE_OF_THREE / calibration.human_texts, 1)
-    many, worst = rate * judged >= 1, _worst(calibration)
-
-    def figure(rate: float) -> str:
-        number = f"{round(rate * judged):,}" if many else percent(1 - (1 - rate) ** judged)
-        return number if number[0].isalpha() else f"{'about' if calibration.false_alarm_rate else 'up to'} {number}"
-
-    if many:
-        said = f"If people wrote all {judged:,} texts, {figure(rate)} would still be flagged by mistake."
-    else:
-        texts = "this text" if judged == 1 else "both texts" if judged == 2 else f"all {judged:,} texts"
-        said = f"If people wrote {texts}, the chance of at least one false alarm would be {figure(rate)}."
-    return said + (f' For writing like "{worst.name}" it would be {figure(worst.rate)}.' if worst else "")
-
-
-def left_out(text: str, blocks: Sequence[Block]) -> str:
-    """What the writer did not claim may be much of a text, so its words are counted too."""
-    counts, words = Counter(block.kind for block in blocks), Counter[str]()
-    for block in blocks:
-        if block.kind in UNCLAIMED:
-            words[block.kind] += len(text[block.start : block.end].split())
-    return ", ".join(
-        ("the prompt" if kind == "prompt" else counted(count, _BLOCK_NAMES.get(kind, kind)))
-        + (f" ({counted(words[kind], 'word')})" if kind in words else "")
-        for kind, count in counts.items()
+def shared_machine_passage(other_texts: Sequence[str]) -> str:
+    """Says that a passage which these other texts hold too reads as a machine's, and how to settle what it is."""
+    names = list(other_texts[:_MAX_NAMED_TEXTS]) or ["other texts"]
+    if len(other_texts) > _MAX_NAMED_TEXTS:
+        names.append(counted(len(other_texts) - _MAX_NAMED_TEXTS, "other text"))
+    listed = names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+    return (
+        f"A passage that is also in {listed} reads like a machine's writing. It may be the assignment's wording: "
+        "to settle that, examine the texts again with the prompt given (--prompt)."
     )

@@ -1,10 +1,15 @@
-"""An assignment's wording, found in the answers however it was wrapped, spelled or set in type."""
+"""Finds an assignment's prompt inside the essays, and finds the passages that a class's essays share.
+
+Both use w-shingling (Broder, 1997): a text is reduced to the hashes of its word n-grams, and two texts overlap where
+they have the same hashes. Case, accents, punctuation and line breaks are ignored, so a prompt is found however it was
+wrapped or typeset. `examining/` calls this before the model runs, so that a writer is not judged on given words.
+"""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise, starmap
+from itertools import chain, islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,128 +23,190 @@ from semeval_c.text.visible import visible
 Hashes = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-LEAST_TEXTS = 4
-# Only this much of each text is compared with the others, at nine bytes a word.
-COMPARED_WORDS = 10_000
-_PHRASE_WORDS = 6
-# An answer may well take up the question's words, so fewer than this count only as nearly all of a sentence.
-_PASSAGE_WORDS, _SENTENCE_SHARE = 20, 0.75
-# A passage goes on over this many words that were retyped.
-_RETYPED_WORDS = 2
-# A list's numbers and letters are left out, as one program stores them and another draws them.
+# Shared passages are looked for among this many texts or more. Among fewer, "half of them" would be a single text.
+MIN_CLASS_TEXTS = 4
+# Only the start of each text is compared with the others. It bounds the memory, which is nine bytes a word.
+_COMPARED_WORDS = 10_000
+# Shorter n-grams would match stock phrases by chance, and longer ones would miss short questions.
+_NGRAM_WORDS = 6
+# An answer may well repeat the question's words. So a match counts only if it is this long, or else covers this share
+# of its sentence.
+_MIN_PASSAGE_WORDS = 20
+_MIN_SENTENCE_SHARE = 0.75
+# A match goes on across this many words that differ, such as typing errors.
+_MAX_GAP_WORDS = 2
+# The base of the polynomial hash: a prime, so that the order of the words matters.
+_HASH_BASE = 1_000_003
+
+# Group 1 is a word, with its apostrophes, accents and hyphens, even across a line break. The first alternative skips a
+# list item's number or letter, which one word processor stores as text and another only draws.
 _WORD = re.compile(
     r"^[ \t]*\(?(?:\d\d?|[a-z])[.)][ \t]|([^\W_]+(?:(?:['’‘`´\u0300-\u036f]+|-(?:[ \t]*\n\s*)?)[^\W_]+)*)", re.MULTILINE
 )
-_NOT_LETTER = re.compile(r"[\W_]+")
-_SENTENCE_GAP = re.compile(r"[.!?…:\t]|\n\s*\n|\n\W*[A-Z]")
-_OPENERS, _CLOSERS = "\"'“‘«([*_", re.compile(r"[.,;:!?…\"'”’»)\]*_]*")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_SENTENCE_BREAK = re.compile(r"[.!?…:\t]|\n\s*\n|\n\W*[A-Z]")
+_OPENING_PUNCTUATION = "\"'“‘«([*_"
+_CLOSING_PUNCTUATION = re.compile(r"[.,;:!?…\"'”’»)\]*_]*")
 
 
 @dataclass(frozen=True)
 class Prompt:
-    """The hash of every `size` words in a row."""
+    """A wording to search for, stored as the hashes of its word n-grams."""
 
-    size: int
-    phrases: Hashes
+    ngram_words: int
+    ngrams: Hashes
 
     @classmethod
     def of(cls, text: str) -> "Prompt":
-        spellings = _Words(text).spellings
-        size = max(min(len(spellings), _PHRASE_WORDS), 1)
-        return cls(size, run_hashes(spellings, size))
+        """Hashes a prompt's text. One that is shorter than an n-gram must match whole."""
+        word_hashes = _HashedWords(text).hashes
+        ngram_words = max(min(len(word_hashes), _NGRAM_WORDS), 1)
+        return cls(ngram_words, run_hashes(word_hashes, ngram_words))
 
 
-class _Words:
-    """A text's words without case, accents or punctuation, and the characters at which they start and end."""
+@dataclass(frozen=True)
+class SharedWording:
+    """The wording that half or more of a class's texts have in common, and which text holds which part of it."""
 
-    def __init__(self, text: str, most: int | None = None) -> None:
-        seen = visible(text)
-        spans = (match.span(1) for match in _WORD.finditer(seen.text) if match[1])
-        edges = np.fromiter(chain.from_iterable(islice(spans, most)), np.int64).reshape(-1, 2)
+    prompt: Prompt
+    # For each text, in the order given, the n-grams of `prompt` that it holds.
+    ngrams_by_text: Sequence[Hashes]
+
+    def texts_holding(self, passage: str, besides: int) -> list[int]:
+        """Returns the indexes of the texts that hold a part of `passage`, other than the text at `besides`."""
+        ngrams = np.unique(Prompt.of(passage).ngrams)
+        overlaps = np.array([np.isin(ngrams, held).sum() for held in self.ngrams_by_text])
+        overlaps[besides] = 0
+        # A few words in common are not enough, unless no text has more.
+        passage_ngrams = _MIN_PASSAGE_WORDS - _NGRAM_WORDS + 1
+        enough = np.clip(overlaps.max(), 1, passage_ngrams)
+        return np.flatnonzero(overlaps >= enough).tolist()
+
+
+class _HashedWords:
+    """A text's words as hashes, with the characters at which each starts and ends. All three have shape (words,)."""
+
+    def __init__(self, text: str, max_words: int | None = None) -> None:
+        shown = visible(text)
+        spans = (match.span(1) for match in _WORD.finditer(shown.text) if match[1])
+        edges = np.fromiter(chain.from_iterable(islice(spans, max_words)), np.int64).reshape(-1, 2)
+        words = (shown.text[start:end] for start, end in edges.tolist())
         self.text = text
-        self.spellings = np.fromiter((hash(_bare(seen.text[start:end])) for start, end in edges.tolist()), np.int64)
-        self.starts, self.ends = seen.to_original(edges[:, 0], edges[:, 1])
+        self.hashes = np.fromiter((hash(_plain_spelling(word)) for word in words), np.int64)
+        self.start_chars, self.end_chars = shown.to_original(edges[:, 0], edges[:, 1])
 
     def sentence_edges(self) -> list[int]:
-        gaps = enumerate(zip(self.ends[:-1].tolist(), self.starts[1:].tolist(), strict=True), 1)
-        inner = (word for word, (end, start) in gaps if _SENTENCE_GAP.search(self.text, end, start + 1))
-        return [0, *inner, len(self.starts)]
+        """Returns the index of each sentence's first word, and last the number of words."""
+        starts, ends = self.start_chars.tolist(), self.end_chars.tolist()
+        edges = [0]
+        for word in range(1, len(starts)):
+            # The word's first letter is included, since a capital after a line break starts a sentence.
+            if _SENTENCE_BREAK.search(self.text, ends[word - 1], starts[word] + 1):
+                edges.append(word)
+        return [*edges, len(starts)]
 
-    def block(self, first: int, stop: int) -> Block:
-        """With the punctuation that belongs to these words."""
-        start, closers = int(self.starts[first]), _CLOSERS.match(self.text, self.ends[stop - 1])
-        while start and self.text[start - 1] in _OPENERS:
+    def as_block(self, start_word: int, end_word: int) -> Block:
+        """Returns these words as a `prompt` block, widened over the punctuation that belongs to them."""
+        start = int(self.start_chars[start_word])
+        while start and self.text[start - 1] in _OPENING_PUNCTUATION:
             start -= 1
-        return Block(start, closers.end() if closers else int(self.ends[stop - 1]), "prompt")
+        end = int(self.end_chars[end_word - 1])
+        if punctuation := _CLOSING_PUNCTUATION.match(self.text, end):
+            end = punctuation.end()
+        return Block(start, end, "prompt")
 
 
-def _bare(word: str) -> str:
-    return (
-        word if word.isalnum() and word.isascii() else _NOT_LETTER.sub("", unicodedata.normalize("NFKD", word))
-    ).lower()
+def _plain_spelling(word: str) -> str:
+    """Returns the word in lower case, without accents, hyphens or apostrophes."""
+    if not (word.isalnum() and word.isascii()):
+        word = _NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKD", word))
+    return word.lower()
 
 
-def run_hashes(spellings: Hashes, size: int) -> Hashes:
-    """One for every `size` words in a row."""
-    hashes = np.zeros(max(len(spellings) - size + 1, 0), np.int64)
-    for shift in range(size):
-        hashes = hashes * 1_000_003 + spellings[shift : shift + len(hashes)]
+def run_hashes(word_hashes: Hashes, ngram_words: int) -> Hashes:
+    """Returns a polynomial hash of each word n-gram, with shape (words - ngram_words + 1,). Overflow wraps round."""
+    hashes = np.zeros(max(len(word_hashes) - ngram_words + 1, 0), np.int64)
+    for shift in range(ngram_words):
+        hashes = hashes * _HASH_BASE + word_hashes[shift : shift + len(hashes)]
     return hashes
 
 
-def _covered(spellings: Hashes, prompts: Sequence[Prompt]) -> Mask:
-    covered = np.zeros(len(spellings), bool)
+def _matched_words(word_hashes: Hashes, prompts: Sequence[Prompt]) -> Mask:
+    """Returns, with shape (words,), whether each word lies in an n-gram of one of the prompts."""
+    matched = np.zeros(len(word_hashes), bool)
     for prompt in prompts:
-        starts = np.flatnonzero(np.isin(run_hashes(spellings, prompt.size), prompt.phrases))
-        covered[starts[:, None] + np.arange(prompt.size)] = True
-    return covered
+        first_words = np.flatnonzero(np.isin(run_hashes(word_hashes, prompt.ngram_words), prompt.ngrams))
+        matched[first_words[:, None] + np.arange(prompt.ngram_words)] = True
+    return matched
 
 
-def _runs(covered: Mask, gap: int = 0) -> Iterator[tuple[int, int]]:
-    words = np.flatnonzero(covered)
-    for run in np.split(words, np.flatnonzero(np.diff(words) > gap + 1) + 1) if len(words) else ():
-        yield int(run[0]), int(run[-1]) + 1
+def _true_runs(mask: Mask, max_gap: int = 0) -> list[tuple[int, int]]:
+    """Returns each run of true values as `(start, end)`. A run goes on across `max_gap` false values."""
+    indexes = np.flatnonzero(mask)
+    if not len(indexes):
+        return []
+    breaks = np.flatnonzero(np.diff(indexes) > max_gap + 1) + 1
+    return [(int(run[0]), int(run[-1]) + 1) for run in np.split(indexes, breaks)]
 
 
 def find_prompts(text: str, prompts: Sequence[Prompt]) -> Iterator[Block]:
+    """Yields the parts of `text` that repeat a prompt: sentences that mostly match, and long matches in others."""
     if not prompts:
         return
-    words = _Words(text)
-    covered, found = _covered(words.spellings, prompts), np.zeros(len(words.starts), bool)
-    for first, stop in pairwise(words.sentence_edges() if covered.any() else []):
-        runs = list(_runs(covered[first:stop], _RETYPED_WORDS))
-        found[first:stop] = sum(end - start for start, end in runs) >= _SENTENCE_SHARE * (stop - first)
+    words = _HashedWords(text)
+    matched = _matched_words(words.hashes, prompts)
+    if not matched.any():
+        return
+    in_prompt = np.zeros(len(matched), bool)
+    for sentence_start, sentence_end in pairwise(words.sentence_edges()):
+        runs = _true_runs(matched[sentence_start:sentence_end], _MAX_GAP_WORDS)
+        if sum(end - start for start, end in runs) >= _MIN_SENTENCE_SHARE * (sentence_end - sentence_start):
+            in_prompt[sentence_start:sentence_end] = True
         for start, end in runs:
-            found[first + start : first + end] |= end - start >= _PASSAGE_WORDS
-    yield from starmap(words.block, _runs(found))
+            if end - start >= _MIN_PASSAGE_WORDS:
+                in_prompt[sentence_start + start : sentence_start + end] = True
+    for start_word, end_word in _true_runs(in_prompt):
+        yield words.as_block(start_word, end_word)
 
 
-def shared_prompts(documents: Iterable[Document]) -> list[Prompt]:
-    """What at least half of four or more texts share, counting only those that have prose of their own besides.
+def find_shared_wording(documents: Iterable[Document]) -> SharedWording | None:
+    """Returns the wording that at least half of four or more texts share, or None if there is none.
 
-    So copies of one essay are not each other's prompt. The texts are read once, and none is kept.
+    Only texts that have enough prose besides count towards the half, so copies of one essay are not taken for each
+    other's prompt. Each document is read once, and none is kept.
     """
-    texts = list(map(_compared, documents))
-    if len(texts) < LEAST_TEXTS:
-        return []
-    common = _held_by_half([spellings for spellings, _ in texts], len(texts))
-    own = [spellings for spellings, prose in texts if (prose & ~_covered(spellings, [common])).sum() >= LEAST_WORDS]
-    shared = _held_by_half(own, len(texts))
-    return [shared] if len(shared.phrases) else []
+    texts = list(map(_opening_words, documents))
+    if len(texts) < MIN_CLASS_TEXTS:
+        return None
+    half = (len(texts) + 1) // 2
+    common = _common_ngrams([word_hashes for word_hashes, _ in texts], half)
+    originals = []
+    for word_hashes, is_prose in texts:
+        unshared_prose = is_prose & ~_matched_words(word_hashes, [common])
+        if unshared_prose.sum() >= LEAST_WORDS:
+            originals.append(word_hashes)
+    shared = _common_ngrams(originals, half)
+    if not len(shared.ngrams):
+        return None
+    held = [np.intersect1d(run_hashes(word_hashes, _NGRAM_WORDS), shared.ngrams) for word_hashes, _ in texts]
+    return SharedWording(shared, held)
 
 
-def _compared(document: Document) -> tuple[Hashes, Mask]:
-    """Its first words, and which of them are prose."""
-    words = _Words(document.text, COMPARED_WORDS)
-    edges = [edge for block in read_prose(document).blocks for edge in (block.start, block.end)]
-    return words.spellings, np.searchsorted(edges, words.starts, "right") % 2 == 0
+def _opening_words(document: Document) -> tuple[Hashes, Mask]:
+    """Returns the hashes of the words that are compared, and whether each is prose. Both have shape (words,)."""
+    words = _HashedWords(document.text, _COMPARED_WORDS)
+    block_edges = [edge for block in read_prose(document).blocks for edge in (block.start, block.end)]
+    # A word is outside every block if an even number of edges come before it.
+    is_prose = np.searchsorted(block_edges, words.start_chars, "right") % 2 == 0
+    return words.hashes, is_prose
 
 
-def _held_by_half(texts: Sequence[Hashes], count: int) -> Prompt:
-    each = [np.unique(run_hashes(spellings, _PHRASE_WORDS)) for spellings in texts]
-    held = np.concatenate([np.zeros(0, np.int64), *each])
-    held.sort()
-    half = (count + 1) // 2
-    # In sorted order, a phrase that many texts hold is still there that many places on.
-    later = held[half - 1 :]
-    return Prompt(_PHRASE_WORDS, np.unique(later[later == held[: len(later)]]))
+def _common_ngrams(texts: Sequence[Hashes], min_texts: int) -> Prompt:
+    """Returns the n-grams that occur in `min_texts` or more of the texts, which are given as word hashes."""
+    distinct_by_text = [np.unique(run_hashes(word_hashes, _NGRAM_WORDS)) for word_hashes in texts]
+    ngrams = np.concatenate([np.zeros(0, np.int64), *distinct_by_text])
+    ngrams.sort()
+    # In sorted order, an n-gram that `min_texts` texts hold is still there `min_texts - 1` places on. This takes less
+    # memory than counting.
+    later = ngrams[min_texts - 1 :]
+    return Prompt(_NGRAM_WORDS, np.unique(later[later == ngrams[: len(later)]]))

@@ -1,0 +1,32 @@
+"""Runs the command `calibrate`: it copies a model, with its threshold set on texts by the user's own writers.
+
+The weights do not change. `training/threshold.py` chooses the threshold, as the highest whose Clopper-Pearson bound on
+the false positive rate is within the rate asked for.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from semeval_c.examining.measuring.false_alarms import measure_whole_texts
+from semeval_c.examining.terminal import show_calibration
+from semeval_c.files.outputs import WholeFolder
+from semeval_c.models.base import Model
+from semeval_c.models.card import CALIBRATED_ON
+from semeval_c.models.folder import copy_model
+from semeval_c.progress import log
+from semeval_c.text.document import Document
+from semeval_c.training.threshold import on_own_texts
+
+
+def write_calibrated_copy(
+    model: Model[Any], model_folder: Path, documents: Sequence[Document], rate: float, out: WholeFolder
+) -> None:
+    """Writes a copy of the model that flags at most `rate` of texts like these, and prints its error rates."""
+    measurement = measure_whole_texts(model, documents)
+    card = model.card
+    card.calibration = on_own_texts(card.calibration, measurement.scores, CALIBRATED_ON, rate)
+    card.open_track("Its threshold is now set on other texts than the task's")
+    copy_model(model_folder, card, out)
+    show_calibration(card.calibration, len(measurement.flagged_ids))
+    log.info(f"Examine with it by --model {out.path}")
