@@ -6,7 +6,7 @@ import pytest
 from toys import HUMAN_WORDS, MACHINE_WORDS, human_rows, plain_row, plain_rows, read_jsonl, write_jsonl
 
 from semeval_c import Document
-from semeval_c.corpus.generation import Generator, Sampling
+from semeval_c.corpus.generation import Generator, Sampling, fill_template
 from semeval_c.files.splits import fold_numbers, hold_out
 
 
@@ -107,6 +107,44 @@ def test_generate_continues_each_opening_and_records_its_source(generate):
         assert (row["group"], row["sources"]["human"]) == (source["group"], source["id"])
     assert generate("--at", 0.5, "--seed", 1) != rows
     assert [r["text"] for r in generate("--at", 0.5, "--top-p", 0)] != [r["text"] for r in rows]
+
+
+def test_beam_search_ignores_the_seed_and_the_texts_take_the_penalties_in_turn(generate):
+    def texts(*options):
+        return [row["text"] for row in generate("--at", 0.5, "--beams", 3, *options)]
+
+    plain, penalised = texts(), texts("--repetition-penalty", 3)
+    assert texts("--seed", 1) == plain
+    assert all(one != other for one, other in zip(plain, penalised, strict=True))
+    rows = generate("--at", 0.5, "--beams", 3, "--repetition-penalty", "1,3")
+    assert [row["text"] for row in rows] == [plain[0], penalised[1], plain[2], penalised[3]]
+    assert [row["sources"]["repetition_penalty"] for row in rows] == [1, 3, 1, 3]
+
+
+@pytest.mark.parametrize("penalty", ["", "high", "0", "1.2,", "nan"])
+def test_a_penalty_that_is_no_positive_number_is_refused(generate, penalty):
+    generate("--repetition-penalty", penalty, code=2)
+
+
+@pytest.mark.parametrize(
+    ("template", "prompt"),
+    [
+        ("", "It was {good}"),
+        ("Review {title}:", "Review Cats:\nIt was {good}"),
+        ("Review {id}: ", "Review 7: It was {good}"),
+        ('{"a": 1} {title} {text}', '{"a": 1} Cats It was {good}'),
+    ],
+)
+def test_a_template_is_filled_from_the_row_and_the_opening_stays_text(template, prompt):
+    assert fill_template(template, Document("All of it.", 7, fields={"title": "Cats"}), "It was {good}") == prompt
+
+
+def test_the_model_reads_the_prompt_and_the_row_leaves_it_out(generate, monkeypatch):
+    read = []
+    monkeypatch.setattr(Generator, "continuations", lambda _, prompts: read.extend(prompts) or [" So."] * len(prompts))
+    rows = generate("--prompt", "Finish {group}: ")
+    assert read == [f"Finish {row['group']}: {row['text'].removesuffix(' So.')}" for row in rows]
+    generate("--prompt", "{absent}", code=1)
 
 
 def test_padding_does_not_show_in_a_continuation(backbones, cache):

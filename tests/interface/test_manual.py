@@ -130,5 +130,5 @@ def test_every_option_that_the_prose_names_is_there():
     }
     for span in spans:
         first = span.removeprefix("semeval-c ").split()[0]
-        if first in options or first.startswith("--"):
+        if first != "--help" and (first in options or first.startswith("--")):
             assert set(re.findall(r"--[a-z-]+", span)) <= options.get(first, set().union(*options.values())), span

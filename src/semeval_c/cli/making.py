@@ -1,5 +1,6 @@
-"""`splice`, `generate` and `corpus`."""
+"""The commands that make labelled texts: `splice`, `generate` and `corpus`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 from semeval_c.cli.options import Device, Force, OutFile, Seed
 from semeval_c.corpus import mixing
 from semeval_c.corpus import splice as splicing
-from semeval_c.errors import DataError, SetupError
+from semeval_c.errors import DataError, SetupError, UsageError
 from semeval_c.files.jsonl import read_documents, source_name, to_row, write_rows
 from semeval_c.files.labels import word_labelled
 from semeval_c.files.outputs import OutputFile
@@ -22,6 +23,17 @@ def _read(path: Path) -> list[Document]:
     return list(word_labelled(read_documents(path), source_name(path)))
 
 
+def _parse_penalties(listed: str) -> tuple[float, ...]:
+    """The numbers of `--repetition-penalty`."""
+    try:
+        penalties = tuple(float(item) for item in listed.split(","))
+    except ValueError:
+        penalties = ()
+    if not penalties or not all(0 < penalty < math.inf for penalty in penalties):
+        raise UsageError(f"--repetition-penalty takes numbers above 0, such as 1.2 or 1.1,1.2, and not {listed!r}")
+    return penalties
+
+
 def splice(
     human: Annotated[Path, typer.Option(help="JSONL rows of human texts.")],
     machine: Annotated[Path, typer.Option(help="JSONL rows of machine texts.")],
@@ -33,9 +45,11 @@ def splice(
 ) -> None:
     """Make labelled texts: the opening of a human text, then the rest of a machine text."""
     output = OutputFile(out, "splice", [human, machine], force=force)
-    humans, machines = _read(human), _read(machine)
+    humans = _read(human)
+    machines = _read(machine)
     count = write_rows(output, map(to_row, splicing.splice(humans, machines, copies=copies, cut=cut, seed=seed)))
-    if unused := len(humans) - count // copies:
+    unused = len(humans) - count // copies
+    if unused:
         log.warning(f"{unused:,} human texts are unused: each needs words, and a machine group of its own.")
     log.info(f"Wrote {count:,} texts to {out}.")
 
@@ -53,6 +67,14 @@ def generate(
     ] = None,
     top_p: Annotated[float, typer.Option(min=0, max=1, help="Nucleus sampling; 0 is greedy.")] = 0.95,
     max_new_tokens: Annotated[int, typer.Option(min=1, help="The longest continuation.")] = 150,
+    beams: Annotated[int, typer.Option(min=1, help="With more than 1, beam search takes the place of sampling.")] = 1,
+    repetition_penalty: Annotated[
+        str, typer.Option(metavar="R[,R...]", help="Above 1 it discourages repeats. The texts take several in turn.")
+    ] = "1",
+    prompt: Annotated[
+        str,
+        typer.Option(metavar="TEMPLATE", help="What the model reads before the opening. {field} is a row's field."),
+    ] = "",
     seed: Seed = 0,
     device: Device = None,
     force: Force = False,
@@ -62,12 +84,15 @@ def generate(
 
     output = OutputFile(out, "generate", [file, *Path(backbone).glob("*")], force=force)
     humans = _read(file)
-    generator = Generator(backbone, Sampling(top_p, max_new_tokens, seed), device)
-    if not (documents := list(generator.mixed_texts(humans, cut, at))):
+    sampling = Sampling(top_p, max_new_tokens, seed, beams, _parse_penalties(repetition_penalty))
+    documents = list(Generator(backbone, sampling, device).mixed_texts(humans, cut, at, prompt))
+    if not documents:
         raise DataError(f"{file} has no human words that the model would continue")
-    if unused := len(humans) - len(documents):
+    unused = len(humans) - len(documents)
+    if unused:
         log.warning(f"{unused:,} texts are left out: they have no human words, or the model added none.")
-    log.info(f"Wrote {write_rows(output, map(to_row, documents)):,} texts to {out}.")
+    count = write_rows(output, map(to_row, documents))
+    log.info(f"Wrote {count:,} texts to {out}.")
 
 
 def corpus(
@@ -79,11 +104,11 @@ def corpus(
     """Build labelled texts of many domains from public sets. Run it again to resume."""
     from semeval_c.corpus.build import build
 
-    card = build(out, only or (), mirror, force=force)
-    total = sum(file["texts"] for file in card["files"].values())
-    log.info(f"Wrote {total:,} texts to {out}, {card['train']['texts']:,} of them for training.")
-    if card["missing"]:
-        faults = (f"{name}: {why}" for name, why in card["missing"].items())
+    summary = build(out, only or (), mirror, force=force)
+    total = sum(file["texts"] for file in summary["files"].values())
+    log.info(f"Wrote {total:,} texts to {out}, {summary['train']['texts']:,} of them for training.")
+    if summary["missing"]:
+        faults = (f"{name}: {why}" for name, why in summary["missing"].items())
         raise SetupError("\n".join(["the corpus lacks these sources; run the command again to add them", *faults]))
 
 
