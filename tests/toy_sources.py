@@ -13,8 +13,9 @@ from random import Random
 
 import openpyxl
 
-from semeval_c.corpus import assembly, rehearsal, sources, split
-from semeval_c.corpus.originals import text_key
+from semeval_c.corpus import pipeline, sources, split
+from semeval_c.corpus.records import text_key
+from semeval_c.corpus.rows import proxies
 
 
 def prose(seed, words=170, machine=False, letters=5):
@@ -247,8 +248,8 @@ def write_mirror(folder):
             path.write_bytes(data)
             lines.append(f"{hashlib.sha256(data).hexdigest()}  {source.folder}{name}\n")
     (folder / "SHA256SUMS").write_text("".join(lines))
-    posts = [f"{source.folder}post.md" for source in sources.SOURCES if source.name in ("brennanbrown", "nathandyer")]
-    twins = ({"path": path, "item": None, "machine": prose(path, machine=True), "generator": "twin"} for path in posts)
+    keys = ("brennanbrown:post.md", "nathandyer:post.md")
+    twins = ({"key": key, "machine": prose(key, machine=True), "generator": "twin"} for key in keys)
     (folder / "twins.jsonl").write_bytes(_lines(twins))
     openings = [("reviews", REVIEW), *(("essays", text) for text in STUDENTS)]
     continuations = (
@@ -261,5 +262,5 @@ def write_mirror(folder):
 def use_tables(folder, assign=setattr):
     assign(sources, "CHECKSUMS", folder / "SHA256SUMS")
     assign(split, "TIES", folder / "ties.txt")
-    assign(assembly, "TWINS", folder / "twins.jsonl")
-    assign(rehearsal, "TABLE", folder / "rehearsal.jsonl")
+    assign(pipeline, "TWINS", folder / "twins.jsonl")
+    assign(proxies, "TABLES", folder)

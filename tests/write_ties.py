@@ -9,44 +9,42 @@ from pathlib import Path
 
 from semeval_c.corpus import split
 from semeval_c.corpus.fetch import fetch
-from semeval_c.corpus.originals import Original
-from semeval_c.corpus.overlap import Runs
-from semeval_c.corpus.readers import academic
+from semeval_c.corpus.overlap import NgramIndex
+from semeval_c.corpus.readers import pairs
 from semeval_c.corpus.sources import SOURCES
 from semeval_c.files.jsonl import read_documents
 from semeval_c.files.writing import write_text
 
 
-def find_ties(by_source):
-    """What the table should hold, given every source."""
-    places = split.split([original for originals in by_source.values() for original in originals], {})
+def find_ties(records):
+    """Return what the table should hold, given every paired source's records."""
+    assigned = split.assign_splits(records, {})
     sources = defaultdict(set)
-    for source, originals in by_source.items():
-        for original in originals:
-            sources[places[original.key].group].add(source)
-    return {key: place for key, place in places.items() if len(sources[place.group]) > 1}
+    for record in assigned:
+        sources[record.group].add(record.source)
+    shared = [record for record in assigned if len(sources[record.group]) > 1]
+    return {record.key: split.Assignment(record.group, record.split) for record in shared}
 
 
 def tie_lines(ties):
     keys = defaultdict(list)
-    for key, place in sorted(ties.items()):
-        keys[place].append(key)
-    return (f"{place.side} {' '.join(members)}\n" for place, members in keys.items())
+    for key, assignment in sorted(ties.items()):
+        keys[assignment].append(key)
+    return (f"{assignment.split} {' '.join(members)}\n" for assignment, members in keys.items())
 
 
 def write_ties(mirror):
-    read = {source.name: source.read(fetch(source, mirror)) for source in SOURCES}
-    paired = {name: found for name, found in read.items() if isinstance(found[0], Original)}
-    write_text(split.TIES, "".join(tie_lines(find_ties(paired))))
+    records = [record for source in SOURCES if source.test_rows for record in source.read(fetch(source, mirror))]
+    write_text(split.TIES, "".join(tie_lines(find_ties(records))))
 
 
 def official_reviews(mirror, files):
-    (source,) = (source for source in SOURCES if source.read is academic.evobench_short)
-    official = Runs(document.text for file in files for document in read_documents(Path(file)))
-    return {piece.group for piece in academic.short_pairs(fetch(source, mirror)) if official.share_of(piece.text)}
+    (source,) = (source for source in SOURCES if source.name == "evobench-short")
+    official = NgramIndex(document.text for file in files for document in read_documents(Path(file)))
+    return {record.group for record in pairs.evobench(fetch(source, mirror)) if official.shared_fraction(record.text)}
 
 
 if __name__ == "__main__":
     write_ties(sys.argv[1])
-    known = set(academic.OFFICIAL_REVIEWS.read_text().split()) | official_reviews(sys.argv[1], sys.argv[2:])
-    write_text(academic.OFFICIAL_REVIEWS, "".join(f"{key}\n" for key in sorted(known)))
+    known = set(pairs.OFFICIAL_REVIEWS.read_text().split()) | official_reviews(sys.argv[1], sys.argv[2:])
+    write_text(pairs.OFFICIAL_REVIEWS, "".join(f"{key}\n" for key in sorted(known)))

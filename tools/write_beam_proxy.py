@@ -17,10 +17,10 @@ from pathlib import Path
 from random import Random
 
 import openpyxl
+from semeval_c.corpus.originals import TABLES, text_key
 
 from semeval_c import Document, read_documents
 from semeval_c.corpus.generation import Generator, Sampling
-from semeval_c.corpus.originals import TABLES, text_key
 from semeval_c.corpus.overlap import Runs
 from semeval_c.files.jsonl import read_objects, write_rows
 

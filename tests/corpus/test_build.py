@@ -16,7 +16,7 @@ from toy_sources import ESSAYS, QUOTED, REVIEW, is_machine, use_tables, write_mi
 from write_ties import write_ties
 
 from semeval_c.corpus import sources
-from semeval_c.corpus.pieces import Genre
+from semeval_c.corpus.records import Genre
 from semeval_c.files.jsonl import read_documents
 from semeval_c.files.writing import checksums
 
@@ -116,9 +116,9 @@ def test_passages_are_whole_sentences_in_every_position(corpus):
         assert not each.one_boundary
 
 
-def test_no_source_is_on_two_sides(corpus):
-    train, calibration, test = (texts(corpus, f"{side}/*") for side in ("train", "calibration", "test"))
-    # Its essays open with texts of every side, and say so.
+def test_no_source_is_in_two_splits(corpus):
+    train, calibration, test = (texts(corpus, f"{split}/*") for split in ("train", "calibration", "test"))
+    # Its essays open with texts of every split, and say so.
     test = [each for each in test if each.fields.get("opening_trained") is None or each.fields["source"] != "outfox"]
     for one, other in ((train, calibration), (train, test), (calibration, test)):
         assert one and other
@@ -135,18 +135,18 @@ def test_training_loses_what_a_held_out_text_holds_too(corpus):
     assert texts(corpus, "train/evobench-short") and REVIEW[100:130] not in trained
 
 
-@pytest.mark.parametrize("side", ["test", "calibration"])
-def test_whole_authors_prompts_and_families_are_held_out(corpus, side):
-    train, ours = texts(corpus, "train/*"), texts(corpus, f"{side}/*")
-    assert {path.stem for path in corpus.glob(f"{side}/*")} > HELD_OUT_FILES
+@pytest.mark.parametrize("split", ["test", "calibration"])
+def test_whole_authors_prompts_and_families_are_held_out(corpus, split):
+    train, ours = texts(corpus, "train/*"), texts(corpus, f"{split}/*")
+    assert {path.stem for path in corpus.glob(f"{split}/*")} > HELD_OUT_FILES
     assert not values(train, "author") & values(ours, "author") - {None}
     assert not values(train, "passage_group") & (values(ours, "passage_group") | values(ours, "group")) - {None}
-    assert values(texts(corpus, f"{side}/recent"), "generator") == {"kimi-j"}
+    assert values(texts(corpus, f"{split}/recent"), "generator") == {"kimi-j"}
     assert {"chat-i", "kimi-j"} & values(train, "generator") == {"chat-i"}
-    assert values(texts(corpus, f"{side}/recent"), "made") == {"whole", "splice"}
-    assert values(texts(corpus, f"{side}/fiction"), "made") == {"human", "whole", "splice"}
-    assert values(texts(corpus, f"{side}/humanized"), "humanizer") == {"example.org"}
-    assert values(texts(corpus, f"{side}/personal"), "domain") == {"personal essays"}
+    assert values(texts(corpus, f"{split}/recent"), "made") == {"whole", "splice"}
+    assert values(texts(corpus, f"{split}/fiction"), "made") == {"human", "whole", "splice"}
+    assert values(texts(corpus, f"{split}/humanized"), "humanizer") == {"example.org"}
+    assert values(texts(corpus, f"{split}/personal"), "domain") == {"personal essays"}
 
 
 def test_a_long_text_has_a_short_passage_and_an_all_human_twin(corpus):

@@ -2,22 +2,23 @@
 
 import os
 import pickle
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 import pytest
 from toy_sources import continued, is_machine, prose
 
-from semeval_c.corpus import mixing, scored_side, split
+from semeval_c.corpus import mixing, split
 from semeval_c.corpus.aligning import align
 from semeval_c.corpus.cleaning import clean
-from semeval_c.corpus.originals import Original, Version
-from semeval_c.corpus.overlap import Runs
-from semeval_c.corpus.pairing import pairings
-from semeval_c.corpus.pieces import ESSAYS, FICTION, Piece
-from semeval_c.corpus.readers import outfox, paragraphs
-from semeval_c.corpus.readers.answers import own_prose
-from semeval_c.corpus.rows import Maker
+from semeval_c.corpus.overlap import NgramIndex
+from semeval_c.corpus.readers import paragraphs
+from semeval_c.corpus.readers.answers import answer_prose
+from semeval_c.corpus.readers.continued import outfox
+from semeval_c.corpus.records import Record, Version
+from semeval_c.corpus.rows import held_out
+from semeval_c.corpus.rows.pairing import pair_with_hosts
 from semeval_c.errors import DataError
 from semeval_c.text.document import Document
 
@@ -45,7 +46,7 @@ def test_typography_is_folded(published, cleaned):
 
 
 @pytest.mark.parametrize(
-    ("answer", "joint"),
+    ("answer", "boundary"),
     [
         (f"{opening(22)} {MACHINE}", 22),
         (f"Here's a story on that:\n\n{opening(22)} {MACHINE}", 22),
@@ -55,9 +56,9 @@ def test_typography_is_folded(published, cleaned):
     ],
     ids=["plain", "remark", "prompt repeated", "original's next words", "prompt edited"],
 )
-def test_a_continuation_starts_where_its_copying_ends(answer, joint):
-    written = align(HUMAN, Version(answer, "toy", "continuation"))
-    assert (written.joint, written.document.text) == (joint, MACHINE)
+def test_a_continuation_starts_where_its_copying_ends(answer, boundary):
+    aligned = align(HUMAN, Version(answer, "toy", "continuation"))
+    assert (aligned.boundary, aligned.machine.text) == (boundary, MACHINE)
 
 
 @pytest.mark.parametrize(
@@ -71,8 +72,8 @@ def test_a_continuation_starts_where_its_copying_ends(answer, joint):
     ids=["remark", "title and offer", "long copy", "cut short"],
 )
 def test_a_rewrite_keeps_only_the_machines_own_sentences(answer):
-    written = align(HUMAN, Version(answer, "toy", "rewrite"))
-    assert (written.joint, written.document.text) == (None, MACHINE)
+    aligned = align(HUMAN, Version(answer, "toy", "rewrite"))
+    assert (aligned.boundary, aligned.machine.text) == (0, MACHINE)
 
 
 def test_a_light_edit_or_a_refusal_is_no_machine_text():
@@ -83,7 +84,7 @@ def test_a_light_edit_or_a_refusal_is_no_machine_text():
 
 @pytest.mark.parametrize("position", mixing.LAYOUTS)
 def test_human_twins_have_the_same_joints_and_lengths(position):
-    shape, machine, lengths = mixing.Shape(30, 80, 40), Document(prose("long", 300, machine=True)), {}
+    shape, machine, lengths = mixing.PassageLimits(30, 80, 40), Document(prose("long", 300, machine=True)), {}
     for donor in (machine, None):
         made = [mixing.with_passages(HUMAN, donor, position, shape, Random(n), at_sentences=True) for n in range(200)]
         lengths[donor] = np.mean([[len(parts), sum(len(part.words) for part in parts)] for parts in made], axis=0)
@@ -107,8 +108,8 @@ def best_blind_guess(rows):
 def test_cropping_hides_a_prompt_of_fixed_length_and_makes_originals_as_short():
     rows = {"news": [], "originals": [], "passages": [], "joined": []}
     for text in (prose(index, 220) for index in range(200)):
-        original = Original(text, "news", versions=[Version(continued(text, text, 95), "", "continuation")])
-        for name, row in scored_side.continued(Maker(original, "adadetectgpt", "")):
+        original = Record(text, "news", versions=[Version(continued(text, text, 95), "", "continuation")])
+        for name, row in held_out.continuation_rows(original, Random(text)):
             rows[name].append(row)
     assert best_blind_guess(rows["news"]) > 13
     mixed, human = (np.mean([row["text"].count(" ") for row in rows[name]]) for name in ("news", "originals"))
@@ -124,49 +125,52 @@ def test_copies_are_one_source_and_quotations_are_not():
         third + " " + " ".join(HUMAN.words[50:75]),
         " ".join(third.split()[:14]) + " " + prose("same prompt"),
     ]
-    assert split.clusters(texts) == [[0, 1, 2], [3, 4]]
+    assert split.find_copies(texts) == [[0, 1, 2], [3, 4]]
 
 
 def test_a_new_scored_copy_takes_a_recorded_text_out_of_training():
-    known, new = Original(HUMAN.text, "news"), Original(opening(100), "news", test_share=1)
-    ties = {known.key: split.Place(known.key, "train")}
-    assert split.split([known], ties)[known.key].side == "train"
-    assert {place.side for place in split.split([known, new], ties).values()} == {"test"}
+    known, new = Record(HUMAN.text, "news"), Record(opening(100), "news", test_share=1)
+    ties = {known.key: split.Assignment(known.key, "train")}
+    assert split.assign_splits([known], ties)[0].split == "train"
+    assert {record.split for record in split.assign_splits([known, new], ties)} == {"test"}
 
 
 def test_a_pickle_that_names_a_function_is_refused(tmp_path):
     (tmp_path / "essays.pkl").write_bytes(pickle.dumps([os.getcwd]))
     with pytest.raises(DataError, match="only lists of strings"):
-        outfox.read({"data/common/essays.pkl": tmp_path / "essays.pkl"})
+        outfox({"data/common/essays.pkl": tmp_path / "essays.pkl"})
 
 
 def test_a_post_and_a_models_answer_are_folded_alike():
     text = "# Title\n\nA well\u2011made *plan*—“mine”[1].\n\nIt has parts. They are:\n\n- One thing.\n\n"
     text += "**Part two.**\n\nSee https://a.org now. Use `ls`."
     assert (
-        own_prose(text)
-        == paragraphs.prose(paragraphs.of_markdown(text))
+        answer_prose(text)
+        == paragraphs.prose(paragraphs.markdown_paragraphs(text))
         == 'A well-made plan - "mine". It has parts. Use ls.'
     )
 
 
 def test_only_the_sentences_of_a_shared_run_are_removed():
-    held = Runs(["One two three four five six seven eight nine ten"])
+    held = NgramIndex(["One two three four five six seven eight nine ten"])
     assert (
-        held.removed_from("Kept. So one, two—three four five. Six seven eight nine TEN! Kept too.") == "Kept. Kept too."
+        held.remove_shared("Kept. So one, two—three four five. Six seven eight nine TEN! Kept too.")
+        == "Kept. Kept too."
     )
-    assert held.share_of("One two three four five six seven eight nine, and ten.") == 0
+    assert held.shared_fraction("One two three four five six seven eight nine, and ten.") == 0
 
 
-def test_a_passage_goes_to_its_genre_its_person_and_the_nearest_subject():
+def test_a_passage_goes_to_its_genre_its_person_and_the_nearest_subject_and_a_twin_to_its_original():
     hosts = [
-        Piece(text, kind, text, "a person")
-        for text, kind in [
-            ("I keep bees for honey.", FICTION),
-            ('Bees make honey. "I keep them," he said.', ESSAYS),
-            ("I mend clocks.", ESSAYS),
-            ("I like bees.", ESSAYS),
+        Record(text, domain, "a person", group=text)
+        for text, domain in [
+            ("I keep bees for honey.", "fiction"),
+            ('Bees make honey. "I keep them," he said.', "essays"),
+            ("I mend clocks.", "essays"),
+            ("I like bees.", "essays"),
         ]
     ]
-    passage = Piece("I keep bees for honey.", ESSAYS, "prompt", "a model", machine=True)
-    assert list(pairings([passage], hosts)) == [(passage, hosts[3], hosts[2])]
+    passage = Record("I keep bees for honey.", "essays", "a model", machine=True, group="prompt")
+    assert list(pair_with_hosts([passage], hosts)) == [(passage, hosts[3], hosts[2])]
+    twin = replace(passage, group=hosts[1].group)
+    assert list(pair_with_hosts([twin], hosts)) == [(twin, hosts[1], hosts[3])]

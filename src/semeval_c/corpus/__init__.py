@@ -1,1 +1,1 @@
-"""Public sources, made into labelled files for training, calibration and testing."""
+"""Builds the corpus from public sources (sources -> records -> splits -> rows), and splices and generates texts."""

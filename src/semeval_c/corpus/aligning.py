@@ -1,27 +1,41 @@
-"""Which words of a machine's version are its own, and which are copied from the original."""
+"""Finds which words of a model's version are the model's, and which it copied from the human original.
+
+This is where the paired sources' labels come from. The two texts are aligned by greedy longest matches, seeded with
+shared word 5-grams. A continuation's boundary is where its copy of the prompt ends.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from random import Random
 from typing import NamedTuple
 
 from semeval_c.corpus.cleaning import before_remark, clean, without_preface
-from semeval_c.corpus.originals import Version
+from semeval_c.corpus.records import Record, Version
 from semeval_c.text.document import Document
 
+# About a sentence. A shorter machine span is too little to find.
 MIN_MACHINE_WORDS = 20
+# Fewer shared words at the start could be chance, or a title.
 _MIN_PROMPT_WORDS = 8
-# A shared run of the first length is a sign of copying; one of the second is copied, wherever it stands.
-_RUN_WORDS, _COPIED_WORDS = 5, 11
+# A match of this length is a sign of copying, though it may be a stock phrase.
+_SEED_WORDS = 5
+# A match of this length is copied, wherever it stands.
+_COPIED_WORDS = 11
 # How far a model may stray from its prompt, by an edit or by a title, and still be repeating it.
-_EDIT_WORDS, _TITLE_WORDS = 12, 40
+_EDIT_WORDS = 12
+_TITLE_WORDS = 40
+# A version with more of its words in matches is a light edit, and no machine text.
 _MAX_COPIED_SHARE = 0.3
+# A version with a smaller share of Latin-script words is code, numbers or another language.
+_MIN_LATIN_SHARE = 0.75
 _NOT_SPELLING = re.compile(r"[^\w ]")
 _SENTENCE_END = re.compile(r"[.!?][\"')\]]*$")
 _LATIN_WORD = re.compile(r"[A-Za-z]{2}\S*")
 
 
-class _Run(NamedTuple):
+class _Match(NamedTuple):
+    """A run of words that both texts have. `start` and `end` are word indexes in the version."""
+
     start: int
     end: int
     human_end: int
@@ -30,90 +44,118 @@ class _Run(NamedTuple):
     def length(self) -> int:
         return self.end - self.start
 
+    @property
+    def human_start(self) -> int:
+        return self.human_end - self.length
 
-@dataclass(frozen=True)
-class Written:
-    """A machine's own words. If they carry on from the original, `joint` is how many of its words come first."""
 
-    document: Document
+class Alignment(NamedTuple):
+    """The words that a model itself wrote in one version."""
+
+    machine: Document
     version: Version
-    joint: int | None = None
+    # If they continue the original, how many of its words come before them. Otherwise 0.
+    boundary: int = 0
 
     @property
-    def sentences(self) -> Document:
-        """Its words less the first sentence of a continuation, which a human began."""
-        first = 0 if self.joint is None else sentence_cuts(self.document)[:2][-1]
-        return Document(" ".join(self.document.words[first:]))
+    def whole_sentences(self) -> Document:
+        """The machine's words, less the first sentence of a continuation, which a person began."""
+        cuts = sentence_cuts(self.machine)
+        start = cuts[1] if self.boundary and len(cuts) > 1 else 0
+        return Document(" ".join(self.machine.words[start:]))
 
 
 def spellings(text: str) -> list[str]:
-    """Each word without its case and punctuation."""
+    """Return each word without its case and punctuation, at the same indexes."""
     return _NOT_SPELLING.sub("", text.lower()).split(" ")
 
 
 def sentence_cuts(document: Document) -> list[int]:
-    """Where each sentence starts, and the text's end unless that is in mid-sentence."""
-    return [*document.sentence_starts, *[document.n_words] * bool(_SENTENCE_END.search(document.text[-8:]))]
+    """Return the word at which each sentence starts, and the text's end unless that is in mid-sentence."""
+    cuts = list(document.sentence_starts)
+    if _SENTENCE_END.search(document.text[-8:]):
+        cuts.append(document.n_words)
+    return cuts
 
 
-def _shared_runs(human: Sequence[str], machine: Sequence[str]) -> Iterator[_Run]:
-    places: dict[tuple[str, ...], list[int]] = {}
-    for word in range(len(human) - _RUN_WORDS + 1):
-        places.setdefault(tuple(human[word : word + _RUN_WORDS]), []).append(word)
+def _find_matches(human: Sequence[str], version: Sequence[str]) -> Iterator[_Match]:
+    """Yield the runs of the version's words that the original has too, left to right, each as long as it can be."""
+    seed_starts: dict[tuple[str, ...], list[int]] = {}
+    for word in range(len(human) - _SEED_WORDS + 1):
+        seed_starts.setdefault(tuple(human[word : word + _SEED_WORDS]), []).append(word)
 
-    def extend(start: int, word: int) -> _Run:
+    def extend(start: int, human_word: int) -> _Match:
         end = start
-        while end < len(machine) and word < len(human) and machine[end] == human[word]:
-            end, word = end + 1, word + 1
-        return _Run(start, end, word)
+        while end < len(version) and human_word < len(human) and version[end] == human[human_word]:
+            end += 1
+            human_word += 1
+        return _Match(start, end, human_word)
 
     start = 0
-    while start < len(machine):
-        found = places.get(tuple(machine[start : start + _RUN_WORDS]), [])
-        if run := max((extend(start, word) for word in found), key=lambda run: run.end, default=None):
-            yield run
-        start = run.end if run else start + 1
+    while start < len(version):
+        human_starts = seed_starts.get(tuple(version[start : start + _SEED_WORDS]))
+        if human_starts:
+            longest = max((extend(start, word) for word in human_starts), key=lambda match: match.end)
+            yield longest
+            start = longest.end
+        else:
+            start += 1
 
 
-def _end_of_prompt(runs: Sequence[_Run]) -> _Run | None:
-    """The last run of the model's copy of its prompt, which it may edit, begin again, or carry too far."""
-    if not runs or runs[0].start > _TITLE_WORDS or runs[0].human_end - runs[0].length > _TITLE_WORDS:
+def _end_of_prompt(matches: Sequence[_Match]) -> _Match | None:
+    """Return the last match in the model's copy of its prompt, which it may edit, begin again, or carry too far."""
+    if not matches or matches[0].start > _TITLE_WORDS or matches[0].human_start > _TITLE_WORDS:
         return None
-    last = runs[0]
-    for run in runs[1:]:
-        gap, human_start = run.start - last.end, run.human_end - run.length
-        goes_on = gap <= _EDIT_WORDS and last.human_end <= run.human_end and human_start - last.human_end <= _EDIT_WORDS
-        if goes_on or (gap <= _TITLE_WORDS and human_start <= 2 and run.length >= _MIN_PROMPT_WORDS):
-            last = run
+    last = matches[0]
+    for match in matches[1:]:
+        gap = match.start - last.end
+        human_gap = match.human_start - last.human_end
+        goes_on = gap <= _EDIT_WORDS and human_gap <= _EDIT_WORDS and last.human_end <= match.human_end
+        begins_again = gap <= _TITLE_WORDS and match.human_start <= 2 and match.length >= _MIN_PROMPT_WORDS
+        if goes_on or begins_again:
+            last = match
     return last if last.human_end >= _MIN_PROMPT_WORDS else None
 
 
-def _own_words(words: Sequence[str], start: int, runs: Sequence[_Run], cut_short: bool = False) -> Document | None:
-    """The whole sentences from `start` to the first long copy or remark, if they are prose and mostly new."""
-    end = next((run.start for run in runs if run.start >= start and run.length >= _COPIED_WORDS), len(words))
-    document = Document(before_remark(" ".join(words[start:end])))
+def _machine_text(
+    words: Sequence[str], start: int, matches: Sequence[_Match], cut_short: bool = False
+) -> Document | None:
+    """Return the whole sentences from `start` to the first long copy or remark, if they are prose and mostly new."""
+    copy_starts = (match.start for match in matches if match.start >= start and match.length >= _COPIED_WORDS)
+    document = Document(before_remark(" ".join(words[start : next(copy_starts, len(words))])))
     length = document.n_words if cut_short else sentence_cuts(document)[-1]
-    copied = sum(run.length for run in runs if start <= run.start < start + length)
-    text = " ".join(document.words[:length])
+    copied = sum(match.length for match in matches if start <= match.start < start + length)
     if length < MIN_MACHINE_WORDS or copied > _MAX_COPIED_SHARE * length:
         return None
-    return Document(text) if len(_LATIN_WORD.findall(text)) >= 0.75 * length else None
+    text = " ".join(document.words[:length])
+    return Document(text) if len(_LATIN_WORD.findall(text)) >= _MIN_LATIN_SHARE * length else None
 
 
-def align(human: Document, version: Version) -> Written | None:
-    """None if too little of the version is the machine's own."""
+def align(human: Document, version: Version) -> Alignment | None:
+    """Return the model's words in a version of `human`, or None if too few of them are the model's."""
     original = spellings(human.text)
-    if version.kind == "continuation":
+    if version.relation == "continuation":
         text = clean(version.text)
-        words, runs = text.split(" "), list(_shared_runs(original, spellings(text)))
-        if prompt := _end_of_prompt(runs):
+        words = text.split(" ")
+        matches = list(_find_matches(original, spellings(text)))
+        if prompt := _end_of_prompt(matches):
+            start, boundary = prompt.end, prompt.human_end
             # The boundary is the first word that differs, if only in its punctuation.
-            back = words[prompt.end - 1] != human.words[prompt.human_end - 1]
-            own = _own_words(words, prompt.end - back, runs, version.cut_short)
+            if words[start - 1] != human.words[boundary - 1]:
+                start, boundary = start - 1, boundary - 1
+            machine = _machine_text(words, start, matches, version.cut_short)
             # A copy that reaches the end of the original may go on with human words that we do not have.
-            return Written(own, version, prompt.human_end - back) if own and prompt.human_end < human.n_words else None
-        if version.base_model:
+            return Alignment(machine, version, boundary) if machine and prompt.human_end < human.n_words else None
+        # A chat model may answer afresh, but a base model always repeats its prompt, so this text is another's.
+        if "base_model" in version.fields:
             return None
     text = clean(without_preface(version.text))
-    own = _own_words(text.split(" "), 0, list(_shared_runs(original, spellings(text))))
-    return Written(own, version) if own else None
+    machine = _machine_text(text.split(" "), 0, list(_find_matches(original, spellings(text))))
+    return Alignment(machine, version) if machine else None
+
+
+def aligned_versions(record: Record, rng: Random) -> Iterator[Alignment]:
+    """Yield a record's usable versions in a random order. Each is aligned only when it is asked for."""
+    for version in rng.sample(record.versions, len(record.versions)):
+        if alignment := align(record.document, version):
+            yield alignment

@@ -1,10 +1,12 @@
-"""One split for all the sets, by human source.
+"""Assigns the corpus's texts to the train, calibration and test splits, so that copies of a text stay together.
 
-The sets hold copies of each other's texts, so a text's side can depend on a set that is absent from a build.
-`tables/ties.txt` therefore records the group and side of each text that has a copy in another set.
+The paired sources hold copies of each other's texts, which are found by near-duplicate detection: texts that share
+enough word 8-grams are linked, and each connected component is one group. A text's split can thus depend on a source
+that is absent from a build, so `tables/ties.txt` records the group and split of each text that two sources share.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
@@ -13,73 +15,91 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from semeval_c.corpus.aligning import spellings
-from semeval_c.corpus.originals import TABLES, Original
+from semeval_c.corpus.records import TABLES, Record
 
 TIES = TABLES / "ties.txt"
-# Where copies disagree, the earlier side wins.
-SIDES = ("test", "calibration", "train")
+# Where copies disagree, the earlier split wins.
+SPLITS = ("test", "calibration", "train")
+# Of the groups that are not tested on. It leaves calibration over a thousand human rows, and training nearly all.
 CALIBRATION_SHARE = 0.06
-_RUN_WORDS = 8
-# Fewer shared runs than both of these are a quotation: students on one prompt quote the same article.
-_SHARED_RUNS, _SHARED_SHARE = 60, 0.2
+_NGRAM_WORDS = 8
+# Fewer shared n-grams than both of these are a quotation: students on one prompt quote the same article.
+_SHARED_NGRAMS, _SHARED_FRACTION = 60, 0.2
 # Stories on one prompt open with it, and it is all the human text that their continuations have.
 _OPENING_WORDS = 12
 
 
-class Place(NamedTuple):
+class Assignment(NamedTuple):
+    """A text's group of copies, named by the least of their keys, and that group's split."""
+
     group: str
-    side: str
+    split: str
 
 
-def _runs(text: str) -> np.ndarray:
-    """A hash of each run of words, then one of the opening. Only their equality is used, so any process agrees."""
+def draw_split(name: str, test: float, calibration: float) -> str:
+    """Return the split of an unpaired source's author or prompt, with these chances. It depends on the name alone."""
+    draw = Random(name).random()
+    if draw < test:
+        return "test"
+    return "calibration" if draw < test + calibration else "train"
+
+
+def _ngram_hashes(text: str) -> np.ndarray:
+    """Return a hash of each distinct n-gram, then one of the opening. Only equality is used, so any process agrees."""
     words = [word for word in spellings(text) if word]
-    runs = set(map(hash, zip(*(words[skip:] for skip in range(_RUN_WORDS)), strict=False)))
-    return np.array([*runs, hash(" ".join(words[:_OPENING_WORDS]))], dtype=np.int64)
+    ngrams = set(map(hash, zip(*(words[skip:] for skip in range(_NGRAM_WORDS)), strict=False)))
+    return np.array([*ngrams, hash(" ".join(words[:_OPENING_WORDS]))], dtype=np.int64)
 
 
-def clusters(texts: Sequence[str]) -> list[list[int]]:
-    """The indexes of the texts that are copies of one source, directly or through others."""
-    hashes = [_runs(text) for text in texts]
-    sizes = np.array([len(each) for each in hashes])
+def find_copies(texts: Sequence[str]) -> list[list[int]]:
+    """Return the indexes of the texts in each group of copies, linked directly or through other texts."""
+    hashes = [_ngram_hashes(text) for text in texts]
+    sizes = np.array([len(text_hashes) for text_hashes in hashes])
     _, columns = np.unique(np.concatenate(hashes), return_inverse=True)
     ends = np.cumsum(sizes)
     weights = np.ones(len(columns), dtype=np.int32)
-    weights[ends - 1] = _SHARED_RUNS  # A shared opening is enough alone.
-    holds = sparse.csr_matrix((weights, columns, np.append(0, ends)))
-    shared = (holds @ holds.T).tocoo()
-    linked = shared.data >= np.minimum(_SHARED_RUNS, _SHARED_SHARE * np.minimum(sizes[shared.row], sizes[shared.col]))
+    weights[ends - 1] = _SHARED_NGRAMS  # A shared opening is enough alone.
+    incidence = sparse.csr_matrix((weights, columns, np.append(0, ends)))  # (texts, distinct hashes)
+    shared = (incidence @ incidence.T).tocoo()  # (texts, texts)
+    needed = np.minimum(_SHARED_NGRAMS, _SHARED_FRACTION * np.minimum(sizes[shared.row], sizes[shared.col]))
+    linked = shared.data >= needed
     links = sparse.coo_matrix((shared.data[linked], (shared.row[linked], shared.col[linked])), shape=shared.shape)
-    found: dict[int, list[int]] = {}
-    for index, cluster in enumerate(connected_components(links, directed=False)[1]):
-        found.setdefault(cluster, []).append(index)
-    return list(found.values())
+    components: dict[int, list[int]] = {}
+    for index, component in enumerate(connected_components(links, directed=False)[1]):
+        components.setdefault(component, []).append(index)
+    return list(components.values())
 
 
-def _draw_place(copies: Sequence[Original]) -> Place:
-    group = min(original.key for original in copies)
+def _draw_assignment(copies: Sequence[Record]) -> Assignment:
+    """Draw a group's split, seeded by its name. The copy with the strongest claim to be held out decides."""
+    group = min(record.key for record in copies)
     rng = Random(group)
-    if rng.random() < max(original.test_share for original in copies):
-        return Place(group, "test")
-    calibrates = rng.random() < CALIBRATION_SHARE or any(original.calibrates for original in copies)
-    return Place(group, "calibration" if calibrates else "train")
+    if rng.random() < max(record.test_share for record in copies):
+        return Assignment(group, "test")
+    calibrates = rng.random() < CALIBRATION_SHARE or any(record.calibrates for record in copies)
+    return Assignment(group, "calibration" if calibrates else "train")
 
 
-def split(originals: Sequence[Original], ties: Mapping[str, Place]) -> dict[str, Place]:
-    """The place of each original, by its key."""
-    places: dict[str, Place] = {}
-    for cluster in clusters([original.text for original in originals]):
-        copies = [originals[index] for index in cluster]
-        tied = [ties[original.key] for original in copies if original.key in ties]
-        # A copy that the table lacks comes from a newer set, whose own claim to the test side must hold too.
-        if len(tied) < len(copies):
-            tied.append(_draw_place(copies))
-        place = min(tied, key=lambda place: (SIDES.index(place.side), place.group))
-        places |= {original.key: place for original in copies}
-    return places
+def assign_splits(records: Sequence[Record], ties: Mapping[str, Assignment]) -> list[Record]:
+    """Return the paired sources' records, in order, with their `group` and `split` set."""
+    if not records:
+        return []
+    chosen: dict[str, Assignment] = {}
+    for indexes in find_copies([record.text for record in records]):
+        copies = [records[index] for index in indexes]
+        claims = [ties[record.key] for record in copies if record.key in ties]
+        # A copy that the table lacks comes from a newer source, whose claim to the test split must hold too.
+        if len(claims) < len(copies):
+            claims.append(_draw_assignment(copies))
+        strongest = min(claims, key=lambda claim: (SPLITS.index(claim.split), claim.group))
+        chosen |= {record.key: strongest for record in copies}
+    return [replace(record, **chosen[record.key]._asdict()) for record in records]
 
 
-def read_ties() -> dict[str, Place]:
-    """A line a group: its side, then its keys, of which the first names it. `tests/write_ties.py` writes them."""
+def read_ties() -> dict[str, Assignment]:
+    """Return the recorded assignments, by text key. `tests/write_ties.py` writes the table.
+
+    Each line is a group: its split, then its texts' keys, of which the first names it.
+    """
     lines = map(str.split, TIES.read_text().splitlines())
-    return {key: Place(keys[0], side) for side, *keys in lines for key in keys}
+    return {key: Assignment(keys[0], split) for split, *keys in lines for key in keys}

@@ -1,1 +1,1 @@
-"""One reader a source. Each turns its files into human originals with their machine versions."""
+"""Reads the public sources. A reader takes one source's files and returns cleaned `Record`s."""

@@ -1,20 +1,22 @@
-"""Blogs, books, speeches and textbooks: polished prose by people, a piece a file."""
+"""Reads human-written blogs, books, speeches and textbooks, which have one piece of writing in each file.
+
+Each markup language has a function that yields a file's paragraphs, and a reader that is named after it.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
 from pylatexenc.latex2text import EnvironmentTextSpec, LatexNodes2Text, MacroTextSpec, get_default_latex_context_db
 
-from semeval_c.corpus.originals import Files, text_key
-from semeval_c.corpus.pieces import PERSONAL, Kind, Piece
-from semeval_c.corpus.readers.paragraphs import UNREADABLE, of_html, of_markdown, prose
+from semeval_c.corpus.readers.paragraphs import UNREADABLE, html_paragraphs, markdown_paragraphs, prose
+from semeval_c.corpus.records import Files, Record
 
-Reader = Callable[[Files], list[Piece]]
-
-EDITED = Kind("edited essays", "essay")
-_CHAMBER = re.compile(r"[—–-]*[\[(](?:laughter|applause|inaudible)[^\])]*[\])][—–-]*", re.IGNORECASE)
+_AUDIENCE = re.compile(r"[—–-]*[\[(](?:laughter|applause|inaudible)[^\])]*[\])][—–-]*", re.IGNORECASE)
+_WORD_BREAK = re.compile("(?<=[a-z])(?=[A-Z])")
 _LATEX_ASIDES = ("footnote", "section", "subsection", "paragraph", "includegraphics")
 _LATEX_BLOCKS = ("quote", "itemize", "enumerate", "figure", "verbatim", "tabular")
 _CNXML = "{http://cnx.rice.edu/cnxml}"
@@ -29,27 +31,13 @@ _CNXML_CLASSES = {
 }
 
 
-def _reader(
-    paragraphs: Callable[[str], Iterable[str]], kind: Kind, author: str | Callable[[str], str], side: str = "train"
-) -> Reader:
-    """`author` is a name, or gives one from the file's own name."""
-
-    def read(files: Files) -> list[Piece]:
-        pieces = []
-        for name, path in files.items():
-            text = prose(paragraphs(path.read_text(encoding="utf-8-sig")))
-            by = author if isinstance(author, str) else author(PurePosixPath(name).stem)
-            pieces.append(Piece(text, kind, text_key(text), by, side=side, path=name))
-        return pieces
-
-    return read
+def _read(files: Files, paragraphs: Callable[[str], Iterable[str]]) -> list[Record]:
+    """Return a record of each file's prose. `paragraphs` finds the paragraphs in the source's markup."""
+    return [Record(prose(paragraphs(path.read_text(encoding="utf-8-sig"))), name=name) for name, path in files.items()]
 
 
-def posts(author: str, kind: Kind = PERSONAL, side: str = "train") -> Reader:
-    return _reader(of_markdown, kind, author, side)
-
-
-def _latex(essay: str) -> list[str]:
+def _latex_paragraphs(essay: str) -> list[str]:
+    """Return the paragraphs of an essay in LaTeX, without its headings, notes, lists and quotations."""
     context = get_default_latex_context_db()
     context.add_context_category(
         "asides",
@@ -64,14 +52,11 @@ def _latex(essay: str) -> list[str]:
     return re.split(r"\n\s*\n", LatexNodes2Text(context).latex_to_text(body))
 
 
-def _wikidot(chapter: str) -> Iterator[str]:
+def _wikidot_paragraphs(chapter: str) -> Iterator[str]:
+    """Yield the lines of a chapter in Wikidot markup, without code, comments, link addresses and italic marks."""
     for line in re.sub(r"\[\[code.*?\[\[/code\]\]", "", chapter, flags=re.DOTALL).splitlines():
         if not line.startswith((" ", "//")):
             yield re.sub(r"\[https?:\S+ ([^\]]*)\]", r"\1", line).replace("//", "")
-
-
-def _speech(address: str) -> list[str]:
-    return _CHAMBER.sub(" ", address).splitlines()
 
 
 def _is_aside(element: ElementTree.Element) -> bool:
@@ -80,6 +65,7 @@ def _is_aside(element: ElementTree.Element) -> bool:
 
 
 def _cnxml_text(element: ElementTree.Element) -> str:
+    """Return the text of an element of CNXML, OpenStax's format. An empty link stands for a figure's name."""
     if element.tag == f"{_CNXML}link" and not element.text and not len(element):
         return UNREADABLE
     inner = (("" if _is_aside(child) else _cnxml_text(child)) + (child.tail or "") for child in element)
@@ -93,12 +79,19 @@ def _cnxml_paragraphs(element: ElementTree.Element) -> Iterator[str]:
         yield from (text for child in element if not _is_aside(child) for text in _cnxml_paragraphs(child))
 
 
-def textbook(name: str, kind: Kind) -> Reader:
-    return _reader(lambda section: _cnxml_paragraphs(ElementTree.fromstring(section)), kind, name)
+markdown = partial(_read, paragraphs=markdown_paragraphs)
+html = partial(_read, paragraphs=html_paragraphs)
+wikidot = partial(_read, paragraphs=_wikidot_paragraphs)
+cnxml = partial(_read, paragraphs=lambda section: _cnxml_paragraphs(ElementTree.fromstring(section)))
 
 
-# Each file of the first is named for its author, and each of the last for a year, a president and a party.
-open_advice = _reader(_latex, PERSONAL, lambda name: re.sub("(?<=[a-z])(?=[A-Z])", " ", name), "calibration")
-confessions = _reader(_wikidot, PERSONAL, "Pieter Hintjens")
-keller = _reader(of_html, PERSONAL, "Helen Keller")
-speeches = _reader(_speech, Kind("speeches", "essay"), lambda name: " ".join(name.split("_")[1:-1]).title())
+def open_advice(files: Files) -> list[Record]:
+    """Read the book Open Advice, whose files are named for their authors, as in `AnnOther.tex`."""
+    records = _read(files, _latex_paragraphs)
+    return [replace(record, author=_WORD_BREAK.sub(" ", PurePosixPath(record.name).stem)) for record in records]
+
+
+def speeches(files: Files) -> list[Record]:
+    """Read the State of the Union addresses, whose files are named as in `1990_george_bush_r.txt`."""
+    records = _read(files, lambda address: _AUDIENCE.sub(" ", address).splitlines())
+    return [replace(record, author=" ".join(record.name.split("_")[1:-1]).title()) for record in records]

@@ -1,4 +1,9 @@
-"""DetectRL: three files with the same human texts, and each with its own form of much the same machine texts."""
+"""Reads DetectRL and ALTA 2024, whose publishers say which text is a machine's. Both are only scored.
+
+DetectRL has whole texts: three files with the same human texts, and with the machine texts plain, paraphrased or
+perturbed. Most of this file removes what would give those away: lost line breaks, refusals and chat remarks.
+ALTA has news articles with a label on each sentence.
+"""
 
 import json
 import re
@@ -7,17 +12,19 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from semeval_c.corpus.cleaning import clean
-from semeval_c.corpus.originals import Files, Original, Version
-from semeval_c.corpus.readers.matching import matches
+from semeval_c.corpus.readers.loading import only_file
+from semeval_c.corpus.readers.rewrites import match_rewrites
+from semeval_c.corpus.records import Files, Record, Version
 from semeval_c.text.document import Document
 
-_Row = dict[str, str]
+_Entry = dict[str, str]
 
 _FILES = {"Direct_Prompt": "whole", "Paraphrase_Attacks": "paraphrased", "Perturbation_Attacks": "perturbed"}
 _DOMAINS = {"abstract": "abstracts", "document": "news", "story": "stories", "content": "reviews"}
 _WORD = re.compile(r"[A-Za-z]+")
 # The set deleted its line breaks. These are the places where case or punctuation shows one.
 _LOST_BREAK = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]|\()|(?<=[A-Za-z)][,;:])(?=[A-Za-z]{2})|\Ann?(?=[A-Z])")
+# A word is cut in two if both halves occur this often, and either they are long or one is very common.
 _KNOWN_COUNT, _COMMON_COUNT = 3, 500
 # The attacks reword and misspell a model's opening remark too, so any of its usual words before a colon marks it.
 _REMARK = re.compile(
@@ -49,12 +56,16 @@ def _vocabulary(texts: Iterable[str]) -> Counter[str]:
     return Counter(word for text in texts for word in _WORD.findall(text.lower()))
 
 
-def _unglued(abstract: str, counts: Counter[str], prose: Counter[str]) -> str:
-    """Its lines were hard-wrapped, so one word in twelve is two. `prose` counts the words that are surely one."""
+def _split_run_on_words(abstract: str, counts: Counter[str], true_words: Counter[str]) -> str:
+    """Restore the spaces of an abstract whose line breaks were deleted, which made one word in twelve out of two.
 
-    def part(match: re.Match[str]) -> str:
-        word, lower = match[0], match[0].lower()
-        if prose[lower] or word.isupper():
+    `counts` are of all the source's words, and `true_words` of those in texts that were not hard-wrapped.
+    """
+
+    def split_word(match: re.Match[str]) -> str:
+        word = match[0]
+        lower = word.lower()
+        if true_words[lower] or word.isupper():
             return word
         for cut in range(2, len(word) - 1):
             rarer, commoner = sorted((counts[lower[:cut]], counts[lower[cut:]]))
@@ -63,11 +74,11 @@ def _unglued(abstract: str, counts: Counter[str], prose: Counter[str]) -> str:
                 return f"{word[:cut]} {word[cut:]}"
         return word
 
-    return _WORD.sub(part, abstract)
+    return _WORD.sub(split_word, abstract)
 
 
 def _answer(text: str, domain: str) -> str:
-    """The model's own text; empty if it refused, or is partly a chat."""
+    """Return a model's answer without its remarks, or an empty string if it refused or is partly a chat."""
     if _NO_ANSWER.search(text[:300]):
         return ""
     while match := _REMARK.match(text):
@@ -76,43 +87,62 @@ def _answer(text: str, domain: str) -> str:
     if _CHAT.search(answer.text):
         return ""
     # A review's prompt was a human's first sentence, which most answers repeat.
-    return " ".join(answer.words[answer.sentence_to_word(int(domain == "reviews")) :])
+    start = answer.sentence_to_word(1) if domain == "reviews" else 0
+    return " ".join(answer.words[start:])
 
 
-def _version(row: _Row, file: str, domain: str) -> Version:
-    variant = row["data_type"].removesuffix("_llm")
-    return Version(_answer(row["text"], domain), row["llm_type"].lower(), "prompted", file=file, variant=variant)
+def _version(row: _Entry, file: str, domain: str) -> Version:
+    fields = {"variant": row["data_type"].removesuffix("_llm")}
+    return Version(_answer(row["text"], domain), row["llm_type"].lower(), "prompted", fields, file=file)
 
 
-def _forms(machines: dict[str, list[_Row]], domains: Sequence[str]) -> list[tuple[str, list[Version]]]:
-    """Each answer's domain and forms. The lists keep in step only by domain, and some attacks have no plain form."""
+def _forms(machines: dict[str, list[_Entry]], domains: Sequence[str]) -> list[tuple[str, list[Version]]]:
+    """Return each answer's domain, with its plain and attacked forms.
+
+    The lists keep in step only by domain, and some attacked answers have no plain form.
+    """
     plain = machines["whole"]
-    found = [(domain, [_version(row, "whole", domain)]) for row, domain in zip(plain, domains, strict=True)]
+    answers = [(domain, [_version(row, "whole", domain)]) for row, domain in zip(plain, domains, strict=True)]
     for file in ("paraphrased", "perturbed"):
-        pairs = matches([row["text"] for row in plain], [row["text"] for row in machines[file]])
+        pairs = match_rewrites([row["text"] for row in plain], [row["text"] for row in machines[file]])
         matched = {text: index for index, text in pairs}
         for row, domain in zip(machines[file], domains, strict=True):
             if row["text"] in matched:
-                domain, versions = found[matched[row["text"]]]
+                domain, versions = answers[matched[row["text"]]]
                 versions.append(_version(row, file, domain))
             else:
-                found.append((domain, [_version(row, file, domain)]))
-    return found
+                answers.append((domain, [_version(row, file, domain)]))
+    return answers
 
 
-def read(files: Files) -> list[Original]:
+def detectrl(files: Files) -> list[Record]:
+    """Read DetectRL: a record for each human text, and one for each answer with its forms as versions."""
     tables = {_FILES[PurePosixPath(name).parent.name]: json.loads(path.read_bytes()) for name, path in files.items()}
     humans = [row for row in tables["whole"] if row["label"] == "human"]
     machines = {file: [row for row in rows if row["label"] == "llm"] for file, rows in tables.items()}
     domains = [_DOMAINS[row["data_type"]] for row in humans]
-    prose = _vocabulary(row["text"] for row in tables["whole"] if row["data_type"] != "abstract")
+    true_words = _vocabulary(row["text"] for row in tables["whole"] if row["data_type"] != "abstract")
     counts = _vocabulary(row["text"] for row in tables["whole"])
-    found = []
+    records = []
     for human, domain in zip(humans, domains, strict=True):
         text = _LOST_BREAK.sub(" ", human["text"])
-        found.append(Original(clean(_unglued(text, counts, prose) if domain == "abstracts" else text), domain, 1))
-    # The set does not say which human text gave a model its subject, so an answer's first form stands for that source.
+        if domain == "abstracts":
+            text = _split_run_on_words(text, counts, true_words)
+        records.append(Record(clean(text), domain, test_share=1))
+    # The source does not say which human text gave a model its subject, so an answer's first form stands for that text.
     for domain, versions in _forms(machines, domains):
         if versions[0].text:
-            found.append(Original(versions[0].text, domain, test_share=1, versions=versions))
-    return found
+            records.append(Record(versions[0].text, domain, test_share=1, versions=versions))
+    return records
+
+
+def alta(files: Files) -> list[Record]:
+    """Read ALTA 2024: a record of each article's human sentences, with the whole article as its version."""
+    records = []
+    for row in json.loads(only_file(files).read_bytes()):
+        sentences = tuple((sentence, author == "machine") for sentence, author in row["sent_and_label"])
+        text = " ".join(sentence for sentence, _ in sentences)
+        human = " ".join(sentence for sentence, machine in sentences if not machine)
+        version = Version(text, "gpt-3.5-turbo", "prompted", sentences=sentences)
+        records.append(Record(clean(human or text), "alta", test_share=1, versions=[version], fields={"topic": "news"}))
+    return records
