@@ -45,7 +45,9 @@ def rewritten(human, seed):
 NEWS = [prose(f"news {index}") for index in range(40)]
 ESSAYS = [prose(f"essay {index}", 240) for index in range(6)]
 STUDENTS = [prose(f"student {index}", 300) for index in range(20)]
+ADMISSIONS = [prose(f"admission {index}", 600) for index in range(4)]
 REVIEW = prose("review", 120)
+BEAM_WORDS = prose("application 0", 30, machine=True)
 # A held-out writer's sentence, which a training blog quotes.
 QUOTED = " ".join(prose("quoted").replace(".", "").split()[:14]) + "."
 # A copy in another set starts later, and is spaced differently.
@@ -237,9 +239,36 @@ def _unpaired():
     }
 
 
+def _prompt(name):
+    published = {"origin": "expert", "response": prose(f"published {name}", 300)}
+    instruction = prose(f"instruction {name}", 40)
+    students = [{"origin": "MFA", "response": prose(f"mfa {name} {index}", 300)} for index in range(2)]
+    # Each model goes on to recite words that a person wrote.
+    models = [
+        {"origin": f"chat-k{index}", "response": f"{prose(f'{name} {index}', 300, True)} {recited}"}
+        for index, recited in enumerate([instruction, published["response"]])
+    ]
+    responses = [published, students[0], published, students[1], *models]
+    return {"instruction_id": name, "instruction": instruction, "responses": responses}
+
+
+def _polished():
+    caption = "{{< imgflip id='a' >}}\nZcaption it.\n{{< /imgflip >}}"
+    return {name: {"post.md": _post(name)} for name in ("compost-2", "bloem", "thorn")} | {
+        "admission-essays": {
+            "Data/Human_Data/data.json": [{"document": text} for text in ADMISSIONS],
+            "Data/GPT_Data/data.json": [{"document": text} for text in _texts("application", 2, machine=True)],
+        },
+        "creativity-eval": {"passages.json": [_prompt(name) for name in ("D_Four", "B_Two", "A_One", "C_Three")]},
+        "compost-1": {"index.md": f"1.  {prose('numbered')}\n\n    {prose('indented')}\n\n{caption}\n".encode()},
+        "pastry-box-2013": {"stream/1-ann-b-baker-2013-july-09.md": _post("pastry", 620)},
+        "pastry-box-2014": {"stream/2-cy-cook-2014-may-29.md": _post("box")},
+    }
+
+
 def write_mirror(folder):
     """With the package's tables for it."""
-    contents, lines = _paired() | _unpaired(), []
+    contents, lines = _paired() | _unpaired() | _polished(), []
     for source in sources.SOURCES:
         for name, content in contents[source.name].items():
             data = content if isinstance(content, bytes) else json.dumps(content).encode()
@@ -248,8 +277,9 @@ def write_mirror(folder):
             path.write_bytes(data)
             lines.append(f"{hashlib.sha256(data).hexdigest()}  {source.folder}{name}\n")
     (folder / "SHA256SUMS").write_text("".join(lines))
-    keys = ("brennanbrown:post.md", "nathandyer:post.md")
-    twins = ({"key": key, "machine": prose(key, machine=True), "generator": "twin"} for key in keys)
+    keys = ("brennanbrown:post.md", "nathandyer:post.md", "admission-essays:0#2", "admission-essays:1#1")
+    twins = [{"key": key, "machine": prose(key, machine=True), "generator": "twin"} for key in keys]
+    twins[2]["machine"] += f" {ADMISSIONS[0]}"  # It copies its original.
     (folder / "twins.jsonl").write_bytes(_lines(twins))
     openings = [("reviews", REVIEW), *(("essays", text) for text in STUDENTS)]
     continuations = (
@@ -257,6 +287,12 @@ def write_mirror(folder):
         for domain, text in openings
     )
     (folder / "rehearsal.jsonl").write_bytes(_lines(continuations))
+    # Their machine words are those of a training text, which must not lose them on that account.
+    beams = (
+        {"key": text_key(text), "split": name, "cut": 20, "repetition_penalty": 1.2, "machine": f" {BEAM_WORDS}"}
+        for name, text in (("test", REVIEW), ("test", STUDENTS[0]), ("development", STUDENTS[1]))
+    )
+    (folder / "beam-proxy.jsonl").write_bytes(_lines(beams))
 
 
 def use_tables(folder, assign=setattr):

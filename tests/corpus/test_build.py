@@ -12,11 +12,12 @@ from typing import get_args
 
 import pytest
 from toy_server import serving
-from toy_sources import ESSAYS, QUOTED, REVIEW, is_machine, use_tables, write_mirror
+from toy_sources import ADMISSIONS, ESSAYS, QUOTED, REVIEW, is_machine, prose, use_tables, write_mirror
 from write_ties import write_ties
 
 from semeval_c.corpus import sources
 from semeval_c.corpus.records import Genre
+from semeval_c.corpus.rows import proxies
 from semeval_c.files.jsonl import read_documents
 from semeval_c.files.writing import checksums
 
@@ -24,7 +25,7 @@ TEST_FILES = {
     "machine": "abstracts alta base-models essays news paraphrased passages perturbed students whole",
     "human": "edited joined learners originals",
 }
-HELD_OUT_FILES = {"personal", "fiction", "recent", "humanized", "long", "older"}
+HELD_OUT_FILES = {"personal", "fiction", "recent", "humanized", "long", "older", "polished"}
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +86,9 @@ def test_each_test_file_has_one_kind_of_text(corpus):
     assert {path.stem for path in corpus.glob("test/*")} == {
         *" ".join(TEST_FILES.values()).split(),
         *HELD_OUT_FILES,
+        "literary",
         "rehearsal",
+        "beam-proxy",
     }
     for kind, names in TEST_FILES.items():
         for name in names.split():
@@ -120,6 +123,7 @@ def test_no_source_is_in_two_splits(corpus):
     train, calibration, test = (texts(corpus, f"{split}/*") for split in ("train", "calibration", "test"))
     # Its essays open with texts of every split, and say so.
     test = [each for each in test if each.fields.get("opening_trained") is None or each.fields["source"] != "outfox"]
+    test = [each for each in test if "repetition_penalty" not in each.fields]
     for one, other in ((train, calibration), (train, test), (calibration, test)):
         assert one and other
         assert not {each.group for each in one} & {each.group for each in other}
@@ -173,14 +177,82 @@ def test_training_pairs_like_with_like(corpus):
     spliced = [each for each in inserted if not each.all_human]
     assert len(spliced) == pytest.approx(len(inserted) / 2, rel=0.1)
     assert values(spliced, "position") == {"start", "middle", "several", None}
-    stories = {f"prompt-{index}" for index in (1, 4, 5)}
+    stories = {f"prompt-{index}" for index in (1, 4, 5, "A_One", "C_Three")}
     assert all((each.fields["genre"] == "fiction") == (each.fields["passage_group"] in stories) for each in spliced)
 
 
 def test_a_twin_is_set_into_its_own_piece_unless_that_is_held_out(corpus):
     twins = [each for each in texts(corpus) if each.fields.get("twin")]
-    assert (values(twins, "source"), values(twins, "made")) == ({"brennanbrown"}, {"whole", "splice"})
-    assert len(values(twins, "group")) == 1
+    assert (values(twins, "source"), values(twins, "made")) == (
+        {"brennanbrown", "admission-essays"},
+        {"whole", "splice"},
+    )
+    assert len(values(twins, "group")) == 2
+    assert all(each.fields.get("passage_group", each.group) == each.group for each in twins)
+
+
+def human_words(documents):
+    return {word for each in documents for word in each.words if not is_machine(word)}
+
+
+def test_every_second_admission_essay_and_prompt_is_trained_on_and_the_rest_set_the_threshold(corpus):
+    calibration = texts(corpus, "calibration/polished")
+    assert {(each.all_human, each.fields["domain"]) for each in calibration} == {(True, "polished prose")}
+    assert all(250 <= each.n_words <= 350 for each in calibration)
+    students = {name: [prose(f"mfa {name} {index}", 300) for index in range(2)] for name in ("B_Two", "D_Four")}
+    held_out = [*ADMISSIONS[1::2], *students["B_Two"], *students["D_Four"]]
+    assert human_words(calibration) == set(" ".join(held_out).split())
+    alone = [each for each in texts(corpus, "train/admission-essays") if "passage_source" not in each.fields]
+    assert all(human_words(alone) >= set(essay.split()[:100]) for essay in ADMISSIONS[::2])
+    assert human_words(alone) <= set(" ".join(ADMISSIONS[::2]).split())
+    assert values(texts(corpus, "train/creativity-eval"), "group") == {"prompt-A_One", "prompt-C_Three"}
+
+
+@pytest.mark.parametrize(("source", "model"), [("admission-essays", "gpt-3.5-turbo"), ("creativity-eval", "chat-k0")])
+def test_polished_writers_stand_beside_models_of_their_genre(corpus, source, model):
+    rows = texts(corpus, f"train/{source}")
+    assert values(rows, "polished") == {True}
+    assert values([each for each in rows if each.fields["generator"] == model], "made") == {"whole", "splice"}
+    assert values([each for each in rows if each.all_human], "joined") == {True, None}
+
+
+def test_published_authors_are_only_scored_and_say_whether_training_has_their_prompt(corpus):
+    polished = texts(corpus, "test/polished")
+    assert all(each.all_human for each in polished)
+    assert {each.fields["author"]: each.fields.get("prompt_trained") for each in polished} == {
+        **{"A One": True, "B Two": False, "C Three": True, "D Four": False},
+        **{"Ann B Baker": None, "Cy Cook": None},
+    }
+    literary = texts(corpus, "test/literary")
+    assert (values(literary, "group"), values(literary, "made")) == (
+        {"prompt-B_Two", "prompt-D_Four"},
+        {"whole", "splice"},
+    )
+    assert all(each.fields.get("passage_group", each.group) == each.group for each in literary)
+
+
+def test_a_numbered_essay_is_read_as_prose(corpus):
+    assert human_words(texts(corpus, "train/compost-1")) >= {
+        prose("numbered").split()[30],
+        prose("indented").split()[0],
+    }
+
+
+def test_the_beam_proxy_has_two_splits_and_changes_no_other_file(corpus, mirror, cli, tmp_path, monkeypatch):
+    test, development = texts(corpus, "test/beam-proxy"), texts(corpus, "development/beam-proxy")
+    assert [each.fields["domain"] for each in test] == ["peer reviews", "student essays"]
+    assert len(development) == 1 and test[0].words[:20] == REVIEW.split()[:20]
+    assert values([*test, *development], "repetition_penalty") == {1.2}
+    assert values([*test, *development], "generator") == {"SmolLM2-1.7B-Instruct"}
+    shutil.copy(mirror / "rehearsal.jsonl", tmp_path)
+    (tmp_path / "beam-proxy.jsonl").touch()
+    monkeypatch.setattr(proxies, "TABLES", tmp_path)
+    cli("corpus", "--out", tmp_path / "out", "--mirror", mirror)
+    changed = {name for name, _ in checksums(corpus).items() ^ checksums(tmp_path / "out").items()}
+    assert {name for name in changed if name.endswith(".jsonl")} == {
+        "test/beam-proxy.jsonl",
+        "development/beam-proxy.jsonl",
+    }
 
 
 def test_every_row_has_the_fields_by_which_the_official_track_refuses_it(corpus):

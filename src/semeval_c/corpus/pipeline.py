@@ -13,9 +13,8 @@ from semeval_c.corpus.overlap import NgramIndex
 from semeval_c.corpus.readers.answers import answer_prose
 from semeval_c.corpus.readers.loading import json_lines
 from semeval_c.corpus.records import TABLES, Record, text_key
-from semeval_c.corpus.rows import held_out, training
+from semeval_c.corpus.rows import held_out, proxies, training
 from semeval_c.corpus.rows.labelling import CorpusRow, FiledRows
-from semeval_c.corpus.rows.proxies import proxy_rows
 from semeval_c.corpus.sources import SOURCES
 from semeval_c.corpus.split import SPLITS, Assignment, assign_splits
 from semeval_c.progress import track
@@ -66,11 +65,16 @@ def _decontaminate(records: Iterable[Record], other_splits: NgramIndex) -> list[
 
 
 def _twins(records: Sequence[Record]) -> Iterator[Record]:
-    """Yield the imitations of these records that a model wrote for this project."""
-    originals = {f"{record.source}:{record.name}": record for record in records}
+    """Yield the imitations of these records that a model wrote for this project.
+
+    A row of the table has the `machine` text, its `generator`, and a `key` of the form `SOURCE:NAME` or
+    `SOURCE:NAME#PART`, where `NAME` is the original's `Record.name`. Twins of other records are skipped.
+    """
+    originals = {f"{record.source}:{record.name}": record for record in records if record.name}
     for entry in json_lines(TWINS):
         if original := originals.get(entry["key"].partition("#")[0]):
-            text = answer_prose(entry["machine"])
+            # Whatever a twin copied from its original is not machine text.
+            text = NgramIndex([original.text]).remove_shared(answer_prose(entry["machine"]))
             yield replace(original, text=text, author=entry["generator"], machine=True, fields={"twin": True})
 
 
@@ -102,11 +106,13 @@ def make_files(records: Sequence[Record], ties: Mapping[str, Assignment]) -> dic
     paired = assign_splits([record for record in records if _SOURCES_BY_NAME[record.source].test_rows], ties)
     unpaired = [record for record in records if not _SOURCES_BY_NAME[record.source].test_rows]
     rows = [filed for record in track(paired, "Making texts") for filed in _paired_rows(record)]
-    rows += proxy_rows([*paired, *unpaired])
+    rows += proxies.proxy_rows(proxies.SAMPLED, [*paired, *unpaired])
     texts = {split: [row["text"] for file, row in rows if file.startswith(split)] for split in SPLITS}
     # Any of these may open a proxy's row, so training must have none of them.
     texts["test"] += [record.published for record in unpaired if record.published]
     rows += _unpaired_rows(unpaired, paired, texts)
+    # These come last, so that adding to their table changes no other file.
+    rows += proxies.proxy_rows(proxies.BEAM_SEARCH, [*paired, *unpaired])
     files: dict[str, dict[str, CorpusRow]] = {}
     for file, row in rows:
         row_id = text_key(f"{file} {row['text']}")

@@ -26,11 +26,14 @@ class Domain(NamedTuple):
 
     name: str
     genre: Genre
+    # Polished contemporary prose, which detectors most often mistake for a machine's. It has its own held-out files.
+    polished: bool = False
 
 
 # The paired sources' test files are named after these keys.
 DOMAINS = {
     "abstracts": Domain("scientific abstracts", "academic"),
+    "admission": Domain("admission essays", "personal", polished=True),
     "alta": Domain("news articles", "news"),
     "edited": Domain("published prose", "other"),
     "edited-essays": Domain("edited essays", "essay"),
@@ -40,11 +43,14 @@ DOMAINS = {
     "exams": Domain("exam essays", "essay"),
     "fiction": Domain("fiction", "fiction"),
     "learners": Domain("learners' essays", "essay"),
+    "literary": Domain("literary fiction", "fiction", polished=True),
     "mixed": Domain("mixed prose", "other"),
     "news": Domain("news articles", "news"),
     "papers": Domain("scientific papers", "academic"),
     "peer-reviews": Domain("peer reviews", "academic"),
     "personal": Domain("personal essays", "personal"),
+    "polished": Domain("polished prose", "other", polished=True),
+    "reflective": Domain("reflective essays", "personal", polished=True),
     "reviews": Domain("customer reviews", "review"),
     "speeches": Domain("speeches", "essay"),
     "stories": Domain("online stories", "fiction"),
@@ -124,6 +130,10 @@ class Record:
     @property
     def genre(self) -> Genre:
         return DOMAINS[self.domain].genre
+
+    @property
+    def polished(self) -> bool:
+        return DOMAINS[self.domain].polished
 
     @property
     def n_words(self) -> int:

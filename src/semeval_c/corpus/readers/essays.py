@@ -1,4 +1,4 @@
-"""Reads human-written blogs, books, speeches and textbooks, which have one piece of writing in each file.
+"""Reads human-written blogs, magazines, books, speeches and textbooks, a piece of writing a file.
 
 Each markup language has a function that yields a file's paragraphs, and a reader that is named after it.
 """
@@ -17,6 +17,8 @@ from semeval_c.corpus.records import Files, Record
 
 _AUDIENCE = re.compile(r"[—–-]*[\[(](?:laughter|applause|inaudible)[^\])]*[\])][—–-]*", re.IGNORECASE)
 _WORD_BREAK = re.compile("(?<=[a-z])(?=[A-Z])")
+# The captions of COMPOST's pictures, and the list markup of one essay whose paragraphs are numbered.
+_COMPOST_MARKUP = re.compile(r"\{\{< imgflip.*?/imgflip >\}\}|^(?:\d+\. +| {4})(?=[A-Z“])", re.DOTALL | re.MULTILINE)
 _LATEX_ASIDES = ("footnote", "section", "subsection", "paragraph", "includegraphics")
 _LATEX_BLOCKS = ("quote", "itemize", "enumerate", "figure", "verbatim", "tabular")
 _CNXML = "{http://cnx.rice.edu/cnxml}"
@@ -95,3 +97,13 @@ def speeches(files: Files) -> list[Record]:
     """Read the State of the Union addresses, whose files are named as in `1990_george_bush_r.txt`."""
     records = _read(files, lambda address: _AUDIENCE.sub(" ", address).splitlines())
     return [replace(record, author=" ".join(record.name.split("_")[1:-1]).title()) for record in records]
+
+
+def compost(files: Files) -> list[Record]:
+    """Read an issue of COMPOST, a magazine of creative non-fiction."""
+    return _read(files, lambda post: markdown_paragraphs(_COMPOST_MARKUP.sub("", post)))
+
+
+def pastry_box(files: Files) -> list[Record]:
+    """Read the Pastry Box Project's essays, whose files are named as in `12-ann-other-2014-march-13.md`."""
+    return [replace(record, author=" ".join(record.name.split("-")[1:-3]).title()) for record in markdown(files)]

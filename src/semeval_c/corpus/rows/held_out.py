@@ -43,6 +43,7 @@ _LONG_WORDS = 1900
 _LONG_PASSAGE_WORDS = 100
 _LONG_STRIDE_WORDS = 1200
 _LONG_HUMAN_WORDS = (1000, 4000)
+_POLISHED_WORDS = 300
 
 
 def _passage_rows(record: Record, versions: Sequence[Alignment], rng: Random) -> FiledRows:
@@ -202,6 +203,18 @@ def _long_rows(humans: Sequence[Record], machines: Sequence[Record], rng: Random
                 yield make_row(segments, host, rng, donor, position="middle")
 
 
+def _polished_rows(records: Sequence[Record], split: str, rng: Random) -> FiledRows:
+    """Yield passages of people's polished prose, and models' literary fiction, whole and in its prompt's original."""
+    humans = [record for record in records if not record.machine]
+    for record in humans:
+        # Calibration has too few of these to set a threshold on each domain, so there they are one.
+        domain = "polished" if split == "calibration" else record.domain
+        for passage in mixing.sections(record, repeat(_POLISHED_WORDS), _MIN_ESSAY_WORDS):
+            yield "polished", whole_row(replace(passage, domain=domain), rng)
+    machines = [record for record in records if record.machine]
+    yield from (("literary", row) for row in _machine_rows(machines, humans, rng))
+
+
 def unpaired_rows(records: Sequence[Record], split: str) -> FiledRows:
     """Yield the rows that the unpaired sources give to the `test` or the `calibration` split."""
     rng = Random(split)
@@ -223,3 +236,4 @@ def unpaired_rows(records: Sequence[Record], split: str) -> FiledRows:
     if split == "calibration":
         long_texts = _long_texts(humans, _log_uniform_lengths(_LONG_HUMAN_WORDS, rng), None)
         yield from (("long", whole_row(record, rng)) for record in long_texts)
+    yield from _polished_rows([record for record in usable if record.polished], split, rng)

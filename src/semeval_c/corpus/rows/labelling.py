@@ -48,6 +48,8 @@ def make_row(
     }
     if host.author and not host.machine:
         row["author"] = host.author
+    if host.polished:
+        row["polished"] = True
     if isinstance(donor, Record):
         row |= {"passage_source": donor.source, "passage_group": donor.group}
     if generator:

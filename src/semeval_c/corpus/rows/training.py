@@ -43,8 +43,8 @@ _HOST_WORDS = (100, 400)
 _MIN_ROW_WORDS = 60
 # The chance that the next section of a machine's text is a row by itself, and not a passage in a human text.
 _WHOLE_SHARE = 0.35
-# Twins are few and are the closest match to human prose, so each is spliced several times.
-_TWIN_SPLICES = 4
+# Matched machine texts are few and are the hardest to tell from human prose, so each is spliced several times.
+_MATCHED_SPLICES = 4
 _MIN_PROMPT_WORDS = 6
 
 
@@ -185,10 +185,28 @@ def _machine_sections(record: Record, rng: Random) -> Iterator[tuple[Record, boo
         yield section, whole and section.n_words >= _MIN_ROW_WORDS
 
 
+def _matched_rows(machines: Sequence[Record], hosts: Sequence[Record], rng: Random) -> Iterator[CorpusRow]:
+    """Yield machine texts that closely match some human texts, beside those texts: each whole, and spliced into them.
+
+    A text's host is of its own domain, and is its original or shares its prompt where there is such a text.
+    """
+    for domain in sorted({machine.domain for machine in machines}):
+        domain_machines = [machine for machine in machines if machine.domain == domain]
+        domain_hosts = [host for host in hosts if host.domain == domain]
+        for machine, host, other in pair_with_hosts(domain_machines, domain_hosts):
+            as_long = replace(host, text=mixing.window(host.document, machine.n_words, rng).text)
+            yield from _whole_rows([machine, as_long], rng)
+            # The splice hardly changes the subject, so its control should not either.
+            same_subject = [record for record in domain_hosts if record.group == host.group and record is not host]
+            for _ in range(_MATCHED_SPLICES):
+                words = rng.randint(MIN_WORDS, max(machine.n_words, MIN_WORDS))
+                yield from _splice_and_control(machine, words, host, rng.choice(same_subject or [other]), rng)
+
+
 def unpaired_rows(
     records: Sequence[Record], originals: Sequence[Record], twins: Sequence[Record]
 ) -> Iterator[CorpusRow]:
-    """Yield the rows of the unpaired sources, which use each machine word once and each human word several times.
+    """Yield the rows of the unpaired sources, which use most machine words once, and human words several times.
 
     `originals` are the paired sources' human texts, which have short rows already and here serve as hosts.
     `twins` are models' imitations of particular human texts, and are spliced into those.
@@ -203,7 +221,7 @@ def unpaired_rows(
     for record in records:
         if record.versions:
             yield from _short_continuation_rows(record, rng)
-        if not record.machine:
+        if not record.machine or record.polished:
             continue
         for section, whole in _machine_sections(record, rng):
             if whole:
@@ -213,7 +231,5 @@ def unpaired_rows(
     rng.shuffle(passages)
     for passage, host, other in pair_with_hosts(passages, hosts):
         yield from _splice_and_control(passage, passage.n_words, host, other, rng)
-    for twin, host, other in pair_with_hosts(twins, hosts):
-        yield from _whole_rows([twin], rng)
-        for _ in range(_TWIN_SPLICES):
-            yield from _splice_and_control(twin, rng.randint(MIN_WORDS, max(twin.n_words, MIN_WORDS)), host, other, rng)
+    polished_machines = [record for record in records if record.machine and record.polished]
+    yield from _matched_rows([*twins, *polished_machines], hosts, rng)
