@@ -120,10 +120,11 @@ def test_only_what_is_shown_is_read(kind):
     assert read(ONE_LINE[kind]).text == "One line."
 
 
+NOTE = "Ibid., p. 3."
 START, END = OPENING[:20], OPENING[20:]
 STRUCTURED = {
     "odt": odt_file(
-        f"<text:p>{START}<text:note><text:note-citation>1</text:note-citation><text:p>A note.</text:p></text:note>{END}"
+        f"<text:p>{START}<text:note><text:note-citation>1</text:note-citation><text:p>{NOTE}</text:p></text:note>{END}"
         '<draw:frame svg:width="300pt" svg:height="200pt"><draw:image/></draw:frame></text:p>'
         f'<text:p text:style-name="Quotations">{FIRST}</text:p><table:table><table:table-row>'
         f"<table:table-cell><text:p>Point</text:p></table:table-cell><table:table-cell><text:p>{MIDDLE}</text:p>"
@@ -131,15 +132,15 @@ STRUCTURED = {
         '<style:style style:name="Quotations" style:family="paragraph"/>',
     ),
     "rtf": rtf_file(
-        rf"{START}{{\*\footnote\pard A note.}}{END}{{\*\shppict{{\pict\picwgoal6000\pichgoal4000 00}}}}"
+        rf"{START}{{\*\footnote\pard {NOTE}}}{END}{{\*\shppict{{\pict\picwgoal6000\pichgoal4000 00}}}}"
         rf"{{\nonshppict{{\pict 00}}}}\par\s7 {FIRST}\par\pard\trowd\intbl Point\cell {MIDDLE}\cell\row"
     ),
     "html": html(
         f'{START}<a href="#fn1">1</a>{END}<img width=400 height=267><blockquote><p>{FIRST}</blockquote>'
-        f"<table><tr><td>Point<td>{MIDDLE}</table><ol><li id=fn1>A note.</ol>"
+        f"<table><tr><td>Point<td>{MIDDLE}</table><ol><li id=fn1>{NOTE}</ol>"
     ),
     "tex": tex_file(
-        rf"{START}\footnote{{A note.}}{END}\includegraphics[width=300pt,height=200pt]{{a}}"
+        rf"{START}\footnote{{{NOTE}}}{END}\includegraphics[width=300pt,height=200pt]{{a}}"
         rf"\begin{{quote}}{FIRST}\end{{quote}}\begin{{tabular}}{{ll}}\hline Point & {MIDDLE}\\\end{{tabular}}"
     ),
 }
@@ -149,7 +150,7 @@ STRUCTURED = {
 def test_notes_pictures_quotations_and_worksheets_are_known_in_each_format(suffix):
     document = read(STRUCTURED[suffix])
     marked = [(document.text[block.start : block.end], block.kind) for block in document.fields["blocks"]]
-    assert marked == [(FIRST, "quotation"), ("Point", "table"), ("A note.", "references")]
+    assert marked == [(FIRST, "quotation"), ("Point", "table"), (NOTE, "references")]
     # The quotation has no source and is over a fifth of the prose, so it is judged.
     assert (judged(document), unread(document)) == (f"{OPENING} {FIRST} {MIDDLE}", [("picture", 100)])
 
@@ -166,11 +167,25 @@ def test_notes_pictures_quotations_and_worksheets_are_known_in_each_format(suffi
         ("A\n\\begin{lstlisting}\nx = {1\n\\end{lstlisting}\nB", "A\n\nx = {1\n\nB", ["x = {1"]),
         (r"A \colorbox{black}{\textcolor{white}{shown}} B \textcolor{white}{not} C", "A shown B C", []),
         (r"\begin{itemize}\item One. \item[b)] Two.\end{itemize} C", "• One.\n\n• b) Two.\n\nC", []),
+        (r"One } two \end{quote} three \textbf{four", "One two three four", []),
+        (r"\ifmystery One \else two \fi three", "One two three", []),
+        (r"\question One \part[5] Two", "One\n\nTwo", []),
     ],
 )
 def test_latex_is_read_as_it_is_printed(source, text, code):
     document = read(tex_file(source))
     assert (document.text, [text[block.start : block.end] for block in document.fields["blocks"]]) == (text, code)
+
+
+@pytest.mark.parametrize("suffix", STRUCTURED)
+def test_a_note_that_is_prose_is_judged(suffix):
+    data = {
+        "odt": odt_file(f"<text:p>{OPENING}<text:note><text:p>{SECOND}</text:p></text:note></text:p>"),
+        "rtf": rtf_file(rf"{OPENING}{{\footnote {SECOND}}}"),
+        "html": html(f"{OPENING}<ol><li id=fn1>{SECOND}</ol>"),
+        "tex": tex_file(rf"{OPENING}\footnote{{{SECOND}}}"),
+    }[suffix]
+    assert judged(read(data)) == f"{OPENING} {SECOND}"
 
 
 def test_latex_opens_no_other_file_and_says_so(tmp_path):
@@ -257,6 +272,10 @@ UNREADABLE = {
     "white.html": (html("<b class=a>Nothing"), "no text that can be seen"),
     "deep.html": (b"<div>" * 2000 + b"a", "nested too deeply"),
     "long.tex": (b"a " * 1_000_001, "more LaTeX than the limit of 2,000,000"),
+    "growing.tex": (
+        tex_file("\\a{" * 40 + "x" * 10_000 + "}" * 40, r"\newcommand{\a}[1]{#1#1}"),
+        "cannot be read as LaTeX",
+    ),
     "deep.tex": (b"{" * 2000, "cannot be read as LaTeX"),
     "wide.txt": ("No mark".encode("utf-16-le"), "is not text"),
     "blank.txt": (b" \n", "holds no text"),

@@ -125,6 +125,7 @@ body span.specific { display: inline } .specific { display: none }
 .forced { display: inline !important } .unhidden[hidden] { display: inline }
 .fades { opacity: 0; animation: appear 1s forwards } @keyframes appear { to { opacity: 1 } }
 .white { color: #fff } .dark { background: #123 url(a.png) } .black { color: black }
+.nested { display: none; &.shown { display: inline } @media print { display: inline } }
 .reader-only { position: absolute; left: -9999px } .hover:hover, .marker::before { display: none }
 """
 HTML = {
@@ -134,7 +135,7 @@ HTML = {
             f"<span class={name}>«inline»</span>"
             for name in ("screen", "wide", "specific", "not-in-print", "not-on-phones", "fades", "hover", "marker")
         ),
-        *(f"<span class={name}>«INLINE»</span>" for name in ("none", "print-only", "narrow", "reader-only")),
+        *(f"<span class={name}>«INLINE»</span>" for name in ("none", "print-only", "narrow", "nested", "reader-only")),
         *('<span class=forced style="display:none">«inline»</span>', "<span class=unhidden hidden>«inline»</span>"),
         *('<span class=none style="display:inline">«inline»</span>', "<span hidden>«INLINE»</span>"),
         *('<span style="display:none!important">«INLINE»</span>', '<span style="opacity:0.0">«INLINE»</span>'),
@@ -162,6 +163,9 @@ HTML = {
             "<div style='height:0;overflow:hidden'>«WORD»</div>",
         ),
         "<svg><desc>«WORD»</desc><text y=20>«word»</text><text y=40>«word»</text></svg>",
+        '<p><span class="nested shown">«word»</span> <span class=none style="all:revert">«word»</span></p>',
+        '<p class=white style="text-shadow:0 0 1px black">«word»</p>',
+        '<p><select><option>«WORD»<option selected>«word»</select><iframe srcdoc="«word»">«WORD»</iframe></p>',
         "<details open><summary>«word»</summary>«block»</details>",
     ],
 }
@@ -206,6 +210,7 @@ WORD = {
         *(run("«word»"), run("«WORD»", "<w:vanish/>"), run("«word»", '<w:vanish w:val="0"/>')),
         *(run("«WORD»", '<w:sz w:val="2"/>'), run("«WORD»", '<w:rStyle w:val="Hidden"/>')),
         *(run("«word»", "<w:strike/><w:webHidden/>"), run("«word»", f'{WHITE}<w:highlight w:val="black"/>')),
+        run("«WORD»", '<w:color w:val="000000"/><w:highlight w:val="black"/>'),
         run("«word»", f"<w:rPrChange><w:rPr><w:vanish/>{WHITE}</w:rPr></w:rPrChange>"),
         *("<w:ins>«inline»</w:ins>", "<w:del><w:r><w:delText>«WORD»</w:delText></w:r></w:del>"),
         *(f"<w:moveFrom>{run('«WORD»')}</w:moveFrom>", "<w:moveTo>«inline»</w:moveTo>"),
@@ -344,7 +349,7 @@ RTF = {
         r'{\field{\*\fldinst{HYPERLINK "https://«WORD»"}}{\fldrslt «inline»}}',
         *(r"{\upr{«WORD» }{\*\ud{«word» }}}", r"{\object\objemb{\*\objdata 00ff}{\result «word» }}"),
         *(r"{\pict\pngblip\bin3 }{\}", r"{\super\chftn}{\footnote\pard\plain «word» \par «word»}"),
-        r"{\deleted{\footnote «WORD»}}",
+        *(r"{\deleted{\footnote «WORD»}}", r"{\highlight2\cf2 «WORD» }"),
         r"{\shp{\*\shpinst{\sp{\sn shapeType}{\sv 202}}{\shptxt «block»}}{\shprslt «WORD»}}",
         r"{\*\do\dptxbx{\dptxbxtext\pard «word»\par}}",
     ],
@@ -407,6 +412,8 @@ LATEX = {
         *("\\verb|%| «word» \\verb+\\iffalse{+ «word» \\lstinline!«word»!\n\n", "\\iffalse\n«BLOCK»\\fi\n"),
         *("\\begin{verbatim}\n% «word» }\n\\end{verbatim}\n", "\\begin{comment}\n«WORD» {\n\\end{comment}\n"),
         *("\\begin{lstlisting}[language=C]\n«word» % «word»\n\\end{lstlisting}\n", "% \\begin{comment}\n«word»\n\n"),
+        *("\\begingroup\\color{white}«WORD» \\endgroup «word»\n\n", "\\begin{frame}{«word»}«word»\\end{frame}\n"),
+        *("\\begin{align}x&=1\\intertext{«word»}y&=2\\end{align}\n", "\\path{a%«word»} «word»\n\n"),
         "\\begin{itemize}\\item «inline»\\item[«word»]«word»\\end{itemize}\n",
         "\\begin{tabular}{ll}«word» & «word» \\& «word»\\\\\\multicolumn{2}{c}{«word»}\\end{tabular}\n\n",
         "\\begin{tabular}{l}\\begin{tabular}{l}«word»\\\\«word»\\end{tabular}\\end{tabular}\n\n",

@@ -48,19 +48,13 @@ def picture_placeholder(area: float | None) -> Paragraph:
 def styled_paragraph(text: str, kind: str | None) -> Paragraph:
     """Return a paragraph of the kind that its style claims, or of prose if its words belie the style.
 
-    People also set whole paragraphs in the style of a heading, of code or of a bibliography.
+    People also set whole paragraphs in the style of a heading or of code.
     """
     if kind == "heading" and len(text.split()) > HEADING_WORDS:
         return Paragraph(text)
     if kind == "code" and reads_as_prose(text):
         return Paragraph(text)
-    if kind == "references" and not is_citation(text):
-        return Paragraph(text)
     return Paragraph(text, kind)
-
-
-def is_citation(text: str) -> bool:
-    return not reads_as_prose(text)
 
 
 @dataclass
@@ -153,11 +147,9 @@ class DocumentBuilder:
         self.unseen_words += embedded.unseen_words
 
     def add_note(self, paragraphs: Iterable[Paragraph]) -> None:
-        """Keep a footnote or an endnote for the document's end. It is prose, unless it only cites a source."""
+        """Keep a footnote or an endnote for the document's end. `read_prose` decides later whether it is prose."""
         for paragraph in paragraphs:
-            if paragraph.kind in (None, "indented"):
-                paragraph = styled_paragraph(paragraph.text.strip(), "references")
-            self._notes.append(paragraph)
+            self._notes.append(paragraph if paragraph.unread_words else Paragraph(paragraph.text.strip(), "references"))
 
     def add_row(self, cells: Sequence[Sequence[Paragraph]]) -> None:
         """Add a table's row. Cells that hold sentences stay prose: a worksheet or a form may hold a whole essay."""

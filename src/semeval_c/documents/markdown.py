@@ -25,7 +25,7 @@ _SIGNS_OF_HIDDEN_TEXT = ("<", "&", "]:", "![", ' "')
 _INLINE = re.compile(
     r"""(?P<literal>\\[<&`!\[]|(?<!`)(?P<ticks>`++)(?:[^`]|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))
     |(?P<comment><!--(?:(?!-->|<!--).)*+-->)
-    |(?P<picture>!\[[^\[\]]*+\]\([^\s()]*+(?:[ ]"[^"\n]*+")?\))
+    |(?P<picture>!\[[^\[\]]*+\](?:\([^\s()]*+(?:[ ]"[^"\n]*+")?\)|\[[^\[\]]*+\]))
     |(?P<address>\]\([^\s()]++)[ ]"[^"\n]*+"\)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -48,7 +48,7 @@ def read_markdown(source: str, builder: DocumentBuilder) -> str | None:
         elif role != "definition":
             markup += escape_stray_markup(text, closed_names)
     if "<" not in markup:
-        return html.unescape(markup).strip("\n")
+        return html.unescape(markup).lstrip("\n").rstrip()
     from semeval_c.documents.web.reader import read_html
 
     read_html(f"<body>{markup}", builder, keep_whitespace=True)

@@ -67,26 +67,33 @@ class _State:
     points: float = DEFAULT_POINTS
     hidden: bool = False
     deleted: bool = False
-    highlighted: bool = False
+    # None is a pattern of two colours. White is also the lack of any, through which the next layer shows.
+    character_background: Colour | None = WHITE
     # Of the paragraph:
     style: int = 0
     left_twips: int = 0
     first_line_twips: int = 0
     is_list_item: bool = False
     in_table: bool = False
-    shaded: bool = False
+    paragraph_background: Colour | None = WHITE
 
 
 # The fields that `\plain` and `\pard` put back to their defaults.
 _RESETS = {
-    "plain": ("font", "ink", "points", "hidden", "deleted", "highlighted"),
-    "pard": ("style", "left_twips", "first_line_twips", "is_list_item", "in_table", "shaded"),
+    "plain": ("font", "ink", "points", "hidden", "deleted", "character_background"),
+    "pard": ("style", "left_twips", "first_line_twips", "is_list_item", "in_table", "paragraph_background"),
 }
 # Control words that set a field to their number, and those that switch one on unless their number is 0.
 _NUMBER_FIELDS = {"f": "font", "uc": "substitute_chars", "s": "style", "li": "left_twips", "fi": "first_line_twips"}
 _SWITCH_FIELDS = {"v": "hidden", "deleted": "deleted", "mvf": "deleted", "ls": "is_list_item", "intbl": "in_table"}
-# Control words whose number is a colour that lies behind the text.
-_BACKGROUND_FIELDS = {"cbpat": "shaded", "highlight": "highlighted", "cb": "highlighted", "chcbpat": "highlighted"}
+# Control words whose number is a colour that lies behind the text, and those that lay a pattern there.
+_BACKGROUND_FIELDS = {
+    "cbpat": "paragraph_background",
+    "highlight": "character_background",
+    "cb": "character_background",
+    "chcbpat": "character_background",
+}
+_PATTERN_FIELDS = {"shading": "paragraph_background", "chshdng": "character_background"}
 
 
 @dataclass
@@ -235,7 +242,7 @@ class _RtfReader:
 
     def _set_format(self, word: str, number: int | None) -> None:
         """Apply a control word that formats characters, a paragraph or a row. Any other is ignored."""
-        is_coloured = bool(number) and self.colours.get(number or 0) != WHITE
+        colour = self.colours.get(number) if number else WHITE
         if word in _RESETS:
             self._set(**{name: getattr(_State, name) for name in _RESETS[word]})
         elif word in _NUMBER_FIELDS:
@@ -243,11 +250,11 @@ class _RtfReader:
         elif word in _SWITCH_FIELDS:
             self._set(**{_SWITCH_FIELDS[word]: number != 0})
         elif word in _BACKGROUND_FIELDS:
-            self._set(**{_BACKGROUND_FIELDS[word]: is_coloured})
-        elif word == "shading" and number:
-            self._set(shaded=True)
-        elif word == "chshdng" and number:
-            self._set(highlighted=True)
+            if getattr(self.state, _BACKGROUND_FIELDS[word]) is not None:
+                self._set(**{_BACKGROUND_FIELDS[word]: colour})
+        elif word in _PATTERN_FIELDS:
+            if number:
+                self._set(**{_PATTERN_FIELDS[word]: None})
         elif word == "cf":
             self._set(ink=self.colours.get(number or 0))
         elif word == "fs":
@@ -255,7 +262,7 @@ class _RtfReader:
         elif word == "trowd":
             self._flush()
             self.row_is_shaded = False
-        elif (word in ("clcbpat", "clcbpatraw", "trcbpat") and is_coloured) or (word == "clshdng" and number):
+        elif (word in ("clcbpat", "clcbpatraw", "trcbpat") and colour != WHITE) or (word == "clshdng" and number):
             self.row_is_shaded = True
 
     def _set(self, **changes: Any) -> None:
@@ -288,8 +295,9 @@ class _RtfReader:
         if state.in_table:
             self._enter_cell()
         in_note_or_box = len(self.stories) > 1
-        is_shaded = state.highlighted or state.shaded or (state.in_table and self.row_is_shaded)
-        background = None if is_shaded or in_note_or_box or self.page_is_coloured else WHITE
+        is_unknown = in_note_or_box or self.page_is_coloured or (state.in_table and self.row_is_shaded)
+        layers = (state.character_background, state.paragraph_background, None if is_unknown else WHITE)
+        background = next((colour for colour in layers if colour != WHITE), WHITE)
         self.builder.write(text, Appearance(state.ink, background, state.points))
 
     def _end(self, word: str) -> None:

@@ -39,6 +39,8 @@ _DRAWINGS = ("drawing", "pict", "object")
 # Photographs, and also SmartArt and ink, whose words are not in the document's own XML.
 _PICTURES = ("blip", "imagedata", "relIds", "contentPart")
 _NOTE_REFERENCES = ("footnoteReference", "endnoteReference")
+# The others are taken as unknown, so text on them is read.
+_HIGHLIGHT_COLOURS = {"white": "FFFFFF", "black": "000000", "yellow": "FFFF00"}
 _TRUE = ("on", "1", "true")
 # The units of a drawing's size (English Metric Units), and of a font's.
 _EMUS_PER_POINT = 12_700
@@ -267,8 +269,9 @@ class _WordReader:
     def _run_appearance(self, run: Element, style_ids: list[str | None], paragraph: Appearance) -> Appearance:
         styles = self.styles
         background = _apply_shading(paragraph, styles.find(run, style_ids, "rPr/shd")).background
-        if styles.value(run, style_ids, "rPr/highlight") not in (None, "none", "white"):
-            background = None
+        highlight = styles.value(run, style_ids, "rPr/highlight")
+        if highlight not in (None, "none"):
+            background = parse_hex_colour(_HIGHLIGHT_COLOURS.get(highlight))
         ink = parse_hex_colour(styles.value(run, style_ids, "rPr/color"))
         points = to_points(styles.value(run, style_ids, "rPr/sz"), _HALF_POINTS_PER_POINT)
         return Appearance(ink, background, points or DEFAULT_POINTS)

@@ -20,7 +20,10 @@ BULLET = re.compile(
 # A bullet or a heading's hashes in the middle of a line, as in a text that has lost its line breaks.
 _LOOSE_MARK = re.compile(rf"(?<!\S)(?:[{_BULLET_SIGNS}]|#{{2,6}})(?!\S)")
 # Its group is a line without its margins and its `>` marks. A rule or a heading's underline counts as a blank line.
-_LINE = re.compile(r"^(?![ \t>]*+(?:[-=*_][ \t]*+){3,}+$)(?:[ \t]*+>(?=[ \t>]|$))*+[ \t]*+(\S(?:.*\S)?)", re.MULTILINE)
+# A `>` before a digit or a sign, as in ">5" or ">=", is not a mark.
+_LINE = re.compile(
+    r"^(?![ \t>]*+(?:[-=*_][ \t]*+){3,}+$)(?:[ \t]*+>(?=[ \t>\"“]|[^\W\d_]|$))*+[ \t]*+(\S(?:.*\S)?)", re.MULTILINE
+)
 # Closing quotation marks, brackets, emphasis and a footnote's number may follow the punctuation.
 _SENTENCE_END = re.compile(r"[.!?…:;。！？][\"'”’»)\]*_]*(?:\[?\d{1,3}\]?)?$")
 # Only this much of a line's end is searched, so that the time does not grow with its length.

@@ -63,7 +63,7 @@ _OTHER_SIGNATURES = {
     **dict.fromkeys([*HEADINGS, *QUOTED, "blockquote"], "*[{"),
     **dict.fromkeys([*NOTES, *OTHER_FILES, "bibitem"], "[{"),
     **dict.fromkeys(["parencite", "textcite", "autocite", "footcite", "Parencite", "Textcite"], "*[[{"),
-    **dict.fromkeys([LITERAL_COMMAND, LISTING_COMMAND, "pageref", "phantom"], "{"),
+    **dict.fromkeys([LITERAL_COMMAND, LISTING_COMMAND, "pageref", "phantom", "intertext"], "{"),
     **dict.fromkeys(["lettrine", "replaced"], "[{{"),
     **dict.fromkeys(["linebreak", "pagebreak"], "["),
     "includegraphics": "*[{",
@@ -107,6 +107,7 @@ def make_speller() -> latex2text.LatexNodes2Text:
     macros = [
         latex2text.MacroTextSpec(name, f"%({len(signature)})s") for name, signature in PRINT_LAST_ARGUMENT.items()
     ]
+    macros.append(latex2text.MacroTextSpec("intertext", " %s "))
     context = latex2text.get_default_latex_context_db()
     context.add_context_category("essays", macros, prepend=True)
     return latex2text.LatexNodes2Text(context)

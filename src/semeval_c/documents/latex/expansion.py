@@ -126,6 +126,12 @@ class _Expander:
         if name in _TAKES_BARE_LENGTH:
             self.stream.take(_BARE_LENGTH)
             self.output.append(" ")
+        elif name in ("begingroup", "bgroup"):
+            self._open_scope("")
+        elif name in ("endgroup", "egroup"):
+            self._close_scope("")
+        elif name in ("or", LITERAL_COMMAND, LISTING_COMMAND):  # The last two must come from `run` alone.
+            self.output.append(" ")
         elif name == "xspace":
             if following.role != "text" or following.text[:1].isalnum() or following.text.startswith("("):
                 self.output.append(" ")

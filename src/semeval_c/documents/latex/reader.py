@@ -167,7 +167,13 @@ class _LatexReader:
                 appearance = replace(appearance, background=None)
             if commands.TITLED_ENVIRONMENT.fullmatch(name):
                 self._read_block(_arguments(node), appearance, "heading")
-            self._read_block(node.nodelist, appearance, commands.ENVIRONMENT_BLOCK_KINDS.get(name))
+            content = node.nodelist
+            if name not in commands.ENVIRONMENT_BLOCK_KINDS and isinstance(
+                next(iter(content), None), latexwalker.LatexGroupNode
+            ):
+                # This may be an argument whose signature is unknown, such as a slide's title.
+                content = [content[0], latexwalker.LatexCharsNode(chars=" "), *content[1:]]
+            self._read_block(content, appearance, commands.ENVIRONMENT_BLOCK_KINDS.get(name))
 
     def _read_table(self, table: Node, appearance: Appearance) -> None:
         self._end_paragraph()
@@ -208,8 +214,12 @@ class _LatexReader:
             return replace(appearance, points=to_points(_source_of(arguments[0])) or DEFAULT_POINTS)
 
         last_argument = arguments[-1:]
-        if name in (LITERAL_COMMAND, LISTING_COMMAND):
+        if name in (LITERAL_COMMAND, LISTING_COMMAND) and arguments:
             self._read_verbatim(name, int(_source_of(arguments[0])), appearance)
+        elif name == "part" and arguments and not isinstance(arguments[-1], latexwalker.LatexGroupNode):
+            # In an exam it opens a part of a question, and what was taken for its title is the text's first letter.
+            self._end_paragraph()
+            self._read_nodes(last_argument, appearance)
         elif name in commands.HEADINGS or name == "blockquote":
             self._read_block(last_argument, appearance, "quotation" if name == "blockquote" else "heading")
         elif name in commands.PARAGRAPH_ENDS:
@@ -246,8 +256,6 @@ class _LatexReader:
         return appearance
 
     def _read_verbatim(self, command: str, index: int, appearance: Appearance) -> None:
-        if not 0 <= index < len(self.source.literals):
-            raise ValueError("the source uses a command of ours")
         if command == LITERAL_COMMAND:
             self._write(self.source.literals[index], appearance)
         else:

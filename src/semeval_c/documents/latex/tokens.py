@@ -19,9 +19,9 @@ _TOKEN = re.compile(
     | \\begin[ ]?\{{(?P<environment>{_VERBATIM_ENVIRONMENTS})\}}
       (?:(?<!verbatim\}})\[[^\]]*+\])?(?:(?<=[\]d])\{{\w+\}}|(?<=minted\}})\{{\w+\}})?
       (?P<listing>.*?)(?:\\end[ ]?\{{(?P=environment)\}}|\Z)
-    | \\(?:verb\*?|lstinline(?:\[[^\]\n]*+\])?|mintinline\{{\w+\}})
+    | \\(?:verb\*?|lstinline(?:\[[^\]\n]{{0,200}}+\])?|mintinline\{{\w+\}})
       (?:(?P<delimiter>[^a-zA-Z\s{{])(?P<delimited>[^\n]*?)(?P=delimiter)|\{{(?P<braced>[^{{}}\n]*+)\}})
-    | \\(?P<link>url|nolinkurl|href)[ ]?\{{(?!\#\d|[^{{}}%]*\#\d\}})(?P<address>[^{{}}]*+)\}}
+    | \\(?P<link>url|nolinkurl|path|href)[ ]?\{{(?!\#\d|[^{{}}%]*\#\d\}})(?P<address>[^{{}}]*+)\}}
     | \\(?P<word>[a-zA-Z][a-zA-Z@]*+|@[a-zA-Z@]++)[ \t]*+{_LINE_END}
     | \\(?P<symbol>.)
     | (?P<parameter>\#[\#1-9])

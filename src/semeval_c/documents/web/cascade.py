@@ -6,8 +6,9 @@ screen. Only the page's own `<style>` elements and `style` attributes are read.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import tinycss2
@@ -18,6 +19,8 @@ from semeval_c.documents.lengths import to_points
 
 # A rule, a declaration or a token, as tinycss2 parses them.
 Node = Any
+# The tokens of one selector, without commas.
+Selector = list[Node]
 # The numbers of ids, of classes and of element names in a selector.
 Specificity = tuple[int, int, int]
 
@@ -25,9 +28,11 @@ Specificity = tuple[int, int, int]
 _PROPERTIES_READ = re.compile(
     r"display|visibility|opacity|color|font|font-size|white-space|width|height|max-height|overflow|position|left|top"
     r"|clip|background(?:-color|-image|-clip)?|margin-left|padding-left|text-indent|animation(?:-name)?"
+    r"|all|text-shadow|-webkit-text-(?:stroke|fill-color)"
 )
 # A shorthand resets these properties, and is filed under them so that the cascade can rank the two forms.
 _LONGHANDS = {
+    "all": ("display", "visibility", "opacity", "color", "font-size", "position"),
     "background": ("background-color", "background-image"),
     "font": ("font-size",),
     "animation": ("animation-name",),
@@ -41,6 +46,8 @@ _PRESENTATIONAL_ATTRIBUTES = {
     "width": "width",
     "height": "height",
 }
+# Nested lists of selectors multiply, so their number is capped.
+_MAX_NESTED_SELECTORS = 100
 # More than any selector has.
 _STYLE_ATTRIBUTE_SPECIFICITY = (1_000_000, 0, 0)
 # A laptop's window of 1280 by 800 pixels.
@@ -59,18 +66,15 @@ class Cascade:
         self._matched = defaultdict[int, list[tuple[Specificity, Node]]](list)
         for sheet in page.find_all("style"):
             if _media_matches(str(sheet.get("media", ""))) and not sheet.find_parent(["template", "noscript"]):
-                for rule in _rules_in_force(tinycss2.parse_stylesheet(sheet.get_text())):
-                    self._match(rule, page)
+                for selectors, declarations in _rules_in_force(tinycss2.parse_stylesheet(sheet.get_text())):
+                    self._match(selectors, declarations, page)
 
-    def _match(self, rule: Node, page: BeautifulSoup) -> None:
-        declarations = _parse_declarations(rule.content)
-        if not declarations:
-            return
-        for selector in _split_at_commas(rule.prelude):
-            ranked = [(_specificity(selector), declaration) for declaration in declarations]
+    def _match(self, selectors: list[Selector], declarations: list[Node], page: BeautifulSoup) -> None:
+        for selector in selectors:
+            specificity = _specificity(selector)
             with suppress(SelectorSyntaxError, NotImplementedError):  # A browser passes over a bad selector too.
                 for element in page.select(tinycss2.serialize(selector)):
-                    self._matched[id(element)] += ranked
+                    self._matched[id(element)] += [(specificity, declaration) for declaration in declarations]
 
     def style_of(self, element: Tag) -> dict[str, str]:
         """Return the winning value of each property that is set on an element itself, in lower case."""
@@ -83,7 +87,7 @@ class Cascade:
             style["display"] = "none"
         ranked = list(self._matched.get(id(element), ()))
         if element.get("style"):
-            inline = _parse_declarations(element["style"])
+            inline = _declarations_read(tinycss2.parse_blocks_contents(element["style"]))
             ranked += [(_STYLE_ATTRIBUTE_SPECIFICITY, declaration) for declaration in inline]
         # The sort is stable, so the later of two equal declarations wins.
         for _, declaration in sorted(ranked, key=lambda pair: (pair[1].important, pair[0])):
@@ -93,24 +97,45 @@ class Cascade:
         return style
 
 
-def _parse_declarations(block: Node) -> list[Node]:
-    nodes = tinycss2.parse_blocks_contents(block)
+def _declarations_read(nodes: Iterable[Node]) -> list[Node]:
     return [node for node in nodes if node.type == "declaration" and _PROPERTIES_READ.fullmatch(node.lower_name)]
 
 
-def _rules_in_force(rules: Iterable[Node]) -> Iterator[Node]:
-    """Yield the style rules that apply on a screen, including those inside `@media`, `@supports` and `@layer`."""
-    for rule in rules:
-        if rule.type == "qualified-rule":
-            yield rule
-        elif rule.type == "at-rule" and rule.content is not None:
-            condition = tinycss2.serialize(rule.prelude).strip().lower()
-            if rule.lower_at_keyword == "media":
-                applies = _media_matches(condition)
-            else:
-                applies = rule.lower_at_keyword in ("supports", "layer") and not condition.startswith("not ")
-            if applies:
-                yield from _rules_in_force(tinycss2.parse_rule_list(rule.content))
+def _rules_in_force(
+    nodes: Sequence[Node], selectors: list[Selector] | None = None
+) -> Iterator[tuple[list[Selector], list[Node]]]:
+    """Yield the selectors and declarations of each rule that applies on a screen, nested ones included.
+
+    `selectors` are those of the rule that these nodes are inside, if they are.
+    """
+    declarations = _declarations_read(nodes)
+    if selectors and declarations:
+        yield selectors, declarations
+    for node in nodes:
+        if node.type == "qualified-rule":
+            inner = _split_at_commas(node.prelude)
+            if selectors:
+                nested = (_nest(child, parent) for child in inner for parent in selectors)
+                inner = list(islice(nested, _MAX_NESTED_SELECTORS))
+            yield from _rules_in_force(tinycss2.parse_blocks_contents(node.content), inner)
+        elif node.type == "at-rule" and node.content is not None and _at_rule_applies(node):
+            yield from _rules_in_force(tinycss2.parse_blocks_contents(node.content), selectors)
+
+
+def _nest(child: Selector, parent: Selector) -> Selector:
+    """Return a nested rule's selector in full. Its first `&` stands for the parent, and without one it is below it."""
+    written = tinycss2.serialize(child)
+    if "&" not in written:
+        written = f"& {written}"
+    return tinycss2.parse_component_value_list(written.replace("&", tinycss2.serialize(parent).strip(), 1))
+
+
+def _at_rule_applies(rule: Node) -> bool:
+    """Whether the rules inside an `@media`, an `@supports` or an `@layer` apply. Those of any other do not."""
+    condition = tinycss2.serialize(rule.prelude).strip().lower()
+    if rule.lower_at_keyword == "media":
+        return _media_matches(condition)
+    return rule.lower_at_keyword in ("supports", "layer") and not condition.startswith("not ")
 
 
 def _media_matches(queries: str) -> bool:
@@ -136,8 +161,8 @@ def _media_term_holds(term: str) -> bool:
     return _SCREEN_POINTS[side] <= to_points(length)
 
 
-def _split_at_commas(tokens: Iterable[Node]) -> list[list[Node]]:
-    selectors: list[list[Node]] = [[]]
+def _split_at_commas(tokens: Iterable[Node]) -> list[Selector]:
+    selectors: list[Selector] = [[]]
     for token in tokens:
         if token == ",":
             selectors.append([])

@@ -22,9 +22,9 @@ from semeval_c.text.normalize import encodable
 Style = dict[str, str]
 
 _NEVER_SHOWN = {
-    *("title", "script", "style", "template", "xml", "datalist", "select", "rt", "rp"),
+    *("title", "script", "style", "template", "xml", "datalist", "annotation", "rt", "rp"),
     # What these hold is for browsers that lack a feature.
-    *("noscript", "noframes", "noembed", "iframe", "video", "audio", "canvas"),
+    *("noscript", "noframes", "noembed", "video", "audio", "canvas"),
     # Inside an SVG picture.
     *("desc", "metadata", "defs"),
 }
@@ -42,6 +42,8 @@ _BLOCK_ELEMENTS = {
 _BLOCK_DISPLAYS = ("block", "flex", "grid", "list-item", "table", "flow-root")
 # Browsers draw these in colours of their own, whatever the text around them has.
 _SELF_COLOURED = ("button", "input", "textarea", "mark", "svg")
+# These draw the letters, or their outlines, whatever `color` is.
+_OTHER_INKS = ("text-shadow", "-webkit-text-stroke", "-webkit-text-fill-color")
 _NO_BACKGROUND = ("none", "transparent", "initial", "inherit", "unset")
 _FONT_SIZE = re.compile(r"(?:^|\s)([\d.]+(?:p[tx]|r?em|%)|0)(?:[\s/]|$)")
 _ZERO = re.compile(r"(?:0+\.?0*|\.0+)(?:[a-z]+|%)?")
@@ -108,7 +110,7 @@ class _HtmlReader:
         display = style.get("display", "")
         is_block = element.name in _BLOCK_ELEMENTS or display.startswith(_BLOCK_DISPLAYS)
         # These stay in their line, but do not touch the words beside them.
-        is_box = not is_block and (outer.separates_children or element.name in ("button", "input"))
+        is_box = not is_block and (outer.separates_children or element.name in ("button", "input", "select"))
         if is_block:
             self.builder.end_paragraph(outer.block_kind, is_list_item=outer.is_list_item)
         if is_box:
@@ -132,6 +134,11 @@ class _HtmlReader:
         elif name == "input":
             if element.get("type", "text") == "text":
                 builder.write_collapsed(str(element.get("value", "")), inherited.appearance)
+        elif name == "select":
+            chosen = element.find("option", selected=True) or element.find("option")
+            builder.write_collapsed(chosen.get_text() if chosen else "", inherited.appearance)
+        elif name == "iframe":
+            builder.anchor(*builder.capture(read_html, str(element.get("srcdoc", "")), builder))
         elif name == "tr":
             cells = [child for child in element.children if isinstance(child, Tag) or child.get_text().strip()]
             builder.add_row([builder.capture(self._read_node, cell, inherited) for cell in cells])
@@ -214,6 +221,8 @@ def _apply_style(style: Style, appearance: Appearance, root_points: float) -> Ap
     if declared.get("color", "currentcolor") != "currentcolor":
         ink = appearance.background if _is_transparent(declared["color"]) else _parse_opaque_colour(declared["color"])
         appearance = replace(appearance, ink=ink)
+    if any(declared.get(name, "none") != "none" for name in _OTHER_INKS):
+        appearance = replace(appearance, ink=None)
     if "font-size" in declared:
         size = _FONT_SIZE.search(declared["font-size"])
         if size is None or "(" in declared["font-size"]:  # A keyword or a formula.

@@ -10,8 +10,10 @@ from collections.abc import Set
 
 _VOID_NAMES = frozenset(["br", "hr", "img", "meta", "link", "col", "wbr", "input", "source"])
 # HTML lets a writer leave out the end tags of these.
-_OPTIONALLY_CLOSED_NAMES = frozenset(["p", "li", "dt", "dd", "tr", "td", "th", "thead", "tbody", "colgroup"])
-_ATTRIBUTE = r"""\s+(?:[\w:-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)|hidden|open|nowrap|checked|disabled|controls)"""
+_OPTIONALLY_CLOSED_NAMES = frozenset(["p", "li", "dt", "dd", "tr", "td", "th", "thead", "tbody", "colgroup", "option"])
+# Any other attribute must have a value, so that "a<b and c>d" is not a tag.
+_BOOLEAN_ATTRIBUTES = "hidden|open|nowrap|checked|selected|disabled|controls"
+_ATTRIBUTE = rf"""\s+(?:[\w:-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)|{_BOOLEAN_ATTRIBUTES})"""
 _TAG = rf"<(?P<slash>/?)(?P<name>[a-z][\w:-]*+)(?:{_ATTRIBUTE})*+\s*/?>"
 _COMMENT = r"<!--(?:(?!-->|<!--).)*+-->"
 _ENTITY = r"&(?:[a-z]\w{1,30}|#\d{1,7}|#x[0-9a-f]{1,6});"
