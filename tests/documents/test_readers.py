@@ -188,6 +188,10 @@ def test_a_note_that_is_prose_is_judged(suffix):
     assert judged(read(data)) == f"{OPENING} {SECOND}"
 
 
+def test_a_markdown_quotation_needs_no_space_after_its_mark():
+    assert judged(read(b">Ships left.\n\n>5 of them stayed.", "essay.md")) == "Ships left. >5 of them stayed."
+
+
 def test_latex_opens_no_other_file_and_says_so(tmp_path):
     (tmp_path / "b.tex").write_text(FIRST)
     document = read(tex_file(rf"{MIDDLE}\input{{{tmp_path / 'b'}}}"))
@@ -202,6 +206,7 @@ def test_latex_opens_no_other_file_and_says_so(tmp_path):
             "Title<br><br>It is <b>bold</b>.<br>If a<b and c>d, R&D &copy.",
             "Title\n\nIt is bold.\nIf a<b and c>d, R&D &copy.",
         ),
+        (f"Draft 2\n<p>{OPENING}</p>\n<p>{MIDDLE}</p>\nAnn", f"Draft 2\n\n{OPENING}\n\n{MIDDLE}\n\nAnn"),
         ("<p>Fish &amp; chips</p>", "Fish & chips"),
         ("<p>I used <del> for these.</p><p>Two</p>", "I used <del> for these.\n\nTwo"),
         ("<p>A <script> tag, or a <!-- mark, hides nothing.</p>", "A <script> tag, or a <!-- mark, hides nothing."),
@@ -218,6 +223,7 @@ def test_plain_text_that_is_all_html_is_read_as_html(pasted, text):
         "Put it between <p> and </p> tags.",
         "So `<b>a</b>` is bold:\n```\n<p>a&amp;b</p>\n```",
         "I put names in <b>bold</b> and used the <del> tag for the rest.\n\nThen I stopped.",
+        "My page has two paragraphs.\n\n<p>One</p>\n<p hidden>Two</p>\n\nOnly the first is shown.",
         "Write &amp; for an ampersand.",
         "<b>Title</b>\n\nThe <title> tag names a page, and it ends with </title>",
         "<html> opens a page, and <script> opens its code.",

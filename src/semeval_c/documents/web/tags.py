@@ -35,6 +35,9 @@ _FRAGMENT_START = re.compile(
 )
 # A writer who speaks of `<br>` leaves a space on each side of it.
 _BREAK_IN_USE = re.compile(r"\S<br ?/?>\s*+(?:<br ?/?>\s*+)*+[^\s,.]", _FLAGS)
+_PARAGRAPH_END_IN_USE = re.compile(r"\S</(?:p|div)>", _FLAGS)
+# Room for a title or a name. An essay that quotes some HTML has more of its own text than this.
+_MAX_SHARE_OUTSIDE = 0.05
 _BARE_LINE_BREAK = re.compile(r"[^>\s][ \t]*\r?\n")
 
 
@@ -49,27 +52,34 @@ def is_html_document(text: str) -> bool:
 def is_html_fragment(text: str) -> bool:
     """Whether the whole of a text is a piece of a web page, as the text box of a learning platform saves it.
 
-    Either every word is inside an element, or the text is laid out by `<br>` tags and has no line breaks of its own.
+    It is if every word is inside an element; or if its paragraphs are, and only a line such as a title is not; or if
+    it is laid out by `<br>` tags and has no line breaks of its own.
     """
-    if _FRAGMENT_START.match(text) and _is_all_inside_elements(text):
+    if "<" not in text:
+        return False
+    if _FRAGMENT_START.match(text) and _count_chars_outside_elements(text) == 0:
         return True
-    return "<" in text and len(_BREAK_IN_USE.findall(text)) >= 2 and not _BARE_LINE_BREAK.search(text)
+    has_paragraphs = len(_PARAGRAPH_END_IN_USE.findall(text)) >= 2
+    if has_paragraphs and _count_chars_outside_elements(text) <= _MAX_SHARE_OUTSIDE * len(text):
+        return True
+    return len(_BREAK_IN_USE.findall(text)) >= 2 and not _BARE_LINE_BREAK.search(text)
 
 
-def _is_all_inside_elements(text: str) -> bool:
+def _count_chars_outside_elements(text: str) -> int:
     closed_names = closed_tag_names(text)
+    n_chars = 0
     depth = 0
     end_char = 0
     for match in _MARKUP.finditer(text):
-        if not depth and text[end_char : match.start()].strip("\ufeff \t\r\n"):
-            return False
+        if not depth:
+            n_chars += len(text[end_char : match.start()].strip("\ufeff \t\r\n"))
         end_char = match.end()
         name = (match["name"] or "").lower()
         if match["slash"]:
             depth = max(depth - 1, 0)
         elif name in closed_names and name not in _VOID_NAMES:
             depth += 1
-    return not text[end_char:].strip()
+    return n_chars + len(text[end_char:].strip())
 
 
 def closed_tag_names(text: str) -> set[str]:
