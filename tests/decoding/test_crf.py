@@ -85,7 +85,7 @@ def test_passages_are_found_wherever_they_are(detector, sizes):
     [prediction] = detector.predict(text := row(999, *sizes))
     assert [(span.start, span.end) for span in prediction.spans] == [pytest.approx(s, abs=1) for s in text["spans"]]
     assert prediction.machine_found == bool(text["spans"])
-    assert prediction.label == text["label"] or not text["spans"]
+    assert prediction.label == text["label"]
     assert prediction.machine_share == pytest.approx(sum(sizes[1::2]) / sum(sizes), abs=0.02)
 
 

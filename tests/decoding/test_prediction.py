@@ -1,7 +1,10 @@
 """From evidence to the one answer."""
 
+import json
+import re
 import tracemalloc
 from dataclasses import replace
+from html import unescape
 from itertools import cycle, islice
 
 import numpy as np
@@ -53,7 +56,7 @@ def test_the_label_is_where_the_first_passage_starts(parts, spans):
 
 @pytest.mark.parametrize("levels", [(-4, -1), (-1.5, 1.5), (1, 4)])
 def test_the_boundary_does_not_depend_on_the_level(levels):
-    assert answer((70, levels[0]), (90, levels[1])).label == pytest.approx(70, abs=5)
+    assert answer((70, levels[0]), (90, levels[1])).boundary == pytest.approx(70, abs=5)
 
 
 def test_switch_scores_place_the_boundary_by_their_peaks_and_not_by_their_level():
@@ -89,6 +92,57 @@ def test_nothing_found_in_a_partly_read_text_is_undecided(level, verdict):
     prediction = decode(view, estimate((60, level)), DETECTOR)
     assert prediction.verdict == verdict
     assert prediction.sentences[-1].p == 0
+
+
+@pytest.mark.parametrize(
+    ("document", "parts"), [(text(100), [(100, -4)]), (text(24), [(10, -4), (14, 6)])], ids=["human", "too short"]
+)
+def test_where_no_machine_text_is_found_the_label_is_the_number_of_words(document, parts):
+    prediction = decode(document, estimate(*parts), DETECTOR)
+    assert (prediction.label, prediction.char) == (document.n_words, len(document.text))
+    assert prediction.interval[0] <= prediction.boundary <= prediction.interval[1] < document.n_words
+
+    assumed, never_saw_a_human = prediction.assuming_machine(), replace(DETECTOR, human_odds=None)
+    assert assumed.label == prediction.boundary == decode(document, estimate(*parts), never_saw_a_human).label
+    changed = {key for key, value in assumed.details().items() if value != prediction.details()[key]}
+    assert {"label", "char"} <= changed <= {"label", "char", "sentence"}
+
+
+def test_word_logits_are_given_for_the_documents_words_whatever_was_read():
+    document = Document(f"{SENTENCE}  {SENTENCE}\n{SENTENCE}")
+    logits = np.arange(1.0, 31)
+    prediction = decode(View.of(document, prose=True), Estimate(np.ones(31) / 31, evidence=logits), Calibration())
+    # The doubled space makes a blank word, and the line break joins two.
+    assert prediction.details()["word_logits"] == [*range(1, 11), 0, *range(11, 20), 20.5, *range(22, 31)]
+    assert decode(text(3), Estimate(np.ones(4) / 4), Calibration()).details()["word_logits"] is None
+
+
+def test_an_infinite_logit_is_still_json():
+    sure = Estimate(np.array([0, 1.0, 0]), evidence=np.array([-np.inf, np.inf]))
+    details = json.loads(json.dumps(decode(text(2), sure, Calibration()).details(), allow_nan=False))
+    assert details["word_logits"][0] < -100 < 100 < details["word_logits"][1]
+
+
+def shown(prediction):
+    """A notebook's display as plain text, with each flag in brackets."""
+    html = re.sub("<span[^>]*>(.*?)</span>", r"[\1]", prediction._repr_html_())
+    return unescape(re.sub("<[^>]*>", "", html))
+
+
+@pytest.mark.parametrize("gold", [0, 30, 50, 75, 100])
+def test_a_notebook_flags_the_gold_boundary_and_keeps_the_text_whole(gold):
+    document = text(100, "They said that the <road> was closed by the flood.").with_label(gold)
+    flag, char = "[gold: all human]" if gold == 100 else "[gold]", document.word_to_char(gold)
+    prediction = decode(document, estimate((50, -4), (50, 4)), DETECTOR)
+    assert f"{document.text[:char]}{flag}{document.text[char:]}" in shown(prediction)
+
+
+def test_a_notebook_gives_a_competition_models_boundary_and_no_verdict():
+    doubtful = Estimate(with_human_odds(np.eye(100)[40], 3.0))
+    display = shown(decode(text(100), doubtful, Calibration()))
+    assert display.startswith("Predicted boundary: word 40")
+    assert f"{text(40).text} [predicted]They" in display
+    assert "Undecided" not in display
 
 
 def test_sentences_cover_the_text_and_agree_with_the_passages():

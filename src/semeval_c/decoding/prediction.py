@@ -292,7 +292,7 @@ def decode(text: Document | View, estimate: Estimate, calibration: Calibration) 
     read_positions = [read_boundary, quantile(conditional, tail), quantile(conditional, 1 - tail)]
     boundary, low, high = view.words[read_positions].tolist()
     return Prediction(
-        label=boundary,
+        label=boundary if machine_found or not gives_verdicts else view.document.n_words,
         boundary=boundary,
         interval=(min(low, boundary), max(high, boundary)),
         p_all_human=p_all_human,
