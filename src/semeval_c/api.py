@@ -1,4 +1,7 @@
-"""The Python interface. Each function imports what it needs when it is called."""
+"""The Python interface, which `semeval_c` exports: `load`, `detect`, `train`, `score` and `cross_validate`.
+
+Each function imports what it needs when it is called, so that importing the package loads neither torch nor pandas.
+"""
 
 from __future__ import annotations
 
@@ -35,36 +38,37 @@ def detect(
     prompt: str | os.PathLike[str] | None = None,
     rate: float | None = None,
 ) -> Any:
-    """What the command `detect` says of a text (a `str`) or a file (a `Path`): a `Prediction`, with more attributes.
+    """Examine a text (a `str`) or a file (a `Path`) as the `detect` command does.
 
-    A folder or a zip gives a list, with an answer for each file. `prompt` is also a text or a file. `model` is
-    what `load` takes, or what it gives.
+    The result is a `Prediction` with more attributes; a folder or a zip gives a list of them. `prompt` is also a text
+    or a file. `model` is what `load` takes, or what it gives.
     """
     from semeval_c.documents.listing import list_files
     from semeval_c.documents.reading import read_pasted
     from semeval_c.examining import examiner
     from semeval_c.examining.forms import is_report_file
 
-    def ready() -> Model[Any]:
+    def load_at_rate() -> Model[Any]:
         return examiner.at_rate(model if isinstance(model, Model) else load(model), rate)
 
     for text in (source, prompt):
-        if isinstance(text, str) and os.path.isfile(text):  # noqa: PTH113  A Path raises on so long a name as a text.
+        if isinstance(text, str) and os.path.isfile(text):  # noqa: PTH113  Path.is_file raises on a long text.
             log.warning(f"A str is taken as the text itself. For the file of that name, give Path({text!r}).")
     prompts = examiner.read_prompts(prompt)
     if isinstance(source, str):
-        document, name = read_pasted(source, "the text"), "The text"
-    elif examiner.is_one_file(entries := list_files([Path(source).expanduser()], is_report_file)):
-        document, name = entries[0].read(), Path(source).name
-    else:
-        return list(examiner.examine_all(ready(), entries, prompts))
-    return examiner.examine(ready(), document, name, prompts)
+        document = read_pasted(source, "the text")
+        return examiner.examine(load_at_rate(), document, "The text", prompts)
+    entries = list_files([Path(source).expanduser()], is_report_file)
+    if not examiner.is_one_file(entries):
+        return list(examiner.examine_all(load_at_rate(), entries, prompts))
+    document = entries[0].read()  # Before the model is loaded, so that a bad file is refused at once.
+    return examiner.examine(load_at_rate(), document, Path(source).name, prompts)
 
 
 def train(
     name: str, data: Any, *, seed: int = 0, track: Track = "open", device: str | None = None, **settings: Any
 ) -> Model[Any]:
-    """A model trained and calibrated on a labelled file, or on labelled texts. `save` writes its folder."""
+    """Train and calibrate a model on a labelled file, or on labelled texts. Its `save` writes its folder."""
     from semeval_c.training.pipeline import train_on
 
     model = create(name, settings, seed=seed, track=track, device=device)
@@ -102,10 +106,12 @@ def cross_validate(
 
 
 def _listed(given: Any) -> list[Any]:
+    """Return an argument that may be one string or dict, or several, as a list."""
     return [given] if isinstance(given, str | Mapping) else list(given)
 
 
 def _labelled(data: Any) -> tuple[list[Document], list[Source]]:
+    """Return labelled documents, and the file that they are from if `data` is a path."""
     from semeval_c.training.labelled import read_labelled
 
     if not isinstance(data, str | os.PathLike):

@@ -1,3 +1,5 @@
+"""Reading JSONL files as people save them, and refusing bad ones with their line and cause."""
+
 import json
 
 import pytest
@@ -28,6 +30,8 @@ def test_a_file_as_an_editor_saves_it_reads_the_same(tmp_path, saved):
         (CLEAN.encode("utf-16"), "line 1: not UTF-8 (UTF-16"),
         ('{"id": 1, "text": "café"}'.encode("cp1252"), "line 1: not UTF-8"),
         (b"<!DOCTYPE html><html>Quota exceeded", "line 1: this is an HTML page"),
+        (b'{"id": 1, "text": "a"},', "line 1: not a JSON object: Extra data at column 23"),
+        ('{"id": 1, "文本": "a"}'.encode(), 'the row has ["id", "文本"]'),
         (b'{"id": 1}', 'line 1: no "text" field'),
         (b'{"id": 1, "text": null}', "line 1: a text must be a string"),
         (b'{"id": [1], "text": "a"}', "line 1: id [1] is neither"),

@@ -1,1 +1,1 @@
-"""Argument parsing and printing. Heavy libraries are imported inside the command that needs them."""
+"""The commands, which read options and print results. Each imports its heavy libraries only when it runs."""

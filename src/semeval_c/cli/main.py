@@ -1,4 +1,4 @@
-"""The `semeval-c` command."""
+"""The entry point of `semeval-c`: it gathers every module's commands into one Typer application."""
 
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -12,17 +12,21 @@ from semeval_c.version import __version__
 
 
 class _Command(TyperCommand):
+    """A command whose help shows no type after a flag."""
+
     def get_params(self, ctx: Any) -> list[Any]:
-        return _plain_flags(super().get_params(ctx))
+        return _hide_flag_types(super().get_params(ctx))
 
 
 class _Group(TyperGroup):
+    """The application, whose help shows no type after a flag."""
+
     def get_params(self, ctx: Any) -> list[Any]:
-        return _plain_flags(super().get_params(ctx))
+        return _hide_flag_types(super().get_params(ctx))
 
 
-def _plain_flags(parameters: list[Any]) -> list[Any]:
-    """Typer's help gives a flag the type `<bool>`, as if it took a value."""
+def _hide_flag_types(parameters: list[Any]) -> list[Any]:
+    """Remove the `<bool>` that Typer's help puts after a flag, as if it took a value."""
     for parameter in parameters:
         if isinstance(parameter, TyperOption) and parameter.is_flag:
             parameter.metavar = ""
@@ -31,6 +35,7 @@ def _plain_flags(parameters: list[Any]) -> list[Any]:
 
 app = typer.Typer(cls=_Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
+# The headings of `--help`, and the commands under each.
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Examining": examine.COMMANDS,
     "Models": modelling.COMMANDS,
@@ -51,7 +56,7 @@ def _print_version(asked: bool) -> None:
 
 
 @app.callback()
-def _options(
+def _global_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,

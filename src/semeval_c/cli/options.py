@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""The options that several commands share, as annotated types from which Typer builds its parser and its help."""
 
 import json
 from pathlib import Path
@@ -11,7 +11,7 @@ from semeval_c.models.registry import register_plugin
 
 
 def _register(plugins: list[str] | None) -> list[str]:
-    """A command gets the plugins' model names."""
+    """Register each plugin while the options are parsed, and hand the command their model names."""
     return [register_plugin(plugin) for plugin in plugins or []]
 
 
@@ -30,19 +30,21 @@ Overrides = Annotated[
 ModelName = Annotated[
     str | None,
     typer.Option(
-        help="A model folder, a Hub id, detector (the default) or detector-small; or a rival: fast-detectgpt, "
+        help="A model folder, a Hub id, detector (the default) or detector-small; or a baseline detector: fast-detectgpt, "
         "binoculars, log-rank, or a text classifier's Hub id."
     ),
 ]
 PredictOverrides = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="precision=fp32, runtime=torch or onnx, or a rival's setting."),
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="precision=fp32, runtime=torch or onnx, or a baseline detector's setting."
+    ),
 ]
 Adapt = Annotated[
     bool, typer.Option("--adapt", help="Also learn from the unlabelled texts, which must open human and end machine.")
 ]
 Rate = Annotated[
-    float | None, typer.Option(metavar="R", help="The share of honest texts that may be flagged, such as 0.005.")
+    float | None, typer.Option(metavar="R", help="The share of human-written texts that may be flagged, such as 0.005.")
 ]
 Force = Annotated[
     bool, typer.Option("--force", help="Replace files that this command did not write, or that were edited since.")
@@ -53,9 +55,14 @@ OutFolder = Annotated[Path, typer.Option(help="The folder to write.")]
 
 
 def parse_overrides(pairs: list[str] | None) -> dict[str, str]:
-    if bad := [pair for pair in pairs or [] if "=" not in pair]:
-        raise UsageError(f"a setting is written key=value, not {bad[0]!r}")
-    return dict(pair.split("=", 1) for pair in pairs or [])
+    """Turn the values of `--set` into a dict. A later value of a key replaces an earlier one."""
+    overrides = {}
+    for pair in pairs or []:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise UsageError(f"a setting is written key=value, not {pair!r}")
+        overrides[key] = value
+    return overrides
 
 
 def print_json(value: object) -> None:

@@ -1,4 +1,7 @@
-"""The organisers' two scripts, with their flags and their lines."""
+"""Replacements for the organisers' `scorer.py` and `format_checker.py`, which the scripts in `scorer/` call.
+
+They keep the organisers' flags and log lines, and the same MAE, but refuse missing, unknown and repeated ids.
+"""
 
 import argparse
 import sys
@@ -14,6 +17,7 @@ from semeval_c.progress import log
 
 
 def scorer() -> None:
+    """Log the MAE of a prediction file, and the sentence measures if the gold file has texts."""
     parser = argparse.ArgumentParser(description="Score a subtask C prediction file.")
     parser.add_argument("-g", "--gold_file_path", type=Path, required=True, help="the labelled JSONL file")
     parser.add_argument("-p", "--pred_file_path", type=Path, required=True, help="the prediction file")
@@ -34,6 +38,7 @@ def scorer() -> None:
 
 
 def format_checker() -> None:
+    """Check every file named, and exit with the worst file's code."""
     parser = argparse.ArgumentParser(description="Check subtask C prediction files or zips.")
     parser.add_argument("-p", "--pred_files_path", type=Path, nargs="+", required=True, help="the files to check")
     paths = parser.parse_args().pred_files_path

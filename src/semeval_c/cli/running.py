@@ -1,4 +1,7 @@
-"""What every entry point does round its work: notices, exit codes, and endings without a traceback."""
+"""Wraps every entry point: it sends the log to standard error, and turns errors into a message and an exit code.
+
+An error that a user can cause ends without a traceback. Any other is a bug, and keeps its traceback.
+"""
 
 import atexit
 import gc
@@ -16,6 +19,9 @@ from semeval_c.errors import SemevalError
 from semeval_c.progress import log
 from semeval_c.text.printable import printable
 
+# A shell reports a process that a signal ended as 128 plus its number. SIGPIPE is 13, and Windows has no name for it.
+_SIGNAL_EXIT = 128
+_BROKEN_PIPE_EXIT = _SIGNAL_EXIT + 13
 # Only Python raises MemoryError. These are the words of torch on each device, of CUDA's libraries, of ONNX Runtime,
 # of C++, and of the system when it cannot map a file, a library or a thread's stack.
 _NO_MEMORY = re.compile(
@@ -25,33 +31,41 @@ _NO_MEMORY = re.compile(
 )
 
 
-class _Notices(logging.Handler):
+class _StderrHandler(logging.Handler):
+    """Prints each log record on standard error, with control characters made harmless."""
+
     def __init__(self, organisers: bool) -> None:
         super().__init__()
         self.organisers = organisers
 
     def emit(self, record: logging.LogRecord) -> None:
-        plain = "" if record.levelno == logging.INFO else f"{record.levelname.lower()}: "
-        prefix = f"{record.levelname} : " if self.organisers else plain
-        # Looked up on each call, because a progress bar replaces it to keep lines above itself.
+        if self.organisers:
+            prefix = f"{record.levelname} : "
+        elif record.levelno == logging.INFO:
+            prefix = ""
+        else:
+            prefix = f"{record.levelname.lower()}: "
+        # `sys.stderr` is looked up on each call, because a progress bar replaces it to keep lines above itself.
         print(prefix + printable(record.getMessage()), file=sys.stderr)
 
 
-def _collect_less() -> None:
-    """torch and transformers make a million lasting objects, and searching them for garbage takes seconds."""
+def _collect_garbage_less_often() -> None:
+    """Spare the seconds that Python spends searching the million lasting objects of torch and transformers."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
 
 
 @contextmanager
 def running(*, organisers: bool = False) -> Iterator[None]:
-    """`organisers` writes notices as their scripts do."""
-    log.handlers, log.propagate = [_Notices(organisers)], False
+    """Run a command's work. With `organisers`, log lines take the form that the organisers' scripts give them."""
+    log.handlers = [_StderrHandler(organisers)]
+    log.propagate = False
+    # Under `accelerate launch`, only the first process reports progress.
     log.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, `> out.txt` is in an encoding that lacks most signs.
         sys.stdout.reconfigure(errors="backslashreplace")
-    _collect_less()
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that drafts are removed.
+    _collect_garbage_less_often()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNAL_EXIT + number))  # Unwinding deletes the drafts.
     try:
         try:
             yield
@@ -61,16 +75,17 @@ def running(*, organisers: bool = False) -> Iterator[None]:
         log.error(str(error))
         sys.exit(error.exit_code)
     except KeyboardInterrupt:
-        sys.exit(128 + signal.SIGINT)
+        sys.exit(_SIGNAL_EXIT + signal.SIGINT)
     except BrokenPipeError:
         _discard_output()
-        sys.exit(141)
+        sys.exit(_BROKEN_PIPE_EXIT)
     except OSError as error:
         log.error(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
         _discard_output()
         sys.exit(1)
     except Exception as error:
-        if not (advice := _memory_advice(error)):
+        advice = _memory_advice(error)
+        if advice is None:
             raise
         traceback.clear_frames(error.__traceback__)  # They hold what took the memory.
         log.error(advice)
@@ -78,7 +93,7 @@ def running(*, organisers: bool = False) -> Iterator[None]:
 
 
 def _memory_advice(error: BaseException | None) -> str | None:
-    """What to say if this error, or one that a library wrapped in it, means that memory ran out."""
+    """Return advice if this error, or one that a library wrapped in it, means that memory ran out."""
     if error is None:
         return None
     if not (isinstance(error, MemoryError) or _NO_MEMORY.search(str(error))):
@@ -89,5 +104,5 @@ def _memory_advice(error: BaseException | None) -> str | None:
 
 
 def _discard_output() -> None:
-    """Python flushes standard output once more on exit, and would complain again."""
+    """Drop standard output, which Python would flush once more on exit, and complain of again."""
     sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115

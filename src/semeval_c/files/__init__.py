@@ -1,1 +1,1 @@
-"""Files: writing whole and only over our own, downloads, labelled files and tables."""
+"""Reading and writing files: JSONL and tables in, atomic and guarded writes out, and downloads."""

@@ -1,14 +1,19 @@
-"""Other people's tables, as rows in our format."""
+"""Turns a user's table into labelled rows in subtask C's format, for the `convert` command.
+
+A table may say who wrote what in several ways: a word index, a character offset, one label for the text, separate
+human and machine parts, or a label for each sentence. Each becomes the index of the first machine word, with spans
+where one index does not say it all.
+"""
 
 import ast
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from semeval_c.errors import UsageError
 from semeval_c.files.jsonl import SENTENCES, Row, brief, to_row, with_unique_ids
@@ -17,23 +22,36 @@ from semeval_c.files.sheets import read_table, whole_cell
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
+# The sets of options that may be given together.
 _LAYOUTS = (
-    *({"text", labels} for labels in ("text", "label", "char", "is_machine")),
-    *({"human", "machine"}, {"sentences"}, {"sentences", "sentence_labels"}),
+    {"text"},
+    {"text", "label"},
+    {"text", "char"},
+    {"text", "is_machine"},
+    {"human", "machine"},
+    {"sentences"},
+    {"sentences", "sentence_labels"},
 )
 _HOW_TO_NAME = (
     "name the columns in one of these ways: --text with --label, --char or --is-machine, or alone for unlabelled "
     "texts; --human with --machine; --sentences, alone or with --sentence-labels"
 )
-# The sentences of ALTA 2024's files, with labels and without.
-_ALTA = ("sent_and_label", "sent")
+# The column with the sentences in the files of the ALTA 2024 shared task, with labels and without.
+_ALTA_COLUMNS = ("sent_and_label", "sent")
+# A CSV column with one of these names, in any case, takes this spelling.
 _OUR_FIELDS = ("id", "text", "label", "spans", "group", "domain", "generator", "topic")
 _IS_MACHINE = {"0": False, "false": False, "human": False, "1": True, "true": True, "machine": True, "ai": True}
 
 
+class _Sentence(NamedTuple):
+    text: str
+    # None if the table has no labels.
+    is_machine: bool | None
+
+
 @dataclass(frozen=True)
 class Columns:
-    """The table's own name for each thing. Those given must make one of the layouts; ALTA's files need none."""
+    """The column that each option names. Those given must make one of the layouts; ALTA's files need none."""
 
     text: str | None = None
     label: str | None = None
@@ -48,7 +66,8 @@ class Columns:
 
     @property
     def given(self) -> dict[str, str]:
-        return {field.name: name for field in fields(self) if (name := getattr(self, field.name)) is not None}
+        """The column of each option that was given."""
+        return {option: column for option, column in asdict(self).items() if column is not None}
 
     @property
     def layout(self) -> set[str]:
@@ -59,155 +78,208 @@ class Columns:
             raise UsageError(_HOW_TO_NAME)
 
 
-def _empty(value: object) -> bool:
+def _is_empty(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _text(row: Row, column: str) -> str:
+def _text_cell(row: Row, column: str) -> str:
     value = row.values.get(column)
     if not isinstance(value, str | None):
         raise row.error(f"{column} is {brief(value)}, not a text")
     return value or ""
 
 
-def _index(row: Row, column: str, unit: str, most: int) -> int:
+def _index_cell(row: Row, column: str, unit: str, maximum: int) -> int:
     index = whole_cell(row.values.get(column))
-    if index is None or not 0 <= index <= most:
-        raise row.error(f"{column} is {brief(row.values.get(column))}, not a {unit} from 0 to {most}")
+    if index is None or not 0 <= index <= maximum:
+        raise row.error(f"{column} is {brief(row.values.get(column))}, not a {unit} from 0 to {maximum}")
     return index
 
 
 def word_at(text: str, char: int) -> tuple[int, bool]:
-    """The first machine word if the machine's text starts at `char`, and whether that is inside a word.
+    """Return the first machine word if the machine's text starts at `char`, and whether that is inside a word.
 
-    As in the task's own labels, a word that holds anything human is human.
+    As in the task's labels, a word that holds anything human is human.
     """
     if not text[char:].strip():
         return text.count(" ") + 1, False
     word = text.count(" ", 0, char)
     if text[char] == " ":
         return word + 1, False
-    inside = bool(text[text.rfind(" ", 0, char) + 1 : char].strip())
-    return word + inside, inside
+    word_start = text.rfind(" ", 0, char) + 1
+    if text[word_start:char].strip():
+        return word + 1, True
+    return word, False
 
 
-def _joined(human: str, machine: str) -> tuple[str, int]:
-    """With a space between them unless they have one, so that no word has two authors."""
-    gap = " " * bool(human and machine and not human.endswith(" ") and not machine.startswith(" "))
-    text = human + gap + machine
-    return text, word_at(text, len(human))[0] if human.strip() else 0
+def _concatenate(human: str, machine: str) -> tuple[str, int]:
+    """Return the text of two parts, and its label. A space parts them, so that no word has two authors."""
+    needs_space = human and machine and not human.endswith(" ") and not machine.startswith(" ")
+    text = f"{human} {machine}" if needs_space else human + machine
+    if not human.strip():
+        return text, 0
+    label, _ = word_at(text, len(human))
+    return text, label
 
 
-def _listed(value: object) -> list[Any] | None:
-    """A list, also from a cell that spells one as JSON or, as pandas saves it, as Python does."""
-    for parse in (json.loads, ast.literal_eval) if isinstance(value, str) and value.lstrip().startswith("[") else ():
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            value = parse(value.strip())  # type: ignore[attr-defined]
-            break
-    return value if isinstance(value, list) else None
+def _as_list(value: object) -> list[Any] | None:
+    """Return a cell's list, or None. A CSV may spell one as JSON or, as pandas saves it, as a Python literal."""
+    if isinstance(value, list):
+        return value
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                parsed = parse(value.strip())
+                return parsed if isinstance(parsed, list) else None
+    return None
 
 
-def _is_machine(row: Row, column: str, label: object) -> bool:
-    spelt = str(label if (number := whole_cell(label)) is None else number).strip().lower()
-    if spelt not in _IS_MACHINE:
+def _means_machine(row: Row, column: str, label: object) -> bool:
+    number = whole_cell(label)
+    spelling = str(label if number is None else number).strip().lower()
+    if spelling not in _IS_MACHINE:
         raise row.error(f"{column} has {brief(label)}; a label is 0 or human, or 1 or machine")
-    return _IS_MACHINE[spelt]
+    return _IS_MACHINE[spelling]
 
 
-def _authors(row: Row, column: str, value: object) -> list[bool]:
-    """Whether each of the labels in a cell means a machine."""
-    labels = value if isinstance(value, list) else re.findall(r"[^\s,;\[\]'\"]+", str(value))
-    return [_is_machine(row, column, label) for label in labels or [None]]
+def _sentence_labels(row: Row, column: str, cell: object) -> list[bool]:
+    """Return whether each label in a cell means a machine. The cell is a list, or labels with anything between."""
+    labels = cell if isinstance(cell, list) else re.findall(r"[^\s,;\[\]'\"]+", str(cell))
+    return [_means_machine(row, column, label) for label in labels or [None]]  # An empty cell is refused as None.
 
 
-def _sentences(row: Row, column: str, labels: str | None) -> list[tuple[str, bool | None]]:
-    """Each with whether it is a machine's, if the table says."""
-    value = row.values.get(column)
-    sentences, authors = _listed(value), None
-    if labels in (None, column) and sentences and all(isinstance(s, list | tuple) and len(s) == 2 for s in sentences):
-        sentences, authors = [text for text, _ in sentences], _authors(row, column, [by for _, by in sentences])
-    elif labels:
-        authors = _authors(row, labels, row.values.get(labels))
-    if sentences is None or (isinstance(value, str) and not all(isinstance(item, str) for item in sentences)):
-        sentences = [value]  # One sentence, which may be "[1]".
-    if authors and len(sentences) != len(authors):
-        raise row.error(f"{len(sentences)} sentence(s) in {column}, and {len(authors)} label(s) in {labels}")
-    if not all(isinstance(sentence, str) for sentence in sentences):
-        raise row.error(f"{column} is {brief(value)}, not a list of texts")
-    return [(text.strip(" "), by) for text, by in zip_longest(sentences, authors or ()) if text.strip()]
+def _is_pair(item: object) -> bool:
+    return isinstance(item, list | tuple) and len(item) == 2
 
 
-def _from_sentences(sentences: Sequence[tuple[str, bool | None]]) -> dict[str, Any]:
-    """It has spans where the label does not tell all, and its sentences where we would find others."""
-    document = Document.from_sentences([text for text, _ in sentences])
-    spans = [span for span, (_, machine) in zip(document.sentence_spans, sentences, strict=False) if machine]
-    whole = document.rewritten(document.text, spans)
-    values = {"text": whole.text, "label": None if any(by is None for _, by in sentences) else whole.label}
-    values |= {} if whole.one_boundary else {"spans": whole.fields["spans"]}
-    return values | (
-        {} if whole.sentence_starts == document.sentence_starts else {SENTENCES: [*document.sentence_starts]}
-    )
+def _row_sentences(row: Row, column: str, label_column: str | None) -> list[_Sentence]:
+    """Return a row's sentences. Its cell holds one sentence, a list of them, or a list of (sentence, label) pairs."""
+    cell = row.values.get(column)
+    texts = _as_list(cell)
+    labels: list[bool] = []
+    if label_column in (None, column) and texts and all(map(_is_pair, texts)):
+        labels = _sentence_labels(row, column, [label for _, label in texts])
+        texts = [text for text, _ in texts]
+    elif label_column:
+        labels = _sentence_labels(row, label_column, row.values.get(label_column))
+    if texts is None or (isinstance(cell, str) and not all(isinstance(text, str) for text in texts)):
+        texts = [cell]  # One sentence, which may look like a list: "[1]".
+    if labels and len(texts) != len(labels):
+        raise row.error(f"{len(texts)} sentence(s) in {column}, and {len(labels)} label(s) in {label_column}")
+    if not all(isinstance(text, str) for text in texts):
+        raise row.error(f"{column} is {brief(cell)}, not a list of texts")
+    return [_Sentence(text.strip(" "), label) for text, label in zip_longest(texts, labels) if text.strip()]
 
 
-def _texts(rows: Sequence[Row], columns: Columns) -> Iterator[tuple[Row, dict[str, Any]]]:
-    """Each text's first row, and its text and labels in our format."""
-    if columns.sentences:
-        # A table may give each sentence a row, under its text's id.
-        for _, same in groupby(rows, lambda row: row.values.get(columns.id or "id", row)):
-            some = list(same)
-            sentences = [pair for row in some for pair in _sentences(row, columns.sentences, columns.sentence_labels)]
-            yield some[0], _from_sentences(sentences)
-        return
-    inside = []
+def _join_sentences(sentences: Sequence[_Sentence]) -> dict[str, Any]:
+    """Return the text and label of these sentences.
+
+    Spans are added if the author changes more than once, and sentence starts if our splitter would find others.
+    """
+    given = Document.from_sentences([sentence.text for sentence in sentences])
+    spans = [span for span, sentence in zip(given.sentence_spans, sentences, strict=False) if sentence.is_machine]
+    document = given.rewritten(given.text, spans)
+    is_labelled = all(sentence.is_machine is not None for sentence in sentences)
+    values: dict[str, Any] = {"text": document.text, "label": document.label if is_labelled else None}
+    if not document.one_boundary:
+        values["spans"] = document.fields["spans"]
+    if document.sentence_starts != given.sentence_starts:
+        values[SENTENCES] = list(given.sentence_starts)
+    return values
+
+
+def _texts_from_sentences(rows: Sequence[Row], columns: Columns) -> Iterator[tuple[Row, dict[str, Any]]]:
+    """Yield each text's first row, and its text and labels. Adjacent rows with one id are one text."""
+    for _, group in groupby(rows, lambda row: row.values.get(columns.id or "id", row)):
+        text_rows = list(group)
+        sentences = []
+        for row in text_rows:
+            sentences += _row_sentences(row, columns.sentences or "", columns.sentence_labels)
+        yield text_rows[0], _join_sentences(sentences)
+
+
+def _texts_from_rows(rows: Sequence[Row], columns: Columns) -> Iterator[tuple[Row, dict[str, Any]]]:
+    """Yield each row with its text and labels, for the layouts that have one text in each row."""
+    rows_cut_inside_a_word = []
     for row in rows:
-        text, label, spans = _text(row, columns.text or ""), None, None
+        text = _text_cell(row, columns.text or "")
+        n_words = text.count(" ") + 1
+        label = None
+        spans = None
         if columns.human and columns.machine:
-            text, label = _joined(_text(row, columns.human), _text(row, columns.machine))
+            text, label = _concatenate(_text_cell(row, columns.human), _text_cell(row, columns.machine))
         elif columns.label and text:
-            label, spans = _index(row, columns.label, "word index", text.count(" ") + 1), row.values.get("spans")
+            label = _index_cell(row, columns.label, "word index", n_words)
+            spans = row.values.get("spans")
         elif columns.is_machine:
-            machine = _is_machine(row, columns.is_machine, row.values.get(columns.is_machine))
-            label = 0 if machine else text.count(" ") + 1
+            label = 0 if _means_machine(row, columns.is_machine, row.values.get(columns.is_machine)) else n_words
         elif columns.char and text:
-            label, straddles = word_at(text, _index(row, columns.char, "character offset", len(text)))
-            inside += [row] * straddles
-        spans = spans if _listed(spans) is None else _listed(spans)
-        yield row, {"text": text, "label": label} | ({} if _empty(spans) else {"spans": spans})
-    if inside:
+            label, is_inside_word = word_at(text, _index_cell(row, columns.char, "character offset", len(text)))
+            if is_inside_word:
+                rows_cut_inside_a_word.append(row)
+        values: dict[str, Any] = {"text": text, "label": label}
+        if not _is_empty(spans):
+            parsed = _as_list(spans)
+            values["spans"] = spans if parsed is None else parsed  # `Document` refuses what is not a list.
+        yield row, values
+    if rows_cut_inside_a_word:
+        first = rows_cut_inside_a_word[0]
         log.warning(
-            f"{len(inside):,} of {len(rows):,} offsets fall inside a word, the first on {inside[0].unit} "
-            f"{inside[0].line}. Such a word counts as human, and the label is the next one."
+            f"{len(rows_cut_inside_a_word):,} of {len(rows):,} offsets fall inside a word, the first on {first.unit} "
+            f"{first.line}. Such a word counts as human, and the label is the next one."
         )
 
 
 def _other_fields(row: Row, columns: Columns) -> dict[str, Any]:
-    """The columns that were not named. One whose name means something else in our format gets another."""
-    used = {*columns.given.values(), *["id"] * (not columns.id), *["spans"] * bool(columns.label)}
-    taken = {"id", "text", "label", "spans", *["group"] * bool(columns.group)}
-    others = {f"original_{n}" if n in taken else n: v for n, v in row.values.items() if n not in used}
-    others |= {"group": row.values.get(columns.group)} if columns.group else {}
-    # Parquet has dates and decimals, which JSON lacks.
-    return json.loads(json.dumps({name: value for name, value in others.items() if not _empty(value)}, default=str))
+    """Return the cells of the columns that no option named. A name that our format reserves gets `original_`."""
+    used = set(columns.given.values())
+    reserved = {"id", "text", "label", "spans"}
+    if not columns.id:
+        used.add("id")
+    if columns.label:
+        used.add("spans")
+    if columns.group:
+        reserved.add("group")
+    fields = {}
+    for name, value in row.values.items():
+        if name not in used:
+            fields[f"original_{name}" if name in reserved else name] = value
+    if columns.group:
+        fields["group"] = row.values.get(columns.group)
+    filled = {name: value for name, value in fields.items() if not _is_empty(value)}
+    return json.loads(json.dumps(filled, default=str))  # Parquet has dates and decimals, which JSON lacks.
+
+
+def _alta_column(row: Row) -> str:
+    """Return the column of sentences in an ALTA file. Any other table needs its columns named."""
+    for name in _ALTA_COLUMNS:
+        if name in row.values:
+            return name
+    raise UsageError(_HOW_TO_NAME)
 
 
 def convert(path: Path, columns: Columns) -> list[dict[str, Any]]:
-    """Texts are numbered from 1 where the table has no ids."""
+    """Read a table, and return its texts as JSONL rows. They are numbered from 1 if the table has no ids."""
     rows = read_table(path, list(columns.given.values()), _OUR_FIELDS)
     if not columns.layout:
-        if not (name := next((name for name in _ALTA if name in rows[0].values), None)):
-            raise UsageError(_HOW_TO_NAME)
-        columns = replace(columns, sentences=name)
+        columns = replace(columns, sentences=_alta_column(rows[0]))
     id_column = columns.id or "id"
-    has_ids = any(not _empty(row.values.get(id_column)) for row in rows)
+    has_ids = any(not _is_empty(row.values.get(id_column)) for row in rows)
     if not has_ids:
-        rows = [replace(row, values={n: v for n, v in row.values.items() if n != id_column}) for row in rows]
-    made = []
-    for number, (row, ours) in enumerate(_texts(rows, columns), start=1):
-        if not ours["text"].strip():
+        for row in rows:
+            row.values.pop(id_column, None)  # Or the empty ids would all be equal, and join all rows into one text.
+
+    texts = _texts_from_sentences(rows, columns) if columns.sentences else _texts_from_rows(rows, columns)
+    converted = []
+    for number, (row, text_and_labels) in enumerate(texts, start=1):
+        if not text_and_labels["text"].strip():
             raise row.error("the text is empty")
-        if has_ids and _empty(row.values.get(id_column)):
+        if has_ids and _is_empty(row.values.get(id_column)):
             raise row.error(f"{id_column} is empty, though other rows have one")
-        values = {"id": row.values[id_column] if has_ids else number} | ours | _other_fields(row, columns)
-        made.append(replace(row, values=values))
-    documents = (row.document(row.values["label"]) for row in with_unique_ids(made))
-    return [*map(to_row, word_labelled(documents, rows[0].source) if columns.label else documents)]
+        text_id = row.values[id_column] if has_ids else number
+        converted.append(replace(row, values={"id": text_id, **text_and_labels, **_other_fields(row, columns)}))
+
+    documents: Iterable[Document] = (row.document(row.values["label"]) for row in with_unique_ids(converted))
+    if columns.label:
+        documents = word_labelled(documents, rows[0].source)
+    return [to_row(document) for document in documents]

@@ -1,4 +1,4 @@
-"""Where the `make` targets find the task's files."""
+"""Chooses the folder in which the `make` targets find the task's files, falling back on the bundled sample."""
 
 from pathlib import Path
 
@@ -14,9 +14,9 @@ SAMPLE_NOTICE = (
 
 
 def data_folder(given: Path | None) -> Path:
-    """The folder given, which must exist; else `data/`, if it holds more than the corpus; else the bundled sample."""
-    held = {path.name for path in DEFAULT_DATA.glob("[!.]*")}
-    if given is None and held <= {"corpus"} and not DEFAULT_DATA.is_file():
+    """Return the folder given, which must exist; else `data/`, if it holds more than the corpus; else the sample."""
+    contents = {path.name for path in DEFAULT_DATA.glob("[!.]*")}
+    if given is None and contents <= {"corpus"} and not DEFAULT_DATA.is_file():
         log.warning(SAMPLE_NOTICE)
         return official.SAMPLE
     folder = (given or DEFAULT_DATA).expanduser()

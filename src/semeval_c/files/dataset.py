@@ -1,4 +1,7 @@
-"""Documents to and from what Python programs hold: lists, a `datasets.Dataset`, its batches, a DataFrame."""
+"""Turns what Python programs hold into Documents: strings, dicts, a `datasets.Dataset`, its batches, a DataFrame.
+
+It does for the Python interface what `jsonl.py` does for files. Neither pandas nor datasets is imported unless used.
+"""
 
 from __future__ import annotations
 
@@ -20,14 +23,15 @@ if TYPE_CHECKING:
     from datasets import Dataset
 
 Text = str | Document | Mapping[str, Any]
-_TEXTS = "the texts"
+# What an error calls such data, in place of a file's name.
+_SOURCE_NAME = "the texts"
 
 
 def read_dataset(path: str | Path) -> Dataset:
-    """A subtask C file as a Dataset.
+    """Read a subtask C file as a Hugging Face Dataset.
 
     Arrow is narrower than JSON: lone surrogates become U+FFFD, and a column that it cannot hold as one
-    type, such as ids of both kinds, becomes strings.
+    type, such as ids that mix numbers and strings, becomes strings.
     """
     import pyarrow
     from datasets import Dataset
@@ -44,54 +48,72 @@ def read_dataset(path: str | Path) -> Dataset:
     return Dataset.from_dict(columns)
 
 
-def _is_pandas(value: object, kind: str) -> bool:
-    """Nothing is of pandas' making unless pandas is loaded, and loading it takes a second."""
-    return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
+def _is_pandas(value: object, class_name: str) -> bool:
+    """Return whether a value is of a pandas class, without importing pandas, which takes a second."""
+    return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], class_name))
 
 
 def plain(value: Any) -> Any:
-    """A value of NumPy, torch or pandas as Python's own, with None for one that is missing."""
-    value = value.tolist() if hasattr(value, "tolist") else value
+    """Return a NumPy, torch or pandas value as built-in Python types, with None for one that is missing."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
     if isinstance(value, list):
         return [plain(item) for item in value]
-    missing = (isinstance(value, float) and math.isnan(value)) or type(value).__name__ in ("NAType", "NaTType")
-    return None if missing else value
+    is_nan = isinstance(value, float) and math.isnan(value)
+    if is_nan or type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    return value
+
+
+def _batch_rows(batch: Mapping[str, Any], column: str) -> list[dict[str, Any]]:
+    """Turn a dict of columns, such as a batch of `Dataset.map`, into a list of rows."""
+    columns = {name: batch[name] for name in batch}
+    for name, cells in columns.items():
+        if isinstance(cells, str) or not hasattr(cells, "__len__"):
+            raise DataError(f'"{column}" is a list, so "{name}" must be one too')
+    lengths = {len(cells) for cells in columns.values()}
+    if len(lengths) > 1:
+        raise DataError(f"the columns differ in length: {sorted(lengths)}")
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
 
 def as_items(table: Any, column: str) -> Iterable[Any]:
-    """A table's rows or a list's items; one alone counts as a list of one. `column` tells a batch from a row."""
+    """Return a table's rows or a list's items. A single row or text counts as a list of one.
+
+    A dict is a batch if its `column` holds a list, and one row otherwise.
+    """
     if _is_pandas(table, "DataFrame"):
-        named = [name for name in table.index.names if name is not None and name not in table.columns]
-        return (table.reset_index(named) if named else table).to_dict("records")
+        index_names = [name for name in table.index.names if name is not None and name not in table.columns]
+        if index_names:  # Such as an index of ids, which `to_dict` would drop.
+            table = table.reset_index(index_names)
+        return table.to_dict("records")
     if _is_pandas(table, "Series") and column in table.index:
         return [table.to_dict()]
     if hasattr(table, "to_pylist"):  # Arrow's tables and columns.
         return table.to_pylist()
     if isinstance(table, Mapping) and isinstance(plain(table.get(column)), list | tuple):
-        columns = {name: table[name] for name in table}
-        if uneven := [n for n, cells in columns.items() if isinstance(cells, str) or not hasattr(cells, "__len__")]:
-            raise DataError(f'"{column}" is a list, so "{uneven[0]}" must be one too')
-        if len(lengths := {len(cells) for cells in columns.values()}) > 1:
-            raise DataError(f"the columns differ in length: {sorted(lengths)}")
-        return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
-    return table if isinstance(table, Iterable) and not isinstance(table, str | bytes | Mapping) else [table]
+        return _batch_rows(table, column)
+    if isinstance(table, Iterable) and not isinstance(table, str | bytes | Mapping):
+        return table
+    return [table]
 
 
 def as_row(item: Mapping[str, Any], source: str, number: int) -> Row:
-    """Without its empty cells: a table has one wherever a JSONL row would lack the field."""
-    values = {name: value for name in item if (value := plain(item[name])) is not None}
-    return Row(source, number, values, "row")
+    """Return a table's row without its empty cells. A table has one wherever a JSONL row would lack the field."""
+    cells = {name: plain(item[name]) for name in item}
+    return Row(source, number, {name: value for name, value in cells.items() if value is not None}, "row")
 
 
-def _document(item: Any, number: int, labels: Labels) -> Document:
+def _to_document(item: Any, number: int, labels: Labels) -> Document:
+    """Turn one string, Document or row into a Document. `number` is its place, for error messages."""
     if not isinstance(item, Mapping):
         document = item if isinstance(item, Document) else Document(plain(item))
         if labels == "required" and document.label is None:
-            raise Row(_TEXTS, number, {}, "row").error('no label; give rows with a "text" and a "label"')
+            raise Row(_SOURCE_NAME, number, {}, "row").error('no label; give rows with a "text" and a "label"')
         return document
     if "text" not in item:
         raise DataError(f'a row needs a "text" column; this one has {list(item)}')
-    row = as_row(item, _TEXTS, number)
+    row = as_row(item, _SOURCE_NAME, number)
     row.values.setdefault("text", None)  # An empty cell is named as such, and not as a missing column.
     if labels == "optional":
         with suppress(DataError):  # Rows to predict may have another task's labels, or -1 for none.
@@ -100,8 +122,8 @@ def _document(item: Any, number: int, labels: Labels) -> Document:
 
 
 def as_documents(texts: Any, labels: Labels = "optional") -> Iterator[Document]:
-    """Strings, Documents, rows, a Dataset, a batch of one, a DataFrame or a `Path`, as Documents."""
+    """Return the Documents in strings, rows, a Dataset or its batch, a DataFrame, or the file at a `Path`."""
     if isinstance(texts, os.PathLike):
         return read_documents(Path(texts), labels)
-    documents = (_document(item, number, labels) for number, item in enumerate(as_items(texts, "text")))
+    documents = (_to_document(item, number, labels) for number, item in enumerate(as_items(texts, "text")))
     return word_labelled(documents, "the data") if labels == "required" else documents

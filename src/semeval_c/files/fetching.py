@@ -1,4 +1,7 @@
-"""The one way in which a file is downloaded. It is checked before it gets its name, so no half file is left."""
+"""Downloads one file over HTTP or from Google Drive, for `download` and for the corpus.
+
+A download is checked before it gets its name, so neither half a file nor an error page is left behind.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,12 +13,14 @@ from requests.adapters import HTTPAdapter, Retry
 from semeval_c.errors import DataError, SetupError
 from semeval_c.files.writing import Destination, path_of, replacing
 
+# How long a server may be silent. A slow transfer that keeps going has no limit.
 TIMEOUT_SECONDS = 60
-# It waits as long as a server's Retry-After asks, and otherwise twice as long each time: half a minute in all.
+# Exponential backoff, half a minute in all, unless a server's Retry-After asks for another wait.
 RETRY = Retry(total=6, connect=2, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False)
 
 
 def get(url: str) -> bytes:
+    """Return the body at an address, retrying a busy server, or raise a SetupError with the cause."""
     try:
         with requests.Session() as session:
             for scheme in ("http://", "https://"):
@@ -36,7 +41,7 @@ def from_web(url: str, path: Path) -> None:
 
 
 def from_drive(url: str, path: Path) -> None:
-    """Drive answers with pages of its own, which gdown knows. Its refusals last for hours, so none is waited for."""
+    """Download with gdown, which gets past Drive's confirmation pages. A refusal lasts hours, so it is not retried."""
     with path.open("wb") as stream:
         gdown.download(url, stream, quiet=True, use_cookies=False, timeout=TIMEOUT_SECONDS)
 
@@ -47,7 +52,7 @@ def fetch(
     check: Callable[[Path], object],
     transfer: Callable[[str, Path], None] = from_web,
 ) -> None:
-    """`check` raises a DataError for a file that is not the one wanted."""
+    """Download a file, and keep it unless `check` raises a DataError to say that it is not the one wanted."""
     with replacing(destination) as draft:
         transfer(url, draft)
         try:

@@ -1,4 +1,8 @@
-"""Subtask C's JSONL files: texts with or without labels, and predictions."""
+"""Reads and writes subtask C's JSONL files, which hold texts with or without labels, or predictions.
+
+This is the first step of the pipeline: a line becomes a `Row`, which knows its place in the file, and then a
+`Document`. Files are streamed a line at a time, and every error names the file, the line and the cause.
+"""
 
 import io
 import json
@@ -18,40 +22,49 @@ from semeval_c.files.labels import word_labelled
 from semeval_c.files.writing import STREAM, Destination, path_of, replacing, require_file
 from semeval_c.text.document import Document, Id
 
+# Whether each row must have a label, may have one, or is read without it.
 Labels = Literal["required", "optional", "ignored"]
 
-# The field of a text that comes with its own sentences.
+# The field in which a text gives the first word of each of its sentences, in place of our splitting.
 SENTENCES = "sentence_start_words"
+# These two limits stop a wrong file, such as one with no line breaks, before it exhausts the memory or the stack.
 MAX_LINE_CHARS = 20_000_000
 MAX_NESTING = 100
-_MAX_LABEL = 10**15
+# Below this, a float holds every whole number exactly. NaN and infinity fail the comparison with it.
+_MAX_WHOLE_NUMBER = 10**15
 _WHOLE_NUMBER = re.compile(r"\s*([+-]?[0-9]{1,18})(\.0*)?\s*")
+# The longest value that a message quotes.
+_MAX_QUOTED_CHARS = 60
 _TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 
 
 def brief(value: object) -> str:
-    """A value as the file spells it, cut to fit in a message."""
-    text = json.dumps(value, default=str)
-    return text if len(text) <= 60 else text[:57] + "..."
+    """Return a value as JSON, cut to fit in a message. Only characters that would not show are escaped."""
+    text = json.dumps(value, default=str, ensure_ascii=False)[: _MAX_QUOTED_CHARS + 1]
+    text = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+    return text if len(text) <= _MAX_QUOTED_CHARS else text[: _MAX_QUOTED_CHARS - 3] + "..."
 
 
 def id_key(value: Id | None) -> str:
-    """What ids are matched by: `1` matches `"1"`, and neither matches `"01"`."""
+    """Return the string by which ids are matched: `1` matches `"1"`, and neither matches `"01"`."""
     return str(int(value) if isinstance(value, float) else value)
 
 
 def whole_number(value: object) -> int | None:
-    """`10`, `10.0` and `"10"` as 10; None for anything that is not a whole number."""
+    """Return 10 for `10`, `10.0` and `"10"`, and None for anything that is not a whole number."""
     if isinstance(value, str) and (match := _WHOLE_NUMBER.fullmatch(value)):
         value = int(match[1])
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
-    return int(value) if abs(value) < _MAX_LABEL and value == int(value) else None
+    return int(value) if abs(value) < _MAX_WHOLE_NUMBER and value == int(value) else None
 
 
 @dataclass(frozen=True)
 class Row:
-    """One line's object, and where it came from. A table with no lines has the `unit` "row"."""
+    """One record of an input file, with the name of the file and the record's number, for error messages.
+
+    `line` counts lines from 1, unless `unit` is "row", as it is for a table that has no lines.
+    """
 
     source: str
     line: int
@@ -62,6 +75,7 @@ class Row:
         return DataError(f"{self.source}, {self.unit} {self.line}: {cause}")
 
     def required(self, name: str) -> Any:
+        """Return a field's value, or raise an error that lists the fields that the row has."""
         if name not in self.values:
             raise self.error(f'no "{name}" field; the row has {brief(list(self.values))}')
         return self.values[name]
@@ -69,7 +83,8 @@ class Row:
     @property
     def id(self) -> Id:
         value = self.required("id")
-        if type(value) not in (str, int) and not (isinstance(value, float) and value.is_integer()):
+        is_whole_float = isinstance(value, float) and value.is_integer()
+        if type(value) not in (str, int) and not is_whole_float:  # `isinstance` would let a bool pass as an int.
             raise self.error(f"id {brief(value)} is neither a string nor a whole number")
         return value
 
@@ -81,57 +96,74 @@ class Row:
         return label
 
     def document(self, label: int | None, *, needs_id: bool = True) -> Document:
+        """Return the row as a document with this label. Its other values become the document's fields."""
         fields = {name: value for name, value in self.values.items() if name not in ("id", "text", "label", SENTENCES)}
-        text, row_id = self.required("text"), self.id if needs_id else self.values.get("id")
+        text = self.required("text")
+        row_id = self.id if needs_id else self.values.get("id")
         try:
             document = Document(text, row_id, label, fields)
         except DataError as error:
             raise self.error(str(error)) from None
-        if (starts := self.values.get(SENTENCES)) is None:
+        starts = self.values.get(SENTENCES)
+        if starts is None:
             return document
-        whole = isinstance(starts, list) and starts[:1] == [0] and all(type(start) is int for start in starts)
-        if not whole or any(a >= b for a, b in pairwise([*starts, document.n_words])):
+        if not _are_sentence_starts(starts, document.n_words):
             raise self.error(f"{SENTENCES} {brief(starts)} is not a rising list of this text's word indexes, from 0")
         return replace(document, given_sentence_starts=tuple(starts))
 
 
-def _why_not_json(line: str) -> str:
-    opening = line.lstrip("\ufeff \t")
+def _are_sentence_starts(starts: object, n_words: int) -> bool:
+    if not isinstance(starts, list) or starts[:1] != [0] or any(type(start) is not int for start in starts):
+        return False
+    return all(start < end for start, end in pairwise([*starts, n_words]))
+
+
+def _why_not_json(line: str, parser_error: BaseException | None) -> str:
+    """Return the likeliest reason why a line is not a JSON object, in words that say what to do about it."""
+    content = line.lstrip("\ufeff \t").rstrip()
     if "\0" in line:
         return "holds zero bytes, as UTF-16 and binary files do; save it as UTF-8"
-    if opening.startswith("<"):
+    if content.startswith("<"):
         return "this is an HTML page, not JSONL; the download probably failed, so fetch it again"
-    if opening.startswith("["):
+    if content.startswith("["):
         return "this is a JSON array; JSONL has one object on each line, with no brackets round them"
-    if opening.startswith("{") and not opening.rstrip().endswith(("}", ",")):
+    if content.startswith("{") and not content.endswith(("}", ",")):
         return "the JSON object is cut off; each must be whole and on one line"
-    return f"not a JSON object: {brief(opening.strip())}"
+    if content.startswith("{") and isinstance(parser_error, json.JSONDecodeError):
+        near = brief(line[max(parser_error.pos - 20, 0) : parser_error.pos + 20].rstrip())
+        return (
+            f"not a JSON object: {parser_error.msg.removesuffix(' at')} at column {parser_error.pos + 1}, near {near}"
+        )
+    return f"not a JSON object: {brief(content)}"
 
 
-def _too_deep(value: object) -> bool:
-    level = [value]
+def _is_too_deep(values: dict[str, Any]) -> bool:
+    """Return whether lists and objects nest more than `MAX_NESTING` deep. It walks level by level, not recursively."""
+    containers: list[Any] = [values]
     for _ in range(MAX_NESTING):
-        inner = (item for box in level for item in (box.values() if isinstance(box, dict) else box))  # type: ignore[attr-defined]
-        level = [item for item in inner if isinstance(item, dict | list)]
-        if not level:
+        children: list[Any] = []
+        for container in containers:
+            children.extend(container.values() if isinstance(container, dict) else container)
+        containers = [child for child in children if isinstance(child, dict | list)]
+        if not containers:
             return False
     return True
 
 
-def _parse(line: str) -> dict[str, Any]:
+def _parse_line(line: str) -> dict[str, Any]:
     if len(line) > MAX_LINE_CHARS:
         raise DataError(f"longer than the limit of {MAX_LINE_CHARS:,} characters")
     try:
-        line.encode()
-        # Named because jsonlines prefers orjson, which refuses lone surrogates and rounds long integers.
+        line.encode()  # Fails if the line holds bytes that were not UTF-8.
+        # The parser is named because jsonlines prefers orjson, which refuses lone surrogates and rounds long integers.
         values = jsonlines.Reader([line], loads=json.loads).read(type=dict)
     except UnicodeEncodeError:
         raise DataError("not UTF-8 (UTF-16, a Windows code page or a binary file?); save it as UTF-8") from None
-    except jsonlines.InvalidLineError:
-        raise DataError(_why_not_json(line)) from None
+    except jsonlines.InvalidLineError as error:
+        raise DataError(_why_not_json(line, error.__cause__)) from None
     except RecursionError:
         raise DataError(_TOO_DEEP) from None
-    if _too_deep(values):
+    if _is_too_deep(values):
         raise DataError(_TOO_DEEP)
     return values
 
@@ -141,22 +173,24 @@ DECODING: dict[str, Any] = {"encoding": "utf-8-sig", "errors": "surrogateescape"
 
 
 def parse_rows(stream: TextIO, source: str) -> Iterator[Row]:
-    """The objects of a stream opened with `DECODING`, one at a time. There must be at least one."""
-    empty = True
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARS + 1), ""), start=1):
+    """Yield the rows of a stream that was opened with `DECODING`. There must be at least one."""
+    is_empty = True
+    lines = iter(lambda: stream.readline(MAX_LINE_CHARS + 1), "")  # No more of an endless line is read than this.
+    for number, line in enumerate(lines, start=1):
         if line.isspace() and len(line) <= MAX_LINE_CHARS:
             continue
         try:
-            values = _parse(line)
+            values = _parse_line(line)
         except DataError as error:
             raise Row(source, number, {}).error(str(error)) from None
-        empty = False
+        is_empty = False
         yield Row(source, number, values)
-    if empty:
+    if is_empty:
         raise DataError(f"{source} has no rows")
 
 
 def with_unique_ids(rows: Iterable[Row]) -> Iterator[Row]:
+    """Yield the rows, and refuse an id that comes a second time."""
     first_lines: dict[str, int] = {}
     for row in rows:
         first = first_lines.setdefault(id_key(row.id), row.line)
@@ -171,7 +205,7 @@ def source_name(path: Path) -> str:
 
 @contextmanager
 def open_input(path: Path) -> Iterator[IO[bytes]]:
-    """A file, or standard input for `-`. Either may be a pipe, so open it once and never seek."""
+    """Open a file, or standard input for `-`. Either may be a pipe, so open it once and never seek."""
     if path == STREAM:
         yield sys.stdin.buffer
         return
@@ -190,11 +224,13 @@ def parse_bytes(data: bytes, source: str) -> Iterator[Row]:
 
 
 def read_objects(path: Path) -> Iterator[Row]:
+    """Yield the rows of a JSONL file, which need no ids."""
     with open_input(path) as stream, io.TextIOWrapper(stream, **DECODING) as text:  # type: ignore[type-var]
         yield from parse_rows(text, source_name(path))
 
 
 def read_rows(path: Path) -> Iterator[Row]:
+    """Yield the rows of a JSONL file, each of which must have a unique id."""
     return with_unique_ids(read_objects(path))
 
 
@@ -203,25 +239,32 @@ def has_labels(path: Path) -> bool:
 
 
 def read_documents(path: str | Path, labels: Labels = "optional") -> Iterator[Document]:
-    """The texts of a subtask C file, one at a time."""
+    """Yield the texts of a subtask C file, one at a time."""
 
-    def document(row: Row) -> Document:
-        wanted = labels == "required" or (labels == "optional" and row.values.get("label") is not None)
-        return row.document(row.label if wanted else None)
+    def to_document(row: Row) -> Document:
+        reads_label = labels == "required" or (labels == "optional" and row.values.get("label") is not None)
+        return row.document(row.label if reads_label else None)
 
-    documents = map(document, read_rows(Path(path)))
-    yield from word_labelled(documents, source_name(Path(path))) if labels == "required" else documents
+    documents: Iterable[Document] = map(to_document, read_rows(Path(path)))
+    if labels == "required":
+        documents = word_labelled(documents, source_name(Path(path)))
+    yield from documents
 
 
 def to_row(document: Document) -> dict[str, Any]:
-    label = {} if document.label is None else {"label": document.label}
-    sentences = {SENTENCES: list(starts)} if (starts := document.given_sentence_starts) else {}
-    return {"id": document.id, "text": document.text, **label, **document.fields, **sentences}
+    """Return a document as the JSON object that `read_documents` would read it from."""
+    row: dict[str, Any] = {"id": document.id, "text": document.text}
+    if document.label is not None:
+        row["label"] = document.label
+    row.update(document.fields)
+    if document.given_sentence_starts:
+        row[SENTENCES] = list(document.given_sentence_starts)
+    return row
 
 
-def _write(stream: TextIO, rows: Iterable[Mapping[str, Any]]) -> int:
+def _write_lines(stream: TextIO, rows: Iterable[Mapping[str, Any]]) -> int:
     count = 0
-    writer = jsonlines.Writer(stream, dumps=json.dumps)  # Escaped, so that lone surrogates survive.
+    writer = jsonlines.Writer(stream, dumps=json.dumps)  # It escapes all but ASCII, so lone surrogates survive.
     for row in rows:
         writer.write(row)
         count += 1
@@ -229,8 +272,8 @@ def _write(stream: TextIO, rows: Iterable[Mapping[str, Any]]) -> int:
 
 
 def write_rows(destination: Destination, rows: Iterable[Mapping[str, Any]]) -> int:
-    """Write all of the rows or none; to standard output, for `-`, each as it comes. Returns their number."""
+    """Write all of the rows or none, and return their number. To `-`, standard output, each goes as it comes."""
     if path_of(destination) == STREAM:
-        return _write(sys.stdout, rows)
+        return _write_lines(sys.stdout, rows)
     with replacing(destination) as draft, draft.open("w", encoding="ascii", newline="\n") as stream:
-        return _write(stream, rows)
+        return _write_lines(stream, rows)

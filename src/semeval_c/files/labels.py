@@ -1,15 +1,22 @@
-"""Telling word indexes from one label for each text, which would read as their opposite."""
+"""Refuses a file that labels whole texts 0 or 1, as subtask A does, where word indexes are expected.
+
+Read as word indexes, such labels mean their opposite: a human text's 0 would say that every word is a machine's.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Protocol, TypeVar
 
 from semeval_c.errors import DataError
 
-# So few machine words after a boundary at word 1 may be a toy file's. A row with no text counts for two.
-_LEAST_WORDS = 8
+# A file is refused only if its texts labelled 1 have this many words after the first. A toy file may have fewer.
+_MIN_WORDS_AFTER_BOUNDARY = 8
+# A gold row with no text counts as this long, so that four such rows labelled 1 are enough.
+_ASSUMED_WORDS = 3
 
 
 class Labelled(Protocol):
+    """A document, or a gold row that may have no text."""
+
     @property
     def label(self) -> int | None: ...
     @property
@@ -22,14 +29,19 @@ T = TypeVar("T", bound=Labelled)
 
 
 def word_labelled(texts: Iterable[T], source: str) -> Iterator[T]:
-    """The texts, and after the last an error if each label is 0 or 1. All 0 is right: every word is a machine's."""
-    indexes, labelled, words = False, 0, 0
+    """Yield the texts, and raise after the last if their labels are 0s and 1s. All 0s are valid: all-machine texts."""
+    has_word_indexes = False
+    n_labelled = 0
+    words_after_boundary = 0
     for text in texts:
-        indexes |= text.label not in (None, 0, 1) or text.fields.get("spans") is not None
-        labelled += text.label is not None
-        words += (text.n_words or 3) - 1 if text.label == 1 else 0
+        if text.label not in (None, 0, 1) or text.fields.get("spans") is not None:
+            has_word_indexes = True
+        if text.label is not None:
+            n_labelled += 1
+        if text.label == 1:
+            words_after_boundary += (text.n_words or _ASSUMED_WORDS) - 1
         yield text
-    if not indexes and labelled > 1 and words >= _LEAST_WORDS:
+    if not has_word_indexes and n_labelled > 1 and words_after_boundary >= _MIN_WORDS_AFTER_BOUNDARY:
         raise DataError(
             f"{source} has one label for each text, 0 or 1, as subtask A does. Here a label is the index of the first "
             "machine word, so 0 would mean all machine. Make such labels with "

@@ -1,4 +1,4 @@
-"""What is known of the task's own files."""
+"""The names, Google Drive folders, sizes and checksums of the official files of SemEval-2024 Task 8, subtask C."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,14 +7,15 @@ from semeval_c.files.jsonl import read_rows
 from semeval_c.files.writing import sha256
 from semeval_c.progress import log
 
-# Users read the sample at this place in the package, as the notebook shows.
+# The bundled sample. Users' programs read it at this place in the package, as the example notebook shows.
 SAMPLE = Path(__file__).parents[1] / "data" / "sample"
+# The name that the predictions must have inside the uploaded zip.
 SUBMISSION_NAME = "subtask_c.jsonl"
 
 
 @dataclass(frozen=True)
 class OfficialFile:
-    """`sha256` is None where no checksum is confirmed, and the row count stands in."""
+    """One official file. `sha256` is None where no checksum is confirmed, and the number of rows stands in."""
 
     name: str
     drive_folder: str
@@ -22,6 +23,7 @@ class OfficialFile:
     sha256: str | None = None
 
     def matches(self, path: Path) -> bool:
+        """Return whether the file at this path is the official one, as far as can be told."""
         return sha256(path) == self.sha256 if self.sha256 else count_rows(path) == self.rows
 
     def notice_if_different(self, path: Path) -> None:

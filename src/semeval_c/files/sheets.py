@@ -1,4 +1,8 @@
-"""Tables in files: CSV as spreadsheets save it, Parquet, JSONL and JSON arrays."""
+"""Reads a table from a file: CSV as spreadsheets save it, Parquet, JSONL or a JSON array.
+
+`convert`, RoFT's reader and the reader of CSV predictions get their rows here. A CSV's delimiter and header row are
+found by looking for the columns that the caller needs.
+"""
 
 import csv
 import io
@@ -6,103 +10,155 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from semeval_c.errors import DataError, first_line
 from semeval_c.files.dataset import as_row
 from semeval_c.files.jsonl import MAX_LINE_CHARS, Row, brief, parse_bytes, read_bytes, source_name, whole_number
 from semeval_c.progress import log
 
+# The first bytes of a zip, which an .xlsx is too; of an old Excel workbook; and of a Parquet file.
 ZIP = b"PK\x03\x04"
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_PARQUET = b"PAR1"
 _DELIMITERS = ",;\t|"
 # A title or notes may take this many rows above the header.
-_TITLE_ROWS = 20
-# Three zeros are left out, because 1,000 and 1.000 each mean a thousand somewhere.
+_MAX_TITLE_ROWS = 20
+# A whole number may end in decimal zeros, but not in three, because 1,000 and 1.000 each mean a thousand somewhere.
 _WHOLE_CELL = re.compile(r"\s*([+-]?[0-9]+)(?:[.,](?:0{1,2}|0{4,}))?\s*")
+# A spreadsheet may save 120 as 1.2E+02.
 _EXPONENT = re.compile(r"\s*[0-9](\.[0-9]+)?[eE]\+?[0-9]{1,2}\s*")
+# After any byte-order mark, a bracket. `<` counts too, so that a saved error page gets the JSONL reader's message.
 _JSON_START = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*[{\[<]")
 
 
 def whole_cell(value: object) -> int | None:
-    """`10`, `10.0` and `10,0` as 10; None for anything that is not plainly a whole number."""
-    if isinstance(value, str) and _EXPONENT.fullmatch(value):
+    """Return 10 for `10`, `10.0` and `10,0`, and None for a cell that is not plainly a whole number."""
+    if not isinstance(value, str):
+        return whole_number(value)
+    if _EXPONENT.fullmatch(value):
         return whole_number(float(value))
-    if isinstance(value, str):
-        return whole_number(match[1]) if (match := _WHOLE_CELL.fullmatch(value)) else None
-    return whole_number(value)
+    match = _WHOLE_CELL.fullmatch(value)
+    return whole_number(match[1]) if match else None
 
 
 def _decode(data: bytes, source: str) -> str:
+    """Return the text of a CSV file, in one of the encodings that spreadsheets save."""
     from bs4 import UnicodeDammit
 
     if not data:
         raise DataError(f"{source} has no rows")
-    if data.startswith((ZIP, b"\xd0\xcf\x11\xe0")):
+    if data.startswith((ZIP, _OLD_WORKBOOK)):
         raise DataError(f'{source} is a workbook or a zip; save its sheet as "CSV UTF-8"')
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    if "\0" in text or decoded.contains_replacement_characters or not encoding.startswith(("utf", "windows-1252")):
+    text = decoded.unicode_markup or ""
+    encoding = decoded.original_encoding or "utf-8"
+    if decoded.contains_replacement_characters or not encoding.startswith(("utf", "windows-1252")):
         raise DataError(f'{source} is not text in an encoding that we read; save it as "CSV UTF-8"')
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise DataError(f'{source}, line {line}: holds a zero byte, as binary files do; save it as "CSV UTF-8"')
     if encoding == "windows-1252":
         log.warning(f'{source} is not UTF-8, and is read as Windows-1252. If that is wrong, save it as "CSV UTF-8".')
     return text
 
 
-def _plain_name(name: str) -> str:
+def _folded(name: str) -> str:
+    """Return a column's name as it is compared, so that `Is Machine` matches `is_machine`."""
     return "_".join(name.lower().split())
 
 
-def _find_header(text: str, source: str, required: Sequence[str]) -> tuple[str, int]:
-    """The delimiter, and the number of rows above the header: the first row that names every required column."""
-    found = []
+def _csv_rows(text: str, delimiter: str, *, skip_spaces: bool, strict: bool = False) -> Any:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=skip_spaces, strict=strict)
+
+
+@dataclass(frozen=True)
+class _HeaderCandidate:
+    """One of the first rows as one delimiter splits it, with the required columns that it lacks."""
+
+    delimiter: str
+    rows_above: int
+    names: list[str]
+    missing: list[str]
+
+    def rank(self) -> tuple[int, int, int, str]:
+        """Order the candidates, the best first: fewest missing columns, then earliest, then most columns."""
+        return len(self.missing), self.rows_above, -len(self.names), self.delimiter
+
+
+def _find_header(text: str, source: str, required: Sequence[str]) -> _HeaderCandidate:
+    """Return the first row that names every required column, under any delimiter."""
+    candidates = []
     for delimiter in _DELIMITERS:
-        with suppress(csv.Error):
-            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-            for number, cells in enumerate(islice(reader, _TITLE_ROWS + 1)):
+        with suppress(csv.Error):  # A wrong delimiter may leave the quotes unbalanced.
+            first_rows = islice(_csv_rows(text, delimiter, skip_spaces=True), _MAX_TITLE_ROWS + 1)
+            for number, cells in enumerate(first_rows):
                 names = [cell.strip() for cell in cells if cell.strip()]
-                missing = [name for name in required if _plain_name(name) not in map(_plain_name, names)]
+                folded_names = set(map(_folded, names))
+                missing = [name for name in required if _folded(name) not in folded_names]
                 if names:
-                    found.append((len(missing), number, -len(names), delimiter, missing, names))
-    if not found:
+                    candidates.append(_HeaderCandidate(delimiter, number, names, missing))
+    if not candidates:
         raise DataError(f"{source} has no rows")
-    _, number, _, delimiter, missing, names = min(found)
-    if missing:
-        raise DataError(f"{source} has no column {', '.join(missing)}; its header is {brief(names)}")
-    return delimiter, number
+    best = min(candidates, key=_HeaderCandidate.rank)
+    if best.missing:
+        raise DataError(f"{source} has no column {', '.join(best.missing)}; its header is {brief(best.names)}")
+    return best
 
 
-def _header(cells: Sequence[str], known: Sequence[str]) -> list[str]:
-    """The columns asked for take the caller's spelling, whatever their case."""
-    spelling = {_plain_name(name): name for name in reversed(known)}
-    cells = [cell.strip() for cell in cells]
-    names = [cell if (name := spelling.get(_plain_name(cell), cell)) in cells else name for cell in cells]
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise DataError(f"the column {twice[0]} is there twice")
+def _is_padded(text: str, header: _HeaderCandidate) -> bool:
+    """Return whether a space follows each of the header's delimiters.
+
+    Only then are the spaces after other delimiters padding. Otherwise a text's leading space counts: it moves the
+    word indexes.
+    """
+    rows = _csv_rows(text, header.delimiter, skip_spaces=False)
+    later_cells = next(islice(rows, header.rows_above, None), [])[1:]
+    return bool(later_cells) and all(cell.startswith(" ") for cell in later_cells)
+
+
+def _column_names(cells: Sequence[str], wanted: Sequence[str]) -> list[str]:
+    """Return the header's names. A wanted column takes the caller's spelling, unless another has it exactly."""
+    spellings = {_folded(name): name for name in reversed(wanted)}
+    stripped = [cell.strip() for cell in cells]
+    names = []
+    for cell in stripped:
+        spelling = spellings.get(_folded(cell), cell)
+        names.append(cell if spelling in stripped else spelling)
+    for name in names:
+        if name and names.count(name) > 1:
+            raise DataError(f"the column {name} is there twice")
     return names
 
 
+def _cells_by_name(cells: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+    """Pair a row's cells with the header's names. Columns with no name are dropped, and may be absent at the end."""
+    width = max(column for column, name in enumerate(names) if name) + 1
+    counts = f"{len(cells)} cell{'' if len(cells) == 1 else 's'} under a header of {width}"
+    if len(cells) < width:
+        raise DataError(f"{counts}; is the row cut off?")
+    if any(cell.strip() for cell in cells[len(names) :]):
+        raise DataError(f"{counts}; does a text lack its quotes?")
+    return {name: cell for name, cell in zip(names, cells, strict=False) if name}
+
+
 def parse_csv(data: bytes, source: str, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
-    """Each row that holds anything, with the line that it starts on. Every value is a string."""
+    """Yield each row that holds anything, with the line that it starts on. Every value is a string."""
     text = _decode(data, source)
     csv.field_size_limit(MAX_LINE_CHARS)
-    delimiter, above = _find_header(text, source, required)
-    # A text's leading space moves its word indexes, so spaces are padding only if the header has them too.
-    _, *later = next(islice(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), above, None), [""])
-    padded = bool(later) and all(cell.startswith(" ") for cell in later)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=padded, strict=True)
-    header: list[str] = []
+    header = _find_header(text, source, required)
+    reader = _csv_rows(text, header.delimiter, skip_spaces=_is_padded(text, header), strict=True)
+    names: list[str] = []
     line = 1
     try:
         for number, cells in enumerate(reader):
-            if number == above:
-                header = _header(cells, [*required, *optional])
-                width = max(column for column, name in enumerate(header) if name) + 1
-            elif number > above and any(cell.strip() for cell in cells):
-                if len(cells) < width or any(cell.strip() for cell in cells[len(header) :]):
-                    cause = "is the row cut off?" if len(cells) < width else "does a text lack its quotes?"
-                    raise DataError(f"{len(cells)} cells under a header of {width}; {cause}")
-                yield Row(source, line, {name: cell for name, cell in zip(header, cells, strict=False) if name})
+            if number == header.rows_above:
+                names = _column_names(cells, [*required, *optional])
+            elif number > header.rows_above and any(cell.strip() for cell in cells):
+                yield Row(source, line, _cells_by_name(cells, names))
             line = reader.line_num + 1
     except csv.Error as error:
         raise DataError(f"{source}, line {line}: a quoted cell is broken or cut off ({error})") from None
@@ -126,30 +182,35 @@ def _parse_array(data: bytes, source: str) -> list[Row]:
         records = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise DataError(f"{source} is not a readable JSON array: {error}") from None
-    if others := [number for number, record in enumerate(records, start=1) if not isinstance(record, dict)]:
-        raise DataError(f"{source}, row {others[0]}: not a JSON object")
+    for number, record in enumerate(records, start=1):
+        if not isinstance(record, dict):
+            raise DataError(f"{source}, row {number}: not a JSON object")
     return [Row(source, number, record, "row") for number, record in enumerate(records, start=1)]
 
 
 def is_jsonl(data: bytes, path: Path) -> bool:
-    """A pipe's name says nothing, so there its first character decides."""
+    """Return whether a file is JSON and not CSV, by its suffix or else, as for a pipe, by its first character."""
     if path.suffix.lower() in (".csv", ".tsv"):
         return False
     return path.suffix.lower() in (".jsonl", ".json") or bool(_JSON_START.match(data))
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    """The rows of a file in any of these formats. There must be at least one."""
-    data, source = read_bytes(path), source_name(path)
-    if data.startswith(b"PAR1"):
+    """Read the rows of a file in any of these formats. There must be at least one, and every required column."""
+    data = read_bytes(path)
+    source = source_name(path)
+    json_start = _JSON_START.match(data)
+    if data.startswith(_PARQUET):
         rows = list(_parse_parquet(data, source))
     elif not is_jsonl(data, path):
         rows = list(parse_csv(data, source, required, optional))
+    elif json_start and json_start[0].endswith(b"["):
+        rows = _parse_array(data, source)
     else:
-        start = _JSON_START.match(data)
-        rows = _parse_array(data, source) if start and start[0].endswith(b"[") else list(parse_bytes(data, source))
+        rows = list(parse_bytes(data, source))
     if not rows:
         raise DataError(f"{source} has no rows")
-    if missing := [name for name in required if not any(name in row.values for row in rows)]:
+    missing = [name for name in required if not any(name in row.values for row in rows)]
+    if missing:
         raise DataError(f"{source} has no column {', '.join(missing)}; its first row has {brief(list(rows[0].values))}")
     return rows
