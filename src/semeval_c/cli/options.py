@@ -37,7 +37,7 @@ ModelName = Annotated[
 PredictOverrides = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="KEY=VALUE", help="precision=fp32, runtime=torch or onnx, or a baseline detector's setting."
+        "--set", metavar="KEY=VALUE", help="precision=fp32, runtime=torch or onnx, or a setting of a baseline."
     ),
 ]
 Adapt = Annotated[

@@ -11,7 +11,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from semeval_c.errors import UsageError
@@ -90,15 +90,19 @@ class _Guard:
 class OutputFile:
     """A file that a command has been cleared to write. Give it to `write_rows`, `write_text` or `replacing`."""
 
-    def __init__(self, path: Path, command: str, inputs: Iterable[Path] = (), *, force: bool = False) -> None:
-        self._clear(path, _real(path).name, _Guard(command, inputs, force, StateRecord()))
-
-    def _clear(self, path: Path, name: str, guard: _Guard) -> None:
+    def __init__(
+        self,
+        path: Path,
+        command: str,
+        inputs: Iterable[Path] = (),
+        *,
+        force: bool = False,
+    ) -> None:
         self.path = path
-        self._name = name
-        self._guard = guard
+        self._name = _real(path).name
+        self._guard = _Guard(command, inputs, force, StateRecord())
         if path != STREAM:
-            guard.check_file(path, name)
+            self._guard.check_file(path, self._name)
 
     def approve(self, draft: Path) -> None:
         """Check again, and put the finished draft on record. `replacing` calls this just before the rename."""
@@ -107,10 +111,13 @@ class OutputFile:
 
 
 class _FileInFolder(OutputFile):
-    """An output that is on its folder's record."""
+    """An output that shares its folder's guard, and so is on the folder's record and not in the state directory."""
 
     def __init__(self, folder: Path, name: str, guard: _Guard) -> None:
-        self._clear(folder / name, name, guard)
+        self.path = folder / name
+        self._name = name
+        self._guard = guard
+        guard.check_file(self.path, name)
 
 
 class _Folder:
@@ -140,8 +147,15 @@ class _Folder:
                 continue
             if self._guard.wrote(path, name) and not self._guard.is_input(path):
                 path.unlink(missing_ok=True)
+                self._remove_empty_folders(path.parent)
             else:
                 log.warning(f"{self.path / name} is from an earlier run. It was edited or is an input, so it is kept.")
+
+    def _remove_empty_folders(self, folder: Path) -> None:
+        with suppress(OSError):  # The first folder that holds anything ends the climb.
+            while folder != self._target:
+                folder.rmdir()
+                folder = folder.parent
 
     def compact_record(self) -> None:
         """Drop from the record all bytes that are no longer in the folder."""
