@@ -30,14 +30,14 @@ Overrides = Annotated[
 ModelName = Annotated[
     str | None,
     typer.Option(
-        help="A model folder, a Hub id, detector (the default) or detector-small; or a baseline detector: fast-detectgpt, "
-        "binoculars, log-rank, or a text classifier's Hub id."
+        help="A model folder, a Hub id, detector (the default) or detector-small; or a baseline detector: "
+        "fast-detectgpt, binoculars, log-rank, or a text classifier's Hub id."
     ),
 ]
 PredictOverrides = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="KEY=VALUE", help="precision=fp32, runtime=torch or onnx, or a setting of a baseline."
+        "--set", metavar="KEY=VALUE", help="precision=fp32, runtime=torch or onnx, or a baseline detector's setting."
     ),
 ]
 Adapt = Annotated[
