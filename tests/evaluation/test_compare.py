@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import json
+import re
 import shutil
 from statistics import fmean
 
@@ -193,6 +194,7 @@ def corpus(tmp_path, monkeypatch):
         "test/whole": [plain_row(n, 0, 30) for n in range(400, 404)],
         "test/learners": human_rows(20, 3500, proficiency=2.5),
         "test/rehearsal": plain_rows(2, 800, domain="essays") + plain_rows(3, 810, domain="news") + human_rows(2, 820),
+        "development/secret": plain_rows(4, 650),
         "train/secret": plain_rows(4, 600),
         "calibration/secret": human_rows(4, 700),
     }
@@ -249,6 +251,69 @@ def test_a_folder_of_predictions_is_one_system_and_is_paired_with_the_first(cli,
     a, b, *_ = sheet(tmp_path / "out" / "means.csv")
     assert (a["auroc"], b["auroc"], b["mae_difference_mean"]) == ("1.0", "0.5", "1.0")
     assert (b["auroc_difference_interval_low"], b["auroc_difference_interval_high"]) == ("-0.5", "-0.5")
+
+
+def test_a_folder_of_files_that_answer_the_same_texts_is_a_system_for_each(compare, tmp_path):
+    for name, error in {"near": 1, "far": 9, "ratio": 4}.items():
+        write_jsonl(tmp_path / "runs" / f"{name}.jsonl", [{"id": r["id"], "label": r["label"] + error} for r in NEWS])
+    _, results = compare("--pred", tmp_path / "runs")
+    errors = {system: row["mae"] for (system, domain), row in results.items() if domain == "news"}
+    assert errors.items() >= {"near": 1, "far": 9, str(tmp_path / "runs" / "ratio.jsonl"): 4}.items()
+    assert "runs" not in errors
+
+
+def test_a_folder_in_which_one_file_lacks_p_all_human_gets_a_warning(cli, corpus, tmp_path):
+    files = [tmp_path / "data/corpus/test" / f"{name}.jsonl" for name in ("essays", "learners")]
+    for path, details in zip(files, ({"p_all_human": 0.1}, {}), strict=True):
+        write_jsonl(tmp_path / "a" / path.name, [{"id": row["id"], "label": 3, **details} for row in read_jsonl(path)])
+    assert "no p_all_human in 1 of its 2" in cli("compare", *files, "--pred", "a", "--out", "out").err
+
+
+def test_constant_and_ratio_get_one_figure_in_score_submission_and_in_compare(cli, tmp_path):
+    data = tmp_path / "data"
+    write_jsonl(data / "subtaskC_train.jsonl", [plain_row(n, 5, 40) for n in range(20)])
+    dev = write_jsonl(data / "subtaskC_dev.jsonl", [plain_row(n, 30, 10) for n in range(100, 110)])
+    options = ("--data", data, "--model", "random", "--out", tmp_path / "entries")
+    cli("submit", *options)
+    shown = cli("score-submission", *options).out
+    cli("compare", dev, "--pred", dev, "--out", tmp_path / "out")
+    errors = {row["system"]: row["mae"] for row in json.loads((tmp_path / "out" / "results.json").read_text())}
+    for name in ("constant", "ratio"):
+        assert errors[name] > 20  # Fitted on dev itself, it would be near 0.
+        assert re.search(rf"^ ?{name} .* 10 +{errors[name]:.2f} ", shown, re.MULTILINE)
+
+
+def test_a_models_mae_is_on_its_boundary_and_a_files_on_its_label(cli, robust, tmp_path):
+    rows = [row | {"label": 5} for row in human_rows(10, 2000)]  # The model finds no machine text in these.
+    gold = write_jsonl(tmp_path / "gold.jsonl", rows)
+    cli("predict", gold, "--model", robust, "--details", "--out", said := tmp_path / "said.jsonl")
+    ran = cli("compare", gold, "--model", robust, "--pred", said, "--out", tmp_path / "out")
+    model, file, *_ = json.loads((tmp_path / "out" / "results.json").read_text())
+    by_key = {key: fmean(abs(row[key] - 5) for row in read_jsonl(said)) for key in ("boundary", "label")}
+    assert by_key["boundary"] != by_key["label"]
+    assert (model["mae"], file["mae"]) == pytest.approx((by_key["boundary"], by_key["label"]))
+    assert cli("score", "--gold", gold, "--pred", said, "--json").json[0]["mae"] == pytest.approx(by_key["label"])
+    assert "measured on its `boundary`" in ran.out
+
+
+def test_no_table_has_a_detection_column_where_no_text_is_all_human(compare, light, tmp_path):
+    compare("--model", light)
+    tables = json.loads((tmp_path / "out" / "tables.json").read_text())
+    assert not {"found", "false alarms", "AUROC"} & {heading for table in tables for heading in table["columns"]}
+    assert "Machine text found" not in [table["title"] for table in tables]
+
+
+def test_a_lone_surrogate_in_a_name_is_reported(cli, tmp_path):
+    path = write_jsonl(tmp_path / "a.jsonl", plain_rows(4, domain="d\ud83d", generator="g\udc00"))
+    assert "g\ufffd" in cli("compare", path, "--pred", path, "--out", tmp_path / "out").out
+    assert "g\ufffd" in cli("score", "--gold", path, "--pred", path, "--by", "generator").out
+
+
+def test_only_all_human_texts_can_be_compared(cli, robust, tmp_path):
+    path = write_jsonl(tmp_path / "people.jsonl", human_rows(10, 2000))
+    shown = cli("compare", path, "--model", robust, "--out", tmp_path / "out").out
+    assert "False alarms" in shown
+    assert "MAE in words" not in shown
 
 
 def test_the_shipped_baseline_and_the_entry_need_no_training(cli, corpus, light, tmp_path, monkeypatch):

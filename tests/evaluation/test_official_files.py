@@ -35,6 +35,12 @@ def test_the_shipped_baseline_is_worth_comparing_with(cli, dev, tmp_path):
     assert result["mae"] <= 6
 
 
+def test_the_folder_of_public_predictions_is_five_systems(cli, dev, tmp_path):
+    cli("compare", dev, "--pred", dev.parent / "predictions", "--out", tmp_path)
+    errors = {row["system"]: round(row["mae"], 5) for row in json.loads((tmp_path / "results.json").read_text())}
+    assert errors.items() >= PUBLIC.items()
+
+
 def test_dev_statistics(cli, dev):
     [result] = cli("stats", dev, "--json").json
     assert (result["texts"], result["tokens"], result["types"]) == (505, 116_221, 8_641)

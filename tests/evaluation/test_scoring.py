@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import subprocess
 import sys
 import zipfile
@@ -118,13 +119,14 @@ def test_the_organisers_scripts(tmp_path):
     assert "at its root" in refused.stderr
 
 
-def test_help_score_and_check_import_no_torch(tmp_path):
+def test_help_score_and_check_import_nothing_heavy(tmp_path):
     gold = write_jsonl(tmp_path / "gold.jsonl", GOLD)
     for arguments in (["--help"], ["score", "--gold", gold, "--pred", gold], ["check", gold]):
         command = [sys.executable, "-X", "importtime", "-m", "semeval_c", *arguments]
         imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
         assert "typer" in imported
-        assert "torch" not in imported
+        assert not {"torch", "scipy.stats"} & set(imported)
+        assert "pandas" not in imported or arguments[0] == "score"
 
 
 def test_stats(tmp_path, cli):
@@ -218,6 +220,41 @@ def test_the_intervals_of_auroc_cover_the_luck_of_the_human_texts_too():
     assert two["auroc"] == one["auroc"]
     for result in (one, two):
         assert np.ptp(result["auroc_interval"]) == pytest.approx(2 * 1.96 * spread, rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("key", "measure"), [("p_all_human", "auroc"), ("machine_found", "machine_found"), ("interval", "coverage")]
+)
+@pytest.mark.parametrize("line", [1, 20])  # An all-human text, and one with machine text.
+def test_one_null_detail_gets_a_warning(score, key, measure, line):
+    gold = [row | {"machine_found": True, "interval": [1, 9]} for row in ranked(np.random.default_rng(0), 1, 10)]
+    whole = score(gold, gold=gold)
+    assert (whole.err, whole.json[0][measure] > 0) == ("", True)
+    ran = score([row | {key: None} if number == line else row for number, row in enumerate(gold, 1)], gold=gold)
+    assert f"line {line}: {key} is null or absent (in 1 of the 20 rows)" in ran.err
+    assert ran.json[0].get(measure) is None
+
+
+def test_a_run_without_p_all_human_gets_a_warning(cli, tmp_path):
+    gold = write_jsonl(tmp_path / "gold.jsonl", rows := ranked(np.random.default_rng(0), 1, 10))
+    plain = write_jsonl(tmp_path / "plain.jsonl", [{"id": row["id"], "label": row["label"]} for row in rows])
+    assert "no p_all_human in 1 of its 2" in cli("score", "--gold", gold, f"--run=a={gold}", f"--run=a={plain}").err
+
+
+def test_mae_has_two_decimals_and_found_needs_an_all_human_text(score):
+    rows = [row | {"label": 9 + (row["id"] > 1), "machine_found": True, "p_all_human": 0.1} for row in RIGHT]
+    shown = score(rows, options=("--format", "csv")).out, score(rows, options=()).out
+    assert "0.3333333" in shown[0]
+    assert re.search(r" 0\.33 ", shown[1])
+    assert re.search(r"word F1 +right author\n", shown[1])
+    gold = [*GOLD[:2], GOLD[2] | {"label": 15}]
+    assert re.search(r"right author +found +false alarms\n", score(rows, gold=gold, options=()).out)
+
+
+def test_two_systems_of_one_name_keep_a_line_each(cli, tmp_path):
+    gold = write_jsonl(tmp_path / "gold.jsonl", GOLD)
+    shown = cli("score", "--gold", gold, "--pred", gold, "--pred", gold, "--format", "markdown").out
+    assert shown.count("**0.00**") == 2
 
 
 def test_predictions_of_0_and_1_get_a_warning(score):

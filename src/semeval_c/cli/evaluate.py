@@ -1,4 +1,7 @@
-"""`score`, `check`, `stats` and `convert`."""
+"""The commands that work on files alone, with no model: `score`, `check`, `stats` and `convert`.
+
+Each only reads its options and prints. The work is done in `evaluation/` and `files/convert.py`.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -39,12 +42,14 @@ def print_scores(scores: Scores, as_json: bool, form: Format) -> None:
 
 
 def _named_runs(pairs: list[str]) -> dict[str, list[Path]]:
+    """Parse each NAME=FILE of `--run`, and return the files of each name."""
     systems: dict[str, list[Path]] = {}
     for pair in pairs:
         name, _, file = pair.partition("=")
         if not (name and file):
             raise UsageError(f"a run is written NAME=FILE, not {pair!r}")
-        if (path := Path(file).expanduser()) in systems.get(name, []):
+        path = Path(file).expanduser()
+        if path in systems.get(name, []):
             raise UsageError(f"{file} is given twice as a run of {name}, which would understate the spread")
         systems.setdefault(name, []).append(path)
     return systems
@@ -65,12 +70,14 @@ def score(
 ) -> None:
     """Score predictions: MAE with its interval, and the measures of sentences and passages."""
     check_format(as_json, form)
-    files = [*((source_name(path), [path]) for path in pred or []), *_named_runs(run or []).items()]
+    files = [(source_name(path), [path]) for path in pred or []]
+    files += _named_runs(run or []).items()
     if not files:
         raise UsageError("name the predictions with --pred FILE or --run NAME=FILE")
-    rows, source = read_gold(gold), source_name(gold)
-    systems = [(name, [read_answers(path, rows, source) for path in paths]) for name, paths in files]
-    print_scores(score_systems(f"Scores on {source}", rows, systems, by or []), as_json, form)
+    gold_rows = read_gold(gold)
+    gold_name = source_name(gold)
+    systems = [(name, [read_answers(path, gold_rows, gold_name) for path in paths]) for name, paths in files]
+    print_scores(score_systems(f"Scores on {gold_name}", gold_rows, systems, by or []), as_json, form)
 
 
 def check(
@@ -85,8 +92,10 @@ def check(
 
 def stats(files: Annotated[list[Path], typer.Argument(help="JSONL files.")], as_json: AsJson = False) -> None:
     """Count texts, sentences and words, and say where the boundaries fall."""
-    named = ((source_name(path), read_documents(path)) for path in files)
-    results = [{"file": name, **describe(word_labelled(documents, name))} for name, documents in named]
+    results = []
+    for path in files:
+        name = source_name(path)
+        results.append({"file": name, **describe(word_labelled(read_documents(path), name))})
     if as_json:
         print_json(results)
     else:
@@ -94,6 +103,7 @@ def stats(files: Annotated[list[Path], typer.Argument(help="JSONL files.")], as_
 
 
 def _column(meaning: str) -> object:
+    """Return an option of `convert` that names a column of the user's table."""
     return typer.Option(metavar="COL", help=meaning)
 
 

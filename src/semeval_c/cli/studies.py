@@ -1,4 +1,8 @@
-"""`cross-validate`, `compare`, `compare-folder` (which `make compare` runs) and `roft`."""
+"""The commands that run whole experiments: `cross-validate`, `compare`, `compare-folder` (`make compare`) and `roft`.
+
+Each only reads its options and prints. The work is done in `evaluation/` and `roft/`, which are imported inside the
+commands so that `--help` comes at once.
+"""
 
 from __future__ import annotations
 
@@ -27,15 +31,19 @@ ModelSettings = Annotated[
 
 
 def _publish(report: Report, output: OutputFolder) -> None:
+    """Write a report's folder, and print its tables, its paragraphs and the path of its page."""
     report.write(output)
     for table in report.tables:
         table.show()
     print(*map(printable, [*report.paragraphs, str(output.path / "report.html")]), sep="\n")
 
 
-def _settings(words: str) -> dict[str, str]:
+def _parse_versus(words: str) -> dict[str, str]:
+    """Parse the KEY=VALUE words of one `--versus`, which may be quoted as in a shell."""
     parser = shlex.shlex(words, posix=True)
-    parser.whitespace_split, parser.escape, parser.commenters = True, "", ""  # A Windows path has backslashes.
+    parser.whitespace_split = True
+    parser.escape = ""  # A Windows path has backslashes.
+    parser.commenters = ""
     try:
         return parse_overrides(list(parser))
     except ValueError as error:
@@ -65,7 +73,7 @@ def cross_validate(
     from semeval_c.training.labelled import read_labelled
 
     check_format(as_json, form)
-    systems = cross_validation.contenders(name, parse_overrides(overrides), [*map(_settings, versus or [])])
+    systems = cross_validation.contenders(name, parse_overrides(overrides), [_parse_versus(v) for v in versus or []])
     files = list(dict.fromkeys(train_files))
     documents = [document for path in files for document in read_labelled(path)[0]]
     source = ", ".join(Path(source_name(path)).name for path in files)
@@ -83,7 +91,8 @@ def compare(
         typer.Option(help="A saved model, a classifier's Hub id, or a method such as binoculars. Repeat for more."),
     ] = None,
     pred: Annotated[
-        list[Path] | None, typer.Option(help="A prediction file, or a folder of them. Repeat for more.")
+        list[Path] | None,
+        typer.Option(help="A prediction file, or a folder of one system's or of several. Repeat for more."),
     ] = None,
     overrides: ModelSettings = None,
     held_out: Annotated[bool, typer.Option(help="Leave out the texts that any model trained on.")] = True,
@@ -127,13 +136,15 @@ def compare_folder(
     device: Device = None,
     force: Force = False,
 ) -> None:
-    """Compare on a folder's labelled files and its corpus's test side, training the reference models if needed."""
+    """Compare on a folder's labelled files and its corpus's test split, training the reference models if needed."""
     from semeval_c.evaluation.comparing.report import comparison_files, comparison_report
     from semeval_c.evaluation.comparing.survey import CORPUS_FIELDS, survey, survey_folder
 
     output = OutputFolder(out, "compare", comparison_files(CORPUS_FIELDS), force=force)
     folder = survey_folder(data)
-    notice = "These are the bundled SAMPLE's few model-written texts; the figures mean nothing."
+    notice = ""
+    if folder == official.SAMPLE:
+        notice = "These are the bundled SAMPLE's few model-written texts; the figures mean nothing."
     compared = survey(
         folder,
         model or [],
@@ -144,7 +155,7 @@ def compare_folder(
         device=device,
         force=force,
     )
-    _publish(comparison_report(compared, notice * (folder == official.SAMPLE)), output)
+    _publish(comparison_report(compared, notice), output)
 
 
 def roft(

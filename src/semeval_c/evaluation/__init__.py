@@ -1,1 +1,1 @@
-"""Metrics, the bootstrap and the format check. Nothing here imports torch."""
+"""Scoring predictions: the measures, their significance tests, one tidy table of results, and its renderers."""

@@ -1,4 +1,8 @@
-"""Grouped folds times seeds, each fold trained by the procedure of `train`."""
+"""`cross-validate`: grouped k-fold cross-validation, repeated for several seeds.
+
+Each fold is trained and calibrated as `train` does it. One seed's out-of-fold predictions make one run, and the runs
+are scored as `score` would score them, with the t test over runs between settings.
+"""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,7 +32,7 @@ from semeval_c.training.pipeline import delete_checkpoints, recipe, train_on
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """No epochs and no bars, for one of many trainings under a bar of their own. Warnings still show."""
+    """Log only warnings, for one of many trainings that share a single progress bar."""
     level = log.level
     log.setLevel(max(log.getEffectiveLevel(), logging.WARNING))
     try:
@@ -40,7 +44,7 @@ def quietly() -> Iterator[None]:
 def predict_fold(
     model: Model[Any], train: Sequence[Document], test: Sequence[Document], checkpoint: Path | None = None
 ) -> list[Prediction]:
-    """Train an untrained model, and answer the test texts. Every text is in many folds, so features are cached."""
+    """Train a new model, and predict the test texts. Every text is in many folds, so features are cached."""
     with quietly():
         train_on(model, train, checkpoint=checkpoint)
         model.cache_features = True
@@ -49,37 +53,56 @@ def predict_fold(
 
 @dataclass(frozen=True)
 class Contender:
-    """A model with its settings, and what the tables call it."""
+    """One system to cross-validate: its name in the tables, its model, and the settings that differ from default."""
 
     name: str
     model: str
     overrides: Mapping[str, Any] = field(default_factory=dict)
 
 
+def _display_name(model: str, settings: Mapping[str, Any]) -> str:
+    return " ".join([model, *(f"{key}={value}" for key, value in settings.items())])
+
+
 def contenders(model: str, overrides: Mapping[str, Any], versus: Sequence[Mapping[str, Any]]) -> list[Contender]:
-    """Each of `versus` changes the first's settings, unless it names another `model`, which starts from its own."""
+    """List the first system, and then one for each of `versus`.
 
-    def spelt(settings: Mapping[str, Any]) -> str:
-        return " ".join(f"{key}={value}" for key, value in settings.items())
-
-    found = [Contender(f"{model} {spelt(overrides)}".strip(), model, overrides)]
+    Each of those changes the first's settings, unless it names another `model`, whose defaults it then changes.
+    """
+    systems = [Contender(_display_name(model, overrides), model, overrides)]
     for given in versus:
         changes = {key: value for key, value in given.items() if key != "model"}
         other = str(given.get("model", model))
         if other == model and not changes:
             raise UsageError("a setting to compare must change something, as epochs=4 or model=ratio does")
         settings = {**overrides, **changes} if other == model else changes
-        found.append(Contender(f"{other} {spelt(changes)}".strip(), other, settings))
-    return found
+        systems.append(Contender(_display_name(other, changes), other, settings))
+    return systems
 
 
-def _fold_answers(model: Model[Any], documents: Sequence[Document], tested: Sequence[bool], data: str) -> list[Answer]:
-    trained = recipe(model, []), answers.CODE, model.device, data
-    store, key = Cache("fold-answers", trained), digest(trained, tested)
-    if (packed := store.read(key)) is None:
-        train, test = ([d for d, t in zip(documents, tested, strict=True) if t == side] for side in (False, True))
+def _checked_settings(system: Contender, device: str | None) -> Mapping[str, Any]:
+    """Return all of a system's settings. Refuse a bad one, and warn of a saved model that may have seen the texts."""
+    settings = create(system.model, system.overrides, device=device).card.settings
+    sources = [name for key in ("members", "start", "teacher") for name in items(str(settings.get(key, "")))]
+    if saved := [name for name in sources if name in BUNDLED or Path(name).expanduser().is_dir()]:
+        log.warning(f"{system.name} builds on {saved[0]}. If that trained on these texts, the folds flatter it.")
+    return settings
+
+
+def _fold_answers(
+    model: Model[Any], documents: Sequence[Document], is_test: Sequence[bool], data_digest: str
+) -> list[Answer]:
+    """Train on the other documents and predict the test ones, unless the cache has the predictions already."""
+    identity = recipe(model, []), answers.CODE_VERSION, model.device, data_digest
+    cache = Cache("fold-answers", identity)
+    key = digest(identity, is_test)
+    packed = cache.read(key)
+    if packed is None:
+        train = [document for document, tested in zip(documents, is_test, strict=True) if not tested]
+        test = [document for document, tested in zip(documents, is_test, strict=True) if tested]
         checkpoint = cache_folder("checkpoints", key)
-        store.write(key, packed := answers.pack([Answer.of(p) for p in predict_fold(model, train, test, checkpoint)]))
+        packed = answers.pack([Answer.of(prediction) for prediction in predict_fold(model, train, test, checkpoint)])
+        cache.write(key, packed)
         delete_checkpoints(checkpoint)
     return answers.unpack(packed)
 
@@ -94,37 +117,40 @@ def cross_validate(
     device: str | None = None,
     source: str = "",
 ) -> Scores:
-    """Each system's scores, as those of one run for each seed, from 0. All runs share the folds.
+    """Score each system with one run for each seed, from 0. All runs share the folds. `source` is for the title.
 
-    Each fold's answers are cached, so a second call resumes, and one with more seeds or systems adds only those.
+    Each fold's predictions are cached, so a second call resumes, and one with more seeds or systems adds only those.
     """
     if folds < 2 or seeds < 1:
         raise UsageError("cross-validation takes at least 2 folds and 1 seed")
-    if (groups := len({document.group for document in documents})) < folds:
+    n_groups = len({document.group for document in documents})
+    if n_groups < folds:
         raise DataError(
-            f"{folds} folds need as many groups, and the texts have {groups}; "
+            f"{folds} folds need as many groups, and the texts have {n_groups}; "
             'texts with no "group" are grouped by their first 8 words'
         )
     gold = [Gold.of(document) for document in documents]
-    # A bad setting or field is found now, and not after hours.
-    settings = [create(system.model, system.overrides, device=device).card.settings for system in systems]
+    # A bad setting or field is refused now, and not after hours.
+    settings = [_checked_settings(system, device) for system in systems]
     for name in by:
         check_field(gold, name)
-    for system, values in zip(systems, settings, strict=True):
-        named = [name for key in ("members", "start", "teacher") for name in items(str(values.get(key, "")))]
-        if saved := [name for name in named if name in BUNDLED or Path(name).expanduser().is_dir()]:
-            log.warning(f"{system.name} builds on {saved[0]}. If that trained on these texts, the folds flatter it.")
-    fold_of = fold_numbers(documents, folds)
-    data = digest([[d.text, d.label, d.given_sentence_starts, repr(dict(d.fields))] for d in documents])
+
+    fold_of_text = fold_numbers(documents, folds)
+    data_digest = digest([[d.text, d.label, d.given_sentence_starts, repr(dict(d.fields))] for d in documents])
     jobs = list(product(range(len(systems)), range(seeds), range(folds)))
     log.info(f"{len(jobs)} trainings on {len(documents):,} texts: {folds} folds, {seeds} seed(s) for each setting.")
-    found: dict[tuple[int, int, int], Iterator[Answer]] = {}
+    predicted: dict[tuple[int, int, int], Iterator[Answer]] = {}
     for number, seed, fold in track(jobs, "Cross-validating"):
         model = create(systems[number].model, systems[number].overrides, seed=seed, device=device)
-        found[number, seed, fold] = iter(_fold_answers(model, documents, [f == fold for f in fold_of], data))
-    runs = []
-    for number, (system, values) in enumerate(zip(systems, settings, strict=True)):
-        labels = {"system": system.name, "model": system.model, "settings": values, "folds": folds, "runs": seeds}
-        runs.append((labels, [[next(found[number, seed, fold]) for fold in fold_of] for seed in range(seeds)]))
-    title = f"Cross-validation{f' on {source}' if source else ''}: {folds} folds, {seeds} seed{'s' * (seeds > 1)}"
-    return replace(score_systems(title, gold, runs, by), passages=gold_has_passages(gold))
+        is_test = [text_fold == fold for text_fold in fold_of_text]
+        predicted[number, seed, fold] = iter(_fold_answers(model, documents, is_test, data_digest))
+
+    scored = []
+    for number, system in enumerate(systems):
+        # A fold's predictions are in the texts' order, so each text takes the next one of its fold.
+        runs = [[next(predicted[number, seed, fold]) for fold in fold_of_text] for seed in range(seeds)]
+        labels = {"system": system.name, "model": system.model, "settings": settings[number], "folds": folds}
+        scored.append((labels | {"runs": seeds}, runs))
+    title = f"Cross-validation on {source}" if source else "Cross-validation"
+    title += f": {folds} folds, {seeds} {'seed' if seeds == 1 else 'seeds'}"
+    return replace(score_systems(title, gold, scored, by), passages=gold_has_passages(gold))

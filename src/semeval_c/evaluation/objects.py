@@ -1,4 +1,8 @@
-"""Gold answers and predictions that a Python program holds, in place of files."""
+"""Reading the arguments of `semeval_c.score`: gold labels and predictions that a Python program holds.
+
+They may be lists, DataFrames, datasets, `Document`s, `Prediction`s or paths. Each is turned into the rows that a file
+would have, so that `scoring.py` checks them in the same way.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -15,14 +19,15 @@ from semeval_c.files.dataset import as_items, as_row, plain
 from semeval_c.files.jsonl import Row, to_row, with_unique_ids
 from semeval_c.text.document import Document
 
-_GOLD = "the gold data"
+_GOLD_NAME = "the gold data"
 
 
-def _is_file(value: object) -> bool:
+def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _row(item: Any, source: str, number: int) -> Row:
+def _to_row(item: Any, source: str, number: int) -> Row:
+    """Turn a prediction, a document, a mapping or a bare label into a row. Messages call it `number` of `source`."""
     if isinstance(item, Prediction):
         item = {"id": item.document.id, "text": item.document.text, **asdict(Answer.of(item))}
     elif isinstance(item, Document):
@@ -30,8 +35,9 @@ def _row(item: Any, source: str, number: int) -> Row:
     return as_row(item if isinstance(item, Mapping) else {"label": plain(item)}, source, number)
 
 
-def _rows(data: Any, source: str) -> list[Row]:
-    if not (rows := [_row(item, source, number) for number, item in enumerate(as_items(data, "label"))]):
+def _to_rows(data: Any, source: str) -> list[Row]:
+    rows = [_to_row(item, source, number) for number, item in enumerate(as_items(data, "label"))]
+    if not rows:
         raise DataError(f"{source} has no rows")
     return rows
 
@@ -41,42 +47,55 @@ def _have_ids(rows: Sequence[Row]) -> bool:
 
 
 def as_gold(data: Any) -> list[Gold]:
-    """A file, labelled rows or Documents in any container, or bare labels. Without ids, each `id` is None."""
-    if _is_file(data):
+    """Read a gold file, labelled rows or documents in any container, or bare labels. Without ids, `id` is None."""
+    if _is_path(data):
         return read_gold(Path(data).expanduser())
-    if _have_ids(rows := _rows(data, _GOLD)):
+    rows = _to_rows(data, _GOLD_NAME)
+    if _have_ids(rows):
         return gold_of(list(with_unique_ids(rows)))
-    return [replace(row, id=None) for row in gold_of([replace(r, values=r.values | {"id": r.line}) for r in rows])]
+    # Reading a row needs an id. It is taken away again, so that predictions are matched by their order.
+    numbered = [replace(row, values=row.values | {"id": row.line}) for row in rows]
+    return [replace(row, id=None) for row in gold_of(numbered)]
 
 
 def _as_run(predictions: Any, gold: Sequence[Gold], name: str) -> list[Answer]:
-    """Matched by id where both sides have ids, and otherwise in order."""
-    if _is_file(predictions):
-        if gold[0].id is None:
-            raise DataError(f"{predictions} is matched by id, and {_GOLD} has no ids")
-        return read_answers(Path(predictions).expanduser(), gold, _GOLD)
-    rows = _rows(predictions, name)
-    if gold[0].id is not None and _have_ids(rows):
-        rows = align(by_id(rows), [row.id for row in gold], name, _GOLD)
+    """Match one run's predictions to the gold rows: by id where both have ids, and otherwise in order."""
+    gold_has_ids = gold[0].id is not None
+    if _is_path(predictions):
+        if not gold_has_ids:
+            raise DataError(f"{predictions} is matched by id, and {_GOLD_NAME} has no ids")
+        return read_answers(Path(predictions).expanduser(), gold, _GOLD_NAME)
+    rows = _to_rows(predictions, name)
+    if gold_has_ids and _have_ids(rows):
+        rows = align(by_id(rows), [row.id for row in gold], name, _GOLD_NAME)
     elif len(rows) != len(gold):
-        raise DataError(f"{name} has {len(rows):,} rows, and {_GOLD} {len(gold):,}")
-    for row, right in zip(rows, gold, strict=True):
-        if right.document and row.values.get("text", right.document.text) != right.document.text:
+        raise DataError(f"{name} has {len(rows):,} rows, and {_GOLD_NAME} {len(gold):,}")
+    for row, gold_row in zip(rows, gold, strict=True):
+        if gold_row.document and row.values.get("text", gold_row.document.text) != gold_row.document.text:
             raise row.error("this answers another text than its gold row's; are both in the same order?")
     return answers_of(rows, gold)
 
 
+def _holds_several_runs(predictions: Any) -> bool:
+    """Say whether this is a list of paths, lists, arrays or tables, and not a list of single predictions."""
+    if not isinstance(predictions, list | tuple) or not predictions:
+        return False
+    first = predictions[0]
+    if isinstance(first, str):
+        return not first.strip().isdigit()  # A label may be written "10".
+    return _is_path(first) or isinstance(first, list | tuple) or bool(getattr(first, "shape", None))
+
+
 def as_systems(predictions: Any, gold: Sequence[Gold]) -> list[tuple[str, list[list[Answer]]]]:
-    """One system, or a dict of them by name. A list of lists, tables or files is one system's several runs."""
-    named = isinstance(predictions, Mapping) and "label" not in predictions
-    default = os.fspath(predictions) if _is_file(predictions) else "predictions"
-    systems = []
-    for name, given in predictions.items() if named else [(default, predictions)]:
-        first = given[0] if isinstance(given, list | tuple) and given else None
-        numeral = isinstance(first, str) and first.strip().isdigit()
-        shaped = bool(getattr(first, "shape", None))
-        several = (_is_file(first) and not numeral) or isinstance(first, list | tuple) or shaped
-        systems.append((str(name), [_as_run(run, gold, str(name)) for run in (given if several else [given])]))
-    if not systems:
+    """Return each system's name and runs. `predictions` is one system's, or a dict of several by name."""
+    if isinstance(predictions, Mapping) and "label" not in predictions:
+        by_name = predictions
+    else:
+        by_name = {os.fspath(predictions) if _is_path(predictions) else "predictions": predictions}
+    if not by_name:
         raise DataError("there are no predictions to score")
+    systems = []
+    for name, given in by_name.items():
+        runs = given if _holds_several_runs(given) else [given]
+        systems.append((str(name), [_as_run(run, gold, str(name)) for run in runs]))
     return systems

@@ -1,4 +1,8 @@
-"""Scoring systems against a gold file."""
+"""Reading a gold file and a prediction file for scoring, with a warning for whatever would mislead.
+
+`check.py` refuses the files that cannot be scored. What passes it may still give odd or missing numbers, such as a
+label outside its text, and each such case is named here. The `Gold` rows and `Answer`s then go to `tally.py`.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,17 +14,25 @@ from semeval_c.files.jsonl import Row, read_rows, source_name
 from semeval_c.files.labels import word_labelled
 from semeval_c.progress import log
 
-_LEAST_TO_TELL = 10
+# In fewer rows than this, labels that are all 0 or 1 could well be word indexes, and not subtask A's classes.
+_LEAST_ROWS_TO_SUSPECT_CLASSES = 10
+# The optional keys of a prediction, each with the measures that need it in every row.
+_MEASURES_NEEDING = {
+    "p_all_human": "AUROC and the true positive rates at fixed false positive rates are",
+    "machine_found": "the share flagged is",
+    "interval": "coverage is",
+}
 
 
 def gold_of(rows: Sequence[Row]) -> list[Gold]:
+    """Turn the rows of a gold file into `Gold`. Refuse a file that has no labels."""
+    source = rows[0].source
     if all(row.values.get("label") is None for row in rows):
-        raise DataError(
-            f"{rows[0].source} has no labels, so nothing can be scored against it; `check --against` takes it"
-        )
-    gold = list(word_labelled(map(Gold.from_row, rows), rows[0].source))
-    if 0 < len(bare := [row for row in rows if "text" not in row.values]) < len(rows):
-        log.warning(str(bare[0].error('no "text" field, though other rows have one; sentences are not scored.')))
+        raise DataError(f"{source} has no labels, so nothing can be scored against it; `check --against` takes it")
+    gold = list(word_labelled(map(Gold.from_row, rows), source))
+    without_text = [row for row in rows if "text" not in row.values]
+    if 0 < len(without_text) < len(rows):
+        log.warning(without_text[0].error('no "text" field, though other rows have one; sentences are not scored.'))
     if error := out_of_range(rows, [row.n_words for row in gold]):
         log.warning(f"{error}; scored as it is.")
     return gold
@@ -31,21 +43,37 @@ def read_gold(path: Path) -> list[Gold]:
 
 
 def answers_of(rows: Sequence[Row], gold: Sequence[Gold]) -> list[Answer]:
-    """`rows` are in the gold rows' order."""
+    """Turn the rows of a prediction file, which are in the gold rows' order, into `Answer`s."""
     if error := out_of_range(rows, [row.n_words for row in gold]):
         log.warning(f"{error}; scored as it is, but `check` refuses it.")
-    if len(rows) >= _LEAST_TO_TELL and {row.label for row in rows} == {0, 1} and "spans" not in rows[0].values:
+    only_0_and_1 = {row.label for row in rows} == {0, 1}
+    if only_0_and_1 and len(rows) >= _LEAST_ROWS_TO_SUSPECT_CLASSES and "spans" not in rows[0].values:
         log.warning(f"Each label in {rows[0].source} is 0 or 1, and is scored as the index of the first machine word.")
     try:
-        return [Answer.from_row(row) for row in rows]
-    except DataError as fault:  # A prediction file may have any other keys, with meanings of its own.
+        answers = [Answer.from_row(row) for row in rows]
+    except DataError as fault:  # Another system's file may use our keys with other meanings.
         log.warning(f"{fault}; only this file's labels are scored.")
         return [Answer(row.label) for row in rows]
+    for key, measures in _MEASURES_NEEDING.items():
+        lacking = [row for row, answer in zip(rows, answers, strict=True) if getattr(answer, key) is None]
+        if 0 < len(lacking) < len(rows):
+            count = f"{len(lacking):,} of the {len(rows):,} rows"
+            log.warning(lacking[0].error(f"{key} is null or absent (in {count}), so {measures} left out."))
+    return answers
 
 
-def read_answers(path: Path, gold: Sequence[Gold], against: str) -> list[Answer]:
-    """A prediction file's answers in the gold rows' order."""
-    return answers_of(align(read_predictions(path), [row.id for row in gold], source_name(path), against), gold)
+def warn_of_uneven_files(system: str, files: Sequence[Sequence[Answer]]) -> None:
+    """Warn if only some of one system's prediction files, or runs, have a key that a measure needs in all."""
+    for key, measures in _MEASURES_NEEDING.items():
+        has_key = [any(getattr(answer, key) is not None for answer in answers) for answers in files]
+        if any(has_key) and not all(has_key):
+            count = f"{has_key.count(False)} of its {len(files)} prediction files"
+            log.warning(f"{system} has no {key} in {count}, so {measures} left out where those count.")
+
+
+def read_answers(path: Path, gold: Sequence[Gold], gold_name: str) -> list[Answer]:
+    """Read a prediction file, in the gold rows' order."""
+    return answers_of(align(read_predictions(path), [row.id for row in gold], source_name(path), gold_name), gold)
 
 
 def read_labels(path: Path, gold: Sequence[Gold], gold_path: Path) -> list[int]:

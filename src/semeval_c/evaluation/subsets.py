@@ -14,7 +14,7 @@ from semeval_c.text.document import Document
 
 # The value of a row that lacks the field.
 NONE = "(none)"
-# Where the bins of `length` start, in words. They double, since errors grow roughly with a text's length.
+# Where the bins of `length` start, in words. They double, so that a few bins reach from a review to a long essay.
 _LENGTH_BIN_STARTS = (0, 100, 200, 400, 800, 1600)
 _NUMBER = re.compile(r"((?:^-)?[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+$)?)")
 

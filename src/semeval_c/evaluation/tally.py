@@ -52,7 +52,7 @@ class Tally:
 def _score_against_document(document: Document, gold_label: int, answer: Answer) -> Terms:
     """Score the measures of sentences, machine spans and detection, which need the text itself."""
     is_machine = np.zeros((2, document.n_words), int)  # Row 0 is the gold, and row 1 the prediction.
-    for word_flags, spans in zip(is_machine, (document.spans, answer.passages(document.n_words)), strict=True):
+    for word_flags, spans in zip(is_machine, (document.spans, answer.machine_spans(document.n_words)), strict=True):
         for start, end in spans:
             word_flags[start:end] = 1
     gold_words, predicted_words = is_machine.sum(axis=1)

@@ -1,1 +1,4 @@
-"""The RoFT study. An index is always that of the last human sentence, from 0; 9 is all human."""
+"""The boundary study on Real or Fake Text (RoFT), whose passages of ten sentences turn from human to machine.
+
+An index is always that of a passage's last human sentence, from 0, so 9 means all human.
+"""

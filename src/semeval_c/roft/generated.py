@@ -1,4 +1,7 @@
-"""More passages for training, written by a language model after the human sentences of those at hand."""
+"""Data augmentation for the RoFT study: new passages, in which a language model continues a real passage's opening.
+
+The paper names this as future work. Only the method "sroberta-lr, more passages" trains on them.
+"""
 
 from collections.abc import Sequence
 from random import Random
@@ -8,24 +11,36 @@ from semeval_c.files.roft import SENTENCES, Passage, clean, label_of
 from semeval_c.roft.methods import SEED
 from semeval_c.text.document import Document
 
-_TOKENS_A_SENTENCE = 30
+# A generous length for a sentence, so that most continuations reach the passage's tenth.
+_TOKENS_PER_SENTENCE = 30
+# More would give earlier boundaries too, but take longer to generate.
 _MOST_MACHINE_SENTENCES = 5
+# Between the nearly greedy and the unrestricted sampling of RoFT's passages.
+_TOP_P = 0.7
 
 
-def generate_passages(passages: Sequence[Passage], count: int, name: str, device: str | None) -> list[Passage]:
-    """Up to `count`: one that falls short of ten sentences is dropped. Each keeps its source's group."""
-    rng, least = Random(SEED), SENTENCES - 1 - _MOST_MACHINE_SENTENCES
-    sources = [passage for passage in passages if passage.true_index >= least]
-    sources = rng.sample(sources, min(count, len(sources)))
+def generate_passages(passages: Sequence[Passage], count: int, model_name: str, device: str | None) -> list[Passage]:
+    """Generate up to `count` passages; one that falls short of ten sentences is dropped.
+
+    Each keeps its source's group, so that it is never trained on where its source is tested.
+    """
+    rng = Random(SEED)
+    earliest_index = SENTENCES - 1 - _MOST_MACHINE_SENTENCES
+    candidates = [passage for passage in passages if passage.true_index >= earliest_index]
+    sources = rng.sample(candidates, min(count, len(candidates)))
     if not sources:
         return []
-    indexes = [rng.randint(least, min(source.true_index, SENTENCES - 2)) for source in sources]
-    openings = [s.document.sentences("raw")[: index + 1] for s, index in zip(sources, indexes, strict=True)]
-    generator = Generator(name, Sampling(0.7, _TOKENS_A_SENTENCE * _MOST_MACHINE_SENTENCES, SEED), device)
-    continuations, made = generator.continuations([" ".join(opening) for opening in openings]), []
+    openings = []
+    for source in sources:
+        last_human_index = rng.randint(earliest_index, min(source.true_index, SENTENCES - 2))
+        openings.append(source.document.sentences("raw")[: last_human_index + 1])
+    sampling = Sampling(_TOP_P, _TOKENS_PER_SENTENCE * _MOST_MACHINE_SENTENCES, SEED)
+    continuations = Generator(model_name, sampling, device).continuations([" ".join(opening) for opening in openings])
+    generated = []
     for source, opening, continuation in zip(sources, openings, continuations, strict=True):
-        sentences = opening + Document(clean(continuation)).sentences("raw")[:-1]  # The last is cut off.
+        sentences = opening + Document(clean(continuation)).sentences("raw")[:-1]  # The last one is cut off.
         if len(sentences) >= SENTENCES:
             document = Document.from_sentences(sentences[:SENTENCES], fields=source.document.fields)
-            made.append(Passage(document.with_label(label_of(document, len(opening) - 1)), len(opening) - 1, ()))
-    return made
+            last_human_index = len(opening) - 1
+            generated.append(Passage(document.with_label(label_of(document, last_human_index)), last_human_index, ()))
+    return generated

@@ -1,4 +1,9 @@
-"""The study's settings and methods, each behind one call: train on some passages, and answer others."""
+"""The settings of the RoFT study, and the methods that it compares.
+
+The paper's methods are a random guess, the majority class, the largest drop in perplexity, and logistic regression on
+RoBERTa embeddings, Sentence-RoBERTa embeddings or sentence similarities. Variants from its future work and our word
+models join them. Each is a `Method`, which `study.py` trains on some passages and asks about others.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,12 +31,17 @@ from semeval_c.text.document import Document
 from semeval_c.training.pipeline import recipe
 from semeval_c.version import code_version
 
+# The paper's seed for its split. The folds and every model use it too.
 SEED = 42069
+# Where a method comes from.
 Family = Literal["paper", "future work", "ours"]
 PAPER_CLASSIFIERS = ("roberta-lr", "sroberta-lr", "sts-lr")
+_AUGMENTED = "sroberta-lr, more passages"
 
 
 class StudySettings(Overridable):
+    """What `--set` may change. The first four are backbones, each a Hub id or a folder."""
+
     language_model: str = GPT2
     second_language_model: str = DISTILGPT2
     roberta: str = ROBERTA
@@ -49,7 +59,7 @@ class StudySettings(Overridable):
 
 @dataclass(frozen=True)
 class Labelled:
-    """Some of the study's documents, by number, with the index to learn for each."""
+    """Some of the study's passages, by their `numbers`, and a sentence index for each. Both have shape (passages,)."""
 
     numbers: Array
     indexes: Array
@@ -57,7 +67,7 @@ class Labelled:
 
 @dataclass
 class Method:
-    """A model with its settings. Answers are cached, so a second run does no training."""
+    """A model with its settings, on all of the study's `documents`. Its predictions are cached, so a run resumes."""
 
     name: str
     family: Family
@@ -67,7 +77,7 @@ class Method:
     overrides: Mapping[str, Any] = field(default_factory=dict)
     # Whether generated passages join its training data.
     augmented: bool = False
-    # Shared by the methods, so that variants of a model compute its features once.
+    # Feature matrices by model name. The methods share this, so that variants of a model compute its features once.
     matrices: dict[str, Array] = field(default_factory=dict)
 
     @cached_property
@@ -83,64 +93,85 @@ class Method:
 
     @property
     def trained(self) -> bool:
+        """Whether the study trains it."""
         return not self.saved and self.model_name not in ("random", "perplexity")
 
     @cached_property
     def _cache(self) -> Cache:
         model = answers_identity(read_card(locate(self.model_name))) if self.saved else recipe(self.model, [])
-        # A word model's answers are read another way if it is ours.
+        # The family is in the key because it decides how `_sentence_indexes` reads a prediction.
         study = code_version("roft", "files/roft.py"), self.family == "ours"
         return Cache("roft-answers", model, study, [document.text for document in self.documents])
 
-    def cached(self, question: object, compute: Callable[[], Array]) -> Array:
-        if (answer := self._cache.read(question)) is None:
-            self._cache.write(question, answer := compute())
-        return answer
+    def cached(self, key: object, compute: Callable[[], Array]) -> Array:
+        """Return the array that this method's cache holds under `key`, computing it if need be."""
+        values = self._cache.read(key)
+        if values is None:
+            values = compute()
+            self._cache.write(key, values)
+        return values
 
     @property
     def features(self) -> Array:
+        """A classifier's features, of shape (documents, features)."""
         assert isinstance(self.model, PassageClassifier)
         if self.model_name not in self.matrices:
             self.matrices[self.model_name] = self.model.features(self.documents)
         return self.matrices[self.model_name]
 
     def answer(self, train: Labelled, asked: Array, **changes: Any) -> Array:
-        """The index for each document asked. `changes` are to a classifier's settings."""
+        """Train, and predict a sentence index for each document number `asked`. `changes` are to its settings."""
         if not self.trained:
             return self._untrained_answers[asked]
-        question = [train.numbers.tolist(), train.indexes.tolist(), asked.tolist(), changes]
-        return self.cached(question, lambda: self._fit_and_answer(train, asked, changes))
+        key = [train.numbers.tolist(), train.indexes.tolist(), asked.tolist(), changes]
+        return self.cached(key, lambda: self._fit_and_answer(train, asked, changes))
 
     @cached_property
     def _untrained_answers(self) -> Array:
-        return self.cached("all", lambda: self._indexes(self.model.stream(self.documents)))
+        return self.cached("all", lambda: self._sentence_indexes(self.model.stream(self.documents)))
 
     def _fit_and_answer(self, train: Labelled, asked: Array, changes: Mapping[str, Any]) -> Array:
-        if isinstance(self.model, PassageClassifier):
+        if isinstance(self.model, PassageClassifier):  # Only its linear layer is fitted anew.
             settings = self.model.settings.model_copy(update=changes)
             return fit_linear(self.features[train.numbers], train.indexes, settings, SEED).predict(self.features[asked])
+        labelled = []
+        for number, index in zip(train.numbers, train.indexes, strict=True):
+            document = self.documents[number]
+            labelled.append(document.with_label(label_of(document, int(index))))
         model = create(self.model_name, self.overrides, seed=SEED, device=self.device)
-        documents = (self.documents[number] for number in train.numbers)
-        labelled = [d.with_label(label_of(d, int(i))) for d, i in zip(documents, train.indexes, strict=True)]
-        return self._indexes(predict_fold(model, labelled, [self.documents[number] for number in asked]))
+        return self._sentence_indexes(predict_fold(model, labelled, [self.documents[number] for number in asked]))
 
-    def _indexes(self, predictions: Iterable[Prediction]) -> Array:
-        """A word model's probabilities move to the nearest sentence start. The first sentence is always human."""
+    def _sentence_indexes(self, predictions: Iterable[Prediction]) -> Array:
+        """Turn predictions about words into the index of the last human sentence. The first is always human."""
         if self.family == "ours":
-            counts = [1 + int(by_nearest_start(p.document, p.probabilities)[1:].argmax()) for p in predictions]
+            # Each word's probability moves to the nearest sentence start, and the likeliest start wins.
+            n_human = [1 + int(by_nearest_start(p.document, p.probabilities)[1:].argmax()) for p in predictions]
         else:
-            counts = [human_sentences(p.document.with_label(p.boundary)) for p in predictions]
-        return np.clip(counts, 1, SENTENCES) - 1
+            n_human = [human_sentences(p.document.with_label(p.boundary)) for p in predictions]
+        return np.clip(n_human, 1, SENTENCES) - 1
+
+
+def _check_ours(name: str, taken: Iterable[str]) -> None:
+    """Refuse an entry of the setting `ours` that the study has already, or that is no model."""
+    if name in taken:
+        raise UsageError(f"bad setting: ours lists {name!r}, which the study always runs")
+    if known_name(name) is None:
+        try:
+            read_card(locate(name))
+        except UsageError as error:
+            raise UsageError(f"bad setting: ours lists {name!r}, which is no model name, and {error}") from None
 
 
 def methods(settings: StudySettings, documents: Sequence[Document], device: str | None) -> list[Method]:
+    """List the study's methods, in the order of its tables."""
     sroberta = {"backbone": settings.sroberta}
-    both = f"{settings.language_model},{settings.second_language_model}"
-    # A fold has too few passages to hold some out.
-    ours: dict[str, dict[str, Any]] = {
+    both_language_models = f"{settings.language_model},{settings.second_language_model}"
+    # A fold has too few passages to hold some out for validation.
+    our_overrides: dict[str, dict[str, Any]] = {
         "surprisal": {"preset": "roft", "backbone": f"{settings.language_model},{settings.roberta}", "held_out": 0},
         "encoder": {"backbone": settings.roberta, "crop": 400, "splices": 0, "epochs": 4, "held_out": 0},
     }
+    # Each method's name, family, model and settings.
     plan: list[tuple[str, Family, str, Mapping[str, Any]]] = [
         ("random", "paper", "random", {}),
         ("majority", "paper", "majority", {}),
@@ -149,22 +180,15 @@ def methods(settings: StudySettings, documents: Sequence[Document], device: str 
         ("sroberta-lr", "paper", "sroberta-lr", sroberta),
         ("sts-lr", "paper", "sts-lr", sroberta),
         ("sroberta-lr, distance-aware", "future work", "sroberta-lr", {**sroberta, "neighbour_weight": 0.5}),
-        ("perplexity-lr", "future work", "perplexity-lr", {"backbone": both}),
-    ]
-    matrices: dict[str, Array] = {}
-    found = [
-        Method(name, family, model, documents, device, given, False, matrices) for name, family, model, given in plan
+        ("perplexity-lr", "future work", "perplexity-lr", {"backbone": both_language_models}),
     ]
     if settings.generated:
-        name = "sroberta-lr, more passages"
-        found.append(Method(name, "future work", "sroberta-lr", documents, device, sroberta, True, matrices))
+        plan.append((_AUGMENTED, "future work", "sroberta-lr", sroberta))
     for name in dict.fromkeys(items(settings.ours)):
-        if name in (method.name for method in found):
-            raise UsageError(f"bad setting: ours lists {name!r}, which the study always runs")
-        if known_name(name) is None:
-            try:
-                read_card(locate(name))
-            except UsageError as error:
-                raise UsageError(f"bad setting: ours lists {name!r}, which is no model name, and {error}") from None
-        found.append(Method(name, "ours", name, documents, device, ours.get(name, {})))
-    return found
+        _check_ours(name, [planned[0] for planned in plan])
+        plan.append((name, "ours", name, our_overrides.get(name, {})))
+    matrices: dict[str, Array] = {}
+    return [
+        Method(name, family, model_name, documents, device, overrides, name == _AUGMENTED, matrices)
+        for name, family, model_name, overrides in plan
+    ]

@@ -130,7 +130,7 @@ def _tuning_tables(study: Study) -> Iterator[Table]:
         rows.append([_TARGET_NAMES[target], name, grid, f"{best['c']}; {best['penalty']}", percent(best["accuracy"])])
     note = "The split's test figures use these. The folds test every passage, so they keep the paper's values."
     yield Table(_TITLES["search"], ["target", "method", "C; penalty", "best", "validation accuracy"], rows, note, 3)
-    accuracies = study.classifier_comparison
+    accuracies = study.compare_classifiers()
     rows = [[name, *(percent(scores[name]) for scores in accuracies.values())] for name in CLASSIFIERS if accuracies]
     note = f"Validation accuracy on the true boundary, trained on at most {MOST_COMPARED_ROWS:,} passages. "
     note += "A randomised search over four families stands in for AutoML."

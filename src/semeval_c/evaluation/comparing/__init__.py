@@ -1,1 +1,1 @@
-"""`compare`: any systems on any labelled files, and its report."""
+"""`compare` and `make compare`: running several systems on several domains, and the report of that."""

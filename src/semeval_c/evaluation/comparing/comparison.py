@@ -12,13 +12,20 @@ from typing import Any, Literal
 
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.comparing.systems import BASELINE, MIDDLE, System, Texts, named_systems, trivial_baselines
+from semeval_c.evaluation.comparing.selection import corpus_split, sample_groups, unseen_texts
+from semeval_c.evaluation.comparing.systems import (
+    BASELINE,
+    MIDDLE,
+    System,
+    Texts,
+    named_systems,
+    official_training_file,
+    trivial_baselines,
+)
 from semeval_c.evaluation.metrics import MEASURES, Record, Results, Trial, evaluate
 from semeval_c.evaluation.subsets import NONE, check_field, indexes_by_value, split_by
 from semeval_c.evaluation.tally import Tally, tally
 from semeval_c.files import official
-from semeval_c.files.splits import group_ranks
-from semeval_c.models.card import Card
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.training.labelled import read_labelled
@@ -83,7 +90,10 @@ class Comparison:
     @property
     def reference(self) -> str:
         """The system that every MAE is tested against: the organisers' baseline, or else the middle word."""
-        return next((s.name for s in self.systems if (s.card.model if s.card else s.name) == BASELINE), MIDDLE)
+        for system in self.systems:
+            if (system.card.model if system.card else system.name) == BASELINE:
+                return system.name
+        return MIDDLE
 
     @cached_property
     def _gold(self) -> list[Gold]:
@@ -163,43 +173,49 @@ class Comparison:
         return evaluate([self._trial(system, tallies, {}, {}) for system in self.systems], [*_AVERAGED, _SPEED])
 
 
-def _unseen(texts: Texts, cards: Sequence[Card]) -> set[int]:
-    """The `id` of each text that no model trained on. A corpus marks those that open as its training texts do."""
-    documents = [document for some in texts.values() for document in some]
-    kept = {*map(id, documents)}.intersection(*(map(id, card.unseen(documents)) for card in cards))
-    trained = {source.name for card in cards for source in (*card.train_files, *card.other_files)}
-    for path, some in texts.items():
-        if corpus_side(path) and any((path.absolute().parents[1] / "train" / name).exists() for name in trained):
-            kept -= {id(document) for document in some if document.fields.get("opening_trained")}
-    return kept
+def _domain_of(path: Path, document: Document) -> str:
+    """Return a text's domain. Each file of a corpus is one test, and so one domain, whatever its rows say."""
+    return path.stem if corpus_split(path) else document.fields["domain"]
 
 
-def _sample(documents: list[Document], limit: int | None) -> list[Document]:
-    if limit is None or len(documents) <= limit:
-        return documents
-    # Not seed 0, whose first groups are the ones that training holds out.
-    ranks = group_ranks(documents, seed=1)
-    return [documents[number] for number in sorted(range(len(documents)), key=ranks.__getitem__)[:limit]]
-
-
-def corpus_side(path: Path) -> str | None:
-    """`train`, `calibration` or `test` for a file of a corpus, wherever it is and whatever its name."""
-    side = path.absolute().parent
-    inside = side.parent.name == "corpus" or (side.parent / "corpus.json").is_file()
-    return side.name if inside and side.name in ("train", "calibration", "test") else None
-
-
-def _cases(path: Path, documents: Sequence[Document], systems: Sequence[System], *, human: bool) -> list[Case]:
-    """Each file of a corpus is one test, whatever its domains. Its all-human texts count apart, for false alarms, as
-    do those of an all-human file."""
+def _predict_file(path: Path, documents: Sequence[Document], systems: Sequence[System], all_human: bool) -> list[Case]:
+    """Collect each system's predictions for the chosen documents of one file, which may be `all_human`."""
     log.info(f"Comparing on {len(documents):,} texts of {path}.")
-    found = {system.name: system.answer(path, documents) for system in systems if not (system.trivial and human)}
-    trivial, cases = {system.name for system in systems if system.trivial}, []
-    for number, document in enumerate(documents):
-        domain, apart = (path.stem, document.all_human) if corpus_side(path) else (document.fields["domain"], human)
-        answers = {name: some[number] for name, some in found.items() if some and not (apart and name in trivial)}
-        cases.append(Case(document, answers, domain + ALL_HUMAN_SUFFIX * apart))
+    predictions = [(system, system.answer(path, documents)) for system in systems]
+    in_corpus = corpus_split(path) is not None
+    cases = []
+    for index, document in enumerate(documents):
+        # These texts form a domain apart, for the false positive rate. A trivial baseline has no verdict on them.
+        apart = document.all_human if in_corpus else all_human
+        answers = {
+            system.name: file_answers[index]
+            for system, file_answers in predictions
+            if file_answers and not (apart and system.trivial)
+        }
+        cases.append(Case(document, answers, _domain_of(path, document) + (ALL_HUMAN_SUFFIX if apart else "")))
     return cases
+
+
+def _fit_trivial_baselines(texts: Texts) -> tuple[list[System], str]:
+    """Fit the trivial baselines on the task's training file, or else on a scored one. Also return a note of which."""
+    path = official_training_file(texts)
+    if path is None:
+        path = next((file for file in texts if authorship_of(texts[file]) == "boundary"), next(iter(texts)))
+        note = (
+            f"With no {official.TRAIN.name}, constant and ratio are fitted on {path.name}, which flatters them there."
+        )
+    else:
+        note = f"constant and ratio are fitted on {path.name}."
+    return trivial_baselines(texts[path] if path in texts else read_labelled(path)[0]), note
+
+
+def _check_pool(pool: Sequence[str], mixed_texts: Texts) -> None:
+    domains = {_domain_of(path, document) for path, documents in mixed_texts.items() for document in documents}
+    for domain in pool:
+        if domain not in domains:
+            raise UsageError(
+                f"--pool: no mixed text has the domain {domain!r}; there are: {', '.join(sorted(domains))}"
+            )
 
 
 def compare(
@@ -214,48 +230,57 @@ def compare(
     settings: Mapping[str, Any] | None = None,
     device: str | None = None,
 ) -> Comparison:
-    """`held_out` drops the texts that any model trained on, and `limit` samples each longer file.
+    """Run the models and the trivial baselines on the labelled files, and read the prediction files.
 
-    The official dev file is never sampled, so that its figures compare with the published ones.
+    `held_out` drops the texts that any model trained on, and `limit` samples each longer file. The official dev file is
+    never sampled, so that its results compare with the published ones.
     """
     read = {path: read_labelled(path) for path in dict.fromkeys(files)}
     texts = {path: documents for path, (documents, _) in read.items()}
     for field in by:
         check_field([Gold.of(document) for documents in texts.values() for document in documents], field)
     systems = named_systems(models, predictions, texts, settings or {}, device)
-    fitted_on = min(
-        texts, key=lambda path: (path.name != official.TRAIN.name, authorship_of(texts[path]) != "boundary")
-    )
-    notes, described, chosen = [f"constant and ratio are fitted on {fitted_on.name}."], [], {}
-    unseen = _unseen(texts, [system.card for system in systems if system.card])
+    baselines, baselines_note = _fit_trivial_baselines(texts)
+    notes = [baselines_note]
+
+    def warn(note: str) -> None:
+        log.warning(note)
+        notes.append(note)
+
+    unseen = unseen_texts(texts, [system.card for system in systems if system.card])
+    chosen = {}
+    file_counts = []
     for path, (documents, source) in read.items():
-        name, new = f"{path.parent.name}/{path.name}".lstrip("/"), [d for d in documents if id(d) in unseen]
-        if seen := len(documents) - len(new):
+        name = f"{path.parent.name}/{path.name}".lstrip("/")
+        n_seen = len(documents) - len(unseen[path])
+        if n_seen:
             fate = "They are left out" if held_out else "They are scored, which flatters it"
-            log.warning(note := f"A model trained on {seen:,} of the {len(documents):,} texts of {name}. {fate}.")
-            notes.append(note)
-        chosen[path] = _sample(new if held_out else documents, None if path.name == official.DEV.name else limit)
-        described.append(source.model_dump() | {"name": name, "seen": seen, "n": len(chosen[path])})
-    human = {path: authorship_of(documents) == "human" for path, documents in texts.items()}
-    domains = {p.stem if corpus_side(p) else d.fields["domain"] for p in texts if not human[p] for d in chosen[p]}
-    if unknown := [domain for domain in pool if domain not in domains]:
-        raise UsageError(
-            f"--pool: no mixed text has the domain {unknown[0]!r}; there are: {', '.join(sorted(domains))}"
-        )
-    systems += trivial_baselines(texts[fitted_on])
-    answered = {path: _cases(path, some, systems, human=human[path]) for path, some in chosen.items() if some}
-    cases = [case for some in answered.values() for case in some]
-    if not any(case.answers for case in cases):
+            warn(f"A model trained on {n_seen:,} of the {len(documents):,} texts of {name}. {fate}.")
+        file_limit = None if path.name == official.DEV.name else limit
+        chosen[path] = sample_groups(unseen[path] if held_out else documents, file_limit)
+        file_counts.append(source.model_dump() | {"name": name, "seen": n_seen, "n": len(chosen[path])})
+    mixed = {path: documents for path, documents in chosen.items() if authorship_of(texts[path]) != "human"}
+    _check_pool(pool, mixed)
+
+    cases_by_file = {
+        path: _predict_file(path, documents, [*systems, *baselines], all_human=path not in mixed)
+        for path, documents in chosen.items()
+        if documents
+    }
+    cases = [case for file_cases in cases_by_file.values() for case in file_cases]
+    if not cases:
         raise UsageError(
             "there is nothing to compare: a model trained on every text (--no-held-out scores them all the same)"
-            if not cases
-            else "there is nothing to compare: no mixed texts are left, and no model to raise false alarms"
         )
-    for name in (system.name for system in systems if not system.trivial):
-        if lacked := [path.name for path, some in answered.items() if not human[path] and name not in some[0].answers]:
-            log.warning(note := f"{name} lacks answers for {', '.join(lacked)}, and is left out there.")
-            notes.append(note)
-    systems = [system for system in systems if system.trivial or any(system.name in case.answers for case in cases)]
-    several = any(corpus_side(path) and len({d.fields["domain"] for d in some}) > 1 for path, some in chosen.items())
-    fields = dict.fromkeys([*["domain"] * several, *by])
-    return Comparison(systems, cases, described, notes, [*dict.fromkeys(pool)], [*fields])
+    if not any(case.answers for case in cases):
+        raise UsageError("there is nothing to compare: no mixed texts are left, and no model to raise false alarms")
+    for system in systems:
+        lacked = [path.name for path in mixed if mixed[path] and system.name not in cases_by_file[path][0].answers]
+        if lacked:
+            warn(f"{system.name} lacks answers for {', '.join(lacked)}, and is left out there.")
+    systems = [system for system in systems if any(system.name in case.answers for case in cases)]
+
+    for path, documents in chosen.items():
+        if corpus_split(path) and len({document.fields["domain"] for document in documents}) > 1:
+            by = ["domain", *by]  # The file counts as one domain, so the domains of its rows become subsets.
+    return Comparison([*systems, *baselines], cases, file_counts, notes, [*dict.fromkeys(pool)], [*dict.fromkeys(by)])

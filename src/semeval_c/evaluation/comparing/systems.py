@@ -1,4 +1,8 @@
-"""The things that `compare` compares: models, prediction files, the shipped baseline and trivial ones."""
+"""The systems that `compare` compares, each behind one call that predicts some documents.
+
+A system is a saved model, prediction files, the organisers' baseline as its stored predictions, or a trivial baseline
+that reads only a text's length. `comparison.py` runs them.
+"""
 
 import hashlib
 import json
@@ -11,9 +15,10 @@ from typing import Any
 
 from semeval_c.backbones.cache import Array, Cache
 from semeval_c.errors import DataError, UsageError
-from semeval_c.evaluation.answers import CODE, Answer, Gold, pack, unpack
+from semeval_c.evaluation.answers import CODE_VERSION, Answer, Gold, pack, unpack
 from semeval_c.evaluation.check import align, read_predictions
-from semeval_c.evaluation.scoring import answers_of
+from semeval_c.evaluation.scoring import answers_of, warn_of_uneven_files
+from semeval_c.files import official
 from semeval_c.files.jsonl import id_key, source_name
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.card import Backbone, Card
@@ -22,20 +27,26 @@ from semeval_c.models.identity import answers_identity
 from semeval_c.models.registry import RIVALS, create
 from semeval_c.text.document import Document
 
-MIDDLE, BASELINE = "middle word", "baseline"
+MIDDLE = "middle word"
+BASELINE = "baseline"
 BASELINE_ANSWERS = Path(__file__).with_name("baseline-answers.json")
-# Texts that are timed together, and that an interrupted run may lose.
-_BATCH = 64
+_TRIVIAL_MODELS = ("constant", "ratio", "random")
+# Texts are predicted, timed and cached this many at a time. More would batch better, and lose more to an interruption.
+_BATCH_TEXTS = 64
 _UNKNOWN = "not known"
 
+# The documents of each labelled file.
 Texts = Mapping[Path, Sequence[Document]]
+# Predictions by the labelled file that they answer, and the text's id in it.
+_AnswersById = dict[tuple[Path, str], Answer]
 
 
 @dataclass(frozen=True)
 class System:
-    """`answer` takes some of a file's documents, and gives None if the system does not cover that file.
+    """One system. `answer` takes a file and some of its documents, and gives None if it does not cover that file.
 
-    `domains` are those that it was trained on; None if that is not known.
+    `card` is a model's config, `domains` are those that it trained on (None if that is not known), and `recipe`
+    describes it where its model's name would not.
     """
 
     name: str
@@ -56,40 +67,48 @@ class System:
 
 
 def saved_model(name: str | Path, device: str | None, **settings: Any) -> System:
-    """The model is loaded only if some prediction is not in the cache."""
+    """Wrap a model folder, a Hub id or a baseline detector. It is loaded only if some prediction is not cached.
+
+    Each answer's label is the prediction's `boundary`, so that MAE measures localization apart from detection.
+    """
+    folder = locate(name)
+    card = card_of(name, **settings)
+    cached_answers = Cache("predictions", answers_identity(card), CODE_VERSION, settings, device)
 
     @cache
-    def model() -> Model[Any]:
-        loaded = load_model(name, device, **settings)
-        loaded.predict("Loading is not timed.")
-        return loaded
+    def loaded_model() -> Model[Any]:
+        model = load_model(name, device, **settings)
+        model.predict("Loading is not timed.")
+        return model
 
-    folder, card = locate(name), card_of(name, **settings)
-    store = Cache("predictions", answers_identity(card), CODE, settings, device)
-
-    def compute(texts: list[str]) -> Iterator[Array]:
-        """A model answers many texts at once, so each has a share of the time by its length."""
-        for batch in (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)):
-            predict, started = model().predict, time.perf_counter()
-            answers = [Answer.of(prediction.assuming_machine()) for prediction in predict(batch)]
-            pace = (time.perf_counter() - started) / sum(len(text) + 1 for text in batch)
-            yield from (pack([replace(a, seconds=pace * (len(t) + 1))]) for a, t in zip(answers, batch, strict=True))
+    def predict(texts: list[str]) -> Iterator[Array]:
+        """Yield each text's packed answer. A batch's time is shared out among its texts by their lengths."""
+        model = loaded_model()
+        for start in range(0, len(texts), _BATCH_TEXTS):
+            batch = texts[start : start + _BATCH_TEXTS]
+            started = time.perf_counter()
+            answers = [Answer.of(prediction.assuming_machine()) for prediction in model.predict(batch)]
+            seconds_per_char = (time.perf_counter() - started) / sum(len(text) + 1 for text in batch)
+            for answer, text in zip(answers, batch, strict=True):
+                yield pack([replace(answer, seconds=seconds_per_char * (len(text) + 1))])
 
     def answer(path: Path, documents: Sequence[Document]) -> list[Answer]:
-        return [unpack(values)[0] for values in store.get([document.text for document in documents], compute)]
+        return [unpack(packed)[0] for packed in cached_answers.get([document.text for document in documents], predict)]
 
-    bundled = (known for known, path in BUNDLED.items() if path.resolve() == folder.resolve())
-    kind = str(name) if card.model == "classifier" else card.model
+    bundled_names = [bundled for bundled, path in BUNDLED.items() if path.resolve() == folder.resolve()]
+    model_name = str(name) if card.model == "classifier" else card.model
     zero_shot = card.model in RIVALS and card.model != "classifier"
-    return System(next(bundled, kind), answer, card, domains=() if zero_shot else card.domains or None)
+    domains = () if zero_shot else card.domains or None
+    return System(bundled_names[0] if bundled_names else model_name, answer, card, domains=domains)
 
 
 def text_key(text: str) -> str:
+    """Return the short hash under which the baseline's stored prediction for a text is filed."""
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:12]
 
 
 def shipped_baseline() -> System:
-    """The organisers' recipe, as its answers to the texts that `make compare` scores."""
+    """Return the organisers' baseline, as its stored predictions for the texts that `make compare` scores."""
     stored = json.loads(BASELINE_ANSWERS.read_bytes())
     card = Card(model=BASELINE, track=stored["track"], backbones=[Backbone(id=name) for name in stored["backbones"]])
 
@@ -100,51 +119,92 @@ def shipped_baseline() -> System:
     return System(BASELINE, answer, card, domains=stored["domains"], recipe=stored["recipe"])
 
 
-def _read_answers(path: Path, files: Texts) -> dict[tuple[Path, str], Answer]:
-    """By file and id. It must answer one or more of the files in full, and nothing else."""
+def _read_answers(path: Path, texts: Texts) -> _AnswersById:
+    """Read a prediction file, which must answer one or more of the labelled files in full, and nothing else."""
     rows = read_predictions(path)
-    ids = {file: {id_key(document.id) for document in documents} for file, documents in files.items()}
-    covered = [file for file in files if ids[file] == rows.keys()] or [f for f in files if ids[f] <= rows.keys()]
+    ids = {file: {id_key(document.id) for document in documents} for file, documents in texts.items()}
+    # Labelled files may share ids. An exact match is preferred, and then a file with the prediction file's name.
+    covered = [file for file in texts if ids[file] == rows.keys()] or [f for f in texts if ids[f] <= rows.keys()]
     covered = [file for file in covered if file.name == path.name] or covered
     if sum(len(ids[file]) for file in covered) > len(rows):
-        raise DataError(
-            f"{path} could answer {' or '.join(map(str, covered))}, which share ids; give them distinct ids"
-        )
-    covered = covered or [max(files, key=lambda file: len(ids[file] & rows.keys()))]
-    gold = {(file, id_key(document.id)): Gold.of(document) for file in covered for document in files[file]}
+        files = " or ".join(map(str, covered))
+        raise DataError(f"{path} could answer {files}, which share ids; give them distinct ids")
+    if not covered:  # `align` then says what is missing from the nearest file.
+        covered = [max(texts, key=lambda file: len(ids[file] & rows.keys()))]
+    gold = {(file, id_key(document.id)): Gold.of(document) for file in covered for document in texts[file]}
     aligned = align(rows, [row.id for row in gold.values()], source_name(path), source_name(covered[0]))
-    return dict(zip(gold, answers_of(aligned, [*gold.values()]), strict=True))
+    return dict(zip(gold, answers_of(aligned, list(gold.values())), strict=True))
 
 
-def prediction_files(path: Path, files: Texts) -> System:
-    """A folder's JSONL files are one system's."""
-    parts = (path.is_dir() and sorted(path.glob("[!.]*.jsonl"))) or [path]
-    answers = {key: answer for part in parts for key, answer in _read_answers(part, files).items()}
+def _stored_system(name: str, answers: _AnswersById) -> System:
+    def answer(file: Path, documents: Sequence[Document]) -> list[Answer] | None:
+        keys = [(file, id_key(document.id)) for document in documents]
+        return [answers[key] for key in keys] if keys[0] in answers else None
 
-    def answer(file: Path, some: Sequence[Document]) -> list[Answer] | None:
-        return [answers[file, id_key(d.id)] for d in some] if (file, id_key(some[0].id)) in answers else None
+    return System(name, answer)
 
-    return System(path.resolve().name if path.is_dir() else path.stem, answer)
+
+def _prediction_systems(path: Path, texts: Texts) -> dict[Path, System]:
+    """Read a prediction file or a folder of them, and return the systems, each by the path that names it.
+
+    A folder whose files answer different texts is one system. If any two answer the same text, each file is a system.
+    """
+    files = sorted(path.glob("[!.]*.jsonl")) if path.is_dir() else []
+    if not files:
+        return {path: _stored_system(path.stem, _read_answers(path, texts))}
+    by_file = {file: _read_answers(file, texts) for file in files}
+    merged = {key: answer for answers in by_file.values() for key, answer in answers.items()}
+    if len(merged) < sum(map(len, by_file.values())):
+        return {file: _stored_system(file.stem, answers) for file, answers in by_file.items()}
+    warn_of_uneven_files(str(path), [list(answers.values()) for answers in by_file.values()])
+    return {path: _stored_system(path.resolve().name, merged)}
+
+
+def official_training_file(scored_files: Collection[Path]) -> Path | None:
+    """Find the file that `constant` and `ratio` are fitted on: the task's training file, among or beside these files.
+
+    The outermost one wins, since that is the one in the data folder, which `score-submission` reads.
+    """
+    given = [path for path in scored_files if path.name == official.TRAIN.name]
+    beside = [path.parent / official.TRAIN.name for path in scored_files]
+    candidates = given or [path for path in beside if path.is_file()]
+    return min(candidates, key=lambda path: len(path.absolute().parts), default=None)
+
+
+def _trivial_model(name: str, training: Sequence[Document]) -> System:
+    model = create(name)
+    model.fit(TrainingData(training))
+
+    def answer(path: Path, documents: Sequence[Document]) -> list[Answer]:
+        return [Answer(prediction.boundary) for prediction in model.stream(documents)]
+
+    domains = set() if name == "random" else {str(document.fields.get("domain")) for document in training}
+    return System(name, answer, trivial=True, domains=domains)
 
 
 def trivial_baselines(training: Sequence[Document]) -> list[System]:
-    def fitted(name: str, domains: Collection[str]) -> System:
-        model = create(name)
-        model.fit(TrainingData(training))
-        return System(name, lambda _, some: [Answer(p.boundary) for p in model.stream(some)], None, True, domains)
+    """Return the middle word, and `constant`, `ratio` and `random` fitted on all of `training`."""
 
-    middle = System(MIDDLE, lambda _, some: [Answer(document.n_words // 2) for document in some], None, True, ())
-    seen = {document.fields["domain"] for document in training}
-    return [middle, fitted("constant", seen), fitted("ratio", seen), fitted("random", ())]
+    def middle_word(path: Path, documents: Sequence[Document]) -> list[Answer]:
+        return [Answer(document.n_words // 2) for document in documents]
+
+    middle = System(MIDDLE, middle_word, trivial=True, domains=())
+    return [middle, *(_trivial_model(name, training) for name in _TRIVIAL_MODELS)]
 
 
-def _model(name: str | Path, settings: Mapping[str, Any], device: str | None) -> System:
-    """A setting is for every model, unless its key starts with one's name and a colon."""
+def _model_system(name: str | Path, settings: Mapping[str, Any], device: str | None) -> System:
+    """Open one `--model`. A setting is for every model, unless its key starts with one's name and a colon."""
     if name == BASELINE and not Path(name, CONFIG).is_file():
         return shipped_baseline()
-    parted = [(*key.rpartition(":"), value) for key, value in settings.items()]
-    own = {key: value for whose in ("", str(name)) for model, _, key, value in parted if model == whose}
-    return saved_model(name, device, **own)
+    general = {}
+    specific = {}
+    for scoped_key, value in settings.items():
+        model, _, key = scoped_key.rpartition(":")
+        if not model:
+            general[key] = value
+        elif model == str(name):
+            specific[key] = value
+    return saved_model(name, device, **(general | specific))
 
 
 def named_systems(
@@ -154,10 +214,12 @@ def named_systems(
     settings: Mapping[str, Any],
     device: str | None,
 ) -> list[System]:
-    """Those that would share a name with another, or with a trivial baseline, take their path for one."""
+    """Open the models and prediction files. One whose name another system has too is named by its path."""
     if unknown := {key.rpartition(":")[0] for key in settings} - {"", *map(str, models)}:
         raise UsageError(f"--set names the model {min(unknown)}, which no --model gives")
-    given = [(name, _model(name, settings, device)) for name in dict.fromkeys(models)]
-    given += [(path, prediction_files(path, texts)) for path in dict.fromkeys(predictions)]
-    names = [system.name for _, system in given] + [MIDDLE, "constant", "ratio", "random"]
-    return [replace(system, name=f"{path}") if names.count(system.name) > 1 else system for path, system in given]
+    by_path: dict[Path, System] = {}
+    for path in dict.fromkeys(predictions):
+        by_path |= _prediction_systems(path, texts)
+    given = [*((name, _model_system(name, settings, device)) for name in dict.fromkeys(models)), *by_path.items()]
+    names = [*(system.name for _, system in given), MIDDLE, *_TRIVIAL_MODELS]
+    return [replace(system, name=str(path)) if names.count(system.name) > 1 else system for path, system in given]

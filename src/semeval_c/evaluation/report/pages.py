@@ -1,4 +1,8 @@
-"""Self-contained HTML pages, and a report's folder."""
+"""The report of `compare` or `roft`, and the folder that it is written to.
+
+The folder has one self-contained HTML page; each table as CSV and LaTeX; each plot as PDF; and the results as JSON and
+CSV. The page's layout is in `templates/report.html`.
+"""
 
 import base64
 import re
@@ -8,12 +12,14 @@ from typing import Any
 
 from semeval_c.evaluation.metrics import flatten
 from semeval_c.evaluation.report.papers import latex
-from semeval_c.evaluation.report.tables import Table, sheet, write_csv
+from semeval_c.evaluation.report.tables import Table, csv_bytes, sheet
 from semeval_c.evaluation.report.templating import templates
 from semeval_c.files.outputs import OutputFolder
 from semeval_c.files.writing import replacing, write_json, write_text
 
-PAGE, RESULTS, TABLES = "report.html", "results.json", "tables.json"
+PAGE = "report.html"
+RESULTS = "results.json"
+TABLES = "tables.json"
 
 
 def render(template: str, **values: Any) -> str:
@@ -22,7 +28,7 @@ def render(template: str, **values: Any) -> str:
 
 @dataclass(frozen=True)
 class Panel:
-    """One plot, for the page and for a paper."""
+    """One plot, as a PNG for the page and as a PDF for a paper."""
 
     png: bytes
     pdf: bytes
@@ -34,7 +40,7 @@ class Panel:
 
 @dataclass(frozen=True)
 class Figure:
-    """The panels are separate so that a narrow screen can stack them."""
+    """A titled row of plots. They are separate images, so that a narrow screen can stack them."""
 
     title: str
     note: str = ""
@@ -43,10 +49,13 @@ class Figure:
 
 @dataclass(frozen=True)
 class Excerpt:
-    """Each piece of the text has the name of the boundary just before it, and whether it is shaded."""
+    """A text with its boundaries marked.
+
+    Each segment is the name of the boundary just before it, whether it is shaded as machine text, and its characters.
+    """
 
     title: str
-    pieces: Sequence[tuple[str, bool, str]]
+    segments: Sequence[tuple[str, bool, str]]
 
 
 def _file_name(title: str) -> str:
@@ -54,10 +63,12 @@ def _file_name(title: str) -> str:
 
 
 def _file_names(titles: Iterable[str]) -> list[str]:
-    """Titles that hold a user's words may give one name."""
+    """Give each title a file name. Titles with a user's words may give the same one, which then gains hyphens."""
     names: list[str] = []
     for name in map(_file_name, titles):
-        names.append(name + "-" * sum(earlier.rstrip("-") == name for earlier in names))
+        while name in names:
+            name += "-"
+        names.append(name)
     return names
 
 
@@ -71,7 +82,11 @@ def report_files(tables: Sequence[str], figures: Sequence[str]) -> list[str]:
 
 @dataclass
 class Report:
-    """`sheets` are more CSV files of plain values, by name. Empty tables and figures are left out."""
+    """All that a report holds. Empty tables and figures are left out.
+
+    `results` are the objects of results.json. `excerpts` are each system's worst errors. `sheets` are more CSV files,
+    each as its name and its rows.
+    """
 
     title: str
     paragraphs: Sequence[str]
@@ -86,30 +101,23 @@ class Report:
         self.figures = [figure for figure in self.figures if figure.panels]
 
     def write(self, folder: OutputFolder) -> None:
-        """The page comes last, so a new page means that the files beside it are new too."""
-        tables = dict(zip(_file_names(table.title for table in self.tables), self.tables, strict=True))
-        sheets = {
-            f"{name}.csv": sheet([*map(flatten, records)])
-            for name, records in {"results": self.results, **self.sheets}.items()
-        }
-        sheets |= {f"{name}.csv": [[*table.columns], *map(list, table.rows)] for name, table in tables.items()}
-        papers = {f"latex/{name}.tex": latex(table).encode() for name, table in tables.items()}
-        papers |= {
-            f"figures/{_file_name(figure.title)}-{number}.pdf": panel.pdf
-            for figure in self.figures
-            for number, panel in enumerate(figure.panels, start=1)
-        }
-        # All are cleared again before any is written, since the work may have taken hours.
-        files = {name: folder.file(name) for name in (*sheets, *papers, TABLES, RESULTS, PAGE)}
-        for name, rows in sheets.items():
-            with replacing(files[name]) as draft:
-                write_csv(draft, rows)
-        for name, content in papers.items():
+        """Write every file. The page comes last, so a new page means that the files beside it are new too."""
+        contents = {}
+        for name, records in {"results": self.results, **self.sheets}.items():
+            contents[f"{name}.csv"] = csv_bytes(sheet([flatten(record) for record in records]))
+        for name, table in zip(_file_names(table.title for table in self.tables), self.tables, strict=True):
+            contents[f"{name}.csv"] = csv_bytes([table.columns, *table.rows])
+            contents[f"latex/{name}.tex"] = latex(table).encode()
+        for figure in self.figures:
+            for number, panel in enumerate(figure.panels, start=1):
+                contents[f"figures/{_file_name(figure.title)}-{number}.pdf"] = panel.pdf
+        # Every file is checked again before any is written, since the work may have taken hours.
+        files = {name: folder.file(name) for name in (*contents, TABLES, RESULTS, PAGE)}
+        for name, content in contents.items():
             with replacing(files[name]) as draft:
                 draft.write_bytes(content)
-        write_json(
-            files[TABLES], [{key: getattr(t, key) for key in ("title", "columns", "rows", "note")} for t in self.tables]
-        )
+        tables = [{"title": t.title, "columns": t.columns, "rows": t.rows, "note": t.note} for t in self.tables]
+        write_json(files[TABLES], tables)
         write_json(files[RESULTS], list(self.results))
         write_text(files[PAGE], render(PAGE, report=self))
         folder.finish()

@@ -1,15 +1,19 @@
-"""A table for a paper, as LaTeX or Markdown, with the best figures in bold. What users wrote stays text."""
+"""Rendering a `Table` for a paper: as LaTeX with booktabs, or as Markdown. The best numbers are bold.
+
+Whatever a user wrote is escaped, so that it stays text and pdfLaTeX can always set it.
+"""
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from semeval_c.evaluation.report.tables import MISSING, Table
 from semeval_c.text.printable import printable
 
-_MARKUP = re.compile(r"[\\`*\[\]<>&$~!]|(?<![^\W_])_|_(?![^\W_])")
-_LATEX = {
+# The characters that Markdown may read as markup. An underscore inside a word is safe.
+_MARKDOWN_MARKUP = re.compile(r"[\\`*\[\]<>&$~!]|(?<![^\W_])_|_(?![^\W_])")
+_LATEX_ESCAPES = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     **{char: f"{{{char}}}" for char in "[]*`'"},  # These would extend a row's `\\`, or make a ligature.
     **{char: f"${char}$" for char in "<>|"},
@@ -19,27 +23,20 @@ _LATEX = {
     '"': r"\texttt{\char34}",
     "±": r"$\pm$",
 }
-OPENING = "\\begin{table}[tp]\n  \\centering\\small"
-_LINE_CHARS = 70
-_PAGE_ROWS = 36
-_SHRINK = [
+# What pdfLaTeX sets from UTF-8 with no package: these, and a Latin letter with one of the accents below.
+_LATEX_NATIVE = "ßæÆøØœŒłŁı¡¿–—‘’“”…°§£€×µ"
+# Each combining accent, and the LaTeX command that sets it.
+_LATEX_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
+# About what fits on a line and on a page of LaTeX's `article` class, in `\small` type.
+_CHARS_PER_LINE = 70
+_ROWS_PER_PAGE = 36
+# Opens a box that shrinks to the line's width. The first line makes it do nothing where graphicx is not loaded.
+_SHRINK_TO_FIT = [
     r"  \providecommand{\resizebox}[3]{#3}",
     r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
 ]
-# What pdfLaTeX sets from UTF-8 with no package: these, and a Latin letter with one of the accents.
-_SETS_AS_IT_IS = "ßæÆøØœŒłŁı¡¿–—‘’“”…°§£€×µ"
-_ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
-)
-
-
-def _cells(table: Table, escape: Callable[[str, bool], str], bold: str) -> list[list[str]]:
-    """`escape` is also told whether the cell holds a figure."""
-
-    def cell(best: str, rest: str, column: int) -> str:
-        return bold.replace("...", escape(best, True)) * bool(best) + escape(rest, column >= table.names)
-
-    return [[cell(*parts, column) for column, parts in enumerate(row)] for row in table.split_bold()]
 
 
 def _one_line(text: str) -> str:
@@ -47,61 +44,76 @@ def _one_line(text: str) -> str:
 
 
 def _latex_char(char: str) -> str:
-    if char in _LATEX or char.isascii() or char in _SETS_AS_IT_IS:
-        return _LATEX.get(char, char)
+    if char in _LATEX_ESCAPES or char.isascii() or char in _LATEX_NATIVE:
+        return _LATEX_ESCAPES.get(char, char)
     letter, *accents = list(unicodedata.normalize("NFD", char))
-    if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
-    return f"{{[U+{ord(char):04X}]}}"  # Any other character stops pdfLaTeX.
+    if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _LATEX_ACCENTS:
+        return f"\\{_LATEX_ACCENTS[accents[0]]}{{{letter}}}"
+    return f"{{[U+{ord(char):04X}]}}"  # Any other character would stop pdfLaTeX.
 
 
-def _latex_text(text: str, figure: bool = False) -> str:
-    if figure and text == MISSING:
+def _latex_text(text: str, is_number: bool = False) -> str:
+    """Escape text for LaTeX. A number gets a true minus sign, and in other text `--` and `,,` make no ligature."""
+    if is_number and text == MISSING:
         return "--"
     escaped = "".join(map(_latex_char, unicodedata.normalize("NFC", _one_line(text))))
-    return re.sub(r"-(?=\d)", "$-$", escaped) if figure else re.sub(r"([-,])(?=\1)", r"\1{}", escaped)
+    return re.sub(r"-(?=\d)", "$-$", escaped) if is_number else re.sub(r"([-,])(?=\1)", r"\1{}", escaped)
 
 
-def _markdown_text(text: str, figure: bool = False) -> str:
-    return _MARKUP.sub(lambda match: f"\\{match[0]}", _one_line(text))
+def _latex_cell(bold: str, rest: str, is_number: bool) -> str:
+    start = rf"\textbf{{{_latex_text(bold, is_number)}}}" if bold else ""
+    return start + _latex_text(rest, is_number)
+
+
+def _latex_line(cells: Sequence[str]) -> str:
+    return f"    {' & '.join(cells)} \\\\"
+
+
+def _latex_float(table: Table, body: Sequence[str], caption: str) -> str:
+    """Return one `table` environment, with the table's headings over the lines of `body`."""
+    alignments = "l" * table.names + "r" * (len(table.columns) - table.names)
+    tabular = [
+        f"  \\begin{{tabular}}{{{alignments}}}",
+        r"    \toprule",
+        _latex_line([_latex_text(heading) for heading in table.columns]),
+        r"    \midrule",
+        *body,
+        r"    \bottomrule",
+        r"  \end{tabular}",
+    ]
+    width = sum(max(map(len, column)) + len(" & ") for column in zip(table.columns, *table.rows, strict=True))
+    if width > _CHARS_PER_LINE:
+        tabular = [*_SHRINK_TO_FIT, *tabular[:-1], f"{tabular[-1]}%", "  }"]
+    lines = [r"\begin{table}[tp]", r"  \centering\small", *tabular, f"  \\caption{{{_latex_text(caption)}}}"]
+    return "\n".join([*lines, r"\end{table}", ""])
 
 
 def latex(table: Table) -> str:
-    """A `table` float, which needs the package booktabs. With graphicx too, a wide one shrinks to fit.
+    """Return a `table` float, which needs the package booktabs. With graphicx too, a wide one shrinks to fit.
 
-    A float cannot break across pages, so a long table is several.
+    A float cannot break across pages, so a long table becomes several.
     """
-    rows = _cells(table, _latex_text, r"\textbf{...}")
-    first, later = f"{table.title}. {table.note}".strip(), f"{table.title}, continued."
-    starts = range(0, len(rows) or 1, _PAGE_ROWS)
-    return "\n".join(_float(table, rows[n : n + _PAGE_ROWS], later if n else first) for n in starts)
-
-
-def _float(table: Table, rows: Sequence[Sequence[str]], caption: str) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return f"    {' & '.join(cells)} \\\\"
-
-    width = sum(max(map(len, column)) + 3 for column in zip(table.columns, *table.rows, strict=True))
-    opening, closing = (_SHRINK, ["  }"]) if width > _LINE_CHARS else ([], [])
-    lines = [
-        OPENING,
-        *opening,
-        f"  \\begin{{tabular}}{{{'l' * table.names}{'r' * (len(table.columns) - table.names)}}}",
-        r"    \toprule",
-        line([_latex_text(column) for column in table.columns]),
-        r"    \midrule",
-        *map(line, rows),
-        r"    \bottomrule",
-        r"  \end{tabular}" + "%" * bool(closing),
-        *closing,
-        f"  \\caption{{{_latex_text(caption)}}}",
-        r"\end{table}",
+    body = [
+        _latex_line([_latex_cell(bold, rest, index >= table.names) for index, (bold, rest) in enumerate(row)])
+        for row in table.split_bold()
     ]
-    return "\n".join(lines) + "\n"
+    floats = [_latex_float(table, body[:_ROWS_PER_PAGE], f"{table.title}. {table.note}".strip())]
+    for start in range(_ROWS_PER_PAGE, len(body), _ROWS_PER_PAGE):
+        floats.append(_latex_float(table, body[start : start + _ROWS_PER_PAGE], f"{table.title}, continued."))
+    return "\n".join(floats)
+
+
+def _markdown_text(text: str) -> str:
+    return _MARKDOWN_MARKUP.sub(r"\\\g<0>", _one_line(text))
+
+
+def _markdown_cell(bold: str, rest: str) -> str:
+    return (f"**{bold}**" if bold else "") + _markdown_text(rest)
 
 
 def markdown(table: Table) -> str:
-    rows = _cells(table, _markdown_text, "**...**")
-    grid = replace(table, columns=[_markdown_text(column) for column in table.columns], rows=rows).markdown()
+    """Return the table's title in bold, its grid, and its note."""
+    rows = [[_markdown_cell(bold, rest) for bold, rest in row] for row in table.split_bold()]
+    grid = replace(table, columns=[_markdown_text(heading) for heading in table.columns], rows=rows).markdown()
     note = f"\n{_markdown_text(table.note)}\n" if table.note else ""
     return f"**{_markdown_text(table.title).strip()}**\n\n{grid}{note}"

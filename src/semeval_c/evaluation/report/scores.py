@@ -1,4 +1,8 @@
-"""`Scores`, which `score`, `cross-validate` and `score-submission` give: a results table with its renderers."""
+"""Scoring systems on one gold file, for `score`, `cross-validate`, `score-submission` and the Python interface.
+
+`score_systems` hands the systems' predictions to `evaluate`. The `Scores` that it returns hold the tidy table of
+results, and show it in the terminal or a notebook, or as JSON, CSV, Markdown or LaTeX.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +17,7 @@ from semeval_c.evaluation.metrics import Record, Results, Trial, evaluate, rows_
 from semeval_c.evaluation.report import columns, papers
 from semeval_c.evaluation.report.columns import COUNT, MAE, SENTENCE_ACCURACY, Column, tabulate
 from semeval_c.evaluation.report.tables import Table, csv_text
+from semeval_c.evaluation.scoring import warn_of_uneven_files
 from semeval_c.evaluation.subsets import check_field, split_by
 from semeval_c.evaluation.tally import tally
 
@@ -82,7 +87,8 @@ class Scores:
         results = columns.without_lone_tpr(select(self.evaluated.table, field=[None, field]))
         names = {"system": "system", "value": field} if field else {"system": "system"}
         by = f", by {field}" if len(set(self.by)) > 1 else ""
-        note = f"{runs.SIGNATURE if 'mae_sd' in results and results['mae_sd'].notna().any() else bootstrap.SIGNATURE}."
+        several_runs = any(result.get("runs", 1) > 1 for result in self.results)
+        note = f"{runs.SIGNATURE if several_runs else bootstrap.SIGNATURE}."
         paired = f" Differences are paired against {self['system']}." if len(self) > 1 else ""
         if paper:
             # A page's width holds one table, so the test takes the place of the lesser measures.
@@ -141,6 +147,7 @@ def score_systems(title: str, gold: Sequence[Gold], systems: Sequence[SystemRuns
     trials: list[Trial] = []
     for name, system_runs in systems:
         labels = {"system": name} if isinstance(name, str) else name
+        warn_of_uneven_files(labels["system"], system_runs)
         references = dict.fromkeys(_PAIRED_TESTS, trials[0].runs) if trials else {}
         trials.append(Trial(labels, [tally(gold, run) for run in system_runs], references, subsets))
     first_answers = [run[0] for _, system_runs in systems for run in system_runs]

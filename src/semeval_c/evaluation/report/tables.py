@@ -9,7 +9,6 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import rich.box
@@ -17,7 +16,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from semeval_c.files.writing import write_text
+from semeval_c.files.writing import Destination, replacing
 from semeval_c.text.printable import printable
 
 MISSING = "-"
@@ -118,10 +117,15 @@ def csv_text(rows: Iterable[Iterable[object]], line_ending: str = "\r\n") -> str
     return buffer.getvalue()
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """Write rows as CSV. Unless it is ASCII it gets a byte-order mark, without which Excel would garble it."""
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    """Encode rows as CSV. Unless it is ASCII it gets a byte-order mark, without which Excel would garble it."""
     text = csv_text(rows)
-    write_text(path, text, "ascii" if text.isascii() else "utf-8-sig")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def write_csv(destination: Destination, rows: Iterable[Iterable[object]]) -> None:
+    with replacing(destination) as draft:
+        draft.write_bytes(csv_bytes(rows))
 
 
 def sheet(rows: Sequence[Mapping[str, Any]]) -> list[list[Any]]:

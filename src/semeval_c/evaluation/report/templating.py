@@ -1,4 +1,7 @@
-"""A package's HTML templates, in which whatever users wrote stays text."""
+"""The Jinja environment of every HTML page, in which whatever a user wrote stays text.
+
+Each value is HTML-escaped, and its control characters are replaced.
+"""
 
 from functools import cache
 from typing import Any
@@ -8,6 +11,7 @@ from semeval_c.text.printable import printable
 
 @cache
 def templates(package: str, **shared: object) -> Any:
+    """Return the environment for a package's `templates` folder. Every template can use the `shared` values."""
     import jinja2  # It takes a while to import, and most runs write no page.
 
     environment = jinja2.Environment(
