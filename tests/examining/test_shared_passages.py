@@ -56,6 +56,7 @@ def test_writers_who_share_a_machines_passage_are_undecided(hand_in, examine, tm
         row["file"]: row for row in csv.DictReader(io.StringIO((tmp_path / "out/summary.csv").read_text("utf-8-sig")))
     }
     assert [rows[f"{name}.txt"]["verdict"] for name in "abcd"] == ["undecided", "undecided", "none", "none"]
+    assert list(rows) == ["a.txt", "b.txt", "c.txt", "d.txt", "0.pdf"]
     for name, other in ("ab", "ba"):
         assert re.findall(r"\w\.txt|--prompt", rows[f"{name}.txt"]["note"]) == [f"{other}.txt", "--prompt"]
     assert "2 texts hold a shared passage that reads like a machine's" in shown

@@ -74,6 +74,11 @@ class TextSummary:
         return _RESULTS[self.verdict]
 
     @property
+    def needs_attention(self) -> bool:
+        """Whether any of the text reads as a machine's: a marked passage, or one that it shares."""
+        return self.verdict == "machine" or self.has_doubtful_shared_passage
+
+    @property
     def marked(self) -> str:
         """How much of the text is marked, such as "34% in 2 passages"."""
         if not self.passages:
@@ -111,7 +116,7 @@ class Overview:
 
         def sort_key(row: TextSummary) -> tuple[object, ...]:
             strength = (row.p_all_human, -(row.machine_share or 0)) if row.passages else ()
-            return list(_RESULTS).index(row.verdict), strength, row.source.casefold()
+            return not row.needs_attention, list(_RESULTS).index(row.verdict), strength, row.source.casefold()
 
         return sorted(self.rows, key=sort_key)
 
@@ -167,19 +172,17 @@ class Overview:
     @property
     def facts(self) -> dict[str, str]:
         """The labelled paragraphs on false alarms, error rates and what to do next."""
-        if not self.judged_texts:
-            return {}
+        facts = {}
+        if self.judged_texts:
+            facts["False alarms to expect"] = expected_false_alarms(self.calibration, self.judged_texts)
+            facts |= describe_error_rates(self.calibration)
         if self.verdict_counts["machine"]:
-            next_step = wording.NEXT_STEPS["machine"]
+            facts["A fair next step"] = wording.NEXT_STEPS["machine"]
         elif any(row.has_doubtful_shared_passage for row in self.rows):
-            next_step = wording.SHARED_PASSAGE_NEXT_STEP
-        else:
-            next_step = wording.NEXT_STEPS["none"]
-        return {
-            "False alarms to expect": expected_false_alarms(self.calibration, self.judged_texts),
-            **describe_error_rates(self.calibration),
-            "A fair next step": next_step,
-        }
+            facts["A fair next step"] = wording.SHARED_PASSAGE_NEXT_STEP
+        elif self.judged_texts:
+            facts["A fair next step"] = wording.NEXT_STEPS["none"]
+        return facts
 
     def sheet(self) -> list[Sequence[object]]:
         """Returns the header and the rows of `summary.csv`."""

@@ -26,6 +26,7 @@ function setPromptFile(file) {
   byId("prompt-name").textContent = file ? printable(file.name) : "";
   byId("prompt-size").textContent = file ? formatSize(file.size) : "";
   revealPrompt();
+  byId("prompt-chosen").scrollIntoView({ block: "nearest" });
   announceChange();
 }
 
