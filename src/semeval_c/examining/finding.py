@@ -173,7 +173,7 @@ class Finding(Prediction):
     @property
     def facts(self) -> dict[str, str]:
         """The labelled paragraphs under the summary: the model's error rates, and a next step."""
-        facts = {}
+        facts: dict[str, str] = {}
         # The error rates were measured on texts that the model can judge, and say nothing of others.
         if not self.undecided:
             facts |= describe_error_rates(self.calibration)

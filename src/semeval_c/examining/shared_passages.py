@@ -9,8 +9,9 @@ machine's. If only the passage does, the verdict is `undecided`.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress
 from typing import Any
+
+import numpy as np
 
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.examining import wording
@@ -18,7 +19,7 @@ from semeval_c.models.base import Model
 from semeval_c.text.document import Document
 from semeval_c.text.prompts import SharedWording, find_prompts
 from semeval_c.text.prose import read_prose
-from semeval_c.text.unclaimed import set_aside, words_in_blocks
+from semeval_c.text.unclaimed import set_aside
 from semeval_c.text.verdict import LEAST_WORDS
 
 # A passage that is more likely a person's than not is far from any threshold, which is a half at most. It is not judged
@@ -58,7 +59,10 @@ class SharedPassageJudge:
         # A shared reference list or attributed quotation would not be judged in any case.
         whole = set_aside(document)
         prose = read_prose(whole)
-        words = list(compress(prose.document.words, words_in_blocks(prose.starts, blocks)))
+        words = []
+        for block in blocks:
+            start_word, end_word = np.searchsorted(prose.starts, [block.start, block.end])
+            words += prose.document.words[start_word:end_word]
         if not words:
             return SharedPassage()
         passage = " ".join(words)
