@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from telltale import FIRST, PLUGIN, PROMPT, own_words, telltale
+from telltale import FIRST, PLUGIN, PROMPT, Telltale, own_words, telltale
 from toy_documents import locked_pdf, word_essay
 from toys import write_jsonl
 
@@ -14,6 +14,7 @@ import semeval_c
 from semeval_c.examining.serving import server
 from semeval_c.files.writing import checksums
 from semeval_c.models.folder import read_card
+from semeval_c.models.settings import Settings
 
 # The stored threshold is at log odds of 0, so it flags the last 10 of these 50.
 ODDS = [(number - 39.5) / 2 for number in range(50)]
@@ -63,16 +64,22 @@ def test_a_given_prompt_is_all_that_false_alarms_sets_aside(cli, essays, telltal
     assert re.search(r"^first 100 +50 +100\.0%", given.out, re.MULTILINE)
 
 
-def test_a_threshold_is_set_on_the_model_as_it_will_be_served(cli, essays, tmp_path):
-    on_gpu, in_fp32 = ["--device", "cuda"], ["--set", "precision=fp32"]
-    for name, options in {"plain": [], "gpu": on_gpu, "fp32": in_fp32}.items():
-        cli("calibrate", essays, "--model", "detector-small", "--out", tmp_path / name, "--rate", 0.1, *options)
-    plain, gpu, fp32 = (read_card(tmp_path / name) for name in ("plain", "gpu", "fp32"))
-    assert gpu.calibration == plain.calibration
-    assert fp32.settings == plain.settings | {"precision": "fp32"}
-    ran = cli("false-alarms", essays, "--model", tmp_path / "plain", "--record", "essays", *on_gpu, *in_fp32)
-    assert "--set is ignored" in ran.err
-    assert read_card(tmp_path / "plain").calibration.curve == plain.calibration.curve
+class ServedInOnnx(Settings):
+    runtime: str = "onnx"
+    precision: str = "auto"
+
+
+def test_stored_scores_are_those_of_the_model_as_it_will_be_served(cli, essays, tmp_path, monkeypatch):
+    monkeypatch.setattr(Telltale, "settings_type", ServedInOnnx)
+    telltale().save(tmp_path / "m")
+    loads = []
+    monkeypatch.setattr(Telltale, "load_state", lambda self, _: loads.append((self.device, self.settings.precision)))
+    options = ["--model", tmp_path / "m", "--device", "cuda", "--set", "precision=fp32"]
+    cli("calibrate", essays, *options, "--out", tmp_path / "copy", "--rate", 0.1)
+    assert read_card(tmp_path / "copy").settings["precision"] == "fp32"
+    assert "--set is ignored" in cli("false-alarms", essays, *options, "--record", "essays").err
+    cli("false-alarms", essays, *options)
+    assert loads == [("cpu", "fp32"), ("cpu", "auto"), ("cuda", "fp32")]
 
 
 def test_a_recorded_rate_of_rows_and_documents_is_quoted_and_changes_no_answer(cli, telltale_options, tmp_path):
