@@ -116,7 +116,7 @@ def _is_padded(text: str, header: _HeaderCandidate) -> bool:
     word indexes.
     """
     rows = _csv_rows(text, header.delimiter, skip_spaces=False)
-    later_cells = next(islice(rows, header.rows_above, None), [])[1:]
+    later_cells: list[str] = next(islice(rows, header.rows_above, None), [])[1:]
     return bool(later_cells) and all(cell.startswith(" ") for cell in later_cells)
 
 
