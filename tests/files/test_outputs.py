@@ -244,6 +244,19 @@ def test_train_and_save_keep_a_calibrated_model(train, tmp_path, has_record):
     assert semeval_c.load(folder).card.model == "ratio"
 
 
+def test_a_recorded_false_alarm_rate_is_kept_from_train_and_an_edited_config_from_the_record(cli, train, tmp_path):
+    write_text(tmp_path / "essay.txt", ESSAY)
+    record = ("false-alarms", tmp_path / "essay.txt", "--model", tmp_path / "m", "--record")
+    train()
+    for description in ("last year's essays", "this year's essays"):
+        cli(*record, description)
+    assert "holds config.json" in train(code=2).err
+    config = tmp_path / "m" / "config.json"
+    config.write_text(config.read_text().replace("{", '{"my note": 1,', 1))
+    assert "--force" in cli(*record, "more", code=2).err
+    assert "my note" in config.read_text()
+
+
 def test_an_edited_config_is_kept_and_force_spares_other_files(train, tmp_path):
     train()
     config = tmp_path / "m" / "config.json"
