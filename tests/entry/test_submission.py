@@ -198,6 +198,17 @@ def test_an_entry_is_not_scored_on_other_test_texts_with_the_same_ids(cli, data)
     assert "another subtaskC.jsonl" in cli("score-submission", *options, code=1).err
 
 
+def test_the_trivial_baselines_have_one_figure_in_score_and_in_compare(cli, data, tmp_path):
+    options = ("--data", data, "--model", "ratio")
+    cli("submit", *options)
+    lines = [line.split() for line in cli("score-submission", *options).out.splitlines()]
+    cli("compare", data / DEV.name, "--pred", tmp_path / "submissions" / "ratio" / DEV.name, "--out", "report")
+    compared = {row["system"]: row["mae"] for row in json.loads((tmp_path / "report" / "results.json").read_text())}
+    for name in ("constant", "ratio"):
+        cells = next(cells for cells in lines if cells[:1] == [name])
+        assert f"{compared[name]:.2f}" in cells
+
+
 def test_a_detector_clears_a_human_text_unless_machine_words_are_assumed(cli, data, telltale_options, tmp_path):
     texts = write_jsonl(data / "subtaskC.jsonl", [{"id": 1, "text": HONEST}])
 
@@ -205,8 +216,8 @@ def test_a_detector_clears_a_human_text_unless_machine_words_are_assumed(cli, da
         return json.loads(cli("predict", texts, *telltale_options, "--out", "-", *more).out)
 
     details = predict("--details")
-    assert predict()["label"] == details["label"]
-    assert predict("--assume-machine")["label"] == details["boundary"] < HONEST.count(" ") + 1
+    assert predict()["label"] == details["label"] == HONEST.count(" ") + 1
+    assert predict("--assume-machine")["label"] == details["boundary"] < details["label"]
     cli("submit", "--data", data, *telltale_options)
     assert read_jsonl(tmp_path / "submissions" / "model" / "subtask_c.jsonl") == [predict("--assume-machine")]
 
