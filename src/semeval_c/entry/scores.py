@@ -9,16 +9,13 @@ from typing import Any
 from semeval_c.entry.submission import Submission, texts_digest
 from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation.answers import Answer
+from semeval_c.evaluation.comparing.systems import System, official_training_file, trivial_baselines
 from semeval_c.evaluation.report.scores import Scores, score_systems
 from semeval_c.evaluation.scoring import read_gold, read_labels
 from semeval_c.files import official
 from semeval_c.files.jsonl import read_documents, read_rows
 from semeval_c.files.writing import require_file, sha256
-from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.registry import create
 from semeval_c.progress import log
-
-TRIVIAL_MODELS = ("constant", "ratio", "random")
 
 
 def _gold_file(submission: Submission) -> official.OfficialFile:
@@ -29,16 +26,13 @@ def _gold_file(submission: Submission) -> official.OfficialFile:
     return official.TEST if any(row.values.get("label") is not None for row in read_rows(test)) else official.GOLD
 
 
-def _baselines(submission: Submission) -> list[Model[Any]]:
-    """Fit the trivial baselines on the whole training file. There are none if it is absent."""
-    path = submission.data / official.TRAIN.name
-    if not path.exists():
+def _baselines(submission: Submission) -> list[System]:
+    """Fit the trivial baselines as `compare` does. There are none without the training file."""
+    training_file = official_training_file([submission.data / official.DEV.name])
+    if training_file is None:
         return []
-    training = TrainingData(list(read_documents(path, "required")))
-    models = [create(name) for name in TRIVIAL_MODELS if name != submission.model]
-    for model in models:
-        model.fit(training)
-    return models
+    systems = trivial_baselines(list(read_documents(training_file, "required")))
+    return [system for system in systems if system.name != submission.model]
 
 
 def _submit_command(submission: Submission) -> str:
@@ -90,11 +84,11 @@ def score_entry(submission: Submission) -> dict[official.OfficialFile, Scores]:
             command = _submit_command(submission)
             raise DataError(f"{path} is not from the last finished run, as the upload is; run `{command}`")
         gold = read_gold(gold_path)
-        systems = [(f"{folder.name} ({track})", read_labels(path, gold, gold_path))]
+        answers = [Answer(label) for label in read_labels(path, gold, gold_path)]
+        systems = [(f"{folder.name} ({track})", [answers])]
         documents = [row.document for row in gold if row.document]
         if documents:
-            for model in baselines:
-                systems.append((model.card.model, [prediction.boundary for prediction in model.stream(documents)]))
+            systems += [(baseline.name, [baseline.answer(gold_path, documents)]) for baseline in baselines]
         title = "Scores on the bundled SAMPLE, which mean nothing" if submission.is_sample else f"Scores on {gold_path}"
-        results[file] = score_systems(title, gold, [(name, [list(map(Answer, labels))]) for name, labels in systems])
+        results[file] = score_systems(title, gold, systems)
     return results
