@@ -146,7 +146,7 @@ def align(human: Document, version: Version) -> Alignment | None:
             machine = _machine_text(words, start, matches, version.cut_short)
             # A copy that reaches the end of the original may go on with human words that we do not have.
             return Alignment(machine, version, boundary) if machine and prompt.human_end < human.n_words else None
-        # A chat model may answer afresh, but a base model always repeats its prompt, so this text is another's.
+        # A chat model may answer afresh, but a base model's text that lacks the prompt cannot be labelled.
         if "base_model" in version.fields:
             return None
     text = clean(without_preface(version.text))

@@ -3,8 +3,8 @@
 The functions return lists of `Segment`, which `text.augment.concatenate` joins and labels. Most can make the same cuts
 with human words alone, as a control, so that neither a splice point nor a length tells that a machine wrote anything.
 
-A *cut* is the index of the word before which a text is cut, and all lengths are in words. The lengths and chances
-were set by hand. The released test files depend on them, and on the order of the random draws.
+A *cut* is the index of the word before which a text is cut, and all lengths are in words. The released test files
+depend on the lengths and chances here, and on the order of the random draws.
 """
 
 from collections.abc import Iterable, Sequence
@@ -21,7 +21,7 @@ from semeval_c.text.document import Document
 # Where the `splice` and `generate` commands may cut a text.
 Cut = Literal["word", "sentence"]
 
-# The length of a paired source's rows: long enough to judge, and about as long as the task's texts at most.
+# The length of a paired source's rows: long enough to judge, and short enough for one window of an encoder.
 MIN_WORDS = 40
 MAX_WORDS = 360
 # For each position of the passages, the orders that a row's segments may have: `h` is human, and `p` a passage.

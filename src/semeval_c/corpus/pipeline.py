@@ -1,7 +1,8 @@
 """Runs the corpus's pipeline: records from the readers -> train, calibration and test splits -> each file's rows.
 
-The paired sources' rows come first, and depend on nothing else. The unpaired sources' records then lose every
-sentence that a text of another split holds (n-gram decontamination), and are made into rows.
+The rows of the paired sources (human originals with models' versions) come first, and depend on nothing else. The
+records of the unpaired sources (texts by one author) then lose every sentence that a text of another split holds
+(n-gram decontamination), and are made into rows.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -105,7 +106,9 @@ def make_files(records: Sequence[Record], ties: Mapping[str, Assignment]) -> dic
     """Return the rows of each file, by its path in the corpus. A file holds no text twice."""
     paired = assign_splits([record for record in records if _SOURCES_BY_NAME[record.source].test_rows], ties)
     unpaired = [record for record in records if not _SOURCES_BY_NAME[record.source].test_rows]
-    rows = [filed for record in track(paired, "Making texts") for filed in _paired_rows(record)]
+    rows: list[tuple[str, CorpusRow]] = []
+    for record in track(paired, "Making texts"):
+        rows += _paired_rows(record)
     rows += proxies.proxy_rows(proxies.SAMPLED, [*paired, *unpaired])
     texts = {split: [row["text"] for file, row in rows if file.startswith(split)] for split in SPLITS}
     # Any of these may open a proxy's row, so training must have none of them.

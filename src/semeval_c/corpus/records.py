@@ -97,7 +97,7 @@ class Record:
     text: str
     # A key of `DOMAINS`.
     domain: str = ""
-    # A person, or if `machine`, a model. Empty where the source names nobody.
+    # A person, or if `machine`, a model. If it is empty, a row has no `author`.
     author: str = ""
     machine: bool = False
     # What a split keeps together: a person's piece, or the prompt that models answered. By default, this text alone.
@@ -121,6 +121,7 @@ class Record:
 
     @cached_property
     def key(self) -> str:
+        """The hash that identifies its text, and seeds the random draws of its rows."""
         return text_key(self.text)
 
     @property

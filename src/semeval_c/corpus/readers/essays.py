@@ -1,6 +1,6 @@
-"""Reads human-written blogs, magazines, books, speeches and textbooks, a piece of writing a file.
+"""Reads the corpus's human-written blogs, magazines, books, speeches and textbooks, making one record of each file.
 
-Each markup language has a function that yields a file's paragraphs, and a reader that is named after it.
+Each markup language has a function that finds a file's paragraphs of prose, and a reader that is named after it.
 """
 
 import re
@@ -15,6 +15,7 @@ from pylatexenc.latex2text import EnvironmentTextSpec, LatexNodes2Text, MacroTex
 from semeval_c.corpus.readers.paragraphs import UNREADABLE, html_paragraphs, markdown_paragraphs, prose
 from semeval_c.corpus.records import Files, Record
 
+# A speech's transcript notes what its audience did.
 _AUDIENCE = re.compile(r"[—–-]*[\[(](?:laughter|applause|inaudible)[^\])]*[\])][—–-]*", re.IGNORECASE)
 _WORD_BREAK = re.compile("(?<=[a-z])(?=[A-Z])")
 # The captions of COMPOST's pictures, and the list markup of one essay whose paragraphs are numbered.
@@ -62,6 +63,7 @@ def _wikidot_paragraphs(chapter: str) -> Iterator[str]:
 
 
 def _is_aside(element: ElementTree.Element) -> bool:
+    """Return whether an element of a textbook is not its running prose: a list, a figure, an exercise or a note."""
     classes = set(element.get("class", "").split())
     return element.tag.removeprefix(_CNXML) in _CNXML_ASIDES or bool(classes & _CNXML_CLASSES)
 
@@ -70,17 +72,25 @@ def _cnxml_text(element: ElementTree.Element) -> str:
     """Return the text of an element of CNXML, OpenStax's format. An empty link stands for a figure's name."""
     if element.tag == f"{_CNXML}link" and not element.text and not len(element):
         return UNREADABLE
-    inner = (("" if _is_aside(child) else _cnxml_text(child)) + (child.tail or "") for child in element)
-    return (element.text or "") + "".join(inner)
+    text = element.text or ""
+    for child in element:
+        if not _is_aside(child):
+            text += _cnxml_text(child)
+        text += child.tail or ""
+    return text
 
 
 def _cnxml_paragraphs(element: ElementTree.Element) -> Iterator[str]:
+    """Yield the text of each paragraph under an element, outside the asides."""
     if element.tag == f"{_CNXML}para":
         yield _cnxml_text(element)
-    else:
-        yield from (text for child in element if not _is_aside(child) for text in _cnxml_paragraphs(child))
+        return
+    for child in element:
+        if not _is_aside(child):
+            yield from _cnxml_paragraphs(child)
 
 
+# The readers that `tables/sources.tsv` names for sources that need nothing but their markup removed.
 markdown = partial(_read, paragraphs=markdown_paragraphs)
 html = partial(_read, paragraphs=html_paragraphs)
 wikidot = partial(_read, paragraphs=_wikidot_paragraphs)

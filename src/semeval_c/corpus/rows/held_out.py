@@ -22,7 +22,7 @@ from semeval_c.corpus.rows.pairing import pair_with_hosts
 from semeval_c.text.augment import Segment, concatenate
 from semeval_c.text.document import Document
 
-# Lengths are in words. They define the test files, and none is tuned.
+# Lengths are in words. They define the released test files, which is the reason to keep each.
 _PASSAGE_LIMITS = PassageLimits(shortest=40, longest=80, human=90)
 _ENDING_LIMITS = PassageLimits(shortest=30, longest=150, human=25)
 # EvoBench has dozens of versions of each original, which would otherwise fill the file.

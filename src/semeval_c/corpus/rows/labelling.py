@@ -21,7 +21,8 @@ def make_row(
 ) -> CorpusRow:
     """Return the row whose text is `segments`, which are cut from `host` and, if there is one, from `donor`.
 
-    `fields` add to the row's fields or replace them. Their order is part of the released files' bytes.
+    The row is in the group of `host`. `fields` add to its fields or replace them.
+    The order of the fields is part of the released files' bytes.
     """
     # Cleaning left one form of dash. A model has to meet them all, from either author.
     dash = rng.choice((" - ", " – ", "—"))
@@ -44,6 +45,7 @@ def make_row(
         "group": host.group,
         "source": host.source,
         "made": made,
+        # Whether a model really wrote on from the words before the boundary.
         "real_joint": False,
     }
     if host.author and not host.machine:
@@ -54,10 +56,12 @@ def make_row(
         row |= {"passage_source": donor.source, "passage_group": donor.group}
     if generator:
         row |= generator.fields
-    row |= {**host.fields, **fields}
+    row |= host.fields
+    row |= fields
     # One passage that ends the text is the task's usual case, which has no `position`.
     if "position" in row and (row["position"] == "end" or not spans):
         del row["position"]
+    # A control: one person's passage in another human text.
     if "passage_source" in row and not spans:
         row["joined"] = True
     return row

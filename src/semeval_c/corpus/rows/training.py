@@ -1,5 +1,6 @@
 """Makes the training rows: machine text spliced into human text, machine text alone, and human text alone.
 
+`paired_rows` mixes an original with models' versions of it. `unpaired_rows` finds a human *host* for each machine text.
 Each way to splice also makes all-human *control* rows with the same cuts, so that neither a splice point nor a length
 tells that a machine wrote anything. Calibration's `mixed` and `human` files are made by `paired_rows` too.
 """
@@ -18,12 +19,13 @@ from semeval_c.corpus.rows.labelling import CorpusRow, make_row
 from semeval_c.corpus.rows.pairing import is_first_person, pair_with_hosts
 from semeval_c.text.augment import Segment
 
-# The weights and lengths in this file were set by hand for variety, and none is tuned. Lengths are in words.
+# The weights and lengths here spread the rows over many shapes, so that no shape is a cue. Lengths are in words.
 _POSITION_WEIGHTS = {"start": 3, "middle": 4, "several": 3, "end": 2}
-# Most people paste whole sentences, but the task's boundaries fall in mid-sentence, so both are shown.
+# Pasted passages are whole sentences, but the task's boundaries fall in mid-sentence, so both are shown.
 _SENTENCE_CUT_SHARE = 0.8
 
 # Paired sources. The ways to use a version, with their weights, depend on how it relates to its original.
+# `mixing.continuation` describes the first three, and `mixing.pivoted` and `mixing.with_passages` two more.
 _USE_WEIGHTS = {
     "continuation": {"cropped": 30, "led": 30, "closed": 12, "passages": 22, "whole": 6},
     "rewrite": {"pivoted": 25, "passages": 53, "whole": 22},
@@ -34,9 +36,10 @@ _PASSAGE_LIMITS = PassageLimits(shortest=20, longest=120, human=25)
 _SHORT_ROW_WORDS = (150, 300)
 # More rows of one human text would be learned by heart.
 _MAX_HUMAN_ROWS = 8
+# Random cuts may not fit a text. One that fails this often is taken to be too short.
 _TRIES = 3
 
-# Unpaired sources.
+# Unpaired sources. The ranges of a text alone, of a machine passage, and of the human words round a passage.
 _ROW_WORDS = (250, 700)
 _PASSAGE_WORDS = (25, 300)
 _HOST_WORDS = (100, 400)
@@ -45,6 +48,7 @@ _MIN_ROW_WORDS = 60
 _WHOLE_SHARE = 0.35
 # Matched machine texts are few and are the hardest to tell from human prose, so each is spliced several times.
 _MATCHED_SPLICES = 4
+# What is left of a short continuation's prompt, at least.
 _MIN_PROMPT_WORDS = 6
 
 
@@ -142,6 +146,7 @@ def paired_rows(record: Record, rng: Random) -> Iterator[CorpusRow]:
     for aligned in drawn:
         yield from _first_usable(_version_row, record, aligned, rng)
     boundaries = [aligned.boundary for aligned in drawn if aligned.boundary]
+    # Nearly as many all-human rows as mixed ones, plain and reordered in turn.
     human_rows = min(max(2, len(drawn) * 4 // 5), _MAX_HUMAN_ROWS)
     for make in islice(cycle([_plain_row, _control_row]), human_rows):
         yield from _first_usable(make, record, boundaries, rng)
@@ -156,7 +161,7 @@ def _short_continuation_rows(record: Record, rng: Random) -> Iterator[CorpusRow]
         start = rng.choice((0, rng.randint(0, max(boundary - _MIN_PROMPT_WORDS, 0))))
         segments = [Segment(words[start:boundary]), Segment(machine.words, machine=True)]
         yield make_row(segments, record, rng, version, made="continuation", real_joint=version.real_joint)
-        if index % 3 == 0:
+        if index % 3 == 0:  # One original serves all its continuations, so fewer human rows are needed.
             yield make_row([Segment(words[start:])], record, rng)
 
 
@@ -169,7 +174,8 @@ def _splice_and_control(machine: Record, words: int, host: Record, other: Record
         passage = mixing.window(donor.document, words, rng)
         for position in (drawn_position, "middle", "end"):  # Each needs fewer sentences than the one before.
             if segments := mixing.insert(frame, passage, position, rng, machine=donor.machine):
-                segments = segments if at_sentences else mixing.mid_sentence(segments, rng)
+                if not at_sentences:
+                    segments = mixing.mid_sentence(segments, rng)
                 yield _row(segments, receiver, rng, donor, position=position)
                 break
 
@@ -213,9 +219,11 @@ def unpaired_rows(
     """
     rng = Random("train")
     humans = [record for record in records if not record.machine and not record.versions]
-    sections = (section for record in (*humans, *originals) for section in _sections(record, _ROW_WORDS, rng))
-    hosts = [section for section in sections if section.n_words >= _HOST_WORDS[0]]
-    for record in (*humans, *(original for original in originals if original.n_words >= _ROW_WORDS[0])):
+    hosts = []
+    for record in humans + list(originals):
+        hosts += [section for section in _sections(record, _ROW_WORDS, rng) if section.n_words >= _HOST_WORDS[0]]
+    long_originals = [original for original in originals if original.n_words >= _ROW_WORDS[0]]
+    for record in humans + long_originals:
         yield from _whole_rows(_sections(record, _ROW_WORDS, rng), rng)
     passages = []
     for record in records:
