@@ -87,8 +87,10 @@ def score_entry(submission: Submission) -> dict[official.OfficialFile, Scores]:
         answers = [Answer(label) for label in read_labels(path, gold, gold_path)]
         systems = [(f"{folder.name} ({track})", [answers])]
         documents = [row.document for row in gold if row.document]
-        if documents:
-            systems += [(baseline.name, [baseline.answer(gold_path, documents)]) for baseline in baselines]
+        for baseline in baselines:
+            baseline_answers = baseline.answer(gold_path, documents)
+            if baseline_answers:  # A gold file with no texts gives a baseline nothing to answer.
+                systems.append((baseline.name, [baseline_answers]))
         title = "Scores on the bundled SAMPLE, which mean nothing" if submission.is_sample else f"Scores on {gold_path}"
         results[file] = score_systems(title, gold, systems)
     return results
