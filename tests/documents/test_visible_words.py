@@ -384,7 +384,7 @@ LATEX_PREAMBLE = r"""
 \newcommand{\strong}[1]{\textbf{#1}} \newcommand\remark[1]{} \newcommand{\unused}{«WORD»}
 \newcommand*{\second}[2][]{#2} \def\swap#1#2{#2 #1} \let\bold=\strong \newcommand{\dash}{--\xspace}
 \NewDocumentCommand{\pair}{o m m}{#2 #3} \newcommand{\site}[1]{\href{https://a.org/#1}{#1}}
-\newif\ifdraft \newif\iffinal \finaltrue \newboolean{long} \setboolean{long}{true}
+\lstnewenvironment{code}{}{} \newif\ifdraft \newif\iffinal \finaltrue \newboolean{long} \setboolean{long}{true}
 \makeatletter \renewcommand\section{\@startsection{section}{1}{0pt}{1em}{1em}{\bfseries}} \makeatother
 """
 LATEX = {
@@ -414,6 +414,7 @@ LATEX = {
         *("\\begin{lstlisting}[language=C]\n«word» % «word»\n\\end{lstlisting}\n", "% \\begin{comment}\n«word»\n\n"),
         *("\\begingroup\\color{white}«WORD» \\endgroup «word»\n\n", "\\begin{frame}{«word»}«word»\\end{frame}\n"),
         *("\\begin{align}x&=1\\intertext{«word»}y&=2\\end{align}\n", "\\path{a%«word»} «word»\n\n"),
+        "\\begin{code}\n% «word» \\end{document}\n\\end{code}\n",
         "\\begin{itemize}\\item «inline»\\item[«word»]«word»\\end{itemize}\n",
         "\\begin{tabular}{ll}«word» & «word» \\& «word»\\\\\\multicolumn{2}{c}{«word»}\\end{tabular}\n\n",
         "\\begin{tabular}{l}\\begin{tabular}{l}«word»\\\\«word»\\end{tabular}\\end{tabular}\n\n",
@@ -433,7 +434,7 @@ def draw_latex(seed):
 @each_seed
 def test_latex(seed):
     draw, data = draw_latex(seed)
-    draw.check(read(data).text, also=("iffalse",))
+    draw.check(read(data).text, also=("iffalse", "end", "document"))
 
 
 def draw_pdf_page(draw, number, head, pitch):

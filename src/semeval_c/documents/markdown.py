@@ -21,7 +21,7 @@ _YAML_FRONT_MATTER = (
 _TOML_FRONT_MATTER = r"\+\+\+[ \t]*\n(?=\s*[\w.-]+ *=|\s*\[)(?:(?!\+\+\+).*\n)*+\+\+\+"
 _FRONT_MATTER = re.compile(rf"\n*(?:{_YAML_FRONT_MATTER}|{_TOML_FRONT_MATTER})[ \t]*(?:\n+|\Z)")
 # A text with none of these has nothing else to hide, and is not parsed.
-_SIGNS_OF_HIDDEN_TEXT = ("<", "&", "]:", "![", ' "')
+_SIGN_OF_HIDDEN_TEXT = re.compile(r'<[A-Za-z!/]|&#?\w++;|\]:|!\[|\]\([^\s()]++ "')
 _INLINE = re.compile(
     r"""(?P<literal>\\[<&`!\[]|(?<!`)(?P<ticks>`++)(?:[^`]|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))
     |(?P<comment><!--(?:(?!-->|<!--).)*+-->)
@@ -36,7 +36,7 @@ def read_markdown(source: str, builder: DocumentBuilder) -> str | None:
     front_matter = _FRONT_MATTER.match(source)
     if front_matter:
         source = source[front_matter.end() :]
-    if not any(sign in source for sign in _SIGNS_OF_HIDDEN_TEXT):
+    if not _SIGN_OF_HIDDEN_TEXT.search(source):
         return source
     closed_names = closed_tag_names(source)
     markup = ""

@@ -156,6 +156,7 @@ class _RtfReader:
         self.page_is_coloured = False
 
     def read(self) -> None:
+        last_brace = self.markup.rfind("}")
         opens_group = False
         for token in _tokenize(self.markup):
             if token.lastgroup is None:  # A line break in the file means nothing.
@@ -163,6 +164,8 @@ class _RtfReader:
             if token["brace"] == "{":
                 self._open_group()
             elif token["brace"] == "}":
+                if len(self.groups) == 1 and token.start() < last_brace:
+                    continue  # A stray brace must not end the document early.
                 self._close_group()
                 if not self.groups:
                     self._end_row()

@@ -7,7 +7,7 @@ The XML is walked here because python-docx refuses Strict files, macro-enabled o
 import posixpath
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -170,6 +170,7 @@ class _WordReader:
         self.main_part = next((link.part for link in top_level if link.role == "officeDocument"), "")
         self.relationships = self._read_relationships(self.main_part)
         self.styles = _Styles(self._parse_parts("styles"))
+        self.appearances: dict[Hashable, Appearance] = {}
         # The notes whose marks are visible, each as its reference's name and its id.
         self.shown_notes: set[tuple[str, str | None]] = set()
 
@@ -246,9 +247,9 @@ class _WordReader:
         for element in _find_shown(parent, "r", "t", *_SPECIAL_CHARACTERS, *_DRAWINGS, *_NOTE_REFERENCES):
             name = _local_name(element)
             if name == "r":
-                style_ids = [_attribute(_find(element, "rPr/rStyle")), paragraph_style]
-                if not self._is_hidden(element, style_ids):
-                    self._read_runs(element, paragraph_style, self._run_appearance(element, style_ids, appearance))
+                run_appearance = self._run_appearance(element, paragraph_style, appearance)
+                if not run_appearance.hidden:
+                    self._read_runs(element, paragraph_style, run_appearance)
             elif name in _DRAWINGS:
                 self._read_drawing(element)
             elif name in _NOTE_REFERENCES:
@@ -266,7 +267,17 @@ class _WordReader:
         )
         return in_character_style != in_paragraph_style
 
-    def _run_appearance(self, run: Element, style_ids: list[str | None], paragraph: Appearance) -> Appearance:
+    def _run_appearance(self, run: Element, paragraph_style: str | None, paragraph: Appearance) -> Appearance:
+        """Return how a run is drawn. Most runs repeat the formatting of an earlier one, so the answers are kept."""
+        properties = _find(run, "rPr")
+        formatting = () if properties is None else tuple((node.tag, *node.items()) for node in properties.iter("*"))
+        key = (formatting, paragraph_style, paragraph)
+        if key not in self.appearances:
+            style_ids = [_attribute(_find(run, "rPr/rStyle")), paragraph_style]
+            self.appearances[key] = self._resolve_appearance(run, style_ids, paragraph)
+        return self.appearances[key]
+
+    def _resolve_appearance(self, run: Element, style_ids: list[str | None], paragraph: Appearance) -> Appearance:
         styles = self.styles
         background = _apply_shading(paragraph, styles.find(run, style_ids, "rPr/shd")).background
         highlight = styles.value(run, style_ids, "rPr/highlight")
@@ -274,7 +285,7 @@ class _WordReader:
             background = parse_hex_colour(_HIGHLIGHT_COLOURS.get(highlight))
         ink = parse_hex_colour(styles.value(run, style_ids, "rPr/color"))
         points = to_points(styles.value(run, style_ids, "rPr/sz"), _HALF_POINTS_PER_POINT)
-        return Appearance(ink, background, points or DEFAULT_POINTS)
+        return Appearance(ink, background, points or DEFAULT_POINTS, self._is_hidden(run, style_ids))
 
     def _read_drawing(self, drawing: Element) -> None:
         """Anchor a drawing's text boxes and WordArt in the open paragraph. One without text is a picture."""

@@ -169,6 +169,8 @@ class _Expander:
         is_begin = token.text == "begin"
         key = _begin_key(name) if is_begin else _end_key(name)
         if name == "document":
+            if len(self.scopes) > self.open_scopes[""]:
+                return  # Inside an environment this is an example, in a listing of a package that is not known here.
             if is_begin and not self.result.preamble:
                 self.result.preamble = self._take_output()
             elif not is_begin:

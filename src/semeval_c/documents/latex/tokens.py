@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 _VERBATIM_ENVIRONMENTS = r"verbatim\*?|Verbatim\*?|lstlisting|minted"
+_NEW_VERBATIM_ENVIRONMENT = re.compile(r"\\(?:lstnewenvironment|DefineVerbatimEnvironment|newtcblisting)\{(\w+)\}")
+_ENVIRONMENT_EDGE = re.compile(r"\\(begin|end)\{(\w+)\}")
 _UNPRINTED_ENVIRONMENTS = r"comment|filecontents\*?"
 # The end of a line and the next line's margin, unless that line is blank and so ends the paragraph.
 _LINE_END = r"(?:\n[ \t]*+(?!\n))?"
@@ -52,6 +54,12 @@ END = Token("text", "")
 
 def tokenize(source: str) -> Iterator[Token]:
     """Yield a source's tokens. Inline verbatim text and addresses are "literal", and verbatim blocks "listing"."""
+    # A source may declare verbatim environments of its own, which are read as the usual one.
+    declared = set(_NEW_VERBATIM_ENVIRONMENT.findall(source))
+    if declared:
+        source = _ENVIRONMENT_EDGE.sub(
+            lambda edge: f"\\{edge[1]}{{lstlisting}}" if edge[2] in declared else edge[0], source
+        )
     for match in _TOKEN.finditer(source):
         if match["text"]:
             yield Token("text", match["text"])

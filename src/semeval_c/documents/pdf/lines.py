@@ -146,7 +146,8 @@ def _is_in_margin(stack: list[Word], rows: Sequence[Row]) -> bool:
     beside = [[word for word in row if word not in numbers] for row in rows if top - 2 <= row[0].bottom <= bottom + 2]
     beside = [row for row in beside if any(not word.text.isdecimal() for word in row)]
     # Years that open the entries of a timeline count up too, but are in line with the text around them.
-    n_in_line = sum(abs(row[0].left - left) < 1 and not row[0].text.isdecimal() for row in rows)
+    first_words = (cell[0] for row in rows for cell in _split_at_gaps(row, _GUTTER_GAP))
+    n_in_line = sum(abs(word.left - left) < 1 and not word.text.isdecimal() for word in first_words)
     if not beside or n_in_line > 1:
         return False
 

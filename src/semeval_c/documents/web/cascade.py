@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -87,7 +88,7 @@ class Cascade:
             style["display"] = "none"
         ranked = list(self._matched.get(id(element), ()))
         if element.get("style"):
-            inline = _declarations_read(tinycss2.parse_blocks_contents(element["style"]))
+            inline = _parse_style_attribute(str(element["style"]))
             ranked += [(_STYLE_ATTRIBUTE_SPECIFICITY, declaration) for declaration in inline]
         # The sort is stable, so the later of two equal declarations wins.
         for _, declaration in sorted(ranked, key=lambda pair: (pair[1].important, pair[0])):
@@ -99,6 +100,12 @@ class Cascade:
 
 def _declarations_read(nodes: Iterable[Node]) -> list[Node]:
     return [node for node in nodes if node.type == "declaration" and _PROPERTIES_READ.fullmatch(node.lower_name)]
+
+
+@lru_cache(maxsize=256)
+def _parse_style_attribute(style: str) -> list[Node]:
+    """Parse a `style` attribute. Word processors repeat a few on every paragraph, so the results are kept."""
+    return _declarations_read(tinycss2.parse_blocks_contents(style))
 
 
 def _rules_in_force(

@@ -38,7 +38,7 @@ _BREAK_IN_USE = re.compile(r"\S<br ?/?>\s*+(?:<br ?/?>\s*+)*+[^\s,.]", _FLAGS)
 _PARAGRAPH_END_IN_USE = re.compile(r"\S</(?:p|div)>", _FLAGS)
 # Room for a title or a name. An essay that quotes some HTML has more of its own text than this.
 _MAX_SHARE_OUTSIDE = 0.05
-_BARE_LINE_BREAK = re.compile(r"[^>\s][ \t]*\r?\n")
+_LINE_ENDING_TAGS = ("<br>", "<br/>", "<br />", "</p>", "</div>")
 
 
 def is_html_document(text: str) -> bool:
@@ -62,7 +62,10 @@ def is_html_fragment(text: str) -> bool:
     has_paragraphs = len(_PARAGRAPH_END_IN_USE.findall(text)) >= 2
     if has_paragraphs and _count_chars_outside_elements(text) <= _MAX_SHARE_OUTSIDE * len(text):
         return True
-    return len(_BREAK_IN_USE.findall(text)) >= 2 and not _BARE_LINE_BREAK.search(text)
+    if len(_BREAK_IN_USE.findall(text)) < 2:
+        return False
+    lines = [line.rstrip().lower() for line in text.splitlines() if line.strip()]
+    return all(line.endswith(_LINE_ENDING_TAGS) for line in lines[:-1])
 
 
 def _count_chars_outside_elements(text: str) -> int:
