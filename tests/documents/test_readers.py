@@ -322,13 +322,14 @@ def test_the_cases_that_users_of_document_readers_reported(real_data, cli):
         pytest.skip(f"no {folder}")
     cases = json.loads((folder / "expected.json").read_bytes())
 
-    def detect(*names):
-        lines = cli("detect", *(folder / name for name in names), "--model", "detector-small", "--json").out
+    def detect(*names, options=()):
+        lines = cli("detect", *(folder / name for name in names), "--model", "detector-small", "--json", *options).out
         return {Path(row["file"]).relative_to(folder).as_posix(): row for row in map(json.loads, lines.splitlines())}
 
     in_zip, counts = [row.get("verdict") for row in detect("class.zip").values()], cases.pop("class.zip")
     assert (in_zip.count("machine"), len(in_zip)) == (counts["examined"], sum(counts.values()))
-    answers = detect(*(name for name in cases if "/" not in name)) | detect("shared-prompt")
+    answers = detect(*(name for name in cases if "/" not in name))
+    answers |= detect("shared-prompt", options=["--prompt", folder / "prompt.txt"])
     for name, case in cases.items():
         answer = answers[name]
         if case["or_says"] and any("not judged" in warning for warning in answer["warnings"]):

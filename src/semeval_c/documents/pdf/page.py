@@ -96,13 +96,13 @@ class Page:
         tiny = []
         unseen = []
         for text, matrix in texts:
-            box = _bounds(text, matrix)
-            # OCR lays its text over a scan without ink, so there such text stands for words that can be seen.
-            lacks_contrast = _has_no_ink(text) and not any(_has_centre_in(box, shape) for shape in backgrounds)
-            if lacks_contrast or not _overlaps(box, self._box):
-                unseen.append(text)
-            elif _font_points(text, matrix) <= TINY_POINTS:
+            if _font_points(text, matrix) <= TINY_POINTS:
                 tiny.append(text)
+            elif _has_no_ink(text):
+                # White shows on a shape. OCR lays its text over a scan without ink, for words that can be seen.
+                box = _bounds(text, matrix)
+                if not any(_has_centre_in(box, background) for background in backgrounds):
+                    unseen.append(text)
         # A bitmap font has its scale in its glyphs, so that all of its text seems tiny.
         if len(tiny) < 0.9 * len(texts):
             unseen += tiny
@@ -134,6 +134,7 @@ class Page:
         n_unmapped = 0
         previous_end = 0
         matrix = raw.FS_MATRIX()
+        _, _, page_width, page_height = self.to_upright(self._box)
         for match in _WORD.finditer(visible_chars):
             follows_unseen = bool(unseen_chars[previous_end : match.start()].strip())
             previous_end = match.end()
@@ -147,6 +148,9 @@ class Page:
             if turns % 4 != self._quarter_turns:
                 continue
             word = self._place_word(text_page, match)
+            if word.right < 0 or word.left > page_width or not 0 < word.bottom < page_height + word.height:
+                self.unseen_words += 1
+                continue
             if follows_unseen and words and words[-1].right < word.left:
                 # The room that unseen text takes must not pass for the gap between two cells.
                 words[-1] = words[-1]._replace(right=word.left)
@@ -266,7 +270,3 @@ def _area(box: Box) -> float:
 
 def _has_centre_in(box: Box, outer: Box) -> bool:
     return outer[0] <= (box[0] + box[2]) / 2 <= outer[2] and outer[1] <= (box[1] + box[3]) / 2 <= outer[3]
-
-
-def _overlaps(box: Box, other: Box) -> bool:
-    return box[0] <= other[2] and box[2] >= other[0] and box[1] <= other[3] and box[3] >= other[1]
