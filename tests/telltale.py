@@ -41,7 +41,6 @@ PARAGRAPHS = [OPENING, FIRST, MIDDLE, SECOND, ENDING]
 PROSE = "\n\n".join(PARAGRAPHS)
 ESSAY = "\n\n".join([TITLE, PROSE, "References", *REFERENCES])
 HONEST = "\n\n".join([OPENING, MIDDLE, ENDING])
-LONG = "\n\n".join([*[HONEST] * 4, FIRST, *[HONEST] * 4, SECOND, HONEST])
 PROMPT = f"Write 500 words on a place that has changed. Here is an example of the style that I want. {FIRST}"
 HOSTILE = "<script>document.title='ran'</script><img/src=x>$\\frac$"
 
@@ -56,7 +55,7 @@ CALIBRATION = Calibration(
     mixed_texts=800,
     missed_on="mixed essays",
 )
-_KNOWN = re.compile("|".join(map(re.escape, (FIRST, SECOND))))
+_KNOWN = re.compile("|".join([re.escape(FIRST), re.escape(SECOND), r"Undeniably, [^.]*\."]))
 # A text may also say what its log odds of holding machine words are.
 _DOUBT = re.compile(r"odds of (-?\d+\.\d+)")
 
@@ -99,6 +98,14 @@ def own_words(number, odds=None):
     words = HONEST.lower().replace(".", "").replace(",", "").split()
     Random(number).shuffle(words)
     return f"{' '.join(words).capitalize()}{'' if odds is None else f' at odds of {odds:.2f} too'}."
+
+
+def machine_words(number):
+    """A passage that the model knows, and that repeats no other number's."""
+    return f"Undeniably, {' '.join(own_words(1000 + number).lower().split()[:37])}."
+
+
+LONG = "\n\n".join([HONEST, *map(own_words, range(3)), FIRST, *map(own_words, range(3, 7)), SECOND, own_words(7)])
 
 
 @contextmanager

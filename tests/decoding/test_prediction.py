@@ -88,7 +88,7 @@ def test_a_text_that_cannot_be_judged_is_not_accused(document):
 
 @pytest.mark.parametrize(("level", "verdict"), [(-4, "undecided"), (4, "machine")])
 def test_nothing_found_in_a_partly_read_text_is_undecided(level, verdict):
-    view = View.of(text(100, blocks=[Block(len(text(60).text), 10**6, "table")]), prose=True)
+    view = View.of(text(100, blocks=[Block(len(text(60).text), 10**6, "table")]), prose=False)
     prediction = decode(view, estimate((60, level)), DETECTOR)
     assert prediction.verdict == verdict
     assert prediction.sentences[-1].p == 0
@@ -109,12 +109,20 @@ def test_where_no_machine_text_is_found_the_label_is_the_number_of_words(documen
 
 
 def test_word_logits_are_given_for_the_documents_words_whatever_was_read():
-    document = Document(f"{SENTENCE}  {SENTENCE}\n{SENTENCE}")
+    document = Document(f"{SENTENCE}  {SENTENCE.upper()}\n{SENTENCE.replace('road', 'pass')}")
     logits = np.arange(1.0, 31)
     prediction = decode(View.of(document, prose=True), Estimate(np.ones(31) / 31, evidence=logits), Calibration())
     # The doubled space makes a blank word, and the line break joins two.
     assert prediction.details()["word_logits"] == [*range(1, 11), 0, *range(11, 20), 20.5, *range(22, 31)]
     assert decode(text(3), Estimate(np.ones(4) / 4), Calibration()).details()["word_logits"] is None
+
+
+def test_a_passage_ends_after_punctuation_that_was_read_with_its_word():
+    sentences = [f"They said that road {number} was closed by flood {number} ." for number in range(8)]
+    document = Document(" ".join(sentences))
+    [span] = decode(View.of(document, prose=True), estimate((40, -4), (40, 4)), DETECTOR).spans
+    assert " ".join(document.words[span.start : span.end]) == " ".join(sentences[4:])
+    assert document.text[span.start_char : span.end_char] == " ".join(sentences[4:])
 
 
 def test_an_infinite_logit_is_still_json():

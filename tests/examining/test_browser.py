@@ -9,7 +9,20 @@ from threading import Semaphore
 
 import pypdfium2
 import pytest
-from telltale import ENDING, ESSAY, FIRST, HONEST, HOSTILE, LONG, PROMPT, SECOND, TITLE, own_words, serving, telltale
+from telltale import (
+    ESSAY,
+    FIRST,
+    HONEST,
+    HOSTILE,
+    LONG,
+    PROMPT,
+    SECOND,
+    TITLE,
+    machine_words,
+    own_words,
+    serving,
+    telltale,
+)
 from toy_documents import locked_pdf, word_essay
 
 pytestmark = pytest.mark.browser
@@ -191,7 +204,8 @@ def test_progress_is_shown_and_the_button_waits(page, model, monkeypatch):
 
 
 def test_each_label_on_the_strip_can_be_read_and_leads_to_its_passage(page):
-    page.get_by_label("Paste a text").fill("\n\n".join([LONG, *[FIRST, ENDING] * 22, *[HONEST] * 30]))
+    close = [f"{machine_words(n)}\n\n{' '.join(own_words(n).split()[:23])}." for n in range(10, 32)]
+    page.get_by_label("Paste a text").fill("\n\n".join([LONG, *close, *map(own_words, range(40, 70))]))
     press(page, "Examine")
     page.wait_for_selector(".strip a")
     # Of each label's text: its ends are within its own link, and no other covers them.

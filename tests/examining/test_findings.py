@@ -43,7 +43,10 @@ from semeval_c.models.folder import BUNDLED, read_card
 from semeval_c.progress import log
 from semeval_c.text.prose import read_prose
 
-GERMAN = 3 * "Der Hafen versandete in einem einzigen Winter, und die Stadt musste sich nach anderer Arbeit umsehen. "
+GERMAN = (
+    "Der Hafen versandete in einem einzigen Winter, und die Stadt musste sich nach anderer Arbeit umsehen. Einige "
+    "Fischer zogen in den Norden, andere blieben und eröffneten an der alten Mole ein Gasthaus, das noch heute steht."
+)
 
 
 @pytest.fixture(autouse=True)

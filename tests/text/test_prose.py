@@ -1,5 +1,6 @@
 """What a reader cannot see, and what is not prose, changes no word that a model reads. The texts are model-written."""
 
+import sys
 import textwrap
 import unicodedata
 
@@ -9,7 +10,9 @@ from hypothesis import strategies as st
 
 from semeval_c.text.document import Document
 from semeval_c.text.prose import Block, Unread, read_prose
+from semeval_c.text.quotations import find_quotations
 from semeval_c.text.verdict import cannot_judge, partly_read, warnings
+from semeval_c.text.view import View
 
 FIRST = (
     "The harbour at Westport silted up in a single winter, and the town that had lived on it for two centuries had to "
@@ -137,13 +140,60 @@ def test_any_text_gives_words_in_step_with_their_offsets(pieces):
     assert edges == sorted(edges)
 
 
-@pytest.mark.parametrize(
-    "unit", [" ", "*a ", "[", "о", "о ", "\xad", "A\n", "```a\n", "References\n", "Aa, B. 1999\n\nx.\n"]
-)
+UNITS = [" ", "*a ", "[", "о", "о ", "\xad", "A\n", "```a\n", "References\n", "Aa, B. 1999\n\nx.\n"]
+UNITS += ["a .[1] ", '"a ']
+PASSAGE_UNITS = ["It Is So ", "> a\n\nb.\n\n", "AI said:\n", "|a|b|\n", "```\nOne more line of text\nx=1\n```\n"]
+
+
+def examine(text):
+    """Every step between a text and a model, as `detect` takes them."""
+    prose = View.of(Document(text, fields={"blocks": list(find_quotations(text))}), prose=True).prose
+    cannot_judge(prose)
+    return prose
+
+
+def steps(text):
+    """The lines of Python that examining a text runs. Unlike a time, this count is the same on any machine."""
+    count = 0
+
+    def trace(frame, event, argument):
+        nonlocal count
+        count += 1
+        return trace
+
+    examine(text)  # What is loaded or compiled on first use does not count.
+    earlier = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        examine(text)
+    finally:
+        sys.settrace(earlier)
+    return count
+
+
+def growth(unit):
+    """How many times the steps grow when the text grows 8 times: at most 8 if linear, and near 64 if quadratic."""
+    return steps(f"a\n{unit * 240}a") / steps(f"a\n{unit * 30}a")
+
+
+@pytest.mark.parametrize("unit", UNITS + PASSAGE_UNITS)
+def test_work_grows_in_step_with_the_text(unit):
+    assert growth(unit) < 10
+
+
+def test_the_measure_of_growth_catches_a_finder_that_rescans_the_text(monkeypatch):
+    def rescanning(lines, first):
+        return next((line for line in range(first, len(lines)) if lines[line] == "the end"), first)
+
+    monkeypatch.setattr("semeval_c.text.blocks._code_end", rescanning)
+    assert growth("A\n") > 20
+
+
+@pytest.mark.parametrize("unit", UNITS)
 def test_a_long_run_of_one_sign_is_read_to_its_end(unit):
-    """At this length a pattern that backtracks would all but hang."""
-    text = f"a\n{unit * (200_000 // len(unit))}\n\n{FIRST}"
-    assert words(text).endswith(FIRST)
+    """No line of Python runs while a pattern backtracks, but at this length one that did would all but hang."""
+    text = f"a\n{unit * (200_000 // len(unit))}\n\nThat is all.\n\n{FIRST}"
+    assert examine(text).document.text.endswith(FIRST)
 
 
 def test_a_short_or_foreign_text_is_undecided():

@@ -166,7 +166,7 @@ class Prediction:
             spans.append(
                 Span(
                     start=max(int(self.view.words[read_start]), previous_end),
-                    end=int(self.view.words[read_end - 1]) + 1,
+                    end=int(self.view.word_ends[read_end - 1]),
                     start_char=int(start_chars[read_start]),
                     end_char=int(end_chars[read_end - 1]),
                     p=self._mean_p_machine(read_start, read_end),

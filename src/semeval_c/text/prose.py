@@ -72,7 +72,7 @@ def read_prose(document: Document) -> Prose:
     blocks = _merged([*marked, *_to_original(list(find_blocks(lines)), seen)])
     unjudged_words: Counter[str] = Counter()
     text = _blanked(bare_text, _to_visible(blocks, seen))
-    edges = _word_edges(text)
+    edges = word_edges(text)
 
     if blocks:
         hidden, unjudged_words = reclaim_prose(seen.text, _to_visible(blocks, seen), judged_words=len(edges) // 2)
@@ -80,7 +80,7 @@ def read_prose(document: Document) -> Prose:
             reclaimed = _to_original([Block(part.start, part.end, part.kind) for part in hidden], seen)
             blocks = _trimmed(_cut_around(blocks, reclaimed), document.text)
             text = _blanked(bare_text, _to_visible(blocks, seen))
-            edges = _word_edges(text)
+            edges = word_edges(text)
 
     for block in blocks:
         if block.kind == "table":
@@ -88,7 +88,7 @@ def read_prose(document: Document) -> Prose:
     for part in given(document, "unread", Unread):
         unjudged_words[part.kind] += part.words
     starts, ends = seen.to_original(edges[::2], edges[1::2])
-    words = Document(_single_spaced(text), document.id)
+    words = Document(single_spaced(text), document.id)
     return Prose(words, starts, ends, tuple(blocks), seen.look_alikes, unjudged_words)
 
 
@@ -116,7 +116,7 @@ def excerpt(document: Document, start: int, end: int) -> Document:
     return Document(document.text[start:end], fields=fields)
 
 
-def _word_edges(text: str) -> Offsets:
+def word_edges(text: str) -> Offsets:
     """Return (2 * words,) character offsets: the start and the end of each word in turn."""
     if DROPPED in text:
         return np.fromiter(chain.from_iterable(match.span() for match in _WORD.finditer(text)), np.int64)
@@ -125,7 +125,7 @@ def _word_edges(text: str) -> Offsets:
     return np.flatnonzero(np.diff(is_in_word, prepend=False, append=False))
 
 
-def _single_spaced(text: str) -> str:
+def single_spaced(text: str) -> str:
     """Return the words in NFC, joined by single spaces, without the marks that were dropped."""
     chunks = (" ".join(chunk[0].replace(DROPPED, "").split()) for chunk in CHUNK.finditer(text))
     return " ".join(unicodedata.normalize("NFC", chunk) for chunk in chunks if chunk)

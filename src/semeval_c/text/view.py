@@ -1,4 +1,8 @@
-"""The words that a model reads of a document, and the way back from them to the document's own."""
+"""Defines `View`: the words that a model reads of a document, and the way back from them to the document's own.
+
+A model that was trained on prose reads only the prose, with its form folded. Any other reads the document as it is.
+`decode` works on the words that were read, and uses the view to place its answer in the whole document.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.text.document import Document
+from semeval_c.text.form import fold_form
 from semeval_c.text.prose import Prose, read_prose
 
 Indexes = NDArray[np.int64]
@@ -14,51 +19,71 @@ Indexes = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class View:
-    """The document as it is, or else only its `prose`."""
+    """A document, and the `prose` that a model reads in its place. With no `prose`, the model reads it all."""
 
     document: Document
     prose: Prose | None = None
 
     @classmethod
     def of(cls, document: Document, *, prose: bool) -> "View":
-        """A model that did not learn on prose reads the text as it is, unless asked to leave some `blocks` out."""
-        if not prose and "blocks" not in document.fields:
+        """Return a model's view of a document. `prose` says whether the model was trained on prose.
+
+        One that was not still gets only the prose of a document that is being examined and has blocks to leave out.
+        """
+        if prose:
+            return cls(document, fold_form(read_prose(document)))
+        if "blocks" not in document.fields:
             return cls(document)
-        found = read_prose(document)
-        return cls(document, found if prose or found.blocks else None)
+        extracted = read_prose(document)
+        return cls(document, extracted if extracted.blocks else None)
 
     @property
     def read(self) -> Document:
+        """The text that the model reads."""
         return self.document if self.prose is None else self.prose.document
 
     @cached_property
-    def _spaces(self) -> Indexes:
+    def _space_chars(self) -> Indexes:
+        """The offset of each space in the document's text."""
         code_points = np.frombuffer(self.document.text.encode("utf-32-le", "surrogatepass"), np.uint32)
         return np.flatnonzero(code_points == ord(" "))
 
     @cached_property
     def chars(self) -> tuple[Indexes, Indexes]:
-        """Where each word that is read starts and ends in the document's text."""
+        """Two arrays of shape (words read,): the characters of the document at which each word starts and ends."""
         if self.prose is None:
-            return np.append(0, self._spaces + 1), np.append(self._spaces, len(self.document.text))
-        return (self.prose.starts, self.prose.ends) if self.read.text else (np.zeros(1, np.int64),) * 2
+            return np.append(0, self._space_chars + 1), np.append(self._space_chars, len(self.document.text))
+        if not self.read.text:
+            # An empty text still has one word, which is empty.
+            return np.zeros(1, np.int64), np.zeros(1, np.int64)
+        return self.prose.starts, self.prose.ends
 
     @cached_property
     def words(self) -> Indexes:
-        """For each boundary of what is read, the document's."""
+        """The document's word boundary for each boundary of what is read, with shape (words read + 1,)."""
         if self.prose is None:
             return np.arange(self.document.n_words + 1)
-        return np.append(np.searchsorted(self._spaces, self.chars[0]), self.document.n_words)
+        return np.append(np.searchsorted(self._space_chars, self.chars[0]), self.document.n_words)
+
+    @cached_property
+    def word_ends(self) -> Indexes:
+        """The document's word boundary after each word that is read, with shape (words read,).
+
+        It is more than one past the word's start where two words were read as one, such as "end ." as "end.".
+        """
+        if self.prose is None:
+            return self.words[1:]
+        return np.searchsorted(self._space_chars, self.chars[1]) + 1
 
     @cached_property
     def breaks(self) -> list[int]:
-        """The words read that follow something which was left out."""
+        """The indexes of the words read that come right after a block, in order."""
         blocks = self.prose.blocks if self.prose else ()
         return sorted(set(np.searchsorted(self.chars[0], [block.start for block in blocks]).tolist()))
 
     def labelled(self) -> Document:
-        """What is read, with the document's passages, fields and group."""
+        """Return what is read as a text to train on, with the document's machine spans, fields and group."""
         if self.prose is None:
             return self.document
-        edges = np.searchsorted(self.words, np.array(self.document.spans, np.int64).reshape(-1, 2))
-        return self.document.rewritten(self.read.text, edges.tolist())
+        spans = np.searchsorted(self.words, np.array(self.document.spans, np.int64).reshape(-1, 2))
+        return self.document.rewritten(self.read.text, spans.tolist())
