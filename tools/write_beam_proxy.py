@@ -11,17 +11,16 @@ It takes hours on a CPU. The table is saved after each batch, and a second run g
 
 import argparse
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-import openpyxl
-from semeval_c.corpus.originals import TABLES, text_key
-
 from semeval_c import Document, read_documents
 from semeval_c.corpus.generation import Generator, Sampling
-from semeval_c.corpus.overlap import Runs
+from semeval_c.corpus.overlap import NgramIndex
+from semeval_c.corpus.readers.continued import _load_pickle
+from semeval_c.corpus.readers.loading import sheet_rows
+from semeval_c.corpus.records import TABLES, text_key
 from semeval_c.files.jsonl import read_objects, write_rows
 
 TABLE = TABLES / "beam-proxy.jsonl"
@@ -61,20 +60,17 @@ class HumanText:
 
 def read_reviews(mirror: Path) -> Iterator[HumanText]:
     [path] = mirror.glob("Seafoodair/Openreview/*/data/*/tp_2017conference.xlsx")
-    with closing(openpyxl.load_workbook(path, read_only=True)) as book:
-        header, *rows = book.worksheets[0].iter_rows(values_only=True)
-    for row in rows:
-        cells = {name: " ".join(str(cell).split()) for name, cell in zip(header, row, strict=True)}
+    for row in sheet_rows(path):
+        cells = {name: " ".join(str(cell).split()) for name, cell in row.items()}
         title = cells["title"].removesuffix(" | OpenReview")
         abstract = cells["abstract"].removeprefix("Abstract:###")
         yield HumanText(cells["review"], REVIEW_PROMPT.format(title, abstract), title)
 
 
 def read_essays(mirror: Path) -> Iterator[HumanText]:
-    from semeval_c.corpus.readers.outfox import _load
-
     [folder] = mirror.glob("ryuryukke/OUTFOX/*/data/common/valid")
-    essays, topics = _load(folder / "valid_humans.pkl"), _load(folder / "valid_problem_statements.pkl")
+    essays = _load_pickle(folder / "valid_humans.pkl")
+    topics = _load_pickle(folder / "valid_problem_statements.pkl")
     for essay, topic in zip(essays, topics, strict=True):
         yield HumanText(" ".join(essay.split()), ESSAY_PROMPT.format(topic), text_key(essay))
 
@@ -89,7 +85,7 @@ def with_random_cut(human: HumanText) -> HumanText:
     return replace(human, cut=cut)
 
 
-def candidates_by_split(humans: Sequence[HumanText], domain: str, official: Runs) -> dict[str, list[HumanText]]:
+def candidates_by_split(humans: Sequence[HumanText], domain: str, official: NgramIndex) -> dict[str, list[HumanText]]:
     """Each split's human texts in the order of use. Those at the end replace any whose continuation is dropped."""
     by_key = {human.key: human for human in humans}
     rehearsal = [row.values for row in read_objects(TABLES / "rehearsal.jsonl") if row.values["domain"] == domain]
@@ -98,7 +94,7 @@ def candidates_by_split(humans: Sequence[HumanText], domain: str, official: Runs
     candidates = {"development": [], "test": test}
     for _, human in sorted(by_key.items()):
         fits = len(human.text.split()) in WORD_RANGE[domain]
-        if fits and human.group not in test_groups and not official.share_of(human.text):
+        if fits and human.group not in test_groups and not official.shared_fraction(human.text):
             split = "development" if Random(human.group).random() < 0.6 else "test"
             candidates[split].append(with_random_cut(human))
     return candidates
@@ -144,7 +140,7 @@ def main() -> None:
     parser.add_argument("mirror", type=Path, help="a folder with the corpus's sources")
     parser.add_argument("official", type=Path, nargs="+", help="the task's files, whose reviews are left out")
     arguments = parser.parse_args()
-    official = Runs(document.text for path in arguments.official for document in read_documents(path))
+    official = NgramIndex(document.text for path in arguments.official for document in read_documents(path))
     humans = {"reviews": list(read_reviews(arguments.mirror)), "essays": list(read_essays(arguments.mirror))}
     candidates = {domain: candidates_by_split(texts, domain, official) for domain, texts in humans.items()}
     table = [row.values for row in read_objects(TABLE)] if TABLE.exists() and TABLE.stat().st_size else []
