@@ -24,7 +24,7 @@ PromptFile = Annotated[
 
 
 def _load(name: str | None, device: str | None, settings: dict[str, str], rate: float | None = None) -> Model[Any]:
-    """Opens a model, at the operating point of `--rate` if that is given."""
+    """Open a model, at the operating point of `--rate` if that is given."""
     from semeval_c.examining.examiner import at_rate
     from semeval_c.models.folder import load_model
 
@@ -32,7 +32,7 @@ def _load(name: str | None, device: str | None, settings: dict[str, str], rate: 
 
 
 def _load_as_served(name: str | None, device: str | None, settings: dict[str, str]) -> Model[Any]:
-    """Opens a model whose scores will be stored. They must be those that `detect` gets from it by default.
+    """Open a model whose scores will be stored. They must be those that `detect` gets from it by default.
 
     An ONNX model is served in int8 on the CPU, and a GPU would run it in torch, with other scores.
     """
@@ -46,7 +46,7 @@ def _load_as_served(name: str | None, device: str | None, settings: dict[str, st
 
 
 def _list_texts_and_read_prompt(paths: list[Path], prompt: Path | None) -> tuple[list[Any], list[Any]]:
-    """Returns an `Entry` for each file to examine, and the `Prompt`s."""
+    """Return an `Entry` for each file to examine, and the `Prompt`s."""
     from semeval_c.documents.listing import list_files
     from semeval_c.examining.examiner import read_prompts
     from semeval_c.examining.forms import is_report_file
@@ -57,7 +57,7 @@ def _list_texts_and_read_prompt(paths: list[Path], prompt: Path | None) -> tuple
 
 
 def _model_and_prompt_files(model: str | None, prompt: Path | None) -> list[Path]:
-    """Returns the inputs besides the texts, which no output may replace."""
+    """Return the inputs besides the texts, which no output may replace."""
     from semeval_c.models.folder import model_files
 
     files = model_files(model)

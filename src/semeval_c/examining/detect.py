@@ -29,12 +29,12 @@ _DIGEST_CHARS = 10
 
 
 def _name_as_given(entry: Entry) -> str:
-    """Returns the file's name as it was typed, which is `-` for standard input."""
+    """Return the file's name as it was typed, which is `-` for standard input."""
     return str(STREAM) if entry.path == STREAM else entry.name
 
 
 def _page_name(entry: Entry, short_name: str) -> str:
-    """Returns the file name of a text's page. A digest of its path keeps apart two names that are spelled alike here.
+    """Return the file name of a text's page. A digest of its path keeps apart two names that are spelled alike here.
 
     The folders are part of it, since Moodle puts the student's name only there.
     """
@@ -58,7 +58,7 @@ class Detection:
         *,
         force: bool = False,
     ) -> None:
-        """Refuses, before any work, an output that may not be written."""
+        """Refuse, before any work, an output that may not be written."""
         if STREAM in (page, folder):
             raise UsageError("pages are written to a file or a folder, and - is neither")
         self.entries = entries
@@ -74,7 +74,7 @@ class Detection:
         self.folder = OutputFolder(folder, "detect", folder_files, inputs, force=force) if folder else None
 
     def run_on_one_file(self, load_model: Callable[[], Model[Any]], prompts: Sequence[Prompt]) -> None:
-        """Shows the text with its passages. A file that cannot be read is refused before the model is loaded."""
+        """Show the text with its passages. A file that cannot be read is refused before the model is loaded."""
         [entry] = self.entries
         [source] = short_names(self.entries)
         document = entry.read()
@@ -93,7 +93,7 @@ class Detection:
             log.warning(warning)
 
     def run_on_several_files(self, model: Model[Any], prompts: Sequence[Prompt]) -> bool:
-        """Shows an overview, and returns whether no file was at fault. A faulty one stops none of the others."""
+        """Show an overview, and return whether no file was at fault. A faulty one stops none of the others."""
         overview = Overview.of(model)
         sections = {}
         all_sound = True
@@ -120,14 +120,14 @@ class Detection:
         return all_sound
 
     def _write_finding(self, finding: Finding, page_name: str) -> str:
-        """Writes a text's page into the folder and returns its name, or returns "" if there is no folder."""
+        """Write a text's page into the folder and return its name, or return "" if there is no folder."""
         if not self.folder:
             return ""
         write_text(self.folder.file(page_name), finding_page(finding, Link(INDEX, "All texts")))
         return page_name
 
     def _write_overview(self, overview: Overview) -> None:
-        """Writes the CSV and then the index, so that a new index means that all that it links to is new too."""
+        """Write the CSV and then the index, so that a new index means that all that it links to is new too."""
         if not self.folder:
             return
         with replacing(self.folder.file(SHEET)) as draft:

@@ -23,7 +23,7 @@ _CAPPED_THRESHOLD = 0.4999
 
 
 def describe_error_rates(calibration: Calibration) -> dict[str, str]:
-    """Returns the two questions that a reader should ask of a result, each with its answer."""
+    """Return the two questions that a reader should ask of a result, each with its answer."""
     return {
         "How often honest texts are flagged": _false_alarms(calibration),
         "How often machine text is missed": _misses(calibration),
@@ -38,7 +38,7 @@ def _misses(calibration: Calibration) -> str:
 
 
 def _false_alarms(calibration: Calibration) -> str:
-    """Gives the overall rate, how many of its texts set the threshold, and the worst subgroup's rate."""
+    """Give the overall rate, how many of its texts set the threshold, and the worst subgroup's rate."""
     rate, texts = calibration.false_alarm_rate, calibration.human_texts
     if rate is None or not texts:
         return _NOT_MEASURED
@@ -66,7 +66,7 @@ def _false_alarms(calibration: Calibration) -> str:
 
 
 def _test_result(verb: str, rate: float, texts: int, description: str | None, texts_for_bound: int) -> str:
-    """Says how often the model erred on `texts` texts. If it never did, the bound rests on `texts_for_bound`."""
+    """Say how often the model erred on `texts` texts. If it never did, the bound rests on `texts_for_bound`."""
     tested = f"{texts:,} {description or 'texts'}"
     if rate == 0:
         bound = _one_in(_RULE_OF_THREE / texts_for_bound)
@@ -75,7 +75,7 @@ def _test_result(verb: str, rate: float, texts: int, description: str | None, te
 
 
 def expected_false_alarms(calibration: Calibration, judged_texts: int) -> str:
-    """Says how many of a class's texts would be flagged if people wrote them all, overall and in the worst subgroup.
+    """Say how many of a class's texts would be flagged if people wrote them all, overall and in the worst subgroup.
 
     It gives a count where one or more are expected, and otherwise the chance of any.
     """
@@ -106,7 +106,7 @@ def expected_false_alarms(calibration: Calibration, judged_texts: int) -> str:
 
 
 def _expected_in_subgroup(calibration: Calibration, subgroup: Writers, judged_texts: int) -> str:
-    """Says what to expect if the whole class wrote like this subgroup. A count is rounded up, not to understate it."""
+    """Say what to expect if the whole class wrote like this subgroup. A count is rounded up, not to understate it."""
     rate = quoted_rate(calibration, subgroup)
     # Rounding first keeps 12.000000001 from becoming 13.
     expected = round(rate * judged_texts, 6)
@@ -119,7 +119,7 @@ def _expected_in_subgroup(calibration: Calibration, subgroup: Writers, judged_te
 
 
 def worst_subgroup(calibration: Calibration) -> Writers | None:
-    """Returns the subgroup with the highest quoted rate, if several were measured on enough texts."""
+    """Return the subgroup with the highest quoted rate, if several were measured on enough texts."""
     candidates = [subgroup for subgroup in calibration.writers if _set_threshold_for_others(calibration, subgroup)]
     if calibration.worst:
         candidates.append(calibration.worst)
@@ -127,7 +127,7 @@ def worst_subgroup(calibration: Calibration) -> Writers | None:
 
 
 def quoted_rate(calibration: Calibration, subgroup: Writers) -> float:
-    """Returns the false positive rate that a report gives for a subgroup.
+    """Return the false positive rate that a report gives for a subgroup.
 
     Where its texts set the threshold, the share of them that is flagged is low by construction. The rate that the
     threshold was chosen to keep to is then the better guess for new texts.
@@ -138,12 +138,12 @@ def quoted_rate(calibration: Calibration, subgroup: Writers) -> float:
 
 
 def _set_threshold_for_others(calibration: Calibration, subgroup: Writers) -> bool:
-    """Returns whether this subgroup's texts set a threshold that other subgroups then tested."""
+    """Return whether this subgroup's texts set a threshold that other subgroups then tested."""
     return subgroup.set_threshold and not all(other.set_threshold for other in calibration.writers)
 
 
 def _target_rate(calibration: Calibration) -> float:
-    """Returns the rate that the threshold was chosen for: that of the stored operating point at or just below it."""
+    """Return the rate that the threshold was chosen for: that of the stored operating point at or just below it."""
     rate = calibration.curve[0].rate if calibration.curve else 0.0
     for point in calibration.curve:
         if point.threshold > calibration.threshold:
@@ -155,12 +155,12 @@ def _target_rate(calibration: Calibration) -> float:
 
 
 def _threshold_texts(calibration: Calibration) -> int:
-    """Counts the human-written texts that set the threshold."""
+    """Count the human-written texts that set the threshold."""
     return sum(subgroup.texts for subgroup in calibration.writers if subgroup.set_threshold)
 
 
 def _texts_for_bound(calibration: Calibration) -> int:
-    """Counts the texts that the rule of three may rest on: those that did not set the threshold, if there are any.
+    """Count the texts that the rule of three may rest on: those that did not set the threshold, if there are any.
 
     If all of them set it, the rule still holds, as a tolerance bound on the most suspect of them.
     """
@@ -170,13 +170,13 @@ def _texts_for_bound(calibration: Calibration) -> int:
 
 
 def _chance_of_any(rate: float, texts: int, qualifier: str) -> str:
-    """Words the chance that at least one of the texts is flagged, such as "about 9%" or "under 1%"."""
+    """Word the chance that at least one of the texts is flagged, such as "about 9%" or "under 1%"."""
     chance = percent(1 - (1 - rate) ** texts)
     return chance if chance.startswith(("under", "over")) else f"{qualifier} {chance}"
 
 
 def _one_in(rate: float) -> str:
-    """Words a rate as "1 in 250", to two significant digits, or a high one as "4 in 10"."""
+    """Word a rate as "1 in 250", to two significant digits, or a high one as "4 in 10"."""
     if rate > _TENTHS_ABOVE:
         return f"{round(10 * min(rate, 1))} in 10"
     rounded = float(f"{1 / rate:.2g}")
@@ -184,5 +184,5 @@ def _one_in(rate: float) -> str:
 
 
 def _exact_percent(rate: float) -> str:
-    """Words a rate with one decimal, or with as many as it takes not to read as 0.0%."""
+    """Word a rate with one decimal, or with as many as it takes not to read as 0.0%."""
     return f"{rate:.1%}" if rate >= 0.001 else f"{100 * rate:.1g}%"

@@ -42,12 +42,12 @@ class UnreadFile:
     verdict = "unread"
 
     def details(self) -> dict[str, Any]:
-        """Returns what `detect --json` prints."""
+        """Return what `detect --json` prints."""
         return {"error": self.error}
 
 
 def at_rate(model: Model[Any], rate: float | None) -> Model[Any]:
-    """Returns the model at the stored operating point for this false positive rate. The one given is not changed."""
+    """Return the model at the stored operating point for this false positive rate. The one given is not changed."""
     if rate is None:
         return model
     model = copy.copy(model)
@@ -56,7 +56,7 @@ def at_rate(model: Model[Any], rate: float | None) -> Model[Any]:
 
 
 def read_prompts(prompt: str | os.PathLike[str] | None) -> list[Prompt]:
-    """Reads the assignment's wording from a text or a path. The list is empty for None or a blank text."""
+    """Read the assignment's wording from a text or a path. The list is empty for None or a blank text."""
     if prompt is None:
         return []
     if isinstance(prompt, str):
@@ -68,12 +68,12 @@ def read_prompts(prompt: str | os.PathLike[str] | None) -> list[Prompt]:
 
 
 def is_one_file(entries: Sequence[Entry]) -> bool:
-    """Returns whether a single file was named. A folder or a zip that holds one file is still answered as a folder."""
+    """Return whether a single file was named. A folder or a zip that holds one file is still answered as a folder."""
     return len(entries) == 1 and entries[0].named
 
 
 def examine(model: Model[Any], document: Document, source: str, prompts: Sequence[Prompt] = ()) -> Finding:
-    """Judges one document without its prompts and quotations. `source` is its name in a report."""
+    """Judge one document without its prompts and quotations. `source` is its name in a report."""
     [prediction] = model.predict([set_aside(document, prompts)])
     return Finding.of(prediction, source, Provenance.of(model))
 
@@ -81,7 +81,7 @@ def examine(model: Model[Any], document: Document, source: str, prompts: Sequenc
 def examine_all(
     model: Model[Any], entries: Sequence[Entry], prompts: Sequence[Prompt] = ()
 ) -> Iterator[Finding | UnreadFile]:
-    """Returns a lazy iterator with an answer for each file, in order.
+    """Return a lazy iterator with an answer for each file, in order.
 
     If no prompt is given, the files are searched for shared passages before this returns.
     """
@@ -111,7 +111,7 @@ def examine_all(
 def _search_for_shared_wording(
     entries: Sequence[Entry], cached: dict[int, Document]
 ) -> tuple[SharedWording | None, list[int]]:
-    """Returns the shared wording and the indexes of the entries that could be read. It fills `cached` on the way."""
+    """Return the shared wording and the indexes of the entries that could be read. It fills `cached` on the way."""
     readable = []
 
     def documents() -> Iterator[Document]:

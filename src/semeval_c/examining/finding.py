@@ -35,7 +35,7 @@ class Finding(Prediction):
 
     @classmethod
     def of(cls, prediction: Prediction, source: str, provenance: Provenance) -> "Finding":
-        """Adds a name and a provenance to a prediction."""
+        """Add a name and a provenance to a prediction."""
         predicted = {field.name: getattr(prediction, field.name) for field in fields(prediction)}
         return cls(**predicted, source=source, provenance=provenance)
 
@@ -83,7 +83,7 @@ class Finding(Prediction):
         return warnings
 
     def details(self) -> dict[str, Any]:
-        """Returns what `detect --json` prints."""
+        """Return what `detect --json` prints."""
         details = super().details()
         del details["word_logits"]
         return {

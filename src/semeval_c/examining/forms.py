@@ -21,7 +21,7 @@ _OPENING_BYTES = 1024
 
 
 def is_report(name: str, data: bytes) -> bool:
-    """Returns whether a file is a page, the summary or the record of a report, given its name and its first bytes."""
+    """Return whether a file is a page, the summary or the record of a report, given its name and its first bytes."""
     file_name = PurePath(name).name
     opening = data[:_OPENING_BYTES]
     if file_name == SHEET:
@@ -32,7 +32,7 @@ def is_report(name: str, data: bytes) -> bool:
 
 
 def is_report_file(path: Path) -> bool:
-    """Returns the same for a file on disk."""
+    """Return the same for a file on disk."""
     try:
         with path.open("rb") as stream:
             return is_report(path.name, stream.read(_OPENING_BYTES))

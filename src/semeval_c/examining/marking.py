@@ -52,7 +52,7 @@ class Segment:
 
 
 def marked_passages(prediction: Prediction) -> list[Passage]:
-    """Returns the passages to highlight. There are none unless the verdict is `machine`, since colour accuses."""
+    """Return the passages to highlight. There are none unless the verdict is `machine`, since colour accuses."""
     if prediction.verdict != "machine":
         return []
     prose = prediction.prose
@@ -67,7 +67,7 @@ def marked_passages(prediction: Prediction) -> list[Passage]:
 
 
 def _opening(prediction: Prediction, first_word: int, n_words: int) -> str:
-    """Returns a passage's first words as they stand in the document, on one line."""
+    """Return a passage's first words as they stand in the document, on one line."""
     prose = prediction.prose
     last_word = first_word + min(n_words, _OPENING_WORDS) - 1
     quoted = prediction.document.text[prose.starts[first_word] : prose.ends[last_word]]
@@ -77,7 +77,7 @@ def _opening(prediction: Prediction, first_word: int, n_words: int) -> str:
 
 
 def split_into_segments(prediction: Prediction, passages: Sequence[Passage], prompt_label: str) -> list[Segment]:
-    """Returns segments whose texts add up to the document's. `prompt_label` is the label of a `prompt` block."""
+    """Return segments whose texts add up to the document's. `prompt_label` is the label of a `prompt` block."""
     text = prediction.document.text
     styled = [*_grey_segments(prediction, prompt_label), *_highlighted_segments(prediction, passages)]
     segments = []
@@ -91,7 +91,7 @@ def split_into_segments(prediction: Prediction, passages: Sequence[Passage], pro
 
 
 def _grey_segments(prediction: Prediction, prompt_label: str) -> Iterator[Segment]:
-    """Yields a segment for each block that was set aside. Those that look like prose get a label."""
+    """Yield a segment for each block that was set aside. Those that look like prose get a label."""
     labels = {"prompt": prompt_label, "quotation": "quotation", "repeat": "repeat"}
     for block in prediction.prose.blocks:
         label = labels.get(block.kind, "")
@@ -99,7 +99,7 @@ def _grey_segments(prediction: Prediction, prompt_label: str) -> Iterator[Segmen
 
 
 def _highlighted_segments(prediction: Prediction, passages: Sequence[Passage]) -> Iterator[Segment]:
-    """Yields each passage in parts, cut where the highlight changes and where a grey block interrupts it."""
+    """Yield each passage in parts, cut where the highlight changes and where a grey block interrupts it."""
     if not passages:
         return
     prose = prediction.prose

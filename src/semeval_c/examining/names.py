@@ -15,14 +15,14 @@ _TAIL_BYTES = 50
 
 
 def short_names(entries: Sequence[Entry]) -> list[str]:
-    """Returns a distinct name for each file: its path, without the folders that all of them are in."""
+    """Return a distinct name for each file: its path, without the folders that all of them are in."""
     paths = [Path(entry.name) for entry in entries]
     shared_folders = len(os.path.commonprefix([path.parent.parts for path in paths]))  # noqa: RUF071
     return distinct_names([str(Path(*path.parts[shared_folders:])) for path in paths])
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
-    """Numbers each repeat of a name, as in `essay (2).txt`, with a number that no other name has."""
+    """Number each repeat of a name, as in `essay (2).txt`, with a number that no other name has."""
     taken = {_as_shown(name) for name in names}
     seen = set()
     distinct = []
@@ -36,7 +36,7 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 
 def _as_shown(name: str) -> str:
-    """Returns a key that is equal for two names that look the same on a page."""
+    """Return a key that is equal for two names that look the same on a page."""
     return " ".join(unicodedata.normalize("NFC", printable(name)).split())
 
 
@@ -50,7 +50,7 @@ def _numbered(name: str, taken: set[str]) -> str:
 
 
 def file_stem(name: str) -> str:
-    """Returns a text's name in a form that is safe as a file's name and in a link.
+    """Return a text's name in a form that is safe as a file's name and in a link.
 
     Letters, accents and digits of any script stay. Everything between them becomes a hyphen.
     """

@@ -46,7 +46,7 @@ class TextSummary:
 
     @classmethod
     def of(cls, finding: Finding, anchor: str, page: str) -> "TextSummary":
-        """Takes from a finding the little that an overview needs."""
+        """Take from a finding the little that an overview needs."""
         reasons = [finding.undecided] if finding.undecided else []
         summary = cls(
             finding.source,
@@ -98,11 +98,11 @@ class Overview:
 
     @classmethod
     def of(cls, model: Model[Any]) -> "Overview":
-        """Starts an empty overview of this model's findings."""
+        """Start an empty overview of this model's findings."""
         return cls(model.card.calibration, Provenance.of(model))
 
     def add(self, answer: Finding | UnreadFile, page: str = "") -> TextSummary:
-        """Adds a row and returns it. `page` is the file name of the text's own page, if it has one."""
+        """Add a row and return it. `page` is the file name of the text's own page, if it has one."""
         if isinstance(answer, UnreadFile):
             row = TextSummary(answer.source, answer.verdict, answer.cause)
         else:
@@ -185,7 +185,7 @@ class Overview:
         return facts
 
     def sheet(self) -> list[Sequence[object]]:
-        """Returns the header and the rows of `summary.csv`."""
+        """Return the header and the rows of `summary.csv`."""
         sheet: list[Sequence[object]] = [COLUMNS]
         for row in self.ranked:
             results = [row.verdict, row.passages, row.machine_share, row.p_all_human, row.prose_words, row.note]

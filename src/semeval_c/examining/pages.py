@@ -24,20 +24,20 @@ def _template(name: str) -> Any:
 
 
 def render(template: str, **values: Any) -> str:
-    """Fills in the template of this name. Every value is escaped."""
+    """Fill in the template of this name. Every value is escaped."""
     return _template(template).render(values)
 
 
 def finding_page(finding: Finding, back: Link | None = None) -> str:
-    """Returns the whole page of one text."""
+    """Return the whole page of one text."""
     return render("finding.html", finding=finding, back=back)
 
 
 def finding_section(finding: Finding, anchor: str) -> str:
-    """Returns one text's report as a section for `overview_page`. It takes far less memory than the finding."""
+    """Return one text's report as a section for `overview_page`. It takes far less memory than the finding."""
     return _template("parts.html").module.section(finding, anchor, "h2")
 
 
 def overview_page(overview: Overview, sections: Mapping[str, str], back: Link | None = None) -> str:
-    """Returns the overview, followed by the texts' `sections`, which are keyed by their rows' anchors."""
+    """Return the overview, followed by the texts' `sections`, which are keyed by their rows' anchors."""
     return render("overview.html", overview=overview, sections=sections, back=back)

@@ -22,7 +22,7 @@ class Provenance:
 
     @classmethod
     def of(cls, model: Model[Any]) -> "Provenance":
-        """Describes this model, as of today."""
+        """Describe this model, as of today."""
         return cls(
             model=model.name or model.card.model,
             model_sha256=_combined_sha256(model.card.files),
@@ -32,7 +32,7 @@ class Provenance:
         )
 
     def footer(self) -> dict[str, str]:
-        """Returns the labelled lines at the foot of a page."""
+        """Return the labelled lines at the foot of a page."""
         lines = {
             "Examined": f"{self.date}, with semeval-c {self.version}",
             "Model": f"{self.model}, at a threshold of {self.threshold:.3g}",
@@ -43,7 +43,7 @@ class Provenance:
 
 
 def _combined_sha256(sha256_by_file: dict[str, str]) -> str | None:
-    """Returns the hash of a model's only file, or else the hash of the lines that `sha256sum` prints for them all."""
+    """Return the hash of a model's only file, or else the hash of the lines that `sha256sum` prints for them all."""
     if len(sha256_by_file) < 2:
         return next(iter(sha256_by_file.values()), None)
     listing = "".join(f"{sha256_by_file[name]}  {name}\n" for name in sorted(sha256_by_file))

@@ -49,7 +49,7 @@ class SharedPassageJudge:
         self._predict_alone = lru_cache(_CACHED_PASSAGES)(lambda passage: model.predict([Document(passage)])[0])
 
     def judge(self, document: Document, text_index: int, rest: Prediction) -> SharedPassage | None:
-        """Returns what the shared passage of one text reads like, or None if the text holds none.
+        """Return what the shared passage of one text reads like, or None if the text holds none.
 
         `rest` is the prediction for the text without that passage.
         """
@@ -83,7 +83,7 @@ class SharedPassageJudge:
 
 
 def _needs_context(alone: Prediction, passage_words: int) -> bool:
-    """Returns whether the passage's prediction on its own leaves open what the whole text would get."""
+    """Return whether the passage's prediction on its own leaves open what the whole text would get."""
     if alone.verdict == "machine":
         return False
     if alone.undecided and passage_words >= LEAST_WORDS:

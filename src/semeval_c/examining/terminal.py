@@ -24,7 +24,7 @@ _RICH_STYLES = {"plain": "", "aside": "dim", "likely": "black on #fff0cc", "sure
 
 
 def show_finding(finding: Finding) -> None:
-    """Prints the text with its passages marked, or only the passages if it is long, and then the verdict."""
+    """Print the text with its passages marked, or only the passages if it is long, and then the verdict."""
     screen = console()
     brackets = ("▶", "◀") if screen.encoding.startswith("utf") else (">>", "<<")
     if finding.is_long:
@@ -43,7 +43,7 @@ def show_finding(finding: Finding) -> None:
 
 
 def show_overview(overview: Overview) -> None:
-    """Prints a table with a line for each text, the texts' notes, and the error rates."""
+    """Print a table with a line for each text, the texts' notes, and the error rates."""
     table_rows = []
     notes = []
     for row in overview.ranked:
@@ -64,14 +64,14 @@ def show_overview(overview: Overview) -> None:
 
 
 def show_calibration(calibration: Calibration, flagged_before: int) -> None:
-    """Prints what `calibrate` did: how many texts the old threshold flagged, and the new error rates."""
+    """Print what `calibrate` did: how many texts the old threshold flagged, and the new error rates."""
     screen = console()
     screen.print(Text(f"The threshold is set on {wording.counted(calibration.human_texts or 0, 'text')}", "bold"))
     _show_facts(screen, {"Flagged before": f"{flagged_before:,} of them."} | describe_error_rates(calibration))
 
 
 def _show_passages(screen: Console, finding: Finding, brackets: tuple[str, str]) -> None:
-    """Prints each passage under a heading that says where it is."""
+    """Print each passage under a heading that says where it is."""
     highlighted = [segment for segment in finding.segments if segment.passage_number]
     by_passage = groupby(highlighted, lambda segment: segment.passage_number)
     for passage, (_, segments) in zip(finding.marks, by_passage, strict=True):
@@ -81,7 +81,7 @@ def _show_passages(screen: Console, finding: Finding, brackets: tuple[str, str])
 
 
 def _styled_text(segments: Iterable[Segment], brackets: tuple[str, str], *, has_gaps: bool = False) -> Text:
-    """Joins segments, with `brackets` round each passage. With `has_gaps`, a line break stands for what is omitted."""
+    """Join segments, with `brackets` round each passage. With `has_gaps`, a line break stands for what is omitted."""
     text = Text()
     for segment in segments:
         if segment.opens_passage:

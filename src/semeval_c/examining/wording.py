@@ -29,12 +29,12 @@ _MAX_NAMED_TEXTS = 8
 
 
 def counted(count: int, noun: str) -> str:
-    """Returns a count with its noun, such as "1 text" or "1,200 texts"."""
+    """Return a count with its noun, such as "1 text" or "1,200 texts"."""
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def percent(share: float) -> str:
-    """Returns a whole percentage, which is 0% or 100% only if the share is exactly that."""
+    """Return a whole percentage, which is 0% or 100% only if the share is exactly that."""
     if 0 < share < 0.01:
         return "under 1%"
     if 0.99 < share < 1:
@@ -43,7 +43,7 @@ def percent(share: float) -> str:
 
 
 def describe_blocks(text: str, blocks: Sequence[Block]) -> str:
-    """Lists what was set aside, such as "1 heading, 2 quotations (61 words)".
+    """List what was set aside, such as "1 heading, 2 quotations (61 words)".
 
     What the writer did not claim may be much of a text, so its words are counted too.
     """
@@ -58,12 +58,12 @@ def describe_blocks(text: str, blocks: Sequence[Block]) -> str:
 
 
 def words_in(text: str, blocks: Sequence[Block], block_kind: str) -> int:
-    """Counts the words in the blocks of one kind."""
+    """Count the words in the blocks of one kind."""
     return sum(len(text[block.start : block.end].split()) for block in blocks if block.kind == block_kind)
 
 
 def shared_machine_passage(other_texts: Sequence[str]) -> str:
-    """Says that a passage which these other texts hold too reads as a machine's, and how to settle what it is."""
+    """Say that a passage which these other texts hold too reads as a machine's, and how to settle what it is."""
     names = list(other_texts[:_MAX_NAMED_TEXTS]) or ["other texts"]
     if len(other_texts) > _MAX_NAMED_TEXTS:
         names.append(counted(len(other_texts) - _MAX_NAMED_TEXTS, "other text"))

@@ -58,7 +58,7 @@ class Prompt:
 
     @classmethod
     def of(cls, text: str) -> "Prompt":
-        """Hashes a prompt's text. One that is shorter than an n-gram must match whole."""
+        """Hash a prompt's text. One that is shorter than an n-gram must match whole."""
         word_hashes = _HashedWords(text).hashes
         ngram_words = max(min(len(word_hashes), _NGRAM_WORDS), 1)
         return cls(ngram_words, run_hashes(word_hashes, ngram_words))
@@ -73,7 +73,7 @@ class SharedWording:
     ngrams_by_text: Sequence[Hashes]
 
     def texts_holding(self, passage: str, besides: int) -> list[int]:
-        """Returns the indexes of the texts that hold a part of `passage`, other than the text at `besides`."""
+        """Return the indexes of the texts that hold a part of `passage`, other than the text at `besides`."""
         ngrams = np.unique(Prompt.of(passage).ngrams)
         overlaps = np.array([np.isin(ngrams, held).sum() for held in self.ngrams_by_text])
         overlaps[besides] = 0
@@ -96,7 +96,7 @@ class _HashedWords:
         self.start_chars, self.end_chars = shown.to_original(edges[:, 0], edges[:, 1])
 
     def sentence_edges(self) -> list[int]:
-        """Returns the index of each sentence's first word, and last the number of words."""
+        """Return the index of each sentence's first word, and last the number of words."""
         starts, ends = self.start_chars.tolist(), self.end_chars.tolist()
         edges = [0]
         for word in range(1, len(starts)):
@@ -106,7 +106,7 @@ class _HashedWords:
         return [*edges, len(starts)]
 
     def as_block(self, start_word: int, end_word: int) -> Block:
-        """Returns these words as a `prompt` block, widened over the punctuation that belongs to them."""
+        """Return these words as a `prompt` block, widened over the punctuation that belongs to them."""
         start = int(self.start_chars[start_word])
         while start and self.text[start - 1] in _OPENING_PUNCTUATION:
             start -= 1
@@ -117,14 +117,14 @@ class _HashedWords:
 
 
 def _plain_spelling(word: str) -> str:
-    """Returns the word in lower case, without accents, hyphens or apostrophes."""
+    """Return the word in lower case, without accents, hyphens or apostrophes."""
     if not (word.isalnum() and word.isascii()):
         word = _NOT_ALPHANUMERIC.sub("", unicodedata.normalize("NFKD", word))
     return word.lower()
 
 
 def run_hashes(word_hashes: Hashes, ngram_words: int) -> Hashes:
-    """Returns a polynomial hash of each word n-gram, with shape (words - ngram_words + 1,). Overflow wraps round."""
+    """Return a polynomial hash of each word n-gram, with shape (words - ngram_words + 1,). Overflow wraps round."""
     hashes = np.zeros(max(len(word_hashes) - ngram_words + 1, 0), np.int64)
     for shift in range(ngram_words):
         hashes = hashes * _HASH_BASE + word_hashes[shift : shift + len(hashes)]
@@ -132,7 +132,7 @@ def run_hashes(word_hashes: Hashes, ngram_words: int) -> Hashes:
 
 
 def _matched_words(word_hashes: Hashes, prompts: Sequence[Prompt]) -> Mask:
-    """Returns, with shape (words,), whether each word lies in an n-gram of one of the prompts."""
+    """Return, with shape (words,), whether each word lies in an n-gram of one of the prompts."""
     matched = np.zeros(len(word_hashes), bool)
     for prompt in prompts:
         first_words = np.flatnonzero(np.isin(run_hashes(word_hashes, prompt.ngram_words), prompt.ngrams))
@@ -141,7 +141,7 @@ def _matched_words(word_hashes: Hashes, prompts: Sequence[Prompt]) -> Mask:
 
 
 def _true_runs(mask: Mask, max_gap: int = 0) -> list[tuple[int, int]]:
-    """Returns each run of true values as `(start, end)`. A run goes on across `max_gap` false values."""
+    """Return each run of true values as `(start, end)`. A run goes on across `max_gap` false values."""
     indexes = np.flatnonzero(mask)
     if not len(indexes):
         return []
@@ -150,7 +150,7 @@ def _true_runs(mask: Mask, max_gap: int = 0) -> list[tuple[int, int]]:
 
 
 def find_prompts(text: str, prompts: Sequence[Prompt]) -> Iterator[Block]:
-    """Yields the parts of `text` that repeat a prompt: sentences that mostly match, and long matches in others."""
+    """Yield the parts of `text` that repeat a prompt: sentences that mostly match, and long matches in others."""
     if not prompts:
         return
     words = _HashedWords(text)
@@ -170,7 +170,7 @@ def find_prompts(text: str, prompts: Sequence[Prompt]) -> Iterator[Block]:
 
 
 def find_shared_wording(documents: Iterable[Document]) -> SharedWording | None:
-    """Returns the wording that at least half of four or more texts share, or None if there is none.
+    """Return the wording that at least half of four or more texts share, or None if there is none.
 
     Only texts that have enough prose besides count towards the half, so copies of one essay are not taken for each
     other's prompt. Each document is read once, and none is kept.
@@ -193,7 +193,7 @@ def find_shared_wording(documents: Iterable[Document]) -> SharedWording | None:
 
 
 def _opening_words(document: Document) -> tuple[Hashes, Mask]:
-    """Returns the hashes of the words that are compared, and whether each is prose. Both have shape (words,)."""
+    """Return the hashes of the words that are compared, and whether each is prose. Both have shape (words,)."""
     words = _HashedWords(document.text, _COMPARED_WORDS)
     block_edges = [edge for block in read_prose(document).blocks for edge in (block.start, block.end)]
     # A word is outside every block if an even number of edges come before it.
@@ -202,7 +202,7 @@ def _opening_words(document: Document) -> tuple[Hashes, Mask]:
 
 
 def _common_ngrams(texts: Sequence[Hashes], min_texts: int) -> Prompt:
-    """Returns the n-grams that occur in `min_texts` or more of the texts, which are given as word hashes."""
+    """Return the n-grams that occur in `min_texts` or more of the texts, which are given as word hashes."""
     distinct_by_text = [np.unique(run_hashes(word_hashes, _NGRAM_WORDS)) for word_hashes in texts]
     ngrams = np.concatenate([np.zeros(0, np.int64), *distinct_by_text])
     ngrams.sort()

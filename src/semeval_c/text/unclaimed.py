@@ -15,7 +15,7 @@ from semeval_c.text.quotations import find_quotations
 
 
 def set_aside(document: Document, prompts: Sequence[Prompt] = ()) -> Document:
-    """Returns the same text, with its prompts and quotations added to the `blocks` that its reader gave."""
+    """Return the same text, with its prompts and quotations added to the `blocks` that its reader gave."""
     text = document.text
     blocks = (*given(document, "blocks", Block), *find_prompts(text, prompts), *find_quotations(text))
     return replace(document, fields={**document.fields, "blocks": blocks})

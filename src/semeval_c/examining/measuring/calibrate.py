@@ -22,7 +22,7 @@ from semeval_c.training.threshold import on_own_texts
 def write_calibrated_copy(
     model: Model[Any], model_folder: Path, documents: Sequence[Document], rate: float, out: WholeFolder
 ) -> None:
-    """Writes a copy of the model that flags at most `rate` of texts like these, and prints its error rates."""
+    """Write a copy of the model that flags at most `rate` of texts like these, and print its error rates."""
     measurement = measure_whole_texts(model, documents)
     card = model.card
     card.calibration = on_own_texts(card.calibration, measurement.scores, CALIBRATED_ON, rate)

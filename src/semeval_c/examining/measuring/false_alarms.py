@@ -34,13 +34,13 @@ class Measurement:
     flagged_ids: list[str] = field(default_factory=list)
 
     def table_cells(self) -> list[str]:
-        """Returns the number of texts, and the share flagged with its confidence interval."""
+        """Return the number of texts, and the share flagged with its confidence interval."""
         flagged, texts = len(self.flagged_ids), len(self.scores)
         return [f"{texts:,}", with_interval(flagged / texts, share_interval(flagged, texts), ".1%")]
 
 
 def _measure(model: Model[Any], documents: Sequence[Document], progress_label: str) -> Measurement:
-    """Runs the model. A text that cannot be judged is never flagged, so counting it would flatter the rate."""
+    """Run the model. A text that cannot be judged is never flagged, so counting it would flatter the rate."""
     measurement = Measurement()
     for prediction in track(model.stream(documents), progress_label, len(documents)):
         scores = judged([prediction])
@@ -51,7 +51,7 @@ def _measure(model: Model[Any], documents: Sequence[Document], progress_label: s
 
 
 def measure_whole_texts(model: Model[Any], documents: Sequence[Document]) -> Measurement:
-    """Measures the rate on the whole texts, and warns of those that could not be judged."""
+    """Measure the rate on the whole texts, and warn of those that could not be judged."""
     measurement = _measure(model, documents, "Examining")
     if not measurement.scores:
         raise DataError("no text could be judged: each is too short, is not English prose, or could not be read")
@@ -61,7 +61,7 @@ def measure_whole_texts(model: Model[Any], documents: Sequence[Document]) -> Mea
 
 
 def _measure_openings(model: Model[Any], documents: Sequence[Document]) -> Iterator[tuple[int, Measurement]]:
-    """Yields each length in words, with the rate on the openings of the texts that reach it."""
+    """Yield each length in words, with the rate on the openings of the texts that reach it."""
     # The slice is copied so that the offsets of a long text's other words can be freed.
     word_ends = [read_prose(document).ends[: max(_OPENING_WORDS)].copy() for document in documents]
     for n_words in _OPENING_WORDS:
@@ -73,7 +73,7 @@ def _measure_openings(model: Model[Any], documents: Sequence[Document]) -> Itera
 
 
 def false_alarm_table(model: Model[Any], documents: Sequence[Document], whole: Measurement, source: str) -> Table:
-    """Returns a row for each length of opening that some text reaches, and last one for the `whole` texts."""
+    """Return a row for each length of opening that some text reaches, and last one for the `whole` texts."""
     rows = []
     for n_words, measurement in _measure_openings(model, documents):
         if measurement.scores:
@@ -88,6 +88,6 @@ def false_alarm_table(model: Model[Any], documents: Sequence[Document], whole: M
 
 
 def record_rate(model: Model[Any], folder: OutputFolder, measurement: Measurement, description: str) -> None:
-    """Stores this as the rate that `detect` quotes. The threshold, and so every verdict, stays as it is."""
+    """Store this as the rate that `detect` quotes. The threshold, and so every verdict, stays as it is."""
     model.card.calibration = measured(model.card.calibration, measurement.scores, description)
     write_card(folder, model.card)

@@ -24,7 +24,7 @@ _JSON_OBJECT_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
 
 
 def read_known_texts(entries: Sequence[Entry], prompts: Sequence[Prompt]) -> list[Document]:
-    """Returns the texts with their prompts and quotations set aside.
+    """Return the texts with their prompts and quotations set aside.
 
     If no prompt is given, a passage that half of them share is set aside instead. `detect` never flags a text for such
     a passage, so it must not set a threshold either. The texts still count: it is the rest of each that may be flagged.
@@ -47,7 +47,7 @@ def _has_prompt(document: Document) -> bool:
 
 
 def _read_entries(entries: Sequence[Entry]) -> Iterator[Document]:
-    """Yields each document and each JSONL row. A document that cannot be read is left out with a warning."""
+    """Yield each document and each JSONL row. A document that cannot be read is left out with a warning."""
     for entry in track(entries, "Reading"):
         if entry.named and entry.path and _is_jsonl(entry.path):
             yield from _read_human_rows(entry.path, entry.name)
@@ -61,7 +61,7 @@ def _read_entries(entries: Sequence[Entry]) -> Iterator[Document]:
 
 
 def _is_jsonl(path: Path) -> bool:
-    """Returns whether a file that was named on the command line holds JSONL rows.
+    """Return whether a file that was named on the command line holds JSONL rows.
 
     A pipe is taken to: it cannot be looked into twice, and one text alone would measure nothing.
     """
@@ -72,7 +72,7 @@ def _is_jsonl(path: Path) -> bool:
 
 
 def _read_human_rows(path: Path, name: str) -> list[Document]:
-    """Reads a JSONL file, and refuses it if any label says that a machine wrote part of a text."""
+    """Read a JSONL file, and refuse it if any label says that a machine wrote part of a text."""
     documents = list(word_labelled(read_documents(path), name))
     for document in documents:
         if document.label not in (None, document.n_words):

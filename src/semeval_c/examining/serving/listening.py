@@ -47,7 +47,7 @@ class _CappingChannel(HTTPChannel):
 
 
 def bind_socket(port: int) -> socket.socket:
-    """Returns a socket that is bound to this port. 0 takes any free one.
+    """Return a socket that is bound to this port. 0 takes any free one.
 
     Waitress itself would bind with SO_REUSEADDR, which on Windows lets a second server take a port that is in use.
     """
@@ -63,7 +63,7 @@ def bind_socket(port: int) -> socket.socket:
 
 
 def listen(app: Any, port: int) -> Any:
-    """Returns a server for the WSGI application. It has `effective_port`, and answers once its `run` is called."""
+    """Return a server for the WSGI application. It has `effective_port`, and answers once its `run` is called."""
     # One thread, since neither PDFium nor a tokenizer may be used from two.
     server = create_server(app, sockets=[bind_socket(port)], threads=1, **_NO_LIMITS)
     server.channel_class = _CappingChannel

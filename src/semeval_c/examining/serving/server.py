@@ -47,7 +47,7 @@ class _InMemoryRequest(Request):
 
 
 def create_app(model: Model[Any]) -> Flask:
-    """Returns the application, which examines texts with this model."""
+    """Return the application, which examines texts with this model."""
     app = Flask(__name__)
     app.request_class = _InMemoryRequest
     app.config.update(
@@ -68,25 +68,25 @@ def create_app(model: Model[Any]) -> Flask:
 
 
 def serve(model: Model[Any], port: int) -> None:
-    """Answers requests until the process is interrupted."""
+    """Answer requests until the process is interrupted."""
     server = listen(create_app(model), port)
     log.info(f"Open http://{HOST}:{server.effective_port}/ in a browser. Ctrl+C stops the server.")
     server.run()
 
 
 def _form_page(problem: str = "") -> str:
-    """Returns the form, with a message if the last request went wrong."""
+    """Return the form, with a message if the last request went wrong."""
     return render("form.html", problem=problem, accepted=_accepted(), max_bytes=MAX_BODY_BYTES, max_files=MAX_FILES)
 
 
 def _report_page(model: Model[Any]) -> str:
-    """Examines the posted form, and returns the whole report as one page."""
+    """Examine the posted form, and return the whole report as one page."""
     *_, results = Submission.read(request).examine(model, Link("/", "Examine another text"))
     return results["pages"][FRONT_LINK]["html"]
 
 
 def _stream_examination(model: Model[Any]) -> Response:
-    """Examines the posted form, and sends each of its messages as a line of JSON as soon as it is known."""
+    """Examine the posted form, and send each of its messages as a line of JSON as soon as it is known."""
     messages = Submission.read(request).examine(model)
 
     def lines() -> Iterator[str]:
@@ -101,7 +101,7 @@ def _stream_examination(model: Model[Any]) -> Response:
 
 
 def _detect_json(model: Model[Any]) -> Response:
-    """Examines the text in a body of the form `{"text": ..., "prompt": ...}`."""
+    """Examine the text in a body of the form `{"text": ..., "prompt": ...}`."""
     try:
         body = request.get_json(force=True, silent=True)
     except RecursionError:
@@ -119,7 +119,7 @@ def _detect_json(model: Model[Any]) -> Response:
 
 
 def _refuse_other_sites() -> None:
-    """Refuses a request that a page of another origin made the browser send."""
+    """Refuse a request that a page of another origin made the browser send."""
     origin = request.host_url.rstrip("/")
     if request.headers.get("Origin", origin) != origin:
         abort(403, "Requests from other sites are refused.")
@@ -133,7 +133,7 @@ def _add_headers(response: Response) -> Response:
 
 
 def _accepted() -> str:
-    """Returns the sentence that says which files may be sent, and how many."""
+    """Return the sentence that says which files may be sent, and how many."""
     return (
         f"It reads {', '.join(SUFFIXES)}, and a .zip of them: "
         f"up to {MAX_FILES} files and {MAX_BODY_BYTES // 10**6} MB at a time."
@@ -141,7 +141,7 @@ def _accepted() -> str:
 
 
 def _explain(error: Exception) -> tuple[str, int]:
-    """Returns a message for the user and an HTTP status. An unexpected error is logged too."""
+    """Return a message for the user and an HTTP status. An unexpected error is logged too."""
     if isinstance(error, RequestEntityTooLarge):
         return f"That is too much for one request. {_accepted()}", 413
     if isinstance(error, HTTPException):
@@ -156,7 +156,7 @@ def _explain(error: Exception) -> tuple[str, int]:
 
 
 def _error_response(error: Exception) -> tuple[Response | str, int]:
-    """Answers an error in JSON where a program is asking, and otherwise with the form."""
+    """Answer an error in JSON where a program is asking, and otherwise with the form."""
     message, status = _explain(error)
     if request.path in ("/detect", "/examine"):
         return jsonify(error=message), status

@@ -39,7 +39,7 @@ class Submission:
 
     @classmethod
     def read(cls, request: Request) -> "Submission":
-        """Reads the form's fields `files`, `text`, `prompt` and `prompt_file`."""
+        """Read the form's fields `files`, `text`, `prompt` and `prompt_file`."""
         uploads = []
         for name, data in _uploads(request, "files"):
             # A report that was kept inside the class's folder is no essay. One that is sent by itself is examined.
@@ -64,7 +64,7 @@ class Submission:
         return cls(entries, prompts)
 
     def examine(self, model: Model[Any], back: Link | None = None) -> Iterator[Message]:
-        """Yields `{done, total}` after each of several texts, and last `{pages, sheet}`.
+        """Yield `{done, total}` after each of several texts, and last `{pages, sheet}`.
 
         `pages` maps each link to `{file, html}`: a page, and a name to save it under. `sheet` is the CSV.
         """
@@ -91,7 +91,7 @@ class Submission:
 
 
 def _uploads(request: Request, field: str) -> Iterator[tuple[str, bytes]]:
-    """Yields the name and the bytes of each file in a field. An input left empty sends a file with no name."""
+    """Yield the name and the bytes of each file in a field. An input left empty sends a file with no name."""
     for file in request.files.getlist(field):
         data = file.read()
         file.close()  # This frees the request's copy of the bytes.
