@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -142,6 +143,17 @@ def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypat
     assert {path.name for path in set(tmp_path.rglob("*.*")) - guarded} == {"fixed_word.py", ".semeval-c.sha256"}
     (tmp_path / "results.csv").write_text("mine")
     assert "results.csv would be replaced" in cli(*command, code=2).err
+
+
+def test_a_file_with_no_guesses_domains_or_generators_gets_its_report(cli, toy, tmp_path, monkeypatch):
+    monkeypatch.setattr("semeval_c.roft.report._figures", lambda _: [])
+    header, *rows = roft_rows(24)
+    kept = [header.index(name) for name in HEADER[:3]]
+    table = write_csv(tmp_path / "bare.csv", [[row[index] for index in kept] for row in (header, *rows)])
+    shown = cli("roft", table, "--out", tmp_path / "out", *flags(toy | {"ours": "ratio"})).out
+    assert re.search(r"humans +paper +0 +too small", shown)
+    assert re.search(r"random +paper +24 +\d", shown)
+    assert "one domain left out" not in shown
 
 
 def gain_over_the_majority(study, name):

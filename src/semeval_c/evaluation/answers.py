@@ -83,10 +83,9 @@ def _read_pairs(row: Row, key: str, pairs: Any) -> Spans:
 
 
 def _read_p_all_human(row: Row) -> float | None:
-    probability = row.values.get("p_all_human")
-    if isinstance(probability, str):
-        with suppress(ValueError):
-            probability = float(probability)
+    probability: Any = row.values.get("p_all_human")
+    with suppress(ValueError):  # A number may be written as a string.
+        probability = float(probability) if isinstance(probability, str) else probability
     if probability is not None and not (type(probability) in (int, float) and 0 <= probability <= 1):
         raise row.error(f"p_all_human {brief(row.values['p_all_human'])} is not a number from 0 to 1")
     return probability

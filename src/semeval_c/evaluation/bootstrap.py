@@ -128,7 +128,7 @@ def macro_average(parts: Sequence[Ratio], reference: Sequence[Ratio] = ()) -> Di
 def share_interval(count: int, total: int) -> tuple[float, float]:
     """Return the 95% Wilson score interval of a share. The bootstrap would call a share of 0 or 1 certain.
 
-    SciPy has it too, but importing `scipy.stats` would take longer than all the rest of `score`.
+    SciPy has it too, but importing `scipy.stats` takes about as long as all the rest of `score`.
     """
     z = NormalDist().inv_cdf(0.975)
     centre = (count + z**2 / 2) / (total + z**2)

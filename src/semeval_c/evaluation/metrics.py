@@ -135,14 +135,16 @@ class Results:
         The columns are the trial's labels; `field` and `value`, which name the subset and are null for a whole trial;
         and the numbers, such as `mae`, `mae_interval_low` and `difference_p_value`.
         """
-        import pandas  # Only here, because it takes longer to import than `score --json` takes to run.
+        import pandas  # Only here, since it is slow to import, and `score --json` and `--help` need no table.
 
         rows = []
         for labels, numbers in self.trials:
             rows.append(flatten({**labels, "field": None, "value": None, **numbers}))
             for name, subsets in numbers.get("by_field", {}).items():
                 rows += [flatten({**labels, "field": name, "value": value, **part}) for value, part in subsets.items()]
-        return pandas.DataFrame(rows)
+        table = pandas.DataFrame(rows)
+        # A count stays a whole number, although a system with a single run has none.
+        return table.astype({"runs": "Int64"}) if "runs" in table else table
 
 
 def evaluate(

@@ -38,7 +38,7 @@ def unseen_texts(texts: Texts, cards: Sequence[Card]) -> dict[Path, list[Documen
     return {path: [document for document in documents if id(document) in unseen] for path, documents in texts.items()}
 
 
-def sample_groups(documents: Sequence[Document], limit: int | None) -> Sequence[Document]:
+def sample_groups(documents: list[Document], limit: int | None) -> list[Document]:
     """Return up to `limit` documents, a group at a time in a seeded order, so a smaller sample is part of a larger."""
     if limit is None or len(documents) <= limit:
         return documents

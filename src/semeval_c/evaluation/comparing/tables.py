@@ -1,7 +1,13 @@
-"""The tables that `compare` shows. Each is a view of a `Comparison`'s results, chosen and worded here."""
+"""The tables that `compare` shows, each a view of a `Comparison`'s tidy table of results.
+
+Each function selects rows and columns, and `report/columns.py` words them. TPR and FPR are the true and false positive
+rates, which the tables head "found" and "false alarms". A domain's `kind` says who wrote its texts.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
+
+from pandas import DataFrame
 
 from semeval_c.evaluation.bootstrap import SIGNATURE
 from semeval_c.evaluation.comparing.comparison import WITH_MACHINE, Comparison
@@ -22,6 +28,7 @@ _FLAGGED = Column("machine text found", "machine_found", ".1%", min).with_interv
 
 
 def _star(row: Record) -> str:
+    """Return the mark of a system that trained on the row's domain."""
     return "*" if row["trained_on"] else ""
 
 
@@ -40,6 +47,8 @@ def _mean_tables(comparison: Comparison, mae_columns: list[Column]) -> Iterator[
     note = "Each domain counts the same, and a system that did not answer them all has no mean. "
     note += "".join(f"{what}: {', '.join(domains)}. " for what, domains in covered_domains.items() if domains)
     shown = [*mae_columns, *columns.DETECTION, WORD_F1.with_interval, TPR.with_interval, FPR.with_interval, _SPEED]
+    if means["auroc"].notna().any():
+        note += f"{columns.DETECTION_NOTE} "
     yield tabulate("Mean over domains", means, ["system"], shown, f"{note}{SIGNATURE}.")
     tests = [
         difference("MAE difference", "mae_difference", ".2f"),
@@ -62,51 +71,71 @@ def _input_tables(comparison: Comparison) -> Iterator[Table]:
     yield Table("Files compared", ["file", "SHA-256", "texts", "trained on", "scored"], rows, note, names=2)
 
 
-def _domain_tables(comparison: Comparison, mae_columns: list[Column]) -> Iterator[Table]:
-    """Yield the tables with a line or a column for each domain, and then those for the subsets within a domain."""
+def _shown_results(comparison: Comparison, localization: list[Column]) -> DataFrame:
+    """Return the results by domain without the numbers that would mislead, and with two columns to select by.
+
+    `is_main` is true for real systems, and for the middle word where there is machine text. `has_threshold` is true
+    where a system gives `machine_found`; any other's rates would only restate its labels.
+    """
     results = columns.without_lone_tpr(comparison.results.table)
-    # These columns are absent if no system has them.
-    optional = ["machine_found", "interval_calibrated", "difference_mean"]
+    optional = ["machine_found", "interval_calibrated", "difference_mean"]  # Absent if no system has them.
     results = results.reindex(columns=results.columns.union(optional, sort=False))
-    localization = [*mae_columns, columns.SENTENCE_ACCURACY.with_interval, _WITHIN_5]
     # The error of a boundary means nothing in a domain whose texts have none, or several.
     results.loc[results["kind"] != "boundary", [column.key for column in localization]] = None
-    # Of the trivial baselines, most tables show only the middle word, and only where there is machine text.
     is_trivial = results["system"].isin([system.name for system in comparison.systems if system.trivial])
     results["is_main"] = ~is_trivial | ((results["system"] == MIDDLE) & (results["kind"] != "human"))
-    # A system that gives no `machine_found` has no threshold, so its rates would only restate its labels.
-    thresholded = results.copy()
-    thresholded.loc[results["machine_found"].isna(), [TPR.key, FPR.key]] = None
+    results["has_threshold"] = results["machine_found"].notna()
+    return results
 
-    domains = select(thresholded, field=None)
+
+def _grid_tables(results: DataFrame) -> Iterator[Table]:
+    """Yield MAE and the true positive rate, each as a grid of systems and domains."""
+    domains = select(results, field=None)
     yield tabulate("MAE in words", domains, ["system"], [replace(MAE, mark=_star)], _TRAINED_NOTE, across="domain")
     # Nothing is bold here: each system has its own threshold, and one that flags every text finds all.
     shown = [replace(TPR, best=None, mark=_star)]
-    yield tabulate("Machine text found", domains, ["domain"], shown, _TRAINED_NOTE, across="system")
+    thresholded = select(domains, has_threshold=True)
+    yield tabulate("Machine text found", thresholded, ["domain"], shown, _TRAINED_NOTE, across="system")
 
-    thresholded["system"] = results["system"] = results["system"] + results.apply(_star, axis="columns")
+
+def _domain_tables(comparison: Comparison, results: DataFrame, localization: list[Column]) -> Iterator[Table]:
+    """Yield the tables with a line for each domain and system, and then those for the subsets within a domain."""
+    results = results.assign(system=results["system"] + results.apply(_star, axis="columns"))
     names = {"domain": "domain", "system": "system"}
-    note = "95% Wilson intervals. A model that trained on no all-human text finds machine text in nearly all."
-    shown = [COUNT, replace(FPR, heading=_FLAGGED.heading), _FLAGGED]
     human = select(results, field=None, kind="human", is_main=True)
+    # The two columns have one heading, so that the second is shown where a system has it, and else the first.
+    shown = [COUNT, replace(FPR, heading=_FLAGGED.heading), _FLAGGED]
+    note = "95% Wilson intervals. A model that trained on no all-human text finds machine text in nearly all."
     yield tabulate("False alarms", human, names, shown, f"{note} {_TRAINED_NOTE}")
+
     mixed = select(results, field=None, kind=[*WITH_MACHINE], is_main=True)
-    shown = [COUNT, *columns.DETECTION, _SPEED, *(c for c in columns.DETECTION_TESTS if c.shows != "p-value")]
+    differences = [column for column in columns.DETECTION_TESTS if column.shows != "p-value"]
     note = f"{columns.DETECTION_NOTE} {SIGNATURE}. Differences are from {comparison.systems[0].name}. {_TRAINED_NOTE}"
+    shown = [COUNT, *columns.DETECTION, _SPEED, *differences]
     yield tabulate("Detection", mixed.dropna(subset="auroc"), names, shown, note)
-    boundary = select(thresholded, field=None, kind="boundary")
+
+    results.loc[~results["has_threshold"], [TPR.key, FPR.key]] = None
+    boundary = select(results, field=None, kind="boundary")
     note = _PAIRED_NOTE
     if boundary["interval_calibrated"].isin([False]).any():
         note += " † This model was never calibrated, so its intervals promise nothing."
     yield tabulate("By domain", boundary, names, [COUNT, *localization, TPR, _COVERAGE], note)
     yield tabulate("Passages", mixed, names, [COUNT, *columns.PASSAGES], f"{columns.PASSAGES_NOTE} {_TRAINED_NOTE}")
+
+    shown = [COUNT, *localization, WORD_F1, columns.AUROC, TPR, FPR]
     for field in dict.fromkeys([*comparison.by, "generator"]):
         names = {"domain": "file" if field == "domain" else "domain", "value": field, "system": "system"}
-        shown = [COUNT, *localization, WORD_F1, columns.AUROC, TPR, FPR]
-        yield tabulate(title_by(field), select(thresholded, field=field, is_main=True), names, shown, _PAIRED_NOTE)
+        yield tabulate(title_by(field), select(results, field=field, is_main=True), names, shown, _PAIRED_NOTE)
 
 
 def comparison_tables(comparison: Comparison) -> list[Table]:
     """Return every table of the report, in order. Some may have no rows."""
     mae = [MAE.with_interval, difference(f"difference from {comparison.reference}", "difference", ".2f")]
-    return [*_mean_tables(comparison, mae), *_input_tables(comparison), *_domain_tables(comparison, mae)]
+    localization = [*mae, columns.SENTENCE_ACCURACY.with_interval, _WITHIN_5]
+    results = _shown_results(comparison, localization)
+    return [
+        *_mean_tables(comparison, mae),
+        *_input_tables(comparison),
+        *_grid_tables(results),
+        *_domain_tables(comparison, results, localization),
+    ]

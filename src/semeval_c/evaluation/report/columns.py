@@ -25,9 +25,10 @@ _SYSTEM_LABELS = ("system", "method", "family")
 
 @dataclass(frozen=True)
 class Column:
-    """How the results' column `key` is shown. `spec` is its number format, and `best` is `min` or `max` if any is.
+    """How the results' column `key` is shown, with `spec` as its number format.
 
-    `mark` gives what to add after a row's number, and `if_missing` stands where a row has none.
+    `best` is `min` or `max`, and picks the number to set in bold. `mark` gives what to add after a row's number, and
+    `if_missing` stands where a row has none.
     """
 
     heading: str
@@ -76,6 +77,7 @@ MAE = Column("MAE", "mae", ".2f", min)
 SENTENCE_ACCURACY = Column("right sentence", "sentence_accuracy", ".1%", max)
 SENTENCE_MAE = Column("sentence MAE", "sentence_mae", ".2f", min)
 WORD_F1 = Column("word F1", "word_f1", ".3f", max)
+# The true and false positive rates over texts, at a system's own threshold.
 TPR = Column("found", "detection_rate", ".1%", max)
 FPR = Column("false alarms", "false_alarm_rate", ".1%", min)
 AUROC = Column("AUROC", "auroc", ".3f", max)
@@ -88,8 +90,8 @@ PASSAGES = [
     *(Column(f"at {percent}%", measure, ".1%", max) for measure, percent in FPR_PERCENTS.items()),
 ]
 PASSAGES_NOTE = (
-    "Right author is sentence-level accuracy: a sentence belongs to whoever wrote most of its words. Found is the true "
-    "positive rate over texts: at the system's own threshold, then at fixed false positive rates (false alarms)."
+    "Right author is sentence-level accuracy: a sentence belongs to whoever wrote most of its words. Found, shown if "
+    "some text is all human, is the true positive rate: at the system's own threshold, then at fixed false-alarm rates."
 )
 DETECTION = [AUROC.with_interval, Column("found at 1%", "detection_rate_at_1", ".1%", max).with_interval]
 DETECTION_TESTS = [
@@ -117,7 +119,8 @@ def tabulate(
     """Word results as a table, without the lines and columns that would hold nothing.
 
     `names` are the labels that name a line, or a mapping from those to their headings. With `across`, the results are
-    pivoted: the one column is repeated for each value of that label, which becomes its heading.
+    pivoted: the one column is repeated for each value of that label, which becomes its heading. Where two columns have
+    one heading, the later one's number is shown if there is one.
     """
     subset_labels = [label for label in (*names, across) if label and label not in _SYSTEM_LABELS]
     subsets = results.groupby(subset_labels, sort=False, dropna=False) if subset_labels else [(None, results)]
