@@ -11,7 +11,6 @@ import numpy as np
 import toys
 
 from semeval_c.models.card import FORMAT_VERSION
-from semeval_c.models.folder import save_model
 from semeval_c.models.registry import MODELS, create
 from semeval_c.training.pipeline import train
 
@@ -37,7 +36,7 @@ LONGER_TEXTS = [*TEXTS, *(row["text"] for row in toys.read_jsonl(toys.DEV)[:2])]
 def pinned(model):
     """Log probabilities, in which a change to an unlikely boundary shows too."""
     return [
-        {"label": p.label, "log_p": np.log(p.probabilities + 1e-9).round(4).tolist(), "found": p.machine_found}
+        {"label": p.boundary, "log_p": np.log(p.probabilities + 1e-9).round(4).tolist(), "found": p.machine_found}
         for p in model.predict(LONGER_TEXTS)
     ]
 
@@ -46,10 +45,10 @@ def write_folder(folder, backbones, **changes):
     settings = toys.toy_settings(folder.name, backbones) | changes
     model = create(folder.name, settings | ({"backbone": backbones["encoder"]} if folder.name == "baseline" else {}))
     train(model, [toys.TRAIN], folder)
-    for each in (model, *getattr(model, "members", ())):
-        for backbone in each.card.backbones:  # So that the folder opens in any checkout.
+    for part in (model, *getattr(model, "members", ())):
+        for backbone in part.card.backbones:  # So that the folder opens in any checkout.
             backbone.id = os.path.relpath(backbone.id)
-    save_model(model, folder)
+    model.save(folder)
     return model
 
 
@@ -61,11 +60,11 @@ def main():
     for name in MODELS:
         if not (folder := Path(f"format-{FORMAT_VERSION}", name)).exists():
             predictions = write_folder(folder, backbones).predict(TEXTS)
-            answers = [{"label": p.label, "probabilities": p.probabilities.round(5).tolist()} for p in predictions]
+            answers = [{"label": p.boundary, "probabilities": p.probabilities.round(5).tolist()} for p in predictions]
             folder.with_suffix(".json").write_text(json.dumps(answers) + "\n")
     for name, changes in LEARNED.items():
         if not (folder := Path("learned", name)).exists():
-            whole = {} if name == "ensemble" else {"patience": 0, "held_out": 0}
+            whole = {} if name == "ensemble" else {"held_out": 0}
             answers = pinned(write_folder(folder, backbones, **whole, **changes))
             folder.with_suffix(".json").write_text(json.dumps(answers) + "\n")
 

@@ -42,8 +42,8 @@ def test_odd_texts_get_a_distribution_and_a_label_in_range(trained):
         assert prediction.probabilities.shape == (n + 1,)
         assert prediction.probabilities.sum() == pytest.approx(1)
         assert prediction.probabilities.min() >= 0
-        assert 0 <= prediction.interval[0] <= prediction.label <= prediction.interval[1] <= n
-        assert [span.start for span in prediction.spans[:1]] in ([], [prediction.label])
+        assert 0 <= prediction.interval[0] <= prediction.boundary <= prediction.interval[1] <= n
+        assert [span.start for span in prediction.spans[:1]] in ([], [prediction.boundary])
         assert json.loads(json.dumps(prediction.details(), allow_nan=False))["sentences"][-1]["end"] == n
     assert trained[0].predict([]) == []
     assert not trained[0].predict("")[0].machine_found

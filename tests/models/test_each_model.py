@@ -16,12 +16,12 @@ from semeval_c.decoding.calibration import Calibration
 from semeval_c.decoding.outputs import OPENING
 from semeval_c.decoding.prediction import decode
 from semeval_c.models.base import TrainingData
-from semeval_c.models.evidence.drawing import matched
+from semeval_c.models.evidence.sampling_weights import match_strata
 from semeval_c.models.nn.batching import Example, collate
 from semeval_c.models.nn.heads import PassageHead
-from semeval_c.models.nn.judging import boundary_error, share_missed
-from semeval_c.models.nn.phrase_counts import count_phrases
-from semeval_c.models.nn.sampler import crop_anywhere, crop_round_switch, glue, with_joint
+from semeval_c.models.nn.phrase_counts import count_ngrams
+from semeval_c.models.nn.sampler import crop_anywhere, crop_round_switch, splice, with_topic_change
+from semeval_c.models.nn.validation import boundary_error, false_negative_rate
 from semeval_c.models.registry import create
 from semeval_c.text.augment import flatten
 
@@ -37,7 +37,7 @@ def fitted(name, settings, rows):
 
 
 def mae(model, rows):
-    return np.mean([abs(p.label - row["label"]) for p, row in zip(model.predict(rows), rows, strict=True)])
+    return np.mean([abs(p.boundary - row["label"]) for p, row in zip(model.predict(rows), rows, strict=True)])
 
 
 def test_the_trivial_models():
@@ -61,7 +61,7 @@ def test_predict_takes_a_dataset_and_keeps_order_across_buffers(light, tmp_path)
     rows = plain_rows(700, 1000)
     predictions = semeval_c.load(light).predict(semeval_c.read_dataset(write_jsonl(tmp_path / "a.jsonl", rows)))
     assert [prediction.document.id for prediction in predictions] == [row["id"] for row in rows]
-    assert np.mean([abs(p.label - row["label"]) for p, row in zip(predictions, rows, strict=True)]) < 1
+    assert np.mean([abs(p.boundary - row["label"]) for p, row in zip(predictions, rows, strict=True)]) < 1
 
 
 def test_streaming_reads_only_a_bounded_number_of_texts_ahead(light):
@@ -78,9 +78,9 @@ def test_layout_leaves_no_trace_in_the_normalized_variant(light):
     assert [p.label for p in semeval_c.load(light).predict([messy, flatten(messy)])] == [21, 20]
 
 
-def test_phrase_counts_leave_a_texts_own_group_out():
+def test_ngram_counts_leave_a_texts_own_group_out():
     examples = [Example({"phrases": torch.tensor([[1], [2]])}, torch.arange(3), 1)] * 3
-    counts, seen = count_phrases(examples, ["a", "a", "b"], torch.zeros(3, 2))
+    counts, seen = count_ngrams(examples, ["a", "a", "b"], torch.zeros(3, 2))
     assert counts.tolist() == [[0, 0], [2, 0], [0, 2]]
     assert seen[0].inputs["counts"].tolist() == [[[1, 0]], [[0, 1]]]
 
@@ -95,7 +95,7 @@ def test_crops_and_splices_keep_the_label_right():
     ]
     for _ in range(400):
         first, second = rng.choices(examples, k=2)
-        joined = (glue(first, second, rng), with_joint(first, second, rng))
+        joined = (splice(first, second, rng), with_topic_change(first, second, rng))
         for made in (*joined, crop_round_switch(first, rng, 2, 9), crop_anywhere(first, rng, 2, 9)):
             assert made.inputs["by"].tolist() == made.over_units(made.machine_words).tolist()
             assert made.cuts[made.label] == [*made.inputs["by"].tolist(), True].index(True)
@@ -105,7 +105,7 @@ def test_crops_and_splices_keep_the_label_right():
 def test_a_joint_puts_two_texts_human_words_before_the_whole_machine_part():
     first, other = (Example({"ids": torch.arange(30) + start}, torch.arange(31), 20) for start in (0, 100))
     for seed in range(20):
-        made = with_joint(first, other, Random(seed))
+        made = with_topic_change(first, other, Random(seed))
         ids = made.inputs["ids"].tolist()
         assert 100 <= ids[0] < 120
         assert ids[made.label - 1 :] == list(range(19, 30))
@@ -128,20 +128,29 @@ def test_the_sentence_model_answers_with_a_middle_word():
     model = fitted("sentence-lstm", {"epochs": 1}, list(semeval_c.read_documents(TRAIN)))
     for prediction in model.predict(semeval_c.read_documents(DEV)):
         start, end = prediction.document.sentence_spans[prediction.likeliest_sentence]
-        assert prediction.label == (start + end - 1) // 2
+        assert prediction.boundary == (start + end - 1) // 2
 
 
-def test_the_paper_preset_is_the_published_settings():
-    settings = create("char-lstm", {"preset": "paper"}).card.settings
-    published = {
-        "layers": 1,
-        "hidden": 16,
-        "embedding": 8,
-        "learning_rate": 1e-5,
-        "batch_size": 8,
-        "epochs": 100,
-    }
-    assert settings.items() >= (published | {"networks": 1}).items()
+def test_the_paper_preset_trains_the_published_network_with_plain_adam(monkeypatch):
+    steps, step = [], torch.optim.AdamW.step
+
+    def record_step(optimizer):
+        steps.extend((group["lr"], group["weight_decay"]) for group in optimizer.param_groups)
+        return step(optimizer)
+
+    monkeypatch.setattr(torch.optim.AdamW, "step", record_step)
+    model = fitted("char-lstm", {"preset": "paper", "epochs": 2}, rows := documents(plain_rows(16)))
+    # Two batches of 8 in each epoch, at a level rate, on whole texts and no others.
+    assert steps == [(1e-5, 0)] * 4
+    assert model.card.training["words_seen"] == 2 * sum(len(row.text) for row in rows)
+    [network] = model.network.members
+    assert [(lstm.input_size, lstm.hidden_size) for lstm in network.lstm.forwards] == [(8, 16)]
+
+
+def test_homoglyphs_do_not_reach_the_character_model():
+    model = fitted("char-lstm", {"epochs": 1}, documents(plain_rows(4)))
+    plain, disguised = model.predict(["pretty sure  we foster", "pr\u0435tty su\u200bre  we f\u043ester"])
+    assert disguised.probabilities.tolist() == plain.probabilities.tolist()
 
 
 def test_the_character_vocabulary_can_come_from_other_files(tmp_path):
@@ -162,17 +171,19 @@ def test_the_baseline_says_how_many_texts_it_cut(backbones, caplog):
 def test_the_baseline_answers_with_the_first_word_tagged_machine(backbones):
     model = fitted("baseline", toy_settings("baseline", backbones), documents(plain_rows(4)))
     log_odds = np.array([-1, 0.1, -5, 9])
-    assert model.read(Document("a b c d"), -np.append(0, log_odds.cumsum()), log_odds, None).label == 1
+    assert model.to_estimate(Document("a b c d"), -np.append(0, log_odds.cumsum()), log_odds, None).label == 1
 
 
 def test_an_ensemble_weighs_saved_members_on_texts_that_none_trained_on(cli, light, plain_file, tmp_path):
-    members = f"members={light},constant"
-    ran = cli("train", "ensemble", "--train", plain_file, "--out", tmp_path, "--set", members, "--track", "official")
+    cli("train", "ensemble", "--train", plain_file, "--out", tmp_path, "--set", f"members={light},constant")
     model = semeval_c.load(tmp_path)
     assert model.weights.sum() > 1  # Both are too unsure on these texts.
     assert mae(model, plain_rows(20, 500)) < 1
-    assert model.card.track == "open"
-    assert "open track" in ran.err
+
+
+def test_an_open_member_moves_an_ensemble_to_the_open_track(light, caplog):
+    assert semeval_c.train("ensemble", TRAIN, members=f"{light},constant", track="official").card.track == "open"
+    assert "open track" in caplog.text
 
 
 def test_the_robust_model_tells_whether_on_a_left_out_topic(robust):
@@ -230,17 +241,19 @@ def test_a_fine_tuned_model_opens_without_its_backbone(cli, backbones, tmp_path)
 
 def test_the_baseline_with_windows_reads_a_long_text_to_its_end(backbones):
     settings = toy_settings("baseline", backbones) | {"backbone": backbones["encoder"], "windows": True}
-    settings |= {"epochs": 12, "learning_rate": 0.01, "batch_size": 8, "texts_at_once": 0}
-    model = fitted("baseline", settings, documents(plain_rows(40)))
-    assert abs(model.predict(plain_row(1, 300, 30))[0].label - 300) <= 3
+    settings |= {"epochs": 12, "learning_rate": 0.003, "batch_size": 8, "texts_at_once": 0}
+    model = fitted("baseline", settings, documents(plain_rows(80)))
+    boundaries = [300, 301, 317, 95]
+    predictions = model.predict([plain_row(1, human, 30) for human in boundaries])
+    assert [prediction.label for prediction in predictions] == pytest.approx(boundaries, abs=1)
 
 
 @pytest.mark.parametrize(("first_tag", "label"), [(True, 1), (False, 6)])
 def test_the_baseline_may_pass_over_a_stray_tag(backbones, first_tag, label):
     settings = toy_settings("baseline", backbones) | {"first_tag": first_tag}
     model, document = create("baseline", settings), Document(" ".join(["a"] * 9))
-    odds = np.array([-9, 1, -9, -9, -9, -9, 9, 9, 9.0])[model._tokens(document)[1]]
-    estimate = model.read(document, -np.append(0, odds.cumsum()), odds, None)
+    odds = np.array([-9, 1, -9, -9, -9, -9, 9, 9, 9.0])[model._tokenize(document)[1]]
+    estimate = model.to_estimate(document, -np.append(0, odds.cumsum()), odds, None)
     assert decode(document, estimate, Calibration()).label == label
 
 
@@ -277,14 +290,14 @@ def test_a_glued_joint_teaches_no_opening_unless_both_sides_are_human():
 def test_matched_draws_leave_the_first_person_no_sign_of_the_author():
     personal, impersonal = "I went to my school", "Schools matter to every town"
     texts = [(personal, 5)] * 9 + [(impersonal, 5)] * 3 + [(personal, 0)] * 2 + [(impersonal, 0)] * 10
-    weights = np.array(matched([Document(text, label=label) for text, label in texts], [1.0] * len(texts)))
+    weights = np.array(match_strata([Document(text, label=label) for text, label in texts], [1.0] * len(texts)))
     assert weights[:9].sum() / weights[:12].sum() == pytest.approx(weights[12:14].sum() / weights[12:].sum())
 
 
-def test_the_share_missed_ranks_texts_and_ignores_the_level():
+def test_the_false_negative_rate_ranks_texts_and_ignores_the_level():
     texts = [Document("a", label=label) for label in [1] * 10 + [0] * 4]
     chances = [0.2 + n / 100 for n in range(10)] + [0.01, 0.1, 0.19, 0.9]
-    assert share_missed(texts, [Estimate(np.array([1 - chance, chance])) for chance in chances]) == 0.25
+    assert false_negative_rate(texts, [Estimate(np.array([1 - chance, chance])) for chance in chances]) == 0.25
 
 
 def test_training_keeps_the_epoch_with_the_least_held_out_error(monkeypatch):
@@ -294,7 +307,7 @@ def test_training_keeps_the_epoch_with_the_least_held_out_error(monkeypatch):
         errors.append(boundary_error(texts, estimates))
         return next(told)
 
-    monkeypatch.setattr("semeval_c.models.nn.model.boundary_error", judge)
+    monkeypatch.setattr("semeval_c.models.nn.validation.boundary_error", judge)
     model = create("light", {"epochs": 3, "learning_rate": 3e-4, "phrase_buckets": 1009})
     model.fit(TrainingData(documents(plain_rows(30)), held_out))
     words, curve = zip(*model.card.training["curve"], strict=True)

@@ -9,34 +9,59 @@ from write_fixtures import RELEASED
 
 import semeval_c
 from semeval_c.files.writing import checksums
-from semeval_c.models.folder import read_card, write_card
-from semeval_c.models.migration import migrate, migrate_tensors
-from semeval_c.models.registry import model_type
+from semeval_c.models.folder import BUNDLED
+from semeval_c.models.migration import RENAMED_SETTINGS, migrate, migrate_tensors
+from semeval_c.models.registry import create, model_type
+from semeval_c.models.saving import write_card
 from semeval_c.models.settings import RunSettings
+from semeval_c.models.storage import read_card
 from semeval_c.training.labelled import read_labelled
 
 CONFIGS = sorted(path for path in RELEASED.rglob("config.json") if "format_version" in path.read_text())
-WITH_A_PAGE = ["format-1/compact", "detector-2"]
 
 
 def stored(folder):
     return json.loads((RELEASED / folder / "config.json").read_text())
 
 
-def test_migrating_fills_every_gap_and_only_gaps_and_is_done_once():
+def check_migration(folder):
+    before = stored(folder)
+    now = migrate(before)
+    assert before == stored(folder)
+    assert migrate(now) == now
+    settings = model_type(now["model"]).settings_type.parse(now["settings"]).model_dump()
+    left_to_defaults = settings.keys() - now["settings"].keys() - RunSettings.model_fields.keys()
+    assert not left_to_defaults, f"give ABSENT_SETTINGS what an older `{now['model']}` was trained with"
+    new_names = {old: new for _, names in RENAMED_SETTINGS for old, new in names.items()}
+    kept = now["settings"] | now["training"].get("retired_settings", {})
+    for key, value in before["settings"].items():
+        assert kept[key if key in kept else new_names[key]] == value
+
+
+def test_migrating_fills_every_gap_loses_no_value_and_is_done_once():
     assert len(CONFIGS) > 30
-    for path in CONFIGS:
-        now = migrate(before := stored(path.parent))
-        settings = model_type(now["model"]).settings_type.parse(now["settings"]).model_dump()
-        left_to_defaults = settings.keys() - now["settings"].keys() - RunSettings.model_fields.keys()
-        assert not left_to_defaults, f"give ABSENT_SETTINGS what an older `{now['model']}` was trained with"
-        assert all(before["settings"].get(key, value) == value for key, value in now["settings"].items())
-        assert migrate(now) == now
+    for folder in (*(path.parent for path in CONFIGS), *BUNDLED.values()):
+        check_migration(folder)
+
+
+@pytest.mark.parametrize("name", ["detector-1", "detector-2", "detector-small-1"])
+def test_a_superseded_detector_migrates(name, superseded):
+    check_migration(superseded(name))
+
+
+def test_old_names_are_read_in_a_models_parts_and_left_alone_in_a_plugin():
+    before = stored("format-1/combined-lstm")
+    old, new = (config["training"]["parts"]["char-lstm"]["settings"] for config in (before, migrate(before)))
+    assert (new["max_grad_norm"], new["tagging_loss_weight"]) == (old["clip"], old["unit_loss"])
+    assert "clip" not in new
+    plugin = migrate({"model": "word-odds", "settings": {"clip": 3, "rank": 2, "calibration_human_texts": 0}})
+    assert plugin["settings"].items() >= {"clip": 3, "rank": 2}.items()
+    assert "calibration_human_texts" not in plugin["settings"]
 
 
 def test_an_absent_setting_is_what_it_was_and_not_todays_default():
     for name, key in (("encoder", "joints"), ("surprisal", "phrase_dropout")):
-        assert getattr(model_type(name).settings_type(), key) > 0
+        assert getattr(create(name).settings, key) > 0
         assert migrate(stored(f"format-1/{name}"))["settings"][key] == 0
     parts = migrate(stored("format-1/combined-lstm"))["training"]["parts"]
     assert parts["char-lstm"]["settings"]["texts_at_once"] == 0
@@ -49,14 +74,14 @@ def test_tensors_take_todays_names_and_only_a_known_gap_is_filled():
     assert migrate_tensors(current, untrained) == current
 
 
-def test_the_released_detector_did_not_train_on_its_calibration_files():
-    card = read_card(RELEASED / "detector-2")
+def test_the_released_detector_did_not_train_on_its_calibration_files(superseded):
+    card = read_card(superseded("detector-2"))
     assert [source.name for source in card.calibration_files] == ["edited.jsonl", "human.jsonl", "mixed.jsonl"]
     assert len(card.train_files) == 9
 
 
-@pytest.mark.parametrize("name", WITH_A_PAGE)
-def test_a_released_page_whose_hash_is_on_no_record_is_kept(name, tmp_path):
+def test_a_released_page_whose_hash_is_on_no_record_is_kept(tmp_path):
+    name = "format-1/compact"
     for file in ("config.json", "README.md"):
         shutil.copy(RELEASED / name / file, tmp_path)
     write_card(tmp_path, read_card(tmp_path).model_copy(update={"seed": 77}))

@@ -2,10 +2,11 @@
 
 import inspect
 import json
-from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 from toys import DEV, read_jsonl
 from write_fixtures import LEARNED, RELEASED, TEXTS, pinned
 
@@ -14,78 +15,74 @@ from semeval_c.models.registry import MODELS
 
 FOLDERS = sorted(path for path in RELEASED.glob("format-*/*") if path.is_dir())
 NEED_SPACY = ("sentence-lstm", "combined-lstm")
+# On a log probability.
 TOLERANCE = 0.005
 DETAILS = {"label", "char", "sentence", "interval", "p_all_human", "machine_found"}
 MEASURES = {"system", "n", "mae", "mae_interval", "within_5", "sentence_accuracy", "adjacent_accuracy", "sentence_mae"}
 
 
-@pytest.mark.parametrize(
-    "folder", [pytest.param(f, marks=[pytest.mark.spacy] * (f.name in NEED_SPACY), id=f.name) for f in FOLDERS]
-)
-def test_a_released_folder_gives_the_same_predictions(folder, monkeypatch):
-    monkeypatch.chdir(RELEASED)
-    answers = json.loads(folder.with_suffix(".json").read_text())
-    for prediction, answer in zip(semeval_c.load(folder).predict(TEXTS), answers, strict=True):
-        assert prediction.label == answer["label"]
-        assert prediction.probabilities == pytest.approx(answer["probabilities"], abs=0.02)  # CPUs differ in bf16.
-
-
-def drift(folder, model):
-    """The largest change in a log probability since the folder was stored."""
-    stored, now = json.loads(folder.with_suffix(".json").read_text()), pinned(model)
-    return max(
-        abs(a - b) for x, y in zip(stored, now, strict=True) for a, b in zip(x["log_p"], y["log_p"], strict=True)
-    )
-
-
 @pytest.fixture
 def load_pinned(monkeypatch):
+    """`load`, in fp32 and where the toy folders' backbones are found."""
     monkeypatch.chdir(RELEASED)
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)  # No bf16.
     return semeval_c.load
 
 
+def stored_answers(name):
+    return json.loads((RELEASED / f"{name}.json").read_text())
+
+
 @pytest.mark.parametrize(
-    "folder", [*(f"learned/{name}" for name in LEARNED), pytest.param("detector-1", marks=pytest.mark.hub)]
+    "folder", [pytest.param(f, marks=[pytest.mark.spacy] * (f.name in NEED_SPACY), id=f.name) for f in FOLDERS]
 )
-def test_a_learned_folder_gives_the_same_probabilities(folder, load_pinned):
-    model, stored = load_pinned(folder, runtime="torch"), json.loads((RELEASED / f"{folder}.json").read_text())
-    assert drift(RELEASED / folder, model) < TOLERANCE
-    assert [(row["label"], row["found"]) for row in pinned(model)] == [(row["label"], row["found"]) for row in stored]
+def test_a_released_folder_gives_the_same_predictions(folder, load_pinned):
+    for prediction, answer in zip(load_pinned(folder).predict(TEXTS), stored_answers(folder), strict=True):
+        assert prediction.boundary == answer["label"]
+        # They were stored to five decimals.
+        assert prediction.probabilities == pytest.approx(answer["probabilities"], rel=TOLERANCE, abs=1e-5)
+
+
+def check_pinned_answers(name, model):
+    for now, stored in zip(pinned(model), stored_answers(name), strict=True):
+        assert (now["label"], now["found"]) == (stored["label"], stored["found"])
+        assert np.abs(np.subtract(now["log_p"], stored["log_p"])).max() < TOLERANCE
+
+
+@pytest.mark.parametrize("name", LEARNED)
+def test_a_learned_folder_gives_the_same_probabilities(name, load_pinned):
+    check_pinned_answers(f"learned/{name}", load_pinned(f"learned/{name}", runtime="torch"))
+
+
+@pytest.mark.parametrize(("name", "graphs"), [("surprisal", 2), ("encoder", 1), ("robust", 1)])
+def test_a_learned_folder_gives_the_same_probabilities_in_onnx(name, graphs, load_pinned, cache):
+    check_pinned_answers(f"learned/{name}", load_pinned(f"learned/{name}", runtime="onnx"))
+    assert len(list(cache.glob("onnx/*/graphs/backbone.onnx"))) == graphs  # So it did not fall back to torch.
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize("runtime", ["torch", "onnx"])
+def test_the_first_detector_gives_the_same_probabilities(runtime, load_pinned, superseded):
+    check_pinned_answers("detector-1", load_pinned(superseded("detector-1"), runtime=runtime))
 
 
 @pytest.mark.parametrize(
-    ("name", "part"),
-    [
-        *((name, "adaptive") for name in ("light", "surprisal", "encoder", "robust")),
-        *((name, "tallies.counts") for name in ("light", "surprisal", "encoder", "robust")),
-        *((name, "repeats.weight") for name in ("surprisal", "encoder", "robust")),
-        ("light", "convolutions.1.weight"),
-        ("surprisal", "token_scores.weight"),
-        ("surprisal", "level.weight"),
-        ("robust", ".up"),
-        ("robust", "gate.bias"),
-        ("char-lstm", "backwards.0.weight_hh_l0"),
-    ],
-)
-def test_the_learned_folders_notice_a_part_switched_off(name, part, load_pinned):
-    model = load_pinned(f"learned/{name}")
-    for member in model.network.members if part == "adaptive" else ():
-        member.head.reading = replace(member.head.reading, adaptive=False)
-    for key, tensor in model.network.state_dict().items():
-        if key.endswith(part):
-            tensor.zero_()
-    assert drift(RELEASED / "learned" / name, model) > 5 * TOLERANCE
-
-
-@pytest.mark.parametrize(
-    ("folder", "settings"),
+    ("name", "settings"),
     [pytest.param("detector-2", {"runtime": "torch"}, marks=pytest.mark.hub), ("detector-small-1", {})],
 )
-def test_a_released_detector_keeps_its_verdicts(folder, settings, load_pinned):
-    stored = json.loads((RELEASED / f"{folder}.json").read_text())
-    predictions = load_pinned(folder, **settings).predict([row["text"] for row in stored])
+def test_a_superseded_detector_keeps_its_verdicts(name, settings, load_pinned, superseded):
+    stored = stored_answers(name)
+    predictions = load_pinned(superseded(name), **settings).predict([row["text"] for row in stored])
     assert [(p.verdict, p.machine_found) for p in predictions] == [(row["verdict"], row["found"]) for row in stored]
+
+
+@pytest.mark.parametrize("name", ["light", "surprisal", "encoder", "robust", "char-lstm", "baseline"])
+def test_loading_puts_every_stored_tensor_into_the_network(name, load_pinned):
+    """A tensor that was dropped or left untrained could hide in a part that these texts barely use."""
+    loaded = load_pinned(f"learned/{name}", runtime="torch").network.state_dict()
+    by_old_name = {key.replace(".head.", "."): tensor for key, tensor in loaded.items()} | loaded
+    for key, tensor in load_file(RELEASED / "learned" / name / "model.safetensors").items():
+        assert torch.equal(by_old_name[key], tensor), key
 
 
 def test_every_model_kind_has_a_released_folder():

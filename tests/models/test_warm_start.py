@@ -6,7 +6,7 @@ import pytest
 import toys
 
 import semeval_c
-from semeval_c.models.nn.sampler import domain_weights
+from semeval_c.models.evidence.sampling_weights import domain_weights
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_it_holds_out_nothing_that_the_start_trained_on(go_on, robust, tmp_path)
 
 def test_a_start_that_does_not_fit_is_refused(go_on, light):
     assert "must hold a `robust` model" in go_on(toys.TRAIN, start=light, code=2).err
-    assert "other sizes" in go_on(toys.TRAIN, rank=3, code=2).err
+    assert "other sizes" in go_on(toys.TRAIN, lora_rank=3, code=2).err
 
 
 def test_new_domains_get_their_share_of_the_draws():

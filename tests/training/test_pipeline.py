@@ -7,10 +7,14 @@ import pytest
 import torch
 import transformers
 from safetensors.torch import load_file
-from toys import DEV, TRAIN, flags, human_rows, plain_rows, toy_settings, write_jsonl
+from toys import DEV, TRAIN, flags, human_rows, plain_rows, read_jsonl, toy_settings, write_jsonl
 
 import semeval_c
+from semeval_c.files.dataset import as_documents
 from semeval_c.models import folder as folders
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.training.calibration import calibrate_model
+from semeval_c.training.split import split
 
 SMALL = {"epochs": 3, "phrase_buckets": 1009, "buckets": 256}
 
@@ -58,7 +62,7 @@ def test_start_adds_to_the_counts_of_ngrams(tmp_path):
 def test_a_vocabulary_from_other_files_opens_the_track(tmp_path):
     other = write_jsonl(tmp_path / "other.jsonl", [{"text": "ßß"}])
     for more, track in (({}, "official"), ({"vocabulary": str(other)}, "open")):
-        assert semeval_c.train("char-lstm", plain_rows(4), track="official", epochs=1, **more).card.track == track
+        assert semeval_c.train("char-lstm", TRAIN, track="official", epochs=1, **more).card.track == track
 
 
 def test_weights_are_saved_as_trained_and_buffers_are_never_cast(backbones, bf16, tmp_path):
@@ -97,7 +101,7 @@ def test_one_name_finds_a_model_everywhere(cli, light, tmp_path, monkeypatch):
     [prediction] = semeval_c.load("~/model").predict(text.read_text())
     assert semeval_c.load("detector").predict(text.read_text()) == [prediction]
     for name in ("detector", "~/model"):
-        assert cli("detect", text, "--model", name, "--json").json["label"] == prediction.label
+        assert cli("detect", text, "--model", name, "--json").json["boundary"] == prediction.boundary
 
 
 @pytest.mark.parametrize("name", ["robust", "surprisal"])
@@ -117,10 +121,44 @@ def test_predictions_can_go_to_standard_output(cli, light, tmp_path, monkeypatch
     assert shown == (tmp_path / "p").read_text()
 
 
-def test_a_row_says_whether_its_joint_is_real_and_the_old_setting_still_does(backbones):
-    def answer(rows, **more):
-        model = semeval_c.train("robust", rows, **toy_settings("robust", backbones), **more)
+def test_a_row_says_whether_its_joint_is_real(backbones):
+    def answer(rows):
+        model = semeval_c.train("robust", rows, **toy_settings("robust", backbones))
         return model.predict(plain_rows(1, 99))[0].probabilities.tolist()
 
     rows = plain_rows(8, domain="students")
-    assert answer([row | {"real_joint": False} for row in rows]) == answer(rows, glued="students") != answer(rows)
+    assert answer([row | {"real_joint": False} for row in rows]) != answer(rows)
+    assert answer([row | {"real_joint": True} for row in rows]) == answer(rows)
+
+
+def test_a_dev_file_that_overlaps_the_training_texts_is_refused(cli, tmp_path):
+    def refusal(dev):
+        ran = cli("train", "ratio", "--train", TRAIN, "--dev", dev, "--out", tmp_path / "m", code=2)
+        assert not (tmp_path / "m").exists()
+        return ran.err
+
+    rows = read_jsonl(TRAIN)
+    assert "24 of the 24 texts of --dev are training texts too" in refusal(TRAIN)
+    resaved = {"id": "copy", "text": rows[0]["text"].upper(), "label": 3}
+    assert "such as id 'copy'" in refusal(write_jsonl(tmp_path / "one.jsonl", [*plain_rows(50), resaved]))
+    other_endings = [row | {"text": " ".join(row["text"].split(" ")[: row["label"]]) + " Well done."} for row in rows]
+    assert "share their opening" in refusal(write_jsonl(tmp_path / "endings.jsonl", other_endings))
+
+
+def test_a_model_trained_on_a_gpu_is_calibrated_on_the_int8_that_it_is_served_in(backbones, monkeypatch, tmp_path):
+    def fit_on_a_stand_in_gpu(model, data, fit=NeuralModel.fit):
+        fit(model, data)
+        model.torch_device = torch.device("cuda")
+
+    rows = plain_rows(60) + human_rows(60, 500)
+    settings = toy_settings("robust", backbones) | {"precision": "auto", "runtime": "onnx", "int8": True}
+    with monkeypatch.context() as patch:
+        patch.setattr(NeuralModel, "fit", fit_on_a_stand_in_gpu)
+        semeval_c.train("robust", rows, held_out=0.6, **settings).save(tmp_path / "m")
+    served = semeval_c.load(tmp_path / "m")
+    _, held_out = split(list(as_documents(rows)), served.settings)
+    stored = served.card.calibration
+    assert stored.human_odds is not None
+    assert calibrate_model(served, held_out) == stored
+    in_fp32 = semeval_c.load(tmp_path / "m", runtime="torch", precision="fp32")
+    assert calibrate_model(in_fp32, held_out).human_odds != stored.human_odds

@@ -1,7 +1,9 @@
 """What a model's folder says of what it saw: its track, its files and its texts."""
 
 import json
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 from toys import DEV, TRAIN, flags, human_rows, plain_rows, read_jsonl, write_jsonl
@@ -9,8 +11,8 @@ from toys import DEV, TRAIN, flags, human_rows, plain_rows, read_jsonl, write_js
 import semeval_c
 from semeval_c import Document, version
 from semeval_c.models import identity
-from semeval_c.models.folder import read_card
 from semeval_c.models.registry import create
+from semeval_c.models.storage import read_card
 from semeval_c.training.labelled import read_labelled
 from semeval_c.training.pipeline import is_up_to_date, train_if_outdated
 
@@ -37,6 +39,48 @@ def test_official_is_refused_for_several_files_and_for_the_corpus_under_any_name
     assert "texts of the corpus" in official("ratio", "--train", TRAIN, "--dev", corpus)
     with pytest.raises(semeval_c.SemevalError, match="texts of the corpus"):
         semeval_c.train("ratio", CORPUS_ROWS, track="official")
+
+
+def reviews(count, first=0, **fields):
+    """Rows that nothing tells from the task's, apart from the given fields."""
+    return [row | {"text": f"{row['text']} paper"} for row in plain_rows(count, first, **fields)]
+
+
+def test_official_is_refused_for_dev_texts_under_any_name(official, tmp_path):
+    assert "8 texts of the dev set" in official("ratio", "--train", DEV)
+    resaved = [{"id": "x", "text": read_jsonl(DEV)[0]["text"].lower(), "label": 2}]
+    mixed = write_jsonl(tmp_path / "subtaskC_train.jsonl", read_jsonl(TRAIN) + resaved)
+    assert "of the dev set" in official("ratio", "--train", mixed)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "message"),
+    [
+        ("subtaskC_train.jsonl", plain_rows(9), "9 of its 9 texts are not peer reviews"),
+        ("a.jsonl", reviews(90) + plain_rows(10, 90), "10 of its 100 texts"),
+        ("a.jsonl", reviews(9, generator="llama-2"), "continued by ChatGPT"),
+        ("a.jsonl", [row | {"label": row["text"].count(" ") + 1} for row in reviews(9)], "continued by ChatGPT"),
+        ("a.jsonl", reviews(3650), "3,650 training texts"),
+        ("subtaskC_gold.jsonl", reviews(9), "the test set"),
+    ],
+    ids=["another genre", "some of another genre", "another generator", "all human", "too many", "the test set"],
+)
+def test_official_is_refused_for_other_data(official, tmp_path, name, rows, message):
+    assert message in official("ratio", "--train", write_jsonl(tmp_path / name, rows))
+
+
+def test_official_is_kept_for_what_may_be_the_tasks_rows_and_with_dev_to_calibrate(cli, tmp_path):
+    rows = write_jsonl(tmp_path / "part.jsonl", reviews(50) + plain_rows(1, 50))
+    cli("train", "ratio", "--train", rows, "--dev", DEV, "--track", "official", "--out", tmp_path / "m")
+    assert read_card(tmp_path / "m").track == "official"
+
+
+@pytest.mark.real_data
+def test_the_real_training_rows_are_official_and_each_real_dev_text_is_known(official, cli, tmp_path):
+    train, dev = (Path(os.environ["SEMEVAL_C_DATA"], "semeval", file.name) for file in (TRAIN, DEV))
+    assert "505 texts of the dev set" in official("ratio", "--train", dev)
+    cli("train", "ratio", "--train", train, "--dev", dev, "--track", "official", "--out", tmp_path / "m")
+    assert read_card(tmp_path / "m").track == "official"
 
 
 @pytest.mark.parametrize(("name", "role"), [("light", "start"), ("compact", "teacher")])

@@ -1,1 +1,1 @@
-"""The contract, the card, the settings, the registry and the model folder. A family of models is a folder."""
+"""The models: their contract (`base`), settings, registry and saved folder, and a subpackage for each family."""

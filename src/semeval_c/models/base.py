@@ -1,4 +1,9 @@
-"""The contract that every model keeps."""
+"""The contract that every model keeps, and the prediction pipeline that all models share.
+
+A model gives a probability to each of the `n + 1` possible boundaries of a text of `n` words, and perhaps a logit to
+each word. `Model.stream` does the rest: it picks out the text to read, checks the model's `Estimate`, and decodes that
+into a `Prediction` with the stored calibration. A plugin subclasses `Model` as the built-in models do.
+"""
 
 import os
 from abc import ABC, abstractmethod
@@ -20,30 +25,39 @@ from semeval_c.text.view import View
 
 S = TypeVar("S", bound=Settings)
 
+# The file in which a built-in model keeps what it has learned.
+WEIGHTS_FILE = "model.safetensors"
+# Texts are predicted a buffer at a time: enough to fill batches of like length, and few enough to bound the memory.
 _BUFFER_TEXTS = 512
 _BUFFER_WORDS = 60_000
+# How far from 1 a model's probabilities may add up, for rounding in low precision.
+_SUM_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """`checkpoint` names the file from which an interrupted fit resumes; None keeps none."""
+    """Holds what `Model.fit` is given: the labelled texts, and what it needs to resume or to warm-start."""
 
     train: Sequence[Document]
+    # For validation. The same texts calibrate the model afterwards, so it must not learn from them.
     held_out: Sequence[Document] = ()
+    # The file from which an interrupted fit resumes; None keeps none.
     checkpoint: Path | None = None
-    # The model that `start` names, and the groups here that it has trained on.
+    # For a warm start: the model that the setting `start` names, and the groups in `train` that it has trained on.
     earlier: "Model[Any] | None" = None
     known_groups: Collection[str] = ()
-    # Trains and calibrates a model that this one is made from.
+    # It trains and calibrates a model that this one is made from, such as an ensemble's member.
     fit: Callable[["Model[Any]", "TrainingData"], None] = lambda model, data: model.fit(data)
 
     def for_part(self, name: str) -> "TrainingData":
-        checkpoint = self.checkpoint and self.checkpoint.with_name(f"{self.checkpoint.name}-{name}")
-        return replace(self, checkpoint=checkpoint)
+        """Return the same data with a checkpoint of its own, for training one part of a model."""
+        if self.checkpoint is None:
+            return self
+        return replace(self, checkpoint=self.checkpoint.with_name(f"{self.checkpoint.name}-{name}"))
 
 
 def process_count() -> int:
-    """How many processes `accelerate launch` started. Asking accelerate would import torch."""
+    """Return how many processes `accelerate launch` started. Asking accelerate would import torch."""
     return int(os.environ.get("WORLD_SIZE", 1))
 
 
@@ -52,6 +66,7 @@ def is_main_process() -> bool:
 
 
 def buffers(documents: Iterable[Document], most_words: int = _BUFFER_WORDS) -> Iterator[list[Document]]:
+    """Yield the documents in order, in lists of a bounded number of texts and of about `most_words` words."""
     buffer: list[Document] = []
     words = 0
     for document in documents:
@@ -59,18 +74,38 @@ def buffers(documents: Iterable[Document], most_words: int = _BUFFER_WORDS) -> I
         words += document.n_words
         if len(buffer) >= _BUFFER_TEXTS or words >= most_words:
             yield buffer
-            buffer, words = [], 0
+            buffer = []
+            words = 0
     if buffer:
         yield buffer
 
 
+def _check_estimate(model_name: str, n_words: int, estimate: Estimate) -> None:
+    """Raise `DataError` unless the estimate is a valid one for a text of that many words."""
+    probabilities = np.asarray(estimate.probabilities)
+    is_distribution = (probabilities >= 0).all() and abs(probabilities.sum() - 1) <= _SUM_TOLERANCE
+    if probabilities.shape != (n_words + 1,) or not is_distribution:
+        raise DataError(
+            f"{model_name} must give a text of {n_words} words {n_words + 1} probabilities that add up to 1; "
+            f"it gave {probabilities.size} that add up to {probabilities.sum():.4g}"
+        )
+    word_logits = estimate.evidence
+    if word_logits is not None and (np.shape(word_logits) != (n_words,) or np.isnan(word_logits).any()):
+        raise DataError(f"{model_name} must give each of a text's {n_words} words one number as evidence")
+    if estimate.label is not None and not 0 <= estimate.label <= n_words:
+        raise DataError(f"{model_name} gave the label {estimate.label} to a text of {n_words} words")
+
+
 class Model(ABC, Generic[S]):
-    """Gives a probability to each boundary of a text. Everything after that is shared."""
+    """Gives a probability to each boundary of a text. A subclass implements the four abstract methods.
+
+    `settings` are its hyperparameters, and `card` is its config: what `config.json` stores, calibration included.
+    """
 
     settings_type: ClassVar[type[Settings]] = Settings
-    # As `load` was given it, for reports.
+    # The name by which it was loaded, for reports.
     name: str | None = None
-    # Whether predictions keep a frozen backbone's features in the cache, as training does.
+    # Whether predicting keeps a frozen backbone's features in the cache, as training does.
     cache_features = False
 
     def __init__(self, settings: S, card: Card, device: str | None = None) -> None:
@@ -84,18 +119,18 @@ class Model(ABC, Generic[S]):
 
     @abstractmethod
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        """One estimate a document, in order. It must depend on that document alone."""
+        """Return one estimate for each document, in order. Each must depend on its document alone."""
 
     @abstractmethod
     def save_state(self, folder: Path) -> None:
-        """Write what was learned. No pickle."""
+        """Write what was learned into the folder, without pickle."""
 
     @abstractmethod
     def load_state(self, folder: Path) -> None:
         """Read what `save_state` wrote."""
 
     def unseen(self, held_out: Sequence[Document]) -> Sequence[Document]:
-        """The held-out texts that may calibrate it. A model made from saved ones drops those that they trained on."""
+        """Return the held-out texts that may calibrate it. A model made from saved ones drops what they trained on."""
         return held_out
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
@@ -103,43 +138,25 @@ class Model(ABC, Generic[S]):
 
         Only an earlier model, as `save` or `train` wrote it, is replaced, unless `force` is true.
         """
-        from semeval_c.models.folder import save_model
+        from semeval_c.models.saving import model_output, write_folder, writing_command
 
-        save_model(self, Path(path).expanduser(), force=force)
+        output = model_output(Path(path).expanduser(), writing_command(self.card), force=force)
+        write_folder(output, self.card, self.save_state)
 
     def view(self, document: Document) -> View:
+        """Return the part of the document that the model reads: all of it, or with `prose` only its prose."""
         return View.of(document, prose=self.settings.prose)
 
     def checked(self, documents: Sequence[Document], estimates: Sequence[Estimate]) -> list[Estimate]:
-        """The estimates, if they keep the contract: a slip in a model of one's own would be scored in silence."""
+        """Return the estimates if they keep the contract. Unchecked, a slip in a plugin would be scored in silence."""
         if len(estimates) != len(documents):
             raise DataError(f"{self.card.model} gave {len(estimates):,} estimates for {len(documents):,} texts")
         for document, estimate in zip(documents, estimates, strict=True):
-            n, p = document.n_words, np.asarray(estimate.probabilities)
-            if p.shape != (n + 1,) or not (p >= 0).all() or abs(p.sum() - 1) > 1e-3:
-                raise DataError(
-                    f"{self.card.model} must give a text of {n} words {n + 1} probabilities that add up to 1; "
-                    f"it gave {p.size} that add up to {p.sum():.4g}"
-                )
-            if (own := estimate.evidence) is not None and (np.shape(own) != (n,) or np.isnan(own).any()):
-                raise DataError(f"{self.card.model} must give each of a text's {n} words one number as evidence")
-            if estimate.label is not None and not 0 <= estimate.label <= n:
-                raise DataError(f"{self.card.model} gave the label {estimate.label} to a text of {n} words")
+            _check_estimate(self.card.model, document.n_words, estimate)
         return [replace(estimate, probabilities=np.asarray(estimate.probabilities, float)) for estimate in estimates]
 
-    def stream(self, texts: Text | Iterable[Text]) -> Iterator[Prediction]:
-        """Predictions in the input's order, with a bounded number of texts in memory."""
-        for buffer in buffers(as_documents(texts)):
-            views = [self.view(document) for document in buffer]
-            for view, estimate in zip(views, self.estimates([view.read for view in views]), strict=True):
-                yield decode(view, estimate, self.card.calibration)
-
-    def predict(self, texts: Text | Iterable[Text]) -> list[Prediction]:
-        """One prediction for each string, Document or row of a Dataset."""
-        return list(self.stream(texts))
-
     def estimates(self, documents: list[Document]) -> list[Estimate]:
-        """`estimate`, checked, and shared among the processes that `accelerate launch` started."""
+        """Run `estimate` and check it, with the documents shared among the processes of `accelerate launch`."""
         if process_count() == 1:
             return self.checked(documents, self.estimate(documents))
         from accelerate.utils import gather_object
@@ -148,3 +165,15 @@ class Model(ABC, Generic[S]):
 
         with processes(self.device).split_between_processes(documents) as share:
             return self.checked(documents, gather_object(self.estimate(share) if share else []))
+
+    def stream(self, texts: Text | Iterable[Text]) -> Iterator[Prediction]:
+        """Yield predictions in the input's order, with a bounded number of texts in memory."""
+        for buffer in buffers(as_documents(texts)):
+            views = [self.view(document) for document in buffer]
+            estimates = self.estimates([view.read for view in views])
+            for view, estimate in zip(views, estimates, strict=True):
+                yield decode(view, estimate, self.card.calibration)
+
+    def predict(self, texts: Text | Iterable[Text]) -> list[Prediction]:
+        """Return one prediction for each string, Document or row of a Dataset."""
+        return list(self.stream(texts))

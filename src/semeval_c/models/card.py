@@ -1,4 +1,8 @@
-"""A model folder's `config.json`: what the model is, and what it saw."""
+"""A model's config, `config.json`: what the model is, how it is calibrated, and which data it saw.
+
+The record of its data (its provenance) decides a model's competition track, and lets reports and calibration leave out
+the texts that it has trained on. Texts that share a human source form a *group*, and count as seen together.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,12 +13,14 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from semeval_c.decoding.calibration import Calibration
 from semeval_c.files.splits import group_key
-from semeval_c.models.fingerprints import FINGERPRINTS, recognised, united
+from semeval_c.models.fingerprints import FINGERPRINTS, merge_fingerprints, seen_documents
 from semeval_c.models.migration import is_training_file
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
+# The competition forbids extra training data. A model is `official` if it saw only the subtask C training file.
 Track = Literal["official", "open"]
+CONFIG = "config.json"
 FORMAT_VERSION = 1
 # The field in which a labelled text keeps its file's `Source`.
 ORIGIN = "_origin"
@@ -23,7 +29,7 @@ CALIBRATED_ON = "texts by known writers, on which its threshold was set"
 
 
 class Source(BaseModel):
-    """A file that a model saw."""
+    """Identifies a data file that a model saw."""
 
     name: str
     rows: int
@@ -31,23 +37,26 @@ class Source(BaseModel):
 
 
 class Backbone(BaseModel):
+    """Identifies a pretrained model, by its Hub id or folder and its revision."""
+
     id: str
     revision: str | None = None
 
 
-def _file(document: Document) -> str | None:
+def _file_hash(document: Document) -> str | None:
+    """Return the SHA-256 of the file that the text was read from, if it was read from one."""
     return getattr(document.fields.get(ORIGIN), "sha256", None)
 
 
-def _inside(name: str) -> str:
-    """A folder may come from anyone, and copying it writes each of its files by name."""
+def _check_inside(name: str) -> str:
+    """Refuse a path that leaves the folder. A config may come from anyone, and copying a model writes by name."""
     if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
         raise ValueError("a file must be inside the model's folder")
     return name
 
 
 class Card(BaseModel):
-    """A model folder's `config.json`."""
+    """Holds a model's config, which its folder stores as `config.json`."""
 
     format_version: int = FORMAT_VERSION
     model: str
@@ -60,43 +69,55 @@ class Card(BaseModel):
     calibration_files: list[Source] = []
     # Set when this file, and not a part of the training data, picked the epoch and the calibration.
     dev_file: Source | None = None
+    # Those that a teacher, a member or a warm start trained on, or that gave a vocabulary.
     other_files: list[Source] = []
     domains: list[str] = []
+    # The training run's record, such as its best epoch.
     training: dict[str, Any] = {}
     calibration: Calibration = Calibration()
     package_version: str = ""
-    files: dict[Annotated[str, AfterValidator(_inside)], str] = {}
+    # The SHA-256 of each of the folder's other files, by its name.
+    files: dict[Annotated[str, AfterValidator(_check_inside)], str] = {}
+    # A hash of the name of each group that was held out.
     held_out_groups: list[str] = []
-    # Of the `README.md` that we would write. Another one has been edited.
+    # The hash of the `README.md` that was generated. A README with another hash has been edited.
     readme_digest: str = ""
-    # Of the texts that it trained on, or a model that it is made from did. They are stored in a file of their own.
+    # Hashes of the texts that it, or a model that it is made from, trained on. They are stored in a file of their own.
     fingerprints: bytes = Field(default=b"", exclude=True, repr=False)
 
-    def inherit(self, cards: Sequence["Card"]) -> None:
-        """Record what the models that this one is made from saw."""
-        seen = [*self.other_files, *(source for card in cards for source in (*card.train_files, *card.other_files))]
-        self.other_files = list({s.sha256: s for s in seen if s not in self.train_files}.values())
-        self.domains = [domain for card in (self, *cards) for domain in card.domains]
-        self.fingerprints = united(card.fingerprints for card in (self, *cards))
-        if any(card.track == "open" for card in cards):
+    def inherit(self, parts: Sequence["Card"]) -> None:
+        """Record as seen all that was seen by the models that this one is made from."""
+        sources = list(self.other_files)
+        for part in parts:
+            sources += [*part.train_files, *part.other_files]
+        distinct = {source.sha256: source for source in sources if source not in self.train_files}
+        self.other_files = list(distinct.values())
+        self.domains = [domain for card in (self, *parts) for domain in card.domains]
+        self.fingerprints = merge_fingerprints(card.fingerprints for card in (self, *parts))
+        if any(part.track == "open" for part in parts):
             self.open_track("It is made from a model that is not official")
 
     def open_track(self, reason: str) -> None:
+        """Move an official model to the open track, with a warning that gives the reason."""
         if self.track == "official":
             log.warning(f"{reason}, so it is on the open track.")
             self.track = "open"
 
     def unseen(self, documents: Sequence[Document]) -> list[Document]:
-        """The texts whose human source neither this model trained on, nor one that it is made from."""
+        """Return the texts whose group neither this model trained on, nor one that it is made from."""
+        trained_files = {source.sha256 for source in (*self.train_files, *self.other_files)}
+        held_out_groups = set(self.held_out_groups)
+        has_fingerprints = bool(self.fingerprints) or FINGERPRINTS in self.files
         by_file = defaultdict(list)
         for document in documents:
-            by_file[_file(document)].append(document)
-        ours, held_out = {s.sha256 for s in (*self.train_files, *self.other_files)}, set(self.held_out_groups)
-        by_content, seen = self.fingerprints or FINGERPRINTS in self.files, set()
-        for file, texts in by_file.items():
-            if file in ours or (not by_content and is_training_file(texts, held_out)):
-                seen |= {(file, d.group) for d in texts if group_key(d) not in held_out}
-        if by_content:
-            found = recognised(documents, self.fingerprints)
-            seen |= {(_file(d), d.group) for d in found}
-        return [d for d in documents if (_file(d), d.group) not in seen]
+            by_file[_file_hash(document)].append(document)
+
+        seen = []
+        for file_hash, texts in by_file.items():
+            if file_hash in trained_files or (not has_fingerprints and is_training_file(texts, held_out_groups)):
+                seen += [document for document in texts if group_key(document) not in held_out_groups]
+        if has_fingerprints:
+            seen += seen_documents(documents, self.fingerprints)
+        # Two files may use one name for different groups.
+        seen_groups = {(_file_hash(document), document.group) for document in seen}
+        return [document for document in documents if (_file_hash(document), document.group) not in seen_groups]

@@ -1,4 +1,9 @@
-"""Short hashes by which a model knows the texts that it trained on, and other texts of their human sources."""
+"""Detects train/test contamination: whether a model has trained on a text, or on another text of its human source.
+
+A model's folder stores 40-bit hashes of its training texts, and none of their words: of each text's opening, of its
+group's name, and of a sample of its 12-word shingles (the "0 mod p" sampling of Broder, 1997). Reports and calibration
+use them to leave out the texts that a model has seen. Stored folders depend on every constant here.
+"""
 
 import hashlib
 import re
@@ -19,81 +24,113 @@ Hashes = NDArray[np.uint64]
 
 FINGERPRINTS = "trained-on.safetensors"
 _WORD = re.compile(r"\w+")
-_FEW_WORDS, _PHRASE_WORDS, _OPENING_WORDS = 4, 12, 16
-# One phrase in this many is kept. Its hash decides that, so it is kept in every text that has it.
-_SAMPLING = 32
-# Texts that only quote one source, or use one formula, share fewer of their phrases.
-_LEAST_PHRASES, _LEAST_SHARE = 3, 1 / 3
-_DROPPED_BITS = np.uint64(24)
-_WEIGHTS = np.full(_PHRASE_WORDS, 0x9E3779B97F4A7C15, np.uint64).cumprod()
+# So many words in a row seldom recur by chance: in a shingle, and at a text's opening.
+_SHINGLE_WORDS = 12
+_OPENING_WORDS = 16
+# Beside the name of a text's group, fewer words of its opening are enough.
+_NAMED_OPENING_WORDS = 4
+# One shingle in this many is kept. Its hash decides that, so it is kept in every text that has it.
+_SHINGLE_SAMPLING = 32
+# Texts that only quote one source, or use one formula, share fewer of their shingles than these.
+_MIN_SHARED_SHINGLES = 3
+_MIN_SHARED_SHARE = 1 / 3
+# Hashes keep 40 of their 64 bits, which trades the file's size against chance matches.
+_HASH_BYTES = 5
+_DROPPED_BITS = np.uint64(64 - 8 * _HASH_BYTES)
+# A shingle's hash is a polynomial in its words' hashes, with these powers of an odd constant as coefficients.
+_POWERS = np.full(_SHINGLE_WORDS, 0x9E3779B97F4A7C15, np.uint64).cumprod()
 
 
-class _Print(NamedTuple):
+class _Fingerprint(NamedTuple):
+    """Holds the hashes of one text."""
+
     whole: int
     opening: int
     group: int
-    # The group that the row names, with its first few words. None if it names none.
-    named: int | None
-    phrases: list[int]
+    # Of the group that the row names, together with its first few words. None if it names no group.
+    named_opening: int | None
+    shingles: list[int]
 
 
-def _hash(kind: bytes, content: bytes) -> int:
-    return int.from_bytes(hashlib.blake2b(content, digest_size=5, person=kind).digest())
+def _hash(purpose: bytes, content: bytes) -> int:
+    return int.from_bytes(hashlib.blake2b(content, digest_size=_HASH_BYTES, person=purpose).digest())
 
 
-def _print(document: Document) -> _Print:
-    """Case, punctuation and layout leave no trace in it."""
-    found = _WORD.findall(unicodedata.normalize("NFKC", document.text).lower()) or [""]
-    words = np.fromiter(map(zlib.crc32, map(str.encode, found)), "<u8", len(found))
-    phrases = np.convolve(words, _WEIGHTS, "valid")[: max(len(words) - _PHRASE_WORDS + 1, 0)] >> _DROPPED_BITS
+def _word_hashes(text: str) -> Hashes:
+    """Return a hash of each word, (words,). Case, punctuation and layout leave no trace in them."""
+    words = _WORD.findall(unicodedata.normalize("NFKC", text).lower()) or [""]
+    return np.fromiter(map(zlib.crc32, map(str.encode, words)), "<u8", len(words))
+
+
+def wording_hash(document: Document) -> int:
+    """Return a hash of all the text's words, which is the same however the text was saved."""
+    return _hash(b"whole", _word_hashes(document.text).tobytes())
+
+
+def _fingerprint(document: Document) -> _Fingerprint:
+    words = _word_hashes(document.text)
+    n_shingles = max(len(words) - _SHINGLE_WORDS + 1, 0)
+    shingles = np.convolve(words, _POWERS, "valid")[:n_shingles] >> _DROPPED_BITS
     group = document.group.encode(errors="replace")
-    return _Print(
-        _hash(b"whole", words.tobytes()),
-        _hash(b"opening", words[:_OPENING_WORDS].tobytes()),
-        _hash(b"group", group),
-        None if document.fields.get("group") in (None, "") else _hash(b"named", words[:_FEW_WORDS].tobytes() + group),
-        phrases[phrases % np.uint64(_SAMPLING) == 0].tolist(),
+    names_its_group = document.fields.get("group") not in (None, "")
+    return _Fingerprint(
+        whole=_hash(b"whole", words.tobytes()),
+        opening=_hash(b"opening", words[:_OPENING_WORDS].tobytes()),
+        group=_hash(b"group", group),
+        named_opening=_hash(b"named", words[:_NAMED_OPENING_WORDS].tobytes() + group) if names_its_group else None,
+        shingles=shingles[shingles % np.uint64(_SHINGLE_SAMPLING) == 0].tolist(),
     )
 
 
-def _pack(hashes: Hashes) -> bytes:
-    """The gaps between sorted hashes are small, and their high bytes, set side by side, take no room."""
+def _compress(hashes: Hashes) -> bytes:
+    """Return a set of hashes as the bytes of a safetensors file, delta-encoded and deflated.
+
+    The gaps between sorted hashes are small, so their high bytes, once set side by side, take almost no room.
+    """
     gaps = np.diff(np.unique(hashes), prepend=np.uint64(0)).astype("<u8")
-    deflated = zlib.compress(gaps.view(np.uint8).reshape(-1, 8).T.tobytes())
-    return save({"gaps": np.frombuffer(deflated, np.uint8)})
+    byte_planes = gaps.view(np.uint8).reshape(-1, 8).T
+    return save({"gaps": np.frombuffer(zlib.compress(byte_planes.tobytes()), np.uint8)})
 
 
-def _unpack(packed: bytes) -> Hashes:
+def _decompress(stored: bytes) -> Hashes:
     try:
-        planes = zlib.decompress(load(packed)["gaps"].tobytes())
-        return np.frombuffer(planes, np.uint8).reshape(8, -1).T.copy().view("<u8").cumsum()
+        byte_planes = np.frombuffer(zlib.decompress(load(stored)["gaps"].tobytes()), np.uint8).reshape(8, -1)
+        return byte_planes.T.copy().view("<u8").cumsum()
     except (SafetensorError, KeyError, zlib.error, ValueError):
         raise DataError(f"the model's {FINGERPRINTS} is missing or damaged; copy its folder again") from None
 
 
 def fingerprints(documents: Iterable[Document]) -> bytes:
+    """Return the stored form of the labelled texts' hashes."""
     hashes = []
     for document in documents:
-        own = _print(document)
-        # Machines open alike on unrelated texts, so only a human opening names a source.
-        hashes += [own.opening if document.gold >= _OPENING_WORDS else own.whole, own.group, *own.phrases]
-        hashes += filter(None, [own.named])
-    return _pack(np.array(hashes, np.uint64))
+        fingerprint = _fingerprint(document)
+        # Machines open alike on unrelated texts, so only a human opening identifies a source.
+        hashes.append(fingerprint.opening if document.gold >= _OPENING_WORDS else fingerprint.whole)
+        hashes += [fingerprint.group, *fingerprint.shingles]
+        if fingerprint.named_opening is not None:
+            hashes.append(fingerprint.named_opening)
+    return _compress(np.array(hashes, np.uint64))
 
 
-def united(packed: Iterable[bytes]) -> bytes:
-    tables = [_unpack(one) for one in packed if one]
-    return _pack(np.concatenate(tables)) if tables else b""
+def merge_fingerprints(stored_sets: Iterable[bytes]) -> bytes:
+    """Return the union of several stored sets of hashes. Empty bytes stand for a model that has none."""
+    tables = [_decompress(stored) for stored in stored_sets if stored]
+    return _compress(np.concatenate(tables)) if tables else b""
 
 
-def recognised(documents: Sequence[Document], packed: bytes) -> list[Document]:
-    """Those that are among the texts, open as one of them does, or share much of their wording with them."""
-    known, found = set(_unpack(packed).tolist()), []
+def seen_documents(documents: Sequence[Document], stored: bytes) -> list[Document]:
+    """Return the documents that are among the stored texts, open as one of them does, or share much of its wording."""
+    known = set(_decompress(stored).tolist())
+    seen = []
     for document in documents:
-        own = _print(document)
-        shared = sum(phrase in known for phrase in own.phrases)
-        # A group's name alone proves nothing, since two files may both number their groups.
-        enough = 1 if own.group in known else max(_LEAST_PHRASES, _LEAST_SHARE * len(own.phrases))
-        if not known.isdisjoint((own.whole, own.opening, own.named)) or shared >= enough:
-            found.append(document)
-    return found
+        fingerprint = _fingerprint(document)
+        shared_shingles = sum(shingle in known for shingle in fingerprint.shingles)
+        if fingerprint.group in known:
+            needed: float = 1  # A group's name alone proves nothing, since two files may both number their groups.
+        else:
+            needed = max(_MIN_SHARED_SHINGLES, _MIN_SHARED_SHARE * len(fingerprint.shingles))
+        matches_exactly = not known.isdisjoint((fingerprint.whole, fingerprint.opening, fingerprint.named_opening))
+        if matches_exactly or shared_shingles >= needed:
+            seen.append(document)
+    return seen

@@ -1,4 +1,7 @@
-"""The models that another is made from: an ensemble's members, or a teacher."""
+"""Loads or trains the models that another is made from: an ensemble's members, or a distillation teacher.
+
+The setting that names such a part gives either a saved model, or the name of a model to train on the same texts.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -9,18 +12,25 @@ from semeval_c.models.folder import load_model
 from semeval_c.models.registry import create, known_name
 from semeval_c.progress import log
 
-_SEEN = ("train_files", "calibration_files", "dev_file", "held_out_groups", "fingerprints")
+# These fields of a config say what a model was given, which a part shares with the model that it is trained for.
+_PROVENANCE_FIELDS = ("train_files", "calibration_files", "dev_file", "held_out_groups", "fingerprints")
 
 
-def part(whole: Model[Any], name: str, data: TrainingData, role: str, seed: int = 0, **running: Any) -> Model[Any]:
-    """A saved model, or the one of that name, trained now on the same texts."""
+def load_or_train_part(
+    parent: Model[Any], name: str, data: TrainingData, role: str, seed_offset: int = 0, **run_settings: Any
+) -> Model[Any]:
+    """Load the saved model `name`, or else train and calibrate the model of that name with its defaults.
+
+    role: tells this part's checkpoint from those of the parent's other parts.
+    run_settings: `precision` and `runtime`, for a saved model.
+    """
     if known_name(name) is None:
-        return load_model(name, whole.device, **running)
-    if name == whole.card.model:
+        return load_model(name, parent.device, **run_settings)
+    if name == parent.card.model:
         raise UsageError(f"a `{name}` model can be made from another only as a saved folder; write it as a path")
-    model = create(name, seed=whole.card.seed + seed, track=whole.card.track, device=whole.device)
-    for field in _SEEN:
-        setattr(model.card, field, getattr(whole.card, field))
-    log.info(f"Training {name}, which {whole.card.model} is made from.")
+    model = create(name, seed=parent.card.seed + seed_offset, track=parent.card.track, device=parent.device)
+    for field in _PROVENANCE_FIELDS:
+        setattr(model.card, field, getattr(parent.card, field))
+    log.info(f"Training {name}, which {parent.card.model} is made from.")
     data.fit(model, replace(data.for_part(role), earlier=None, known_groups=()))
     return model

@@ -1,4 +1,7 @@
-"""A model folder's `README.md`, which the Hugging Face Hub shows as its model card."""
+"""Generates a model folder's `README.md`, which the Hugging Face Hub shows as its model card.
+
+The page is made from the model's config alone: how to use it, its false positive rate, its data and its settings.
+"""
 
 import json
 import re
@@ -7,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from semeval_c.decoding.boundary import COVERAGE
 from semeval_c.models.card import Card
 
+README = "README.md"
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+", re.ASCII)
 _TRACKS = {
     "official": "It saw only the subtask C training file, as the competition requires.",
@@ -25,7 +29,7 @@ print(prediction.machine_found, prediction.label, prediction.interval)
 
 
 def _code(value: object) -> str:
-    """A user's words in a table's cell, where they must not become markup."""
+    """Return a user's words as inline code that is safe in a table's cell, where they must not become markup."""
     text = "".join(char if char.isprintable() else "\ufffd" for char in str(value))
     return "`" + text.replace("`", "'").replace("|", "\\|") + "`" if text.strip() else ""
 
@@ -35,6 +39,7 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _front_matter(card: Card) -> str:
+    """Return the YAML header by which the Hub lists the model."""
     values = {
         "library_name": "semeval-c",
         "pipeline_tag": "token-classification",
@@ -44,24 +49,29 @@ def _front_matter(card: Card) -> str:
     return "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in values.items() if value), "---"])
 
 
-def _training(card: Card) -> list[str]:
+def _training_section(card: Card) -> list[str]:
+    """Return the paragraphs on the model's track, files, domains and backbones."""
     uses = {
         "training": card.train_files,
         "calibration only": card.calibration_files,
         "choosing the epoch, and calibration": [card.dev_file] if card.dev_file else [],
         "training a model that this one is made from": card.other_files,
     }
-    files = [[_code(f.name), f"{f.rows:,}", use, _code(f.sha256[:12])] for use, some in uses.items() for f in some]
-    backbones = [[_code(backbone.id), _code(backbone.revision or "")] for backbone in card.backbones]
-    return [
-        f"It is on the `{card.track}` track. {_TRACKS[card.track]} Its seed is {card.seed}.",
-        *[_table(["file", "rows", "used for", "SHA-256"], files)] * bool(files),
-        *[f"Domains: {', '.join(map(_code, card.domains))}."] * bool(card.domains),
-        *[_table(["backbone", "revision"], backbones)] * bool(backbones),
-    ]
+    files = []
+    for use, sources in uses.items():
+        files += [[_code(source.name), f"{source.rows:,}", use, _code(source.sha256[:12])] for source in sources]
+    paragraphs = [f"It is on the `{card.track}` track. {_TRACKS[card.track]} Its seed is {card.seed}."]
+    if files:
+        paragraphs.append(_table(["file", "rows", "used for", "SHA-256"], files))
+    if card.domains:
+        paragraphs.append(f"Domains: {', '.join(map(_code, card.domains))}.")
+    if card.backbones:
+        backbones = [[_code(backbone.id), _code(backbone.revision or "")] for backbone in card.backbones]
+        paragraphs.append(_table(["backbone", "revision"], backbones))
+    return paragraphs
 
 
-def _false_alarms(card: Card) -> str:
+def _false_positive_rate(card: Card) -> str:
     calibration = card.calibration
     if calibration.false_alarm_rate is None:
         return "It was never checked on all-human texts, and may find machine text in any of them."
@@ -72,6 +82,7 @@ def _false_alarms(card: Card) -> str:
 
 
 def readme(card: Card) -> str:
+    """Return the page in Markdown."""
     parts = [
         _front_matter(card),
         f"# A {_code(card.model)} model for semeval-c",
@@ -80,10 +91,10 @@ def readme(card: Card) -> str:
         "## Use",
         _USE,
         "## Limits",
-        _false_alarms(card),
+        _false_positive_rate(card),
         "Its answer is statistical evidence, and no proof of misconduct.",
         "## Training",
-        *_training(card),
+        *_training_section(card),
         "## Settings",
         _table(["setting", "value"], ([_code(key), _code(value)] for key, value in card.settings.items())),
     ]

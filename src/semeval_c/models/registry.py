@@ -1,4 +1,8 @@
-"""Model names. A model's module is imported only when that model is used."""
+"""The registry, which maps a model's name to its class and creates untrained models.
+
+A built-in model's module is imported only when that model is used, because most of them import torch, which takes
+seconds. A user's model, a plugin, is added by `register`, by `--plugin module:Class`, or by an entry point.
+"""
 
 import inspect
 import re
@@ -19,7 +23,8 @@ HOW_TO_REGISTER = (
     "A model of your own is made known by --plugin module:Class (PLUGIN= with make), by semeval_c.register, "
     f"or by an entry point in the group {ENTRY_POINTS}."
 )
-# These need no training file.
+# Each name's class, as a path inside `semeval_c.models`. These first are the baseline detectors, which need no
+# training file.
 RIVALS = {
     "log-rank": "rivals.zero_shot.LogRank",
     "fast-detectgpt": "rivals.zero_shot.FastDetectGPT",
@@ -42,12 +47,13 @@ MODELS = {
     "sroberta-lr": "roft.embedding_lr.SentenceRobertaLR",
     "sts-lr": "roft.embedding_lr.SimilarityLR",
     "surprisal": "evidence.surprisal.Surprisal",
-    "robust": "evidence.fine_tuned.Robust",
-    "encoder": "evidence.fine_tuned.Encoder",
-    "compact": "evidence.fine_tuned.Compact",
+    "robust": "evidence.fine_tuned.FineTuned",
+    "encoder": "evidence.fine_tuned.FineTuned",
+    "compact": "evidence.fine_tuned.FineTuned",
     "ensemble": "evidence.ensemble.Ensemble",
     **RIVALS,
 }
+# The plugins, by name.
 _registered: dict[str, type[Model[Any]]] = {}
 
 
@@ -58,11 +64,12 @@ def _entry_points() -> dict[str, Any]:
 
 
 def model_names() -> list[str]:
+    """Return the names of the built-in models, and then those of the plugins."""
     return list(dict.fromkeys([*MODELS, *_registered, *_entry_points()]))
 
 
 def register(name: str, model_class: type[Model[Any]]) -> None:
-    """Make a model of one's own known by this name, to every command and to `train` and `load`."""
+    """Make a user's model class known by this name, to every command and to `train` and `load`."""
     if not (isinstance(model_class, type) and issubclass(model_class, Model)):
         raise UsageError(f"{model_class!r} is not a subclass of semeval_c.Model")
     if inspect.isabstract(model_class):
@@ -73,59 +80,69 @@ def register(name: str, model_class: type[Model[Any]]) -> None:
 
 
 def register_plugin(plugin: str) -> str:
-    """Import `module:Class`, from the working folder too. Returns its name.
+    """Import `module:Class` or `path/to/module.py:Class`, register it, and return its name.
 
-    That is the one which its module registered; or its `name`; or else `my-model` for `MyModel`.
+    The name is the one that its module registered; or else its attribute `name`; or else `my-model` for `MyModel`.
     """
-    module, _, attribute = plugin.rpartition(":")
-    if not (module and attribute):
+    module, _, class_name = plugin.rpartition(":")
+    if not (module and class_name):
         raise UsageError(f"a plugin is written module:Class, not {plugin!r}")
-    folder, module = (Path(module).parent, Path(module).stem) if module.endswith(".py") else (Path(), module)
+    folder = Path()
+    if module.endswith(".py"):
+        folder, module = Path(module).parent, Path(module).stem
     if str(folder.resolve()) not in sys.path:
         sys.path.append(str(folder.resolve()))
     try:
-        kind = getattr(import_module(module), attribute, None)
+        model_class = getattr(import_module(module), class_name, None)
     except (ImportError, SyntaxError) as error:
         raise UsageError(f"cannot import the plugin {plugin}: {error}") from None
-    if kind is None:
-        raise UsageError(f"cannot import the plugin {plugin}: {module} has no {attribute}")
-    own = getattr(kind, "name", None) or re.sub("(?<=[a-z0-9])(?=[A-Z])", "-", attribute).lower()
-    register(name := next((name for name, known in _registered.items() if known is kind), own), kind)
+    if model_class is None:
+        raise UsageError(f"cannot import the plugin {plugin}: {module} has no {class_name}")
+    for name, registered_class in _registered.items():
+        if registered_class is model_class:
+            return name
+    name = getattr(model_class, "name", None) or re.sub("(?<=[a-z0-9])(?=[A-Z])", "-", class_name).lower()
+    register(name, model_class)
     return name
 
 
-def _spelling(name: str) -> str:
+def _loose_spelling(name: str) -> str:
     return re.sub("[-_]", "", name.lower())
 
 
 def known_name(name: str) -> str | None:
-    """The name as it is listed. A model of one's own also answers to its class's name, in any case."""
-    if name in MODELS or name in (names := model_names()):
+    """Return the model's name as it is listed, or None if there is no such model.
+
+    A plugin also answers to its class's name, in any case, and with or without hyphens.
+    """
+    if name in MODELS:  # This spares the search for entry points.
         return name
-    own = {_spelling(kind.__name__): known for known, kind in _registered.items()}
-    return (own | {_spelling(known): known for known in names if known not in MODELS}).get(_spelling(name))
-
-
-def built_in(path: str) -> Any:
-    """A name in one of the families' modules, which stand above this one."""
-    module, attribute = path.rsplit(".", 1)
-    return getattr(import_module(f"semeval_c.models.{module}"), attribute)
+    plugins = [listed for listed in model_names() if listed not in MODELS]
+    if name in plugins:
+        return name
+    spellings = {_loose_spelling(model_class.__name__): listed for listed, model_class in _registered.items()}
+    spellings |= {_loose_spelling(listed): listed for listed in plugins}
+    return spellings.get(_loose_spelling(name))
 
 
 def model_type(name: str) -> type[Model[Any]]:
-    if (known := known_name(name)) is None:
+    """Import and return the class of the model of that name."""
+    listed = known_name(name)
+    if listed is None:
         raise UsageError(f"unknown model {name!r}; choose from: {', '.join(model_names())}\n{HOW_TO_REGISTER}")
-    if known in MODELS:
-        return built_in(MODELS[known])
-    if known not in _registered:
-        register(known, _entry_points()[known].load())
-    return _registered[known]
+    if listed in MODELS:
+        module, class_name = MODELS[listed].rsplit(".", 1)
+        return getattr(import_module(f"semeval_c.models.{module}"), class_name)
+    if listed not in _registered:
+        register(listed, _entry_points()[listed].load())
+    return _registered[listed]
 
 
 def settings_by_preset(name: str) -> dict[str, Settings]:
     """Return a model's settings under "default", and then under the name of each of its presets."""
-    kind = model_type(name).settings_type
-    return {"default": kind.parse({})} | {preset: kind.parse({"preset": preset}) for preset in kind.presets}
+    settings_type = model_type(name).settings_type
+    presets = {preset: settings_type.parse_for(name, {"preset": preset}) for preset in settings_type.presets_for(name)}
+    return {"default": settings_type.parse_for(name, {}), **presets}
 
 
 def create(
@@ -136,8 +153,9 @@ def create(
     track: Track = "open",
     device: str | None = None,
 ) -> Model[Any]:
-    """An untrained model."""
-    kind, name = model_type(name), known_name(name) or name
-    settings = kind.settings_type.parse(overrides or {})
+    """Return an untrained model of that name, with these changes to its default settings."""
+    model_class = model_type(name)
+    name = known_name(name) or name
+    settings = model_class.settings_type.parse_for(name, overrides or {})
     card = Card(model=name, settings=settings.model_dump(), seed=seed, track=track, package_version=__version__)
-    return kind(settings, card, device)
+    return model_class(settings, card, device)

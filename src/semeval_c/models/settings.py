@@ -1,16 +1,31 @@
-"""Typed settings, which `--set` overrides and `config.json` records."""
+"""The typed settings (hyperparameters) that all models share, as pydantic classes.
+
+A model's settings are its class's defaults, then a named preset, then the user's `--set key=value` overrides.
+`config.json` records the result, and `semeval-c settings NAME` prints each one's description.
+"""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
 from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.errors import UsageError
+from semeval_c.text.document import Variant
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Weight = Annotated[float, Field(ge=0)]
+Presets = Mapping[str, Mapping[str, Any]]
+
+# Settings that several models have, each described once.
+PrecisionSetting = Annotated[Precision, Field(description="auto: bf16 or int8 where that is possible; or fp32")]
+RuntimeSetting = Annotated[Runtime, Field(description="torch, onnx (on the CPU), or auto for the faster")]
+VariantSetting = Annotated[Variant, Field(description="Spelling of the input: raw, normalized or folded")]
+SplicesSetting = Annotated[Weight, Field(description="New splices of two texts in an epoch, for each text")]
+JointsSetting = Annotated[Share, Field(description="Share of crops that open with another human text's words")]
+AdaptiveSetting = Annotated[bool, Field(description="Find the step in the logits against each text's own levels")]
+
 # The settings that users change most often, in the order in which `semeval-c settings` lists them.
 COMMON_SETTINGS = (
     *("backbone", "scorer", "reference", "members", "teacher", "start", "epochs", "batch_size", "learning_rate"),
@@ -19,20 +34,44 @@ COMMON_SETTINGS = (
 
 
 def causes(error: ValidationError) -> str:
-    return "; ".join(
-        ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]])) for fault in error.errors()
-    )
+    """Return pydantic's complaints on one line, each as `field: message`."""
+    complaints = []
+    for fault in error.errors():
+        field = ".".join(map(str, fault["loc"]))
+        complaints.append(f"{field}: {fault['msg']}" if field else fault["msg"])
+    return "; ".join(complaints)
 
 
 def items(setting: str) -> list[str]:
-    """The parts of a setting that lists several things with commas between them."""
+    """Split a comma-separated setting into its items, and drop the empty ones."""
     return [item.strip() for item in setting.split(",") if item.strip()]
 
 
+def apply_preset(given: Mapping[str, Any], presets: Presets) -> dict[str, Any]:
+    """Replace the key `preset` by that preset's values. The other given values override them."""
+    values = dict(given)
+    preset = values.pop("preset", None)
+    if preset is None:
+        return values
+    if preset not in presets:
+        raise UsageError(f"unknown preset {preset!r}; there are: {', '.join(presets) or 'none'}")
+    return {**presets[preset], **values}
+
+
 class Overridable(BaseModel):
+    """Holds immutable settings that `--set` can override, and refuses unknown ones."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    presets: ClassVar[Presets] = {}
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """Let a subclass that only changes a setting's default keep its parent's description."""
+        for parent in cls.__bases__:
+            for name, inherited in getattr(parent, "model_fields", {}).items():
+                field = cls.model_fields[name]
+                field.description = field.description or inherited.description
 
     @classmethod
     def descriptions(cls) -> dict[str, str]:
@@ -43,68 +82,86 @@ class Overridable(BaseModel):
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
-        """The defaults, then `preset`'s values if one is named, then the others given."""
-        values = dict(given)
-        preset = values.pop("preset", None)
-        if preset is not None and preset not in cls.presets:
-            raise UsageError(f"unknown preset {preset!r}; there are: {', '.join(cls.presets) or 'none'}")
+        """Validate a user's overrides, which may name a `preset`. A bad one raises `UsageError`."""
+        values = apply_preset(given, cls.presets)
         if unknown := sorted(values.keys() - cls.model_fields.keys()):
             raise UsageError(f"unknown setting {unknown[0]!r}; there are: {', '.join(cls.model_fields)}")
         try:
-            return cls(**{**cls.presets.get(preset, {}), **values})
+            return cls(**values)
         except ValidationError as error:
             raise UsageError(f"bad setting: {causes(error)}") from None
 
 
 class RunSettings(Overridable):
-    """What may be changed of a trained model: how it is run, and not what it is."""
+    """Holds what may be changed of a trained model: how it is run, and not what it has learned."""
 
-    precision: Precision = "auto"
-    runtime: Runtime = "auto"
+    precision: PrecisionSetting = "auto"
+    runtime: RuntimeSetting = "auto"
 
 
 class Settings(Overridable):
-    """A model's."""
+    """Holds the settings of every model: how its data is split, and how its threshold is calibrated."""
 
-    # The share of the training groups kept back to pick an epoch and to calibrate.
-    held_out: Rate = 0.15
-    # Domains, topics, sources or files kept out of training. Their human texts set the threshold.
-    left_out: str = ""
-    # The share of those texts that the threshold may flag, in the kind that looks most like a machine's.
-    false_alarms: Rate = 0.005
-    # The share of all those texts together that it may flag.
-    pooled_false_alarms: Share = 1.0
-    # Calibration reads at most this many mixed texts of a domain, and of its human ones; 0 is all.
-    calibration_texts: NonNegativeInt = 0
-    calibration_human_texts: NonNegativeInt = 0
-    # Read only a text's prose, as a reader sees it: no headings, references, markup or invisible characters.
-    prose: bool = False
+    held_out: Rate = Field(default=0.15, description="Share of the training groups kept to validate and calibrate")
+    left_out: str = Field(default="", description="Domains, topics, sources or files that only set the threshold")
+    false_alarms: Rate = Field(default=0.005, description="Highest false positive rate in any subgroup of writers")
+    pooled_false_alarms: Share = Field(default=1.0, description="Highest false positive rate over all human texts")
+    prose: bool = Field(default=False, description="Read only the prose: no headings, references or markup")
+
+    @classmethod
+    def presets_for(cls, model_name: str) -> Presets:
+        """Return the presets of the model of that name. They depend on the name only where models share a class."""
+        return cls.presets
+
+    @classmethod
+    def parse_for(cls, model_name: str, given: Mapping[str, Any]) -> Self:
+        """Validate a user's overrides to the defaults of the model of that name."""
+        return cls.parse(given)
 
     @property
     def learns_passages(self) -> bool:
-        """Any other model trains on a text only up to its second change of author."""
+        """Whether the model learns several machine spans. If not, it trains on a text up to its second switch."""
         return False
 
 
+class Optimization(NamedTuple):
+    """Holds the training loop's less often changed values, which `NetworkSettings` describes.
+
+    The defaults are the customary ones for AdamW on a transformer.
+    """
+
+    weight_decay: float = 0.01
+    warmup_ratio: float = 0.05
+    max_grad_norm: float = 1.0
+    patience: int = 6
+
+
 class TrainingSettings(Settings):
-    # How many networks to train side by side and average.
-    networks: PositiveInt = 1
-    epochs: PositiveInt = 20
-    batch_size: PositiveInt = 16
-    # A batch's gradient is added up over parts of this many texts, to save memory; 0 is all at once.
-    texts_at_once: NonNegativeInt = 0
-    learning_rate: PositiveFloat = 2e-3
-    weight_decay: Weight = 0.01
-    # The share of the steps over which the rate rises; it then falls to zero if `decay` is on.
-    warmup: Rate = 0.05
-    decay: bool = True
-    # The largest gradient norm; 0 is no limit.
-    clip: Weight = 1.0
-    # The weights that are judged and kept are a running average over about this many epochs; 0 is none.
-    average_epochs: Weight = 2.0
-    # Stop after this many epochs without a better held-out error; 0 is never.
-    patience: Annotated[int, Field(ge=0)] = 6
-    # Each epoch is judged on at most this many held-out texts; 0 keeps the last epoch.
-    judged: NonNegativeInt = 300
-    # A saved model of the same kind and sizes, whose weights and counts to go on from.
-    start: str = ""
+    """Holds the settings of every model that the training loop in `nn/loop.py` fits."""
+
+    start: str = Field(default="", description="A saved model of the same sizes, to warm-start from")
+    networks: PositiveInt = Field(default=1, description="Size of the seed ensemble, whose logits are averaged")
+    epochs: PositiveInt = Field(default=20, description="The most epochs to train for")
+    batch_size: PositiveInt = Field(default=16, description="Texts in each optimizer step")
+    texts_at_once: NonNegativeInt = Field(default=0, description="Micro-batch size, to save memory; 0 is the batch")
+    learning_rate: PositiveFloat = Field(default=2e-3, description="AdamW's peak learning rate")
+    lr_decay: bool = Field(default=True, description="After warm-up, lower the learning rate linearly to 0")
+    ema_epochs: Weight = Field(default=2.0, description="Span of the weights' moving average (EMA); 0 is none")
+    judged: NonNegativeInt = Field(default=300, description="Validation texts that pick the epoch; 0 keeps the last")
+
+    @property
+    def optimization(self) -> Optimization:
+        return Optimization()
+
+
+class NetworkSettings(TrainingSettings):
+    """Also makes settings of the `Optimization` values."""
+
+    weight_decay: Weight = Field(default=0.01, description="AdamW's weight decay")
+    warmup_ratio: Rate = Field(default=0.05, description="Share of the steps over which the learning rate rises")
+    max_grad_norm: Weight = Field(default=1.0, description="Clip the gradient to this norm; 0 is no clipping")
+    patience: NonNegativeInt = Field(default=6, description="Stop after so many epochs with no gain; 0 is never")
+
+    @property
+    def optimization(self) -> Optimization:
+        return Optimization(self.weight_decay, self.warmup_ratio, self.max_grad_norm, self.patience)

@@ -1,4 +1,7 @@
-"""Labelled texts, each with the file that it came from."""
+"""Reads a labelled JSONL file for training, and marks each text with the file that it came from.
+
+The marks let `left_out` name a file, and let a model's config record which files it trained on.
+"""
 
 import hashlib
 from dataclasses import replace
@@ -11,7 +14,7 @@ from semeval_c.text.document import Document
 
 
 def read_labelled(path: Path) -> tuple[list[Document], Source]:
-    """A labelled file's documents, each with its origin and a `domain`: its own, or else the file's name.
+    """Return a file's documents, and its name, size and SHA-256. A text with no `domain` gets the file's name as one.
 
     The file is read once, so it may be a pipe.
     """
@@ -19,7 +22,8 @@ def read_labelled(path: Path) -> tuple[list[Document], Source]:
     rows = with_unique_ids(parse_bytes(data, source_name(path)))
     documents = list(word_labelled((row.document(row.label) for row in rows), source_name(path)))
     source = Source(name=path.name, rows=len(documents), sha256=hashlib.sha256(data).hexdigest())
-    return [
-        replace(d, fields={**d.fields, "domain": str(d.fields.get("domain") or path.stem), ORIGIN: source})
-        for d in documents
-    ], source
+    marked = []
+    for document in documents:
+        domain = str(document.fields.get("domain") or path.stem)
+        marked.append(replace(document, fields={**document.fields, "domain": domain, ORIGIN: source}))
+    return marked, source

@@ -1,4 +1,9 @@
-"""From labelled files to a calibrated model in its folder."""
+"""The training pipeline, which takes any model from labelled files to a calibrated, saved folder.
+
+    read the files -> check the track -> split -> record the data -> Model.fit -> calibrate -> save
+
+`train` runs all of it, and `train_on` all but the reading and the saving.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,19 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from semeval_c.errors import DataError, SemevalError, UsageError
+from semeval_c.files import official
 from semeval_c.files.splits import group_key
 from semeval_c.files.writing import cache_folder, checksums, digest, sha256
 from semeval_c.models.base import Model, TrainingData, is_main_process, process_count
 from semeval_c.models.card import ORIGIN, Card
-from semeval_c.models.fingerprints import fingerprints, united
-from semeval_c.models.folder import BUNDLED, load_model, model_output, read_card, save_model, verify
+from semeval_c.models.fingerprints import fingerprints, merge_fingerprints
+from semeval_c.models.folder import BUNDLED, load_model
 from semeval_c.models.identity import model_code
+from semeval_c.models.saving import model_output, write_folder
 from semeval_c.models.settings import items
+from semeval_c.models.storage import read_card, verify
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.training.calibration import calibrate_model
 from semeval_c.training.labelled import read_labelled
-from semeval_c.training.split import is_left_out, leave_out, split
+from semeval_c.training.split import check_dev_is_unseen, is_left_out, leave_out, split
 from semeval_c.training.track import why_open
 from semeval_c.version import code_version
 
@@ -27,53 +35,84 @@ _PATH_SETTINGS = ("backbone", "members", "start", "teacher", "vocabulary", "pipe
 
 
 def _named_paths(model: Model[Any]) -> list[Path]:
+    """Return the local files and folders that the model's settings name."""
     names = [item for key in _PATH_SETTINGS for item in items(str(model.card.settings.get(key, "")))]
-    return [path for name in names if (path := BUNDLED.get(name, Path(name).expanduser())).exists()]
+    paths = [BUNDLED.get(name, Path(name).expanduser()) for name in names]
+    return [path for path in paths if path.exists()]
 
 
 def recipe(model: Model[Any], files: Sequence[str], dev: str | None = None) -> str:
-    """A name for everything that decides what training this untrained model on the files with these SHA-256s gives."""
+    """Return a hash of all that decides the result of training this model: its settings, data and code.
+
+    `files` and `dev` are SHA-256s. The hash names the run's checkpoint, and tells whether a saved model is up to date.
+    """
     contents = [checksums(path) if path.is_dir() else sha256(path) for path in _named_paths(model)]
     code = [model_code(model.card.model), code_version("training", "files/splits.py", "files/jsonl.py")]
     return digest(model.card.model_dump(include={"model", "settings", "seed", "track"}), [*files], dev, contents, code)
 
 
-def _as_read(model: Model[Any], documents: Sequence[Document]) -> list[Document]:
-    read = (model.view(document).labelled() for document in documents)
-    return [document if model.settings.learns_passages else document.up_to_second_switch() for document in read]
+def _as_model_reads(model: Model[Any], documents: Sequence[Document]) -> list[Document]:
+    """Return the part of each text that the model will read, cut at its second switch if it learns one boundary."""
+    read = [model.view(document).labelled() for document in documents]
+    return read if model.settings.learns_passages else [document.up_to_second_switch() for document in read]
 
 
 def fit(model: Model[Any], data: TrainingData) -> None:
-    """Train and calibrate."""
-    data = replace(data, train=_as_read(model, data.train), held_out=_as_read(model, data.held_out), fit=fit)
-    model.fit(data)
-    if data.held_out:
-        model.card.calibration = calibrate_model(model, model.unseen(data.held_out))
-    domains = {document.fields["domain"] for document in data.train if "domain" in document.fields}
-    model.card.domains = sorted({*model.card.domains, *map(str, domains)})
-    model.card.training |= {"rows": len(data.train), "held_out_rows": len(data.held_out)}
+    """Train the model on `data.train`, and calibrate it on `data.held_out`."""
+    train, held_out = _as_model_reads(model, data.train), _as_model_reads(model, data.held_out)
+    model.fit(replace(data, train=train, held_out=held_out, fit=fit))
+    if held_out:
+        model.card.calibration = calibrate_model(model, model.unseen(held_out))
+    domains = {str(document.fields["domain"]) for document in train if "domain" in document.fields}
+    model.card.domains = sorted({*model.card.domains, *domains})
+    model.card.training |= {"rows": len(train), "held_out_rows": len(held_out)}
 
 
-def _going_on(model: Model[Any], start: str, data: TrainingData) -> TrainingData:
-    """What the model in `start` has trained on cannot be held out."""
+def _with_warm_start(model: Model[Any], start: str, data: TrainingData) -> TrainingData:
+    """Load the saved model `start`, and return the data with it, split anew.
+
+    A text that the earlier model trained on cannot be held out. It is trained on again, unless `left_out` names it.
+    """
     earlier = load_model(start, model.device, runtime="torch")
     if earlier.card.model != model.card.model:
         raise UsageError(f"start: {start} must hold a `{model.card.model}` model")
     model.card.inherit([earlier.card])
-    new = {document.group for document in earlier.card.unseen([*data.train, *data.held_out])}
-    barred = new | {document.group for document in data.held_out if is_left_out(document, model.settings)}
-    train = [*data.train, *(document for document in data.held_out if document.group not in barred)]
-    held_out = [document for document in data.held_out if document.group in new]
-    return TrainingData(train, held_out, data.checkpoint, earlier, {d.group for d in train} - new)
+    new_groups = {document.group for document in earlier.card.unseen([*data.train, *data.held_out])}
+    left_out_groups = {document.group for document in data.held_out if is_left_out(document, model.settings)}
+    train = list(data.train)
+    held_out = []
+    for document in data.held_out:
+        if document.group in new_groups:
+            held_out.append(document)
+        elif document.group not in left_out_groups:
+            train.append(document)
+    known_groups = {document.group for document in train} - new_groups
+    return TrainingData(train, held_out, data.checkpoint, earlier, known_groups)
 
 
-def _record(card: Card, data: TrainingData) -> None:
-    """Which texts and files are trained on, and which are not."""
+def _record_provenance(card: Card, data: TrainingData) -> None:
+    """Record in the config which texts and files are trained on, and which are not."""
     card.held_out_groups = sorted({group_key(document) for document in data.held_out})
-    card.fingerprints = united([card.fingerprints, fingerprints(data.train)])
-    trained = {document.fields[ORIGIN].sha256 for document in data.train if ORIGIN in document.fields}
-    card.calibration_files = [source for source in card.train_files if source.sha256 not in trained]
-    card.train_files = [source for source in card.train_files if source.sha256 in trained]
+    card.fingerprints = merge_fingerprints([card.fingerprints, fingerprints(data.train)])
+    trained_files = {document.fields[ORIGIN].sha256 for document in data.train if ORIGIN in document.fields}
+    card.calibration_files = [source for source in card.train_files if source.sha256 not in trained_files]
+    card.train_files = [source for source in card.train_files if source.sha256 in trained_files]
+
+
+def _check_track(model: Model[Any], train: Sequence[Document], dev: Sequence[Document], *, demote: bool) -> None:
+    """Refuse a false claim to the official track, or with `demote`, move the model to the open one."""
+    reason = why_open(model, train, dev) if model.card.track == "official" else None
+    if reason is None:
+        return
+    if not demote:
+        raise UsageError(f"{reason}, and an official model sees only the subtask C training file; use track open")
+    model.card.open_track(reason)
+
+
+def _has_official_split(card: Card) -> bool:
+    """Return whether the training and dev files are the organisers', which are used together whatever they share."""
+    files = [source.sha256 for source in (*card.train_files, card.dev_file) if source is not None]
+    return files == [official.TRAIN.sha256, official.DEV.sha256]
 
 
 def train_on(
@@ -84,38 +123,38 @@ def train_on(
     *,
     demote: bool = False,
 ) -> None:
-    """Split, fit and calibrate. `dev` takes the place of the held-out groups.
+    """Split the texts, and fit and calibrate the model. `dev` takes the place of the randomly held-out groups.
 
     A false claim to the official track is refused, unless `demote` lets the model go on as an open one.
     """
     if not documents:
         raise DataError("there are no texts to train on")
-    if model.card.track == "official" and (reason := why_open(model, [*documents, *(dev or ())])):
-        if not demote:
-            raise UsageError(f"{reason}, and an official model sees only the subtask C training file; use track open")
-        model.card.open_track(reason)
-    train, held_out = (split if dev is None else leave_out)(documents, model.settings)
+    _check_track(model, documents, dev or (), demote=demote)
+    train, held_out = split(documents, model.settings) if dev is None else leave_out(documents, model.settings)
     data = TrainingData(train, held_out, checkpoint)
     if start := getattr(model.settings, "start", ""):
-        data = _going_on(model, start, data)
-    _record(model.card, data)
-    data = replace(data, held_out=[*(dev or ()), *data.held_out])
+        data = _with_warm_start(model, start, data)
+    _record_provenance(model.card, data)
+    if dev:
+        if not _has_official_split(model.card):
+            check_dev_is_unseen(dev, data.train, model.card.fingerprints)
+        data = replace(data, held_out=[*dev, *data.held_out])
     log.info(f"Training {model.card.model} on {len(data.train):,} texts, with {len(data.held_out):,} held out.")
     fit(model, data)
 
 
 def delete_checkpoints(checkpoint: Path) -> None:
-    """Those of a model's parts too."""
+    """Delete a checkpoint, and those of the model's parts."""
     for path in checkpoint.parent.glob(f"{checkpoint.name}*"):
         path.unlink(missing_ok=True)
 
 
 def read_training(card: Card, files: Sequence[Path]) -> list[Document]:
-    """The files' texts. The card records each file."""
+    """Return the labelled files' texts, and record each file in the config."""
     documents = []
     for path in files:
-        rows, source = read_labelled(path)
-        documents += rows
+        file_documents, source = read_labelled(path)
+        documents += file_documents
         card.train_files.append(source)
     return documents
 
@@ -131,22 +170,26 @@ def train(
     force: bool = False,
 ) -> None:
     """Fit an untrained model on labelled files and save it. An interrupted call resumes when repeated."""
-    output = model_output(out, command, [*files, *filter(None, [dev]), *_named_paths(model)], force=force)
-    documents, held_out = read_training(model.card, files), None
-    if dev is not None:
-        held_out, model.card.dev_file = read_labelled(dev)
     card = model.card
+    inputs = [*files, *_named_paths(model)]
+    if dev is not None:
+        inputs.append(dev)
+    output = model_output(out, command, inputs, force=force)
+    documents = read_training(card, files)
+    dev_documents = None
+    if dev is not None:
+        dev_documents, card.dev_file = read_labelled(dev)
     key = recipe(model, [source.sha256 for source in card.train_files], card.dev_file.sha256 if card.dev_file else None)
     checkpoint = cache_folder("checkpoints", f"{key}-{process_count()}")
-    train_on(model, documents, held_out, checkpoint, demote=demote)
-    model.card.training["recipe"] = key
+    train_on(model, documents, dev_documents, checkpoint, demote=demote)
+    card.training["recipe"] = key
     if is_main_process():
-        save_model(model, output)
+        write_folder(output, card, model.save_state)
         delete_checkpoints(checkpoint)
 
 
 def is_up_to_date(model: Model[Any], files: Sequence[Path], out: Path) -> bool:
-    """Whether `out` holds, whole, what training this untrained model on these files would give."""
+    """Return whether `out` holds, whole, what training this untrained model on these files would give."""
     try:
         card = read_card(out)
         verify(out, card)
@@ -160,7 +203,10 @@ def is_up_to_date(model: Model[Any], files: Sequence[Path], out: Path) -> bool:
 def train_if_outdated(
     model: Model[Any], files: Sequence[Path], out: Path, *, command: str = "train", force: bool = False
 ) -> Card:
-    """For a command that chooses the track itself: the model is on the official one if it can be."""
+    """Train and save the model unless `out` is up to date, and return its config.
+
+    It is for a command that chooses the track itself: the model is on the official one if it can be.
+    """
     if is_up_to_date(model, files, out):
         log.info(f"The model in {out} is up to date.")
     else:

@@ -1,1 +1,1 @@
-"""The trivial baselines, and the organisers'."""
+"""The trivial baselines, and the task organisers' token classifier."""

@@ -1,8 +1,13 @@
-"""`baseline`: the organisers' token classifier."""
+"""`baseline`: the organisers' baseline for SemEval-2024 Task 8, subtask C (Wang et al., 2024).
+
+It fine-tunes a transformer, by default Longformer, as a two-class token classifier, and answers with the word of the
+first token that is tagged as machine-written. The defaults follow their code, which tokenises each word alone, and
+cuts and pads every text to 1,024 tokens.
+"""
 
 import sys
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal
+from collections.abc import Sequence
+from typing import ClassVar, Literal
 
 import numpy as np
 import torch
@@ -12,7 +17,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from semeval_c.backbones.devices import cast_parameters, compute_dtype, mixed_precision
-from semeval_c.backbones.running import Precision
 from semeval_c.decoding.boundary import Estimate, softmax
 from semeval_c.decoding.outputs import LOG_ODDS, Array, Decoder, between_cuts
 from semeval_c.models.nn.backbones import BackboneStore
@@ -21,16 +25,19 @@ from semeval_c.models.nn.heads import unit_loss
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.network import Network
 from semeval_c.models.nn.windowing import read_in_windows
-from semeval_c.models.settings import Rate, TrainingSettings, Weight
+from semeval_c.models.settings import NetworkSettings, PrecisionSetting, Presets, Rate, VariantSetting, Weight
 from semeval_c.progress import log
-from semeval_c.text.document import Document, Variant
+from semeval_c.text.document import Document
 from semeval_c.text.subwords import PLAIN_TEXT
 
+# The tokens in an inference batch on a GPU, which are four of the recipe's padded texts.
+_GPU_BATCH_TOKENS = 4096
 
-class BaselineSettings(TrainingSettings):
-    """The organisers' recipe; where it is silent, the defaults of transformers' Trainer."""
 
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+class BaselineSettings(NetworkSettings):
+    """Defaults to the organisers' recipe, and where that is silent, to the defaults of transformers' Trainer."""
+
+    presets: ClassVar[Presets] = {
         "paper": {},
         # The baseline that `make compare` shows. A fifth of the rows needs more steps than the recipe gives it.
         "roberta": {
@@ -52,60 +59,63 @@ class BaselineSettings(TrainingSettings):
         },
     }
 
-    backbone: str = "allenai/longformer-base-4096"
-    backbone_layers: NonNegativeInt = 0
-    max_tokens: Annotated[int, Field(ge=8)] = 1024
-    # Read a longer text in overlapping windows of that size, where the organisers cut it.
-    windows: bool = False
-    # Answer with the first token tagged machine, however stray; or else with the boundary that best fits all tags.
-    first_tag: bool = True
-    padding: Literal["max", "batch"] = "max"
-    variant: Variant = "raw"
-    precision: Precision = "fp32"
+    backbone: str = Field(default="allenai/longformer-base-4096", description="A pretrained encoder's Hub id or folder")
+    backbone_layers: NonNegativeInt = Field(default=0, description="Keep only so many first layers; 0 keeps all")
+    max_tokens: int = Field(default=1024, ge=8, description="Tokens read at once")
+    windows: bool = Field(default=False, description="Read a longer text in overlapping windows, and do not cut it")
+    first_tag: bool = Field(default=True, description="Answer with the first machine tag, not the best-fitting one")
+    padding: Literal["max", "batch"] = Field(default="max", description="Pad to max_tokens, or to the batch's longest")
+    variant: VariantSetting = "raw"
+    precision: PrecisionSetting = "fp32"
     epochs: PositiveInt = 10
     batch_size: PositiveInt = 32
     # A whole batch would need about 60 GB.
     texts_at_once: NonNegativeInt = 2
     learning_rate: PositiveFloat = 5e-5
     weight_decay: Weight = 0.0
-    warmup: Rate = 0.0
-    average_epochs: Weight = 0.0
+    warmup_ratio: Rate = 0.0
+    ema_epochs: Weight = 0.0
     patience: NonNegativeInt = 0
 
 
 class TokenClassifier(Network):
+    """Wraps transformers' token classification model, whose own classifier takes the place of a head."""
+
     def __init__(self, store: BackboneStore, settings: BaselineSettings, device: torch.device) -> None:
         super().__init__()
-        self.backbone, self.settings, kind = store.backbone, settings, "AutoModelForTokenClassification"
+        self.backbone = store.backbone
+        self.settings = settings
         self.backbone.config.num_labels = 2
-        self.model = self.backbone.model(device, kind, weights=store.has_weights)
+        self.model = self.backbone.model(device, "AutoModelForTokenClassification", weights=store.has_weights)
 
     @property
     def decoder(self) -> Decoder:
         return Decoder(weight=1.0)
 
     def finish(self) -> None:
-        """Mixed precision would convert the weights again for every text."""
+        """Cast the weights once, where mixed precision would convert them again for every text."""
         cast_parameters(self.model, compute_dtype(self.model.device, self.settings.precision))
 
     def outputs(self, batch: Batch) -> Tensor:
-        """Each token's log odds of being a machine's, and no local term."""
+        """Return (texts, tokens, 2): each token's log odds of being a machine's, and a local boundary score of 0."""
 
-        def odds(ids: Tensor, mask: Tensor) -> Tensor:
+        def run_windows(ids: Tensor, mask: Tensor) -> Tensor:
             with mixed_precision(ids.device, self.settings.precision):
-                return self.model(input_ids=ids, attention_mask=mask).logits.float().diff()
+                class_logits = self.model(input_ids=ids, attention_mask=mask).logits.float()
+            return class_logits.diff()  # The machine class's less the human class's.
 
-        most = self.settings.max_tokens
-        size, pad_to = self.backbone.capacity(most), most if self.settings.padding == "max" else 0
-        return functional.pad(read_in_windows(self.backbone, batch, size, odds, 1, pad_to), (0, 1))
+        size = self.backbone.capacity(self.settings.max_tokens)
+        pad_to = self.settings.max_tokens if self.settings.padding == "max" else 0
+        log_odds = read_in_windows(self.backbone, batch, size, run_windows, width=1, pad_to=pad_to)
+        return functional.pad(log_odds, (0, 1))
 
     def forward(self, batch: Batch) -> Tensor:
-        # Every token counts the same, whichever text it is in.
+        """Return each text's cross-entropy, weighted so that every token of the batch counts the same."""
         return unit_loss(self.outputs(batch)[..., LOG_ODDS], batch) * batch.lengths / max(batch.mean_length, 1)
 
 
 class Baseline(NeuralModel[BaselineSettings]):
-    """Its candidates are tokens, and its answer is the word of one."""
+    """Places the boundary at a token, and answers with that token's word."""
 
     settings_type = BaselineSettings
     store: BackboneStore
@@ -116,32 +126,40 @@ class Baseline(NeuralModel[BaselineSettings]):
 
     @property
     def batch_units(self) -> int:
-        return 1 if self.torch_device.type == "cpu" else 4096
+        return 1 if self.torch_device.type == "cpu" else _GPU_BATCH_TOKENS
 
     def build(self) -> TokenClassifier:
         return TokenClassifier(self.store, self.settings, self.torch_device)
 
-    def _tokens(self, document: Document) -> tuple[list[int], NDArray[np.int64]]:
-        """The ids, each word tokenised alone, and each token's word."""
-        words = self.store.backbone.tokenizer(document.variant(self.settings.variant), **PLAIN_TEXT)["input_ids"]
-        return [token for word in words for token in word], np.repeat(np.arange(len(words)), list(map(len, words)))
+    def _tokenize(self, document: Document) -> tuple[list[int], NDArray[np.int64]]:
+        """Tokenise each word alone, and return the token ids and each token's word index."""
+        word_ids = self.store.backbone.tokenizer(document.variant(self.settings.variant), **PLAIN_TEXT)["input_ids"]
+        token_words = np.repeat(np.arange(len(word_ids)), [len(ids) for ids in word_ids])
+        return [token for ids in word_ids for token in ids], token_words
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         limit = sys.maxsize if self.settings.windows else self.store.backbone.capacity(self.settings.max_tokens)
-        examples, cut = [], 0
+        examples = []
+        truncated = 0
         for document in documents:
-            ids, words = self._tokens(document)
-            cut += len(ids) > limit
-            kept = torch.tensor(ids[:limit], dtype=torch.long)
-            label = int(np.searchsorted(words[:limit], document.label or 0))
-            examples.append(Example({"ids": kept}, torch.arange(len(kept) + 1), label))
-        if cut:
-            log.warning(f"{cut:,} of {len(documents):,} texts are cut at {limit:,} tokens; the rest is not read.")
+            ids, token_words = self._tokenize(document)
+            if len(ids) > limit:
+                truncated += 1
+            kept_ids = torch.tensor(ids[:limit], dtype=torch.long)
+            first_machine_token = int(np.searchsorted(token_words[:limit], document.label or 0))
+            examples.append(Example({"ids": kept_ids}, torch.arange(len(kept_ids) + 1), first_machine_token))
+        if truncated:
+            log.warning(f"{truncated:,} of {len(documents):,} texts are cut at {limit:,} tokens; the rest is not read.")
         return examples
 
-    def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
-        words = np.append(self._tokens(document)[1], document.n_words)[: len(scores)]
-        label = int(words[np.append(np.diff(scores) < 0, True).argmax()]) if self.settings.first_tag else None
-        probabilities = np.bincount(words, softmax(scores), document.n_words + 1).astype(np.float64)
-        cuts = np.searchsorted(words[:-1], np.arange(document.n_words + 1))
-        return Estimate(probabilities, label, between_cuts(evidence, cuts))
+    def to_estimate(self, document: Document, scores: Array, logits: Array, transitions: Array | None) -> Estimate:
+        _, token_words = self._tokenize(document)
+        candidate_words = np.append(token_words, document.n_words)[: len(scores)]
+        label = None
+        if self.settings.first_tag:
+            # A boundary's score falls past each token that is tagged machine. With no such token, the last one wins.
+            tagged_machine = np.append(np.diff(scores) < 0, True)
+            label = int(candidate_words[tagged_machine.argmax()])
+        probabilities = np.bincount(candidate_words, softmax(scores), document.n_words + 1).astype(np.float64)
+        word_offsets = np.searchsorted(candidate_words[:-1], np.arange(document.n_words + 1))
+        return Estimate(probabilities, label, between_cuts(logits, word_offsets))

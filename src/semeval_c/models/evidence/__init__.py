@@ -1,1 +1,1 @@
-"""Our models, which give each word its log odds of being a machine's."""
+"""This project's own models: sequence taggers that give each word a logit for being machine-written."""

@@ -1,48 +1,57 @@
-"""`ensemble`: the weighted product of other models' distributions."""
+"""`ensemble`: a weighted product of experts (Hinton, 2002) over other models' boundary distributions.
+
+The members are trained, or loaded, first. Their weights, the exponents in the product, are then fitted by log loss
+on held-out texts that no member trained on. The folder holds each member whole, in `members/`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 from safetensors.numpy import load_file, save_file
 from scipy.optimize import minimize
 
-from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.decoding.boundary import Estimate, Probabilities, log_loss, pool
 from semeval_c.decoding.calibration import MIN_TEXTS
 from semeval_c.files.splits import group_key
-from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.folder import load_model, save_model
-from semeval_c.models.parts import part
-from semeval_c.models.settings import Settings, items
+from semeval_c.models.base import WEIGHTS_FILE, Model, TrainingData
+from semeval_c.models.folder import load_model
+from semeval_c.models.parts import load_or_train_part
+from semeval_c.models.settings import PrecisionSetting, RuntimeSetting, Settings, items
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
-_STATE = "model.safetensors"
-# No member can rule a boundary out: this share of each one's probability is spread over all of them.
-_DOUBT = 1e-3
-# The pull towards equal weights, which a hundred held-out texts cannot fit freely.
-_EVENNESS = 10.0
+# No member may rule a boundary out, so this much probability is spread over all boundaries in each one's answer.
+_SMOOTHING = 1e-3
+# The L2 penalty on the weights' spread, which a hundred held-out texts cannot fit freely.
+_SPREAD_PENALTY = 10.0
+# A weight above 1 sharpens a member that is too unsure. The bound keeps one that made no error from growing for ever.
+_MAX_WEIGHT = 4
 
 
 class EnsembleSettings(Settings):
-    # Saved model folders, and names of models to train with their defaults.
-    members: Annotated[str, Field(pattern=r"[^,\s]")] = "surprisal,encoder,light,char-lstm"
-    # How to run the saved members; `auto` leaves that to each.
-    precision: Precision = "auto"
-    runtime: Runtime = "auto"
+    members: str = Field(
+        default="surprisal,encoder,light,char-lstm",
+        pattern=r"[^,\s]",
+        description="Saved models, and names of models to train",
+    )
+    # They apply to the saved members, and `auto` leaves each one as it was saved.
+    precision: PrecisionSetting = "auto"
+    runtime: RuntimeSetting = "auto"
 
 
 class Ensemble(Model[EnsembleSettings]):
+    """Combines its members' distributions. `weights` has one exponent for each member."""
+
     settings_type = EnsembleSettings
     members: list[Model[Any]]
     weights: Probabilities
 
     @property
-    def _running(self) -> dict[str, Any]:
+    def _run_settings(self) -> dict[str, Any]:
         return self.settings.model_dump(include={"precision", "runtime"}, exclude_defaults=True)
 
     def unseen(self, held_out: Sequence[Document]) -> list[Document]:
@@ -51,57 +60,83 @@ class Ensemble(Model[EnsembleSettings]):
         return list(held_out)
 
     def fit(self, data: TrainingData) -> None:
-        names = enumerate(items(self.settings.members))
-        self.members = [part(self, name, data, str(n), n, **self._running) for n, name in names]
+        self.members = [
+            load_or_train_part(self, name, data, role=str(index), seed_offset=index, **self._run_settings)
+            for index, name in enumerate(items(self.settings.members))
+        ]
         cards = [member.card for member in self.members]
         self.card.inherit(cards)
         self.card.backbones = [backbone for card in cards for backbone in card.backbones]
 
-        self.weights = even = np.full(len(self.members), 1 / len(self.members))
         held_out = self.unseen(data.held_out)
         self.card.held_out_groups = [] if self.card.dev_file else sorted(set(map(group_key, held_out)))
+        self.weights = np.full(len(self.members), 1 / len(self.members))
         if len(held_out) < MIN_TEXTS:
             log.warning(f"Only {len(held_out)} held-out texts are new to every member, so the weights stay equal.")
             return
-        cases = list(zip(map(self._opinions, self._estimates(held_out)), held_out, strict=True))
-
-        def loss(weights: Probabilities) -> float:
-            fitted = sum(log_loss(pool(opinions, weights.tolist()), d.gold) for opinions, d in cases)
-            return fitted + _EVENNESS * float(np.square(weights - weights.mean()).sum())
-
-        self.weights = minimize(loss, even, bounds=[(0, 4)] * len(even)).x.round(4)
+        self.weights = self._fit_weights(held_out)
         self.card.training["weights"] = self.weights.tolist()
 
-    def _estimates(self, documents: Sequence[Document]) -> list[Sequence[Estimate]]:
-        return list(zip(*(member.estimate(documents) for member in self.members), strict=True))
+    def _fit_weights(self, held_out: Sequence[Document]) -> Probabilities:
+        """Return the weights with the least penalised log loss on these texts, searching from the present ones."""
+        text_experts = [self._expert_distributions(estimates) for estimates in self._member_estimates(held_out)]
 
-    def _opinions(self, estimates: Sequence[Estimate]) -> list[Probabilities]:
-        tempered = (m.card.calibration.temper(e.probabilities) for m, e in zip(self.members, estimates, strict=True))
-        return [p + _DOUBT / len(p) for p in tempered]
+        def loss(weights: Probabilities) -> float:
+            total = 0.0
+            for experts, document in zip(text_experts, held_out, strict=True):
+                total += log_loss(pool(experts, weights.tolist()), document.gold)
+            return total + _SPREAD_PENALTY * float(np.square(weights - weights.mean()).sum())
 
-    def _pooled(self, estimates: Sequence[Estimate]) -> Estimate:
-        weights = self.weights.tolist()
-        known = [(e.evidence, w) for e, w in zip(estimates, weights, strict=True) if e.evidence is not None and w]
-        evidence = np.average([values for values, _ in known], 0, [w for _, w in known]) if known else None
-        together = pool(self._opinions(estimates), weights)
+        return minimize(loss, self.weights, bounds=[(0, _MAX_WEIGHT)] * len(self.members)).x.round(4)
+
+    def _member_estimates(self, documents: Sequence[Document]) -> list[Sequence[Estimate]]:
+        """Return, for each text, every member's estimate."""
+        by_member = [member.estimate(documents) for member in self.members]
+        return list(zip(*by_member, strict=True))
+
+    def _expert_distributions(self, estimates: Sequence[Estimate]) -> list[Probabilities]:
+        """Return each member's distribution for one text, at its calibrated temperature and smoothed."""
+        distributions = []
+        for member, estimate in zip(self.members, estimates, strict=True):
+            tempered = member.card.calibration.temper(estimate.probabilities)
+            distributions.append(tempered + _SMOOTHING / len(tempered))
+        return distributions
+
+    def _mean_word_logits(self, estimates: Sequence[Estimate]) -> Probabilities | None:
+        """Return the weighted mean of the word logits, (words,), over the members that give any."""
+        logits, weights = [], []
+        for estimate, weight in zip(estimates, self.weights.tolist(), strict=True):
+            if estimate.evidence is not None and weight:
+                logits.append(estimate.evidence)
+                weights.append(weight)
+        return np.average(logits, 0, weights) if logits else None
+
+    def _combine(self, estimates: Sequence[Estimate]) -> Estimate:
+        """Return the ensemble's estimate of one text, from its members'."""
+        word_logits = self._mean_word_logits(estimates)
+        product = pool(self._expert_distributions(estimates), self.weights.tolist())
         for member, estimate in zip(self.members, estimates, strict=True):
             if estimate.token_scores is not None:
-                # The others cannot tell an unfamiliar text, so on one the answer becomes this member's own.
-                own = self.card.calibration.temperature / member.card.calibration.temperature
-                shares = [(1 - estimate.unfamiliarity) / estimate.weight, estimate.unfamiliarity * own]
-                probabilities = pool([together, estimate.probabilities], shares)
-                return replace(estimate, probabilities=probabilities, evidence=evidence)
-        return Estimate(together, evidence=evidence)
+                # Only `surprisal` can tell a text that is out of distribution, so on one the answer moves to its own.
+                # The exponents undo the weight and the temperature that decoding will apply.
+                ood_score = estimate.unfamiliarity
+                temperature_ratio = self.card.calibration.temperature / member.card.calibration.temperature
+                exponents = [(1 - ood_score) / estimate.weight, ood_score * temperature_ratio]
+                probabilities = pool([product, estimate.probabilities], exponents)
+                return replace(estimate, probabilities=probabilities, evidence=word_logits)
+        return Estimate(product, evidence=word_logits)
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        return list(map(self._pooled, self._estimates(documents)))
+        return [self._combine(estimates) for estimates in self._member_estimates(documents)]
 
     def save_state(self, folder: Path) -> None:
-        save_file({"weights": self.weights}, folder / _STATE)
-        for number, member in enumerate(self.members):
-            save_model(member, folder / "members" / str(number))
+        save_file({"weights": self.weights}, folder / WEIGHTS_FILE)
+        for index, member in enumerate(self.members):
+            member.save(folder / "members" / str(index))
 
     def load_state(self, folder: Path) -> None:
-        self.weights = load_file(folder / _STATE)["weights"]
-        folders = [folder / "members" / str(n) for n in range(len(self.weights))]
-        self.members = [load_model(own, self.device, **self._running) for own in folders]
+        self.weights = load_file(folder / WEIGHTS_FILE)["weights"]
+        self.members = [
+            load_model(folder / "members" / str(index), self.device, **self._run_settings)
+            for index in range(len(self.weights))
+        ]

@@ -1,4 +1,9 @@
-"""A fine-tuned encoder. `encoder`, `robust` and `compact` are this model under the defaults in `recipes.py`."""
+"""Trains the fine-tuned transformer encoder, which is the model behind `encoder`, `robust` and `compact`.
+
+This module says what the encoder trains on: texts sampled by domain, random crops, splices, typing errors, mined
+hard negatives, and a teacher's soft targets. Its settings, network and ONNX form are in `models/encoder/`, and the
+training loop is `NeuralModel`'s.
+"""
 
 import shutil
 from collections.abc import Callable, Sequence
@@ -11,115 +16,131 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
+from semeval_c.backbones.export import wants_onnx
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.outputs import LOG_ODDS
 from semeval_c.files.splits import thinned
 from semeval_c.models.base import TrainingData
-from semeval_c.models.evidence.drawing import draw_weights
-from semeval_c.models.evidence.encoder_network import EncoderNetwork
-from semeval_c.models.evidence.exported import Graphs, token_inputs
-from semeval_c.models.evidence.exporting import write_graphs
-from semeval_c.models.evidence.recipes import CompactSettings, EncoderSettings, FineTuningSettings, RobustSettings
-from semeval_c.models.evidence.teaching import teach
+from semeval_c.models.encoder.network import EncoderNetwork
+from semeval_c.models.encoder.onnx_export import export_network
+from semeval_c.models.encoder.onnx_model import OnnxNetwork, token_inputs
+from semeval_c.models.encoder.settings import FineTuningSettings
+from semeval_c.models.evidence.sampling_weights import sampling_weights
+from semeval_c.models.evidence.teaching import add_soft_targets
 from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Example
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.sampler import Mining, Sampler
-from semeval_c.models.parts import part
-from semeval_c.models.settings import items
+from semeval_c.models.parts import load_or_train_part
 from semeval_c.text.augment import with_typos
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import tokenize
 
-# A human crop is as hard as its most suspect run of this many tokens.
-_SUSPECT_TOKENS = 48
-_COUNTED_TEXTS = 10_000
+# A human crop is as hard a negative as its most machine-like run of this many tokens, which is about two sentences.
+_HARDNESS_TOKENS = 48
+# So many texts are enough to tell the common tokens from the rare ones.
+_TOKEN_COUNT_TEXTS = 10_000
+# By head: the share of crops taken anywhere in a text, rather than round a switch of author; and the share of texts
+# cut down to their machine span. A head that also detects must meet more texts that are all by one author.
+_CROPS_ANYWHERE = {"boundary": 0.1, "gate": 0.1, "passages": 0.15}
+_ALL_MACHINE_CROPS = {"boundary": 0.0, "gate": 0.06, "passages": 0.04}
 
 
 class FineTuned(NeuralModel[FineTuningSettings]):
+    """Fine-tunes a pretrained encoder to tag each token's author."""
+
+    settings_type = FineTuningSettings
     store: BackboneStore
-    # Once they are written, the model answers from these and can learn no more.
-    graphs: Graphs | None = None
+    # Once the network is exported, the model answers from this and can learn no more.
+    onnx_network: OnnxNetwork | None = None
 
     def backbone_store(self) -> BackboneStore:
-        """Under LoRA the backbone does not change, so the folder need not hold it."""
+        """Under LoRA the backbone does not change, so the model's folder need not hold it."""
         settings = self.settings
-        return BackboneStore(self.card, settings.backbone, settings.backbone_layers, embedded=not settings.rank)
+        return BackboneStore(self.card, settings.backbone, settings.backbone_layers, embedded=not settings.lora_rank)
 
     def build(self) -> EncoderNetwork:
         return EncoderNetwork(self.store, self.settings, self.torch_device)
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
-        examples, texts = [], tokenize(self.store.backbone.plain, documents, self.settings.variant)
+        texts = tokenize(self.store.backbone.plain, documents, self.settings.variant)
+        examples = []
         for document, tokens in zip(documents, texts, strict=True):
             inputs = {name: torch.from_numpy(values) for name, values in token_inputs(tokens, self.settings).items()}
             examples.append(Example.of(document, inputs, torch.from_numpy(tokens.cuts)))
         return examples
 
-    def _suspicion(self, crops: Sequence[Example]) -> list[float]:
-        run = np.full(_SUSPECT_TOKENS, 1 / _SUSPECT_TOKENS)
-        odds = (np.append(own.rows[..., LOG_ODDS].mean(0), 0) for own in self.outputs(crops))
-        return [float(np.convolve(own, run, "valid").max()) for own in odds]
+    def _hardness(self, crops: Sequence[Example]) -> list[float]:
+        """Return each crop's highest mean logit over a run of tokens, under the network as it now is."""
+        moving_mean = np.full(_HARDNESS_TOKENS, 1 / _HARDNESS_TOKENS)
+        hardness = []
+        for outputs in self.outputs(crops):
+            logits = np.append(outputs.rows[..., LOG_ODDS].mean(0), 0)  # The zero lets a crop have no tokens.
+            hardness.append(float(np.convolve(logits, moving_mean, "valid").max()))
+        return hardness
 
-    def _teaching(self, data: TrainingData) -> Callable[[list[Example], Random], list[Example]]:
-        with torch.random.fork_rng([]):
-            teacher = part(self, self.settings.teacher, data, "teacher")
+    def _distillation(self, data: TrainingData) -> Callable[[list[Example], Random], list[Example]]:
+        """Load or train the teacher, and return the function that gives an epoch's crops its soft targets."""
+        with torch.random.fork_rng([]):  # Training a teacher must not move the student's random state.
+            teacher = load_or_train_part(self, self.settings.teacher, data, "teacher")
         self.card.inherit([teacher.card])
         teacher.cache_features = False  # No crop is read twice.
-        return partial(teach, teacher, self.settings.taught, self.settings.teacher_weight)
+        return partial(add_soft_targets, teacher, self.settings.taught)
 
     def prepare(self, data: TrainingData) -> Sampler:
         settings = self.settings
         if settings.packed and settings.int4:
-            ids = torch.cat([example.inputs["ids"] for example in self.encode(thinned(data.train, _COUNTED_TEXTS))])
+            sample = self.encode(thinned(data.train, _TOKEN_COUNT_TEXTS))
+            ids = torch.cat([example.inputs["ids"] for example in sample])
             for member in self.network.members:
-                member.code_embeddings(ids)
-        rng, glued = Random(self.card.seed), items(settings.glued)
+                member.quantize_embeddings(ids)
+
+        rng = Random(self.card.seed)
         documents = [with_typos(d, rng) if rng.random() < settings.typos else d for d in data.train]
-        domains = [str(document.fields.get("domain")) for document in documents]
-        rows = zip(self.examples(replace(data, train=documents)), domains, documents, strict=True)
-        known = data.earlier.card.domains if data.earlier else ()
-        kinds = [(f"group {document.group}", domain) for document, domain in zip(documents, domains, strict=True)]
+        examples = self.examples(replace(data, train=documents))
+        # A teacher has a tokenizer of its own, so each example carries its words.
+        examples = [replace(e, words=d.words) for e, d in zip(examples, documents, strict=True)]
+        earlier_domains = data.earlier.card.domains if data.earlier else ()
+        origins = [(f"group {d.group}", str(d.fields.get("domain"))) for d in documents]
         return Sampler(
-            [replace(e, real_joint=e.real_joint and domain not in glued, words=d.words) for e, domain, d in rows],
-            draw_weights(settings, data.train, known) if settings.draws else None,
-            settings.draws,
-            settings.splices,
+            examples,
+            weights=sampling_weights(settings, data.train, earlier_domains) if settings.draws else None,
+            draws=settings.draws,
+            splices=settings.splices,
             crop=(settings.crop // 2 + 1, settings.crop),
-            anywhere=settings.crops_anywhere,
-            all_machine=settings.all_machine,
+            anywhere=_CROPS_ANYWHERE[settings.head],
+            all_machine=_ALL_MACHINE_CROPS[settings.head],
             joints=settings.joints,
-            mining=Mining(settings.mined, self._suspicion, kinds) if settings.mined else None,
-            teach=self._teaching(data) if settings.teacher else None,
-            untaught_epochs=settings.untaught_epochs,
+            mining=Mining(settings.mined, self._hardness, origins) if settings.mined else None,
+            teach=self._distillation(data) if settings.teacher else None,
+            untaught_epochs=settings.teacher_delay,
         )
 
+    def _is_served_in_onnx(self) -> bool:
+        """Whether loading the saved model gives ONNX graphs in place of the network that was trained."""
+        settings = self.settings
+        if settings.packed or settings.runtime == "onnx":  # These are served on the CPU, whatever trained them.
+            return True
+        width = self.store.backbone.config.hidden_size
+        return settings.in_int8 and wants_onnx(settings.runtime, settings.precision, self.torch_device, width)
+
     def fit(self, data: TrainingData) -> None:
-        """A model that will run from graphs is calibrated on them."""
+        """Train, and then export the network if it will be served in ONNX.
+
+        Calibration follows, and must see the logits that users will: int8 on a CPU differs from bf16 on a GPU.
+        """
         super().fit(data)
-        if self.settings.packed or (self.settings.runtime == "onnx" and self.torch_device.type == "cpu"):
-            self.packing = TemporaryDirectory()
-            write_graphs(self, folder := Path(self.packing.name))
-            self.graphs = Graphs(folder, self.settings)
+        if self._is_served_in_onnx():
+            self._export_folder = TemporaryDirectory()
+            export_network(self, Path(self._export_folder.name))
+            self.onnx_network = OnnxNetwork(Path(self._export_folder.name), self.settings)
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        return self.graphs.estimate(documents) if self.graphs else super().estimate(documents)
+        return self.onnx_network.estimate(documents) if self.onnx_network else super().estimate(documents)
 
     def save_state(self, folder: Path) -> None:
-        if not self.settings.packed:
-            return super().save_state(folder)
-        for path in Path(self.packing.name).iterdir():
-            shutil.copyfile(path, folder / path.name)
-        return None
-
-
-class Encoder(FineTuned):
-    settings_type = EncoderSettings
-
-
-class Robust(FineTuned):
-    settings_type = RobustSettings
-
-
-class Compact(FineTuned):
-    settings_type = CompactSettings
+        if self.settings.packed:
+            for path in Path(self._export_folder.name).iterdir():
+                shutil.copyfile(path, folder / path.name)
+        else:
+            super().save_state(folder)

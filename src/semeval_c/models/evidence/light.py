@@ -1,10 +1,15 @@
-"""`light`: a fast word-level network that needs no download."""
+"""`light`: a fast word tagger that needs no pretrained model.
+
+Each word is a bag of hashed features (its spellings, shape, frequency and repeats), as in fastText, plus the counts
+of who used its n-grams in training. Dilated convolutions add context, and the head turns each word's vector into a
+logit and a boundary score.
+"""
 
 from collections.abc import Sequence
 from itertools import accumulate
 
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -14,37 +19,47 @@ from semeval_c.models.nn.blocks import DilatedConvolutions, SharedDropout
 from semeval_c.models.nn.heads import Head
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.network import Network
-from semeval_c.models.nn.phrase_counts import Buckets, PhraseCounts, size_table
+from semeval_c.models.nn.phrase_counts import BucketsSetting, PhraseCounts, size_table
 from semeval_c.models.nn.sampler import Sampler
-from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight
-from semeval_c.text.document import Document, Variant
+from semeval_c.models.settings import (
+    AdaptiveSetting,
+    JointsSetting,
+    NetworkSettings,
+    Rate,
+    SplicesSetting,
+    VariantSetting,
+)
+from semeval_c.text.document import Document
 from semeval_c.text.lexical import IDENTITY_COLUMNS, PHRASE_COLUMNS, phrases, word_features
 
+# Beside the loss on the boundary: the weights of the word tagging loss and of the distance loss (see `heads.py`).
+_TAGGING_LOSS_WEIGHT = 2.0
+_DISTANCE_LOSS_WEIGHT = 0.5
+# The fewest and most words in a training crop. The range is wide so that a text's length is no clue.
+_CROP_WORDS = (60, 300)
 
-class LightSettings(TrainingSettings):
+
+class LightSettings(NetworkSettings):
     epochs: PositiveInt = 8
     learning_rate: PositiveFloat = 3e-3
-    variant: Variant = "normalized"
-    buckets: PositiveInt = 8192
-    phrase_buckets: Buckets = "auto"
-    width: PositiveInt = 48
-    layers: PositiveInt = 4
-    dropout: Rate = 0.2
-    word_dropout: Rate = 0.8
-    # New splices in each epoch, for each training text.
-    splices: Weight = 1.0
-    # The share of the crops that open with words of another human text.
-    joints: Share = 0.2
-    unit_loss: Weight = 2.0
-    distance_loss: Weight = 0.5
-    # Find the two authors' mean evidence in each text, which holds up on other kinds of text.
-    adaptive: bool = True
+    variant: VariantSetting = "normalized"
+    buckets: PositiveInt = Field(default=8192, description="Rows in the table of hashed feature embeddings")
+    phrase_buckets: BucketsSetting = "auto"
+    width: PositiveInt = Field(default=48, description="Size of each word's vector")
+    layers: PositiveInt = Field(default=4, description="Number of dilated convolutions")
+    dropout: Rate = Field(default=0.2, description="Dropout on the words' vectors and in the convolutions")
+    word_dropout: Rate = Field(default=0.8, description="Dropout on the features that identify a word")
+    splices: SplicesSetting = 1.0
+    joints: JointsSetting = 0.2
+    adaptive: AdaptiveSetting = True
 
 
 class LightNetwork(Network):
+    """Sums each word's feature embeddings and n-gram count features, and convolves them."""
+
     def __init__(self, settings: LightSettings) -> None:
         super().__init__()
-        self.head = Head(settings.width, settings.unit_loss, settings.distance_loss, adaptive=settings.adaptive)
+        self.head = Head(settings.width, _TAGGING_LOSS_WEIGHT, _DISTANCE_LOSS_WEIGHT, adaptive=settings.adaptive)
         self.word_dropout = settings.word_dropout
         self.embeddings = nn.Parameter(torch.randn(settings.buckets, settings.width) * 0.02)
         self.tallies = PhraseCounts(int(settings.phrase_buckets), PHRASE_COLUMNS, settings.width)
@@ -52,18 +67,20 @@ class LightNetwork(Network):
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
     def states(self, batch: Batch) -> Tensor:
-        rows = batch.inputs["features"]
-        weights = torch.ones_like(rows, dtype=torch.float32)
+        buckets = batch.inputs["features"]  # (texts, words, features)
+        weights = torch.ones_like(buckets, dtype=torch.float32)
+        # The features that identify a word are dropped together, or the network would memorise the training texts.
         weights[..., :IDENTITY_COLUMNS] = functional.dropout(weights[..., :1], self.word_dropout, self.training)
-        vectors = functional.embedding_bag(
-            rows.flatten(0, 1), self.embeddings, mode="sum", per_sample_weights=weights.flatten(0, 1)
+        bags = functional.embedding_bag(
+            buckets.flatten(0, 1), self.embeddings, mode="sum", per_sample_weights=weights.flatten(0, 1)
         )
-        return self.context(
-            self.dropout(vectors.unflatten(0, batch.mask.shape) + self.tallies(batch.inputs)), batch.mask
-        )
+        vectors = bags.unflatten(0, batch.mask.shape) + self.tallies(batch.inputs)
+        return self.context(self.dropout(vectors), batch.mask)
 
 
 class Light(NeuralModel[LightSettings]):
+    """Tags words from hashed features and n-gram counts."""
+
     settings_type = LightSettings
 
     def build(self) -> LightNetwork:
@@ -74,20 +91,23 @@ class Light(NeuralModel[LightSettings]):
 
     def _encode(self, document: Document) -> Example:
         units = document.variant(self.settings.variant)
-        cuts: Sequence[int] = range(len(units) + 1)
+        word_offsets: Sequence[int] = range(len(units) + 1)
         if self.settings.variant == "normalized":
-            # A word may hold several units or none, so that the units are the same under any layout.
-            cuts = list(accumulate((word.count(" ") + 1 if word else 0 for word in units), initial=0))
+            # The task's words are split on spaces alone, so one may be empty, or hold several across a line break.
+            # Splitting them again gives the network the same units under any layout.
+            units_per_word = (word.count(" ") + 1 if word else 0 for word in units)
+            word_offsets = list(accumulate(units_per_word, initial=0))
             units = " ".join(units).split() or [""]
         inputs = {
             "features": torch.from_numpy(word_features(units, self.settings.buckets)),
             "phrases": torch.from_numpy(phrases(units, int(self.settings.phrase_buckets))),
         }
-        return Example.of(document, inputs, torch.tensor(cuts))
+        return Example.of(document, inputs, torch.tensor(word_offsets))
 
     def fit(self, data: TrainingData) -> None:
         size_table(self, data, PHRASE_COLUMNS)
         super().fit(data)
 
     def prepare(self, data: TrainingData) -> Sampler:
-        return Sampler(self.examples(data), splices=self.settings.splices, crop=(60, 300), joints=self.settings.joints)
+        settings = self.settings
+        return Sampler(self.examples(data), splices=settings.splices, crop=_CROP_WORDS, joints=settings.joints)

@@ -1,8 +1,14 @@
-"""`surprisal`: a small network over frozen language models, pooled with the token scores of one."""
+"""`surprisal`: a small tagger over frozen language models' hidden states, with a zero-shot fallback.
 
-from collections.abc import Iterator, Mapping, Sequence
+The tagger is a linear projection, n-gram count features and dilated convolutions. It is accurate on text like its
+training data. On text that is out of distribution (OOD), decoding also weighs a change point in the first language
+model's token scores (surprisal, entropy and log rank), as a product of experts: see `decoding/token_scores.py`.
+A text counts as OOD when few of its n-grams were seen in training, or its logits step up only a little.
+"""
+
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
@@ -12,35 +18,55 @@ from torch import Tensor, nn
 from semeval_c.backbones.devices import compute_dtype
 from semeval_c.backbones.language_model import SCORES, LanguageModel
 from semeval_c.backbones.pretrained import Pretrained
-from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.calibration import MIN_TEXTS
 from semeval_c.decoding.outputs import Array, Outputs, in_pieces
 from semeval_c.decoding.token_scores import contrast, familiar_ranges, missing_signs, pooled, step_terms
 from semeval_c.files.splits import thinned
 from semeval_c.models.base import TrainingData, buffers
-from semeval_c.models.nn.backbones import pinned
+from semeval_c.models.nn.backbones import pin_backbones
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.blocks import DilatedConvolutions, SharedDropout, masked_mean
 from semeval_c.models.nn.heads import Head
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.network import Network
-from semeval_c.models.nn.phrase_counts import Buckets, TokenCues, size_table
+from semeval_c.models.nn.phrase_counts import BucketsSetting, TokenCues, size_table
 from semeval_c.models.nn.sampler import Sampler
-from semeval_c.models.settings import Rate, Share, TrainingSettings, Weight, items
-from semeval_c.text.document import Document, Variant
+from semeval_c.models.settings import (
+    AdaptiveSetting,
+    NetworkSettings,
+    PrecisionSetting,
+    Presets,
+    Rate,
+    RuntimeSetting,
+    Share,
+    SplicesSetting,
+    VariantSetting,
+    Weight,
+    items,
+)
+from semeval_c.text.document import Document
 from semeval_c.text.lexical import TOKEN_PHRASE_COLUMNS, token_cues
 from semeval_c.text.subwords import tokenize
 
-# The share of the training texts that would count as of another kind.
-_STRANGE_SHARE = 0.01
-# Scores against this many common tokens place a boundary as well as those against all.
+# A text gets no n-gram counts if it has fewer known n-grams than all but this share of the training texts.
+_OOD_QUANTILE = 0.01
+# Scores against this many common tokens place a boundary as well as those against the whole vocabulary.
 _SCORED_VOCABULARY = 4096
-_MOST_HELD_OUT = 1000
+# The in-distribution ranges are quantiles, for which so many held-out texts are plenty.
+_MAX_HELD_OUT_TEXTS = 1000
+# The features' mean and scale are taken from the first tokens of a sample of texts, to bound the memory.
+_SCALING_TEXTS = 200
+_SCALING_TOKENS = 200
+# Beside the loss on the boundary: the weights of the token tagging loss and of the distance loss (see `heads.py`).
+_TAGGING_LOSS_WEIGHT = 2.0
+_DISTANCE_LOSS_WEIGHT = 0.5
+# The dropout on the frozen features is light, since `noise` does most of the regularizing.
+_FEATURE_DROPOUT = 0.1
 
 
-class SurprisalSettings(TrainingSettings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+class SurprisalSettings(NetworkSettings):
+    presets: ClassVar[Presets] = {
         "fast": {"backbone": "distilbert/distilgpt2", "layer": "4"},
         "roft": {
             "backbone": "openai-community/gpt2,FacebookAI/roberta-base",
@@ -48,7 +74,7 @@ class SurprisalSettings(TrainingSettings):
             "token_scores": True,
             "pooling": False,
             "int8": False,
-            "phrase_buckets": 1,
+            "phrase_buckets": 1,  # One bucket tells nothing, which switches the counts off.
             "phrase_dropout": 0,
             "noise": 3.0,
             "judged": 300,
@@ -63,199 +89,223 @@ class SurprisalSettings(TrainingSettings):
     epochs: PositiveInt = 14
     judged: NonNegativeInt = 0
     learning_rate: PositiveFloat = 2e-3
-    # One backbone or several, and the layer to read from each.
-    backbone: str = "distilbert/distilgpt2,FacebookAI/roberta-base"
-    layer: Annotated[str, Field(pattern=r"^[1-9]\d*(,[1-9]\d*)*$", coerce_numbers_to_str=True)] = "4,6"
-    # Pool the network's answer with a change point in the first backbone's token scores, if that is causal.
-    pooling: bool = True
-    # Also give the network those scores: each token's surprisal, entropy and rank.
-    token_scores: bool = False
-    # The size of the table that counts short runs of tokens; 1 leaves it nothing to tell.
-    phrase_buckets: Buckets = "auto"
-    # The share of the training texts that get no n-gram counts. If it is over 0, a new text gets none either
-    # when too few of its n-grams are known: on another kind of text they mislead.
-    phrase_dropout: Rate = 0.35
-    variant: Variant = "normalized"
-    precision: Precision = "auto"
-    runtime: Runtime = "auto"
-    # Run the backbones that give no scores in int8, where ONNX Runtime runs them and `precision` is `auto`.
-    int8: bool = True
-    width: PositiveInt = 64
-    layers: PositiveInt = 4
-    feature_dropout: Rate = 0.1
-    dropout: Rate = 0.1
-    # Training adds noise of this many standard deviations to every hidden value.
-    noise: Weight = 1.5
-    # States are centred on their text's own mean. This share of the training texts does not see that mean.
-    mean_dropout: Share = 0.5
-    # New splices in each epoch, for each training text.
-    splices: Weight = 0.5
-    # Train on random parts of at most this many words.
-    crop: PositiveInt = 320
-    unit_loss: Weight = 2.0
-    distance_loss: Weight = 0.5
-    # Find the two authors' mean evidence in each text, which holds up on other kinds of text.
-    adaptive: bool = True
+    backbone: str = Field(default="distilbert/distilgpt2,FacebookAI/roberta-base", description="Frozen language models")
+    layer: str = Field(
+        default="4,6",
+        pattern=r"^[1-9]\d*(,[1-9]\d*)*$",
+        coerce_numbers_to_str=True,
+        description="The hidden layer to read from each backbone",
+    )
+    pooling: bool = Field(default=True, description="On OOD text, also use a causal first backbone's token scores")
+    token_scores: bool = Field(default=False, description="Feed the network each token's surprisal, entropy and rank")
+    phrase_buckets: BucketsSetting = "auto"
+    phrase_dropout: Rate = Field(
+        default=0.35, description="Share of texts without n-gram counts; over 0, OOD texts too"
+    )
+    variant: VariantSetting = "normalized"
+    precision: PrecisionSetting = "auto"
+    runtime: RuntimeSetting = "auto"
+    int8: bool = Field(default=True, description="In ONNX Runtime, run backbones that give no scores in int8")
+    width: PositiveInt = Field(default=64, description="Size of each token's vector after the projection")
+    layers: PositiveInt = Field(default=4, description="Number of dilated convolutions")
+    dropout: Rate = Field(default=0.1, description="Dropout in the convolutions")
+    noise: Weight = Field(default=1.5, description="Gaussian noise on the hidden states, in standard deviations")
+    mean_dropout: Share = Field(default=0.5, description="Share of training texts that do not see their mean vector")
+    splices: SplicesSetting = 0.5
+    crop: PositiveInt = Field(default=320, description="Train on random crops of at most so many words")
+    adaptive: AdaptiveSetting = True
 
     @model_validator(mode="after")
-    def _a_layer_for_each_backbone(self) -> Self:
+    def _check_a_layer_for_each_backbone(self) -> Self:
         if not 0 < len(items(self.backbone)) <= len(items(self.layer)):
             raise ValueError("backbone must name a model, and layer must give a number for each one")
         return self
 
 
 class Projection(nn.Module):
-    """Standardises the wide frozen features, and maps them to a few values."""
+    """Standardises the wide frozen features, adds dropout and Gaussian noise in training, and projects them."""
 
     centre: Tensor
     scale: Tensor
 
-    def __init__(self, settings: SurprisalSettings, hidden: int, width: int) -> None:
+    def __init__(self, settings: SurprisalSettings, hidden_size: int, width: int) -> None:
         super().__init__()
-        self.noise, self.precision = settings.noise, settings.precision
-        self.register_buffer("centre", torch.zeros(hidden))
-        self.register_buffer("scale", torch.ones(hidden))
-        self.weight = nn.Parameter(torch.randn(hidden, width) * 0.3)
-        self.dropout = SharedDropout(settings.feature_dropout)
+        self.noise = settings.noise
+        self.precision = settings.precision
+        self.register_buffer("centre", torch.zeros(hidden_size))
+        self.register_buffer("scale", torch.ones(hidden_size))
+        self.weight = nn.Parameter(torch.randn(hidden_size, width) * 0.3)
+        self.dropout = SharedDropout(_FEATURE_DROPOUT)
 
     def forward(self, features: Tensor) -> Tensor:
-        # Scaling, dropout and noise are linear, so they are done to the weights and to the narrow result,
-        # which costs a fraction of doing them to the features.
+        """Map (texts, tokens, hidden size) to (texts, tokens, width)."""
+        # Scaling, dropout and noise are linear, so they are applied to the weights and to the narrow result,
+        # which costs a fraction of applying them to the features.
         weight = self.weight / len(self.weight) ** 0.5
-        scaled = self.dropout(self.scale.expand(len(features), 1, -1)).transpose(1, 2) * weight
+        text_scales = self.dropout(self.scale.expand(len(features), 1, -1))
+        text_weights = text_scales.transpose(1, 2) * weight  # (texts, hidden size, width)
         dtype = compute_dtype(features.device, self.precision if self.training else "fp32")
-        projected = (features.to(dtype) @ scaled.to(dtype)).float() - self.centre[None] @ scaled
+        projected = (features.to(dtype) @ text_weights.to(dtype)).float() - self.centre[None] @ text_weights
         if self.training and self.noise:
+            # White noise on the features has this covariance once it is projected.
             covariance = weight.T @ weight + 1e-5 * torch.eye(weight.shape[1], device=weight.device)
             projected = projected + self.noise * torch.randn_like(projected) @ torch.linalg.cholesky(covariance).T
         return projected
 
 
 class SurprisalNetwork(Network):
-    # The least share of known n-grams with which a text counts as of the kind trained on.
+    """Tags tokens from frozen hidden states. The names of its buffers and submodules are those of stored tensors."""
+
+    # The least share of known n-grams with which a text counts as in distribution.
     familiar: Tensor
-    # Those of the held-out texts, which say how far to trust this network on another.
+    # (2, 2): the held-out texts' ranges of the two OOD signals, which say how far to trust the network on a new text.
     familiar_ranges: Tensor
 
-    def __init__(self, settings: SurprisalSettings, hidden: int, scores: int) -> None:
+    def __init__(self, settings: SurprisalSettings, hidden_size: int) -> None:
         super().__init__()
-        self.head = Head(settings.width, settings.unit_loss, settings.distance_loss, adaptive=settings.adaptive)
-        self.mean_dropout, self.phrase_dropout = settings.mean_dropout, settings.phrase_dropout
+        self.head = Head(settings.width, _TAGGING_LOSS_WEIGHT, _DISTANCE_LOSS_WEIGHT, adaptive=settings.adaptive)
+        self.mean_dropout = settings.mean_dropout
+        self.phrase_dropout = settings.phrase_dropout
         self.register_buffer("familiar", torch.zeros(()))
         self.register_buffer("familiar_ranges", torch.zeros(2, 2))
-        self.projection = Projection(settings, hidden, settings.width)
-        self.token_scores = nn.Linear(scores, settings.width) if scores else None
+        self.projection = Projection(settings, hidden_size, settings.width)
+        self.token_scores = nn.Linear(len(SCORES), settings.width) if settings.token_scores else None
         self.tallies = TokenCues(int(settings.phrase_buckets), settings.width)
         self.level = nn.Linear(settings.width, settings.width, bias=False)
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
-    def _counted(self, batch: Batch) -> Tensor | float:
+    def _uses_counts(self, batch: Batch) -> Tensor | float:
+        """Return whether each text gets its n-gram counts, (texts, 1, 1). They mislead on OOD text."""
         if not self.phrase_dropout:
             return 1.0
-        known = masked_mean(self.tallies.known(batch.inputs), batch.mask)[:, None, None]
-        return torch.rand_like(known) >= self.phrase_dropout if self.training else known >= self.familiar
+        known_share = masked_mean(self.tallies.known(batch.inputs), batch.mask)[:, None, None]
+        if self.training:
+            return torch.rand_like(known_share) >= self.phrase_dropout
+        return known_share >= self.familiar
 
     def states(self, batch: Batch) -> Tensor:
-        vectors = self.projection(batch.inputs["hidden"]) + self.tallies(batch.inputs, self._counted(batch))
+        vectors = self.projection(batch.inputs["hidden"]) + self.tallies(batch.inputs, self._uses_counts(batch))
         if self.token_scores is not None:
             vectors = vectors + self.token_scores(batch.inputs["scores"].float() / 2 - 1.5)  # They are 0 to about 10.
+        # A text's mean vector mostly tells its domain. It is taken off, and given back through a layer of its own
+        # that training often drops, so that the network learns to rely on differences within the text.
         mean = masked_mean(vectors, batch.mask)[:, None]
-        seen = torch.rand_like(mean[..., :1]) >= self.mean_dropout if self.training else self.mean_dropout < 1
-        return self.context(vectors - mean + self.level(mean) * seen, batch.mask)
+        sees_mean = torch.rand_like(mean[..., :1]) >= self.mean_dropout if self.training else self.mean_dropout < 1
+        return self.context(vectors - mean + self.level(mean) * sees_mean, batch.mask)
 
 
 class Surprisal(NeuralModel[SurprisalSettings]):
+    """Tags the first backbone's tokens, and attaches their scores and an OOD score to each estimate."""
+
     settings_type = SurprisalSettings
 
     @cached_property
-    def readers(self) -> list[LanguageModel]:
+    def language_models(self) -> list[LanguageModel]:
+        """The frozen backbones. Only the first one gives token scores."""
         settings = self.settings
-        wanted = pinned(self.card, items(settings.backbone))
-        scored = settings.token_scores or (settings.pooling and Pretrained(wanted[0].id, wanted[0].revision).causal)
-        return [
-            LanguageModel(
-                backbone.id,
-                self.torch_device,
-                layer=int(layer),
-                scores=scored and number == 0,
-                vocabulary=0 if settings.token_scores else _SCORED_VOCABULARY,
-                int8=settings.int8 and not (scored and number == 0),
-                revision=backbone.revision,
-                precision=settings.precision,
-                runtime=settings.runtime,
+        backbones = pin_backbones(self.card, items(settings.backbone))
+        first = backbones[0]
+        needs_scores = settings.token_scores or (settings.pooling and Pretrained(first.id, first.revision).causal)
+        language_models: list[LanguageModel] = []
+        for backbone, layer in zip(backbones, items(settings.layer), strict=False):
+            is_scorer = needs_scores and not language_models
+            language_models.append(
+                LanguageModel(
+                    backbone.id,
+                    self.torch_device,
+                    layer=int(layer),
+                    scores=is_scorer,
+                    vocabulary=0 if settings.token_scores else _SCORED_VOCABULARY,
+                    int8=settings.int8 and not is_scorer,
+                    revision=backbone.revision,
+                    precision=settings.precision,
+                    runtime=settings.runtime,
+                )
             )
-            for number, (backbone, layer) in enumerate(zip(wanted, items(settings.layer), strict=False))
-        ]
-
-    def build(self) -> SurprisalNetwork:
-        hidden = sum(reader.hidden_width for reader in self.readers)
-        return SurprisalNetwork(self.settings, hidden, len(SCORES) * self.settings.token_scores)
-
-    def encode(self, documents: Sequence[Document]) -> list[Example]:
-        first, *others = self.readers
-        tokens = tokenize(first.backbone.plain, documents, self.settings.variant)
-        features = first.features(tokens, cached=self.cache_features)
-        for reader in others:
-            theirs = tokenize(reader.backbone.plain, documents, self.settings.variant)
-            for number, rows in enumerate(reader.features(theirs, cached=self.cache_features)):
-                # Each of the first backbone's tokens takes the row of the token that ends with or after it.
-                nearest = np.searchsorted(theirs[number].ends, tokens[number].ends)
-                padded = np.concatenate([rows, np.zeros((1, reader.width), rows.dtype)])
-                features[number] = np.concatenate([padded[nearest], features[number]], axis=1)
-        hidden, examples = sum(reader.hidden_width for reader in self.readers), []
-        for document, text, rows in zip(documents, tokens, features, strict=True):
-            arrays = {"hidden": rows[:, :hidden], "scores": rows[:, hidden:]}
-            arrays |= token_cues(text.ids, int(self.settings.phrase_buckets))
-            inputs = {name: torch.from_numpy(values) for name, values in arrays.items()}
-            examples.append(Example.of(document, inputs, torch.from_numpy(text.cuts)))
-        return examples
-
-    def _read_with_signs(self, documents: Sequence[Document]) -> Iterator[tuple[Estimate, Array, Array]]:
-        """The network's estimate of each text, its `step_terms`, and its two signs of being familiar."""
-        tallies = self.network.members[0].tallies
-
-        def widened(example: Example, outputs: Outputs) -> Outputs:
-            known = tallies.known({"phrases": example.inputs["phrases"].to(self.torch_device)}).cpu()
-            more = np.column_stack([example.inputs["scores"].numpy(), known.numpy()])
-            return Outputs(
-                np.dstack([outputs.rows, np.broadcast_to(more, (len(outputs.rows), *more.shape))]), outputs.cuts
-            )
-
-        def run(some: Sequence[Document]) -> list[Outputs]:
-            examples = self.encode(some)
-            return list(map(widened, examples, self.outputs(examples)))
-
-        for document, outputs in zip(documents, in_pieces(documents, run), strict=True):
-            rows, scores, known = np.split(outputs.rows, [Head.columns, -1], axis=2)
-            [estimate] = self._read_all([document], [Outputs(rows, outputs.cuts)])
-            signs = np.array([known.sum() / max(known.size, 1), contrast(estimate)])
-            yield estimate, step_terms(scores[0], outputs.cuts), signs
+        return language_models
 
     @property
-    def _pools(self) -> bool:
-        return self.settings.pooling and self.readers[0].scores
+    def _hidden_size(self) -> int:
+        return sum(language_model.hidden_width for language_model in self.language_models)
+
+    def build(self) -> SurprisalNetwork:
+        return SurprisalNetwork(self.settings, self._hidden_size)
+
+    def encode(self, documents: Sequence[Document]) -> list[Example]:
+        first, *others = self.language_models
+        texts = tokenize(first.backbone.plain, documents, self.settings.variant)
+        # For each text, (tokens, columns): the hidden states and then the scores. Other backbones' states go before.
+        features = first.features(texts, cached=self.cache_features)
+        for other in others:
+            other_texts = tokenize(other.backbone.plain, documents, self.settings.variant)
+            for index, states in enumerate(other.features(other_texts, cached=self.cache_features)):
+                # Each of the first backbone's tokens takes the state of the token that ends with or after it.
+                aligned = np.searchsorted(other_texts[index].ends, texts[index].ends)
+                padded = np.concatenate([states, np.zeros((1, other.width), states.dtype)])
+                features[index] = np.concatenate([padded[aligned], features[index]], axis=1)
+        hidden_size = self._hidden_size
+        examples = []
+        for document, tokens, columns in zip(documents, texts, features, strict=True):
+            arrays = {"hidden": columns[:, :hidden_size], "scores": columns[:, hidden_size:]}
+            arrays |= token_cues(tokens.ids, int(self.settings.phrase_buckets))
+            inputs = {name: torch.from_numpy(values) for name, values in arrays.items()}
+            examples.append(Example.of(document, inputs, torch.from_numpy(tokens.cuts)))
+        return examples
+
+    def _outputs_with_scores(self, documents: Sequence[Document]) -> list[Outputs]:
+        """Return the head's outputs with more columns: each token's scores, then its share of known n-grams.
+
+        Carried as columns, they are joined with the outputs when a very long text is read in pieces.
+        """
+        ngram_counts = self.network.members[0].tallies
+        examples = self.encode(documents)
+        results = []
+        for example, outputs in zip(examples, self.outputs(examples), strict=True):
+            known = ngram_counts.known({"phrases": example.inputs["phrases"].to(self.torch_device)}).cpu()
+            extra = np.column_stack([example.inputs["scores"].numpy(), known.numpy()])
+            for_each_network = np.broadcast_to(extra, (len(outputs.rows), *extra.shape))
+            results.append(Outputs(np.dstack([outputs.rows, for_each_network]), outputs.cuts))
+        return results
+
+    def _estimates_with_signals(self, documents: Sequence[Document]) -> Iterator[tuple[Estimate, Array, Array]]:
+        """Yield each text's estimate by the network, its token scores' `step_terms`, and its two OOD signals."""
+        for document, outputs in zip(documents, in_pieces(documents, self._outputs_with_scores), strict=True):
+            head_outputs, scores, known = np.split(outputs.rows, [Head.columns, -1], axis=2)
+            [estimate] = self._to_estimates([document], [Outputs(head_outputs, outputs.cuts)])
+            signals = np.array([known.sum() / max(known.size, 1), contrast(estimate)])
+            yield estimate, step_terms(scores[0], outputs.cuts), signals
+
+    @property
+    def _has_fallback(self) -> bool:
+        return self.settings.pooling and self.language_models[0].scores
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        if not self._pools:
+        if not self._has_fallback:
             return super().estimate(documents)
         ranges = self.network.members[0].familiar_ranges.cpu().numpy()
-        return [pooled(e, terms, missing_signs(signs, ranges)) for e, terms, signs in self._read_with_signs(documents)]
+        return [
+            pooled(estimate, terms, missing_signs(signals, ranges))
+            for estimate, terms, signals in self._estimates_with_signals(documents)
+        ]
 
     def fit(self, data: TrainingData) -> None:
+        """Train the network, and then record the ranges of the OOD signals on the held-out texts."""
         size_table(self, data, TOKEN_PHRASE_COLUMNS)
         super().fit(data)
-        mixed = [document for document in data.held_out if not document.all_human][:_MOST_HELD_OUT]
-        if self._pools and len(mixed) >= MIN_TEXTS:
-            signs = np.array([signs for some in buffers(mixed) for *_, signs in self._read_with_signs(some)])
-            self.set_buffers({"familiar_ranges": torch.from_numpy(familiar_ranges(signs))})
-            self._finish(self._tensors())
+        mixed = [document for document in data.held_out if not document.all_human][:_MAX_HELD_OUT_TEXTS]
+        if self._has_fallback and len(mixed) >= MIN_TEXTS:
+            signals = []
+            for buffer in buffers(mixed):
+                signals += [text_signals for _, _, text_signals in self._estimates_with_signals(buffer)]
+            self.set_buffers({"familiar_ranges": torch.from_numpy(familiar_ranges(np.array(signals)))})
+            self._finish(self._tensors_to_store())
 
     def prepare(self, data: TrainingData) -> Sampler:
-        settings, examples = self.settings, self.examples(data)
-        sample = torch.cat([e.inputs["hidden"][:200] for e in thinned(examples, 200)]).float()
-        if len(sample) > 1 and not data.earlier:
+        examples = self.examples(data)
+        sample = torch.cat([e.inputs["hidden"][:_SCALING_TOKENS] for e in thinned(examples, _SCALING_TEXTS)]).float()
+        if len(sample) > 1 and not data.earlier:  # A warm start keeps the scaling that its weights were trained on.
             self.set_buffers({"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)})
-        known = torch.stack([self.network.members[0].tallies.known(example.inputs).mean() for example in examples])
-        self.set_buffers({"familiar": known.nan_to_num().quantile(_STRANGE_SHARE)})
-        crop = (settings.crop // 8, settings.crop)
-        return Sampler(examples, splices=settings.splices, crop=crop)
+        ngram_counts = self.network.members[0].tallies
+        known_shares = torch.stack([ngram_counts.known(example.inputs).mean() for example in examples])
+        self.set_buffers({"familiar": known_shares.nan_to_num().quantile(_OOD_QUANTILE)})
+        return Sampler(examples, splices=self.settings.splices, crop=(self.settings.crop // 8, self.settings.crop))

@@ -1,1 +1,1 @@
-"""What models with a network share: batches, the sampler, the loop, heads and blocks."""
+"""What all models with a torch network share: examples and batches, the sampler, the training loop, and layers."""

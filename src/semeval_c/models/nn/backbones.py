@@ -1,4 +1,8 @@
-"""Where a model's backbones are kept: on the Hub at a recorded revision, or inside its own folder."""
+"""Keeps track of the pretrained models (backbones) that a model uses, so that a saved model finds the same ones again.
+
+A backbone that training leaves unchanged stays on the Hugging Face Hub, and the model's config pins its revision. One
+that is fine-tuned is embedded in the model's folder.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,35 +12,44 @@ from semeval_c.backbones.pretrained import Pretrained, find
 from semeval_c.errors import UsageError
 from semeval_c.models.card import Backbone, Card
 
-_EMBEDDED = "backbone"
+# This subfolder holds an embedded backbone's config and tokenizer. Its weights are among the model's own.
+_EMBEDDED_FOLDER = "backbone"
 
 
-def pinned(card: Card, names: Sequence[str]) -> list[Backbone]:
-    """The card's backbones. An untrained model's are recorded now, at their present revision."""
-    card.backbones = card.backbones or [Backbone(id=name, revision=revision) for name, revision in map(find, names)]
+def pin_backbones(card: Card, names: Sequence[str]) -> list[Backbone]:
+    """Return the backbones in a model's config. If it has none yet, first record these at their present revision."""
+    if not card.backbones:
+        card.backbones = [Backbone(id=name, revision=revision) for name, revision in map(find, names)]
     return card.backbones
 
 
 class BackboneStore:
-    """An encoder that a network trains. If `embedded`, the model's folder holds it whole, and opens without the Hub."""
+    """Opens, saves and loads the pretrained encoder inside a network, cut to its first `layers` layers (0 is all).
+
+    If it is `embedded`, the model's folder holds it whole, and opens without the Hub.
+    """
 
     def __init__(self, card: Card, name: str, layers: int, *, embedded: bool) -> None:
-        self.card, self.name, self.layers, self.embedded = card, name, layers, embedded
-        # False when the weights are about to be read from a model folder.
+        self.card = card
+        self.name = name
+        self.layers = layers
+        self.embedded = embedded
+        # False when the weights are about to be read from a model folder, so that the pretrained ones are not needed.
         self.has_weights = True
 
     @cached_property
     def backbone(self) -> Pretrained:
-        [wanted] = pinned(self.card, [self.name])
-        backbone = Pretrained(wanted.id, wanted.revision, self.layers)
+        [pinned] = pin_backbones(self.card, [self.name])
+        backbone = Pretrained(pinned.id, pinned.revision, self.layers)
         if backbone.causal:
             raise UsageError(f"{self.name} is a causal model, which suits `surprisal`; name an encoder")
         return backbone
 
     def save(self, folder: Path) -> None:
         if self.embedded:
-            self.backbone.save_description(folder / _EMBEDDED)
+            self.backbone.save_description(folder / _EMBEDDED_FOLDER)
 
     def load(self, folder: Path) -> None:
         if self.embedded:
-            self.backbone, self.has_weights = Pretrained(str(folder / _EMBEDDED)), False
+            self.backbone = Pretrained(str(folder / _EMBEDDED_FOLDER))
+            self.has_weights = False

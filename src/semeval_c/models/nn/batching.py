@@ -1,4 +1,9 @@
-"""Examples, and padded batches of them."""
+"""Encoded texts (`Example`), and the padded batches (`Batch`) that a network reads.
+
+A network reads a text as a sequence of *units*: tokens, words, characters or sentences, by the model. It chooses among
+*candidates*, the places where the boundary may lie, which are usually the `n + 1` gaps round `n` words. Candidate 0
+means that the text is all machine-written, and the last one that it is all human-written.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -13,118 +18,152 @@ from torch.nn.utils.rnn import pad_sequence
 from semeval_c.backbones.devices import padded_length
 from semeval_c.text.document import Document
 
+# Length bucketing sorts so many batches' examples together. More would save padding, but make batches less random.
 _BATCHES_SORTED_TOGETHER = 8
 
 
 @dataclass(frozen=True)
 class Example:
-    """A text as a network reads it: a sequence of units, be they words, tokens, characters or sentences.
+    """Holds one text as a network reads it, with its labels."""
 
-    `cuts[k]` is the number of units before candidate boundary `k`, and `label` is the right `k`.
-    """
-
+    # By name, tensors whose first dimension is the units.
     inputs: dict[str, Tensor]
+    # (candidates,): the offset of each candidate, which is the number of units before it.
     cuts: Tensor
+    # The candidate at which the first machine span starts.
     label: int = 0
     _: KW_ONLY
-    # The candidates after `label` at which the author changes again.
+    # The candidates after `label` at which the author switches again.
     later: tuple[int, ...] = ()
-    # False where two texts were glued, so that what shows at the joint teaches nothing.
+    # False where two texts were spliced, so that the wording at the splice point is no sign of a real boundary.
     real_joint: bool = True
     # The words between the candidates, where a teacher is to read them too.
     words: Sequence[str] = ()
-    # What is to be learned, if not the label alone: each word's chance of being a machine's, and each boundary's.
+    # Soft targets from distillation: each word's probability of being a machine's, and each candidate's probability.
     taught: tuple[Tensor, Tensor] | None = None
 
     @classmethod
-    def of(cls, document: Document, inputs: dict[str, Tensor], cuts: Tensor) -> "Example":
-        """The example whose candidates are the document's word boundaries."""
-        edges = [] if document.label is None else [edge for span in document.spans for edge in span]
-        later = tuple(edge for edge in edges[1:] if edge < document.n_words)
-        return cls(inputs, cuts, document.label or 0, later=later)
+    def of(cls, document: Document, inputs: dict[str, Tensor], word_offsets: Tensor) -> "Example":
+        """Return the example whose candidates are the document's word boundaries, at those offsets in its units."""
+        if document.label is None:
+            return cls(inputs, word_offsets)
+        switches = [word for span in document.spans for word in span if word < document.n_words]
+        return cls(inputs, word_offsets, document.label, later=tuple(switches[1:]))
 
     @property
     def length(self) -> int:
+        """The number of units."""
         return len(next(iter(self.inputs.values())))
 
     @property
     def last(self) -> int:
-        """The candidate that stands for an all-human text."""
+        """The last candidate, which is also the number of words where candidates are word boundaries."""
         return len(self.cuts) - 1
 
     @property
+    def all_human(self) -> bool:
+        return self.label == self.last
+
+    @property
+    def first_span_end(self) -> int:
+        """The candidate at which the first machine span ends."""
+        return self.later[0] if self.later else self.last
+
+    @property
+    def one_hot_label(self) -> Tensor:
+        """The label as a distribution, (candidates,)."""
+        return (torch.arange(self.last + 1) == self.label).float()
+
+    @property
     def machine_words(self) -> Tensor:
-        """Whether a machine wrote what lies between each candidate and the next."""
-        return torch.bucketize(torch.arange(self.last), torch.tensor([self.label, *self.later]), right=True) % 2 == 1
+        """Whether a machine wrote what lies between each candidate and the next, (candidates - 1,)."""
+        switches_so_far = torch.bucketize(torch.arange(self.last), torch.tensor([self.label, *self.later]), right=True)
+        return switches_so_far % 2 == 1
 
     def over_units(self, values: Tensor) -> Tensor:
-        """Each unit's, from a value for what lies between each candidate and the next."""
-        return values[torch.bucketize(torch.arange(self.length), self.cuts[1:-1], right=True)] if self.last else values
+        """Repeat each word's value for each of its units: (candidates - 1,) becomes (units,)."""
+        if not self.last:
+            return values
+        return values[torch.bucketize(torch.arange(self.length), self.cuts[1:-1], right=True)]
 
     def crop(self, first: int, last: int) -> "Example":
-        """The part between two candidates. A label outside it moves to the nearer end."""
-        start, end = int(self.cuts[first]), int(self.cuts[last])
-        if start == end:
+        """Return the part between two candidates, with its labels. If that part has no units, return the whole."""
+        start_unit, end_unit = int(self.cuts[first]), int(self.cuts[last])
+        if start_unit == end_unit:
             return self
         switches = (self.label, *self.later)
-        inside = [0] * (sum(k <= first for k in switches) % 2) + [k - first for k in switches if first < k < last]
+        kept_switches = [switch - first for switch in switches if first < switch < last]
+        opens_in_machine_span = sum(switch <= first for switch in switches) % 2 == 1
+        if opens_in_machine_span:
+            kept_switches.insert(0, 0)
         return replace(
             self,
-            inputs={name: tensor[start:end] for name, tensor in self.inputs.items()},
-            cuts=self.cuts[first : last + 1] - start,
-            label=inside[0] if inside else last - first,
-            later=tuple(inside[1:]),
+            inputs={name: tensor[start_unit:end_unit] for name, tensor in self.inputs.items()},
+            cuts=self.cuts[first : last + 1] - start_unit,
+            label=kept_switches[0] if kept_switches else last - first,
+            later=tuple(kept_switches[1:]),
             words=self.words[first:last],
         )
 
     def spliced(self, end: int, other: "Example", start: int) -> "Example":
-        """This one up to the candidate `end`, which becomes the label, then the other from `start`."""
-        before, skipped = int(self.cuts[end]), int(other.cuts[start])
+        """Return this example up to the candidate `end`, which becomes the label, and then `other` from `start`."""
+        kept_units, skipped_units = int(self.cuts[end]), int(other.cuts[start])
+        inputs = {
+            name: torch.cat([tensor[:kept_units], other.inputs[name][skipped_units:]])
+            for name, tensor in self.inputs.items()
+        }
         return Example(
-            {name: torch.cat([units[:before], other.inputs[name][skipped:]]) for name, units in self.inputs.items()},
-            torch.cat([self.cuts[:end], other.cuts[start:] - skipped + before]),
-            end,
-            later=tuple(k - start + end for k in other.later),
+            inputs,
+            torch.cat([self.cuts[:end], other.cuts[start:] - skipped_units + kept_units]),
+            label=end,
+            later=tuple(switch - start + end for switch in other.later),
             real_joint=False,
             words=[*self.words[:end], *other.words[start:]],
         )
 
     def after(self, human: "Example") -> "Example":
-        """This one, with an all-human one before it."""
+        """Return this example with an all-human one before it. Its boundary stays the same one."""
         both = human.spliced(human.last, self, 0)
         return replace(both, label=human.last + self.label, real_joint=self.real_joint)
 
 
-def _padded(rows: Sequence[Tensor], width: int, device: torch.device) -> Tensor:
-    padded = rows[0].new_zeros((len(rows), width, *rows[0].shape[1:]))
-    for row, values in zip(padded, rows, strict=True):
-        row[: len(values)] = values
+def _pad(sequences: Sequence[Tensor], length: int, device: torch.device) -> Tensor:
+    """Stack the sequences as (sequences, length, ...), with zeros after each one's end."""
+    padded = sequences[0].new_zeros((len(sequences), length, *sequences[0].shape[1:]))
+    for row, sequence in zip(padded, sequences, strict=True):
+        row[: len(sequence)] = sequence
     return padded.to(device)
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Padded tensors. Those that only a loss needs are made when it asks."""
+    """Holds several examples as padded tensors. Those that only a loss needs are made when it asks for them."""
 
     examples: Sequence[Example]
+    # Each is (texts, units, ...).
     inputs: dict[str, Tensor]
+    # (texts,): each text's number of units.
     lengths: Tensor
+    # (texts, units): False at padding.
     mask: Tensor
+    # (texts, candidates): each candidate's offset in units, and False at padding.
     cuts: Tensor
     cut_mask: Tensor
-    # Of the whole batch, where these examples are a part of it.
+    # The mean number of units over the whole batch, of which these examples may be a micro-batch.
     mean_length: float
 
-    def _each(self, values: Iterable[object]) -> Tensor:
+    def _per_text(self, values: Iterable[object]) -> Tensor:
         return torch.tensor(list(values), device=self.mask.device)
 
     @cached_property
     def labels(self) -> Tensor:
-        return self._each(example.label for example in self.examples)
+        """Each text's right candidate, (texts,)."""
+        return self._per_text(example.label for example in self.examples)
 
     @cached_property
     def last_cuts(self) -> Tensor:
-        return self._each(example.last for example in self.examples)
+        """Each text's last candidate, (texts,)."""
+        return self._per_text(example.last for example in self.examples)
 
     @property
     def all_human(self) -> Tensor:
@@ -132,56 +171,66 @@ class Batch:
 
     @property
     def one_boundary(self) -> Tensor:
-        return self._each(not example.later for example in self.examples)
+        """Whether no human word follows a machine's, (texts,)."""
+        return self._per_text(not example.later for example in self.examples)
 
     @property
     def real_joints(self) -> Tensor:
-        return self._each(example.real_joint for example in self.examples)
+        """Whether the boundary is a real one and not a splice point, (texts,)."""
+        return self._per_text(example.real_joint for example in self.examples)
 
     @property
     def machine_words(self) -> Tensor:
-        return _padded([example.machine_words for example in self.examples], self.cuts.shape[1] - 1, self.mask.device)
+        """Whether a machine wrote each word, (texts, candidates - 1)."""
+        return _pad([example.machine_words for example in self.examples], self.cuts.shape[1] - 1, self.mask.device)
 
     @property
     def authors(self) -> Tensor:
-        """For each unit, the chance to learn of its being a machine's."""
-        rows = [e.over_units(e.taught[0] if e.taught else e.machine_words.float()) for e in self.examples]
-        return _padded(rows, self.mask.shape[1], self.mask.device)
+        """The tagging loss's targets: each unit's probability of being a machine's, (texts, units)."""
+        targets = []
+        for example in self.examples:
+            word_targets = example.taught[0] if example.taught else example.machine_words.float()
+            targets.append(example.over_units(word_targets))
+        return _pad(targets, self.mask.shape[1], self.mask.device)
 
     @property
     def boundaries(self) -> Tensor:
-        """For each text, the distribution to learn over its candidates."""
-        rows = [e.taught[1] if e.taught else (torch.arange(e.last + 1) == e.label).float() for e in self.examples]
-        return _padded(rows, self.cuts.shape[1], self.mask.device)
+        """The boundary loss's targets: a distribution over each text's candidates, (texts, candidates)."""
+        targets = [example.taught[1] if example.taught else example.one_hot_label for example in self.examples]
+        return _pad(targets, self.cuts.shape[1], self.mask.device)
 
 
-def collate(examples: Sequence[Example], device: torch.device, whole: Sequence[Example] = ()) -> Batch:
+def collate(examples: Sequence[Example], device: torch.device, whole_batch: Sequence[Example] = ()) -> Batch:
+    """Pad the examples into a batch on the device. If they are a micro-batch, `whole_batch` is what they are from."""
     lengths = torch.tensor([example.length for example in examples], device=device)
-    width = padded_length(max(example.length for example in examples))
-    inputs = {name: _padded([e.inputs[name] for e in examples], width, device) for name in examples[0].inputs}
-    cuts = pad_sequence([example.cuts for example in examples], batch_first=True, padding_value=-1).to(device)
-    mask, mean_length = (
-        torch.arange(width, device=device) < lengths[:, None],
-        fmean(e.length for e in whole or examples),
+    units = padded_length(max(example.length for example in examples))
+    offsets = pad_sequence([example.cuts for example in examples], batch_first=True, padding_value=-1).to(device)
+    return Batch(
+        examples,
+        inputs={name: _pad([e.inputs[name] for e in examples], units, device) for name in examples[0].inputs},
+        lengths=lengths,
+        mask=torch.arange(units, device=device) < lengths[:, None],
+        cuts=offsets.clamp(min=0),
+        cut_mask=offsets >= 0,
+        mean_length=fmean(example.length for example in whole_batch or examples),
     )
-    return Batch(examples, inputs, lengths, mask, cuts.clamp(min=0), cuts >= 0, mean_length)
 
 
 def training_batches(examples: Sequence[Example], size: int, rng: Random) -> list[list[Example]]:
-    """Random batches whose members are of much the same length."""
+    """Shuffle the examples into batches, with length bucketing so that each batch needs little padding."""
     shuffled = rng.sample(examples, len(examples))
-    span = size * _BATCHES_SORTED_TOGETHER
+    bucket_size = size * _BATCHES_SORTED_TOGETHER
     batches = []
-    for start in range(0, len(shuffled), span):
-        pool = sorted(shuffled[start : start + span], key=lambda example: example.length)
-        batches += [pool[first : first + size] for first in range(0, len(pool), size)]
+    for start in range(0, len(shuffled), bucket_size):
+        bucket = sorted(shuffled[start : start + bucket_size], key=lambda example: example.length)
+        batches += [bucket[first : first + size] for first in range(0, len(bucket), size)]
     return rng.sample(batches, len(batches))
 
 
 def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Batches of indexes, shortest first, each holding at most `budget` units once padded, or one text."""
+    """Yield inference batches of indexes, shortest first. Each holds one text, or at most `budget` padded units."""
     batch: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+    for index in sorted(range(len(lengths)), key=lambda index: lengths[index]):
         if batch and (len(batch) + 1) * padded_length(lengths[index]) > budget:
             yield batch
             batch = []

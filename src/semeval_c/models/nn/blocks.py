@@ -1,4 +1,8 @@
-"""Layers that several networks are built from."""
+"""Layers that several networks share: dilated convolutions, a BiLSTM, and variational dropout.
+
+Each takes a padded batch, (texts, units, features), where a unit is a token, word, character or sentence. None lets
+padding reach a real unit, so a text's output does not depend on the texts beside it in the batch.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -9,13 +13,27 @@ _MOST_STEPS = 32_768
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
-    """The mean over each example's units."""
-    weights = mask.view(*mask.shape, *[1] * (values.ndim - 2)).to(values.dtype)
+    """Average `values`, (texts, units, ...), over the units at which `mask`, (texts, units), is true."""
+    feature_dimensions = [1] * (values.ndim - 2)
+    weights = mask.view(*mask.shape, *feature_dimensions).to(values.dtype)
     return (values * weights).sum(1) / weights.sum(1).clamp(min=1)
 
 
+class SharedDropout(nn.Dropout):
+    """Applies variational dropout (Gal and Ghahramani, 2016), which drops the same features at every unit of a text.
+
+    A boundary's score is a sum over units, which would average ordinary dropout away.
+    """
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training:
+            return input
+        texts, _, features = input.shape
+        return input * functional.dropout(input.new_ones(texts, 1, features), self.p)
+
+
 class DilatedConvolutions(nn.Module):
-    """Residual convolutions whose reach doubles with each layer. Padding never reaches a real unit."""
+    """Stacks residual convolutions of width 3 whose dilation doubles with each layer, each after a layer norm."""
 
     def __init__(self, width: int, layers: int, dropout: float) -> None:
         super().__init__()
@@ -26,51 +44,49 @@ class DilatedConvolutions(nn.Module):
         self.dropout = SharedDropout(dropout)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        """Map (texts, units, width) to the same shape. `mask`, (texts, units), is false at padding."""
         for norm, convolution in zip(self.norms, self.convolutions, strict=True):
-            update = convolution((norm(states) * mask[..., None]).transpose(1, 2)).transpose(1, 2)
+            channels_first = (norm(states) * mask[..., None]).transpose(1, 2)
+            update = convolution(channels_first).transpose(1, 2)
             states = states + self.dropout(functional.gelu(update))
         return states
 
 
-class SharedDropout(nn.Dropout):
-    """Drops the same features at every unit of a text, so that a sum over units cannot average it away."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        if not self.training:
-            return input
-        return input * functional.dropout(input.new_ones(len(input), 1, input.shape[2]), self.p)
-
-
-def _in_stretches(lstm: nn.Module, inputs: Tensor) -> Tensor:
-    outputs, state = [], None
-    for stretch in inputs.split(_MOST_STEPS, 1):
-        output, state = lstm(stretch, state)
+def _run_in_chunks(lstm: nn.Module, inputs: Tensor) -> Tensor:
+    """Run an LSTM over a sequence of any length, carrying its state from one chunk of steps to the next."""
+    outputs = []
+    state = None
+    for chunk in inputs.split(_MOST_STEPS, 1):
+        output, state = lstm(chunk, state)
         outputs.append(output)
     return torch.cat(outputs, 1)
 
 
 class BiLSTM(nn.Module):
-    """Each text is reversed within its own length, so that neither direction meets padding before a unit.
+    """Runs a bidirectional LSTM as two one-way ones, of which the second reads each text reversed.
 
-    Packed sequences would do the same several times slower on a CPU.
+    A text is reversed within its own length, so neither direction meets padding before a real unit. Packed sequences
+    would do the same several times slower on a CPU.
     """
 
     def __init__(self, features: int, hidden: int, layers: int, dropout: float) -> None:
         super().__init__()
-        sizes = [features] + [2 * hidden] * (layers - 1)
-        self.forwards = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in sizes)
-        self.backwards = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in sizes)
+        input_sizes = [features] + [2 * hidden] * (layers - 1)
+        self.forwards = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in input_sizes)
+        self.backwards = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in input_sizes)
         self.dropout = SharedDropout(dropout)
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
-        batch, width = states.shape[:2]
-        mirror = (lengths[:, None] - 1 - torch.arange(width, device=states.device)) % width
-        rows = (mirror + width * torch.arange(batch, device=states.device)[:, None]).flatten()
+        """Map (texts, units, features) to (texts, units, 2 * hidden). `lengths`, (texts,), counts the real units."""
+        texts, units = states.shape[:2]
+        mirrored = (lengths[:, None] - 1 - torch.arange(units, device=states.device)) % units
+        flat_mirrored = (mirrored + units * torch.arange(texts, device=states.device)[:, None]).flatten()
 
         def reverse(values: Tensor) -> Tensor:
-            return values.flatten(0, 1).index_select(0, rows).unflatten(0, (batch, width))
+            return values.flatten(0, 1).index_select(0, flat_mirrored).unflatten(0, (texts, units))
 
-        for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
-            both = [_in_stretches(forwards, states), reverse(_in_stretches(backwards, reverse(states)))]
-            states = self.dropout(torch.cat(both, 2))
+        for forward_lstm, backward_lstm in zip(self.forwards, self.backwards, strict=True):
+            left_to_right = _run_in_chunks(forward_lstm, states)
+            right_to_left = reverse(_run_in_chunks(backward_lstm, reverse(states)))
+            states = self.dropout(torch.cat([left_to_right, right_to_left], 2))
         return states

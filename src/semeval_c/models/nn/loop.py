@@ -1,4 +1,9 @@
-"""The one training loop, on accelerate: early stopping, averaged weights, and resumption."""
+"""The training loop of every network, built on Hugging Face accelerate.
+
+It runs AdamW with a linear warm-up and decay, gradient accumulation and clipping, and an exponential moving average
+(EMA) of the weights. After each epoch it validates the averaged weights, keeps the best, stops early if they no longer
+gain, and writes a checkpoint from which an interrupted run resumes.
+"""
 
 import io
 import time
@@ -27,27 +32,36 @@ from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.settings import TrainingSettings
 from semeval_c.progress import log, track
 
+# Where epochs are shorter than this, a checkpoint after each would cost more than it could save.
 _SECONDS_BETWEEN_CHECKPOINTS = 5
+# The EMA spans at most this share of the steps so far, so that the random initial weights are soon forgotten.
+_MAX_EMA_SHARE = 0.25
 
 
 @dataclass
 class History:
+    """Records a run's progress. `config.json` stores it under `training`."""
+
     epochs: int = 0
     best_epoch: int = 0
+    # The validation error of the best epoch.
     held_out_error: float | None = None
     # The words trained on (characters or sentences, where those are the candidates), repeats included.
     words_seen: int = 0
-    # That number and the held-out error, after each epoch that was judged.
+    # That number and the validation error, after each epoch that was validated.
     curve: list[tuple[int, float]] = field(default_factory=list)
 
 
-def _schedule(settings: TrainingSettings, done: float) -> float:
-    if done < settings.warmup:
-        return done / settings.warmup
-    return (1 - done) / (1 - settings.warmup) if settings.decay else 1.0
+def _lr_schedule(settings: TrainingSettings, progress: float) -> float:
+    """Return the learning rate's multiplier once that share of all the steps is done."""
+    warmup = settings.optimization.warmup_ratio
+    if progress < warmup:
+        return progress / warmup
+    return (1 - progress) / (1 - warmup) if settings.lr_decay else 1.0
 
 
 def _read_checkpoint(path: Path | None) -> dict[str, Any] | None:
+    """Return the checkpoint's state, or None if there is none or it is damaged."""
     if path is None or not path.exists():
         return None
     try:
@@ -68,7 +82,10 @@ class Trainer:
     """
 
     def __init__(self, network: Network, settings: TrainingSettings, seed: int, checkpoint: Path | None) -> None:
-        self.network, self.settings, self.seed, self.checkpoint = network, settings, seed, checkpoint
+        self.network = network
+        self.settings = settings
+        self.seed = seed
+        self.checkpoint = checkpoint
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self.device = self.parameters[0].device
         self.accelerator = Accelerator(
@@ -78,109 +95,123 @@ class Trainer:
             # Every process computes the same buffers, and gloo cannot send those of 16-bit integers.
             kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
         )
-        by_factor = defaultdict(list)
+        by_lr_factor = defaultdict(list)
         for name, parameter in network.named_parameters():
-            by_factor[network.rate_factor(name)].append(parameter)
-        groups = [{"params": parameters, "factor": factor} for factor, parameters in by_factor.items()]
-        self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
-        self.parallel = self.accelerator.prepare_model(network)
-        self.average = self._snapshot() if settings.average_epochs else []
-        self.best: list[Tensor] = []
+            by_lr_factor[network.lr_factor(name)].append(parameter)
+        groups = [{"params": parameters, "factor": factor} for factor, parameters in by_lr_factor.items()]
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.optimization.weight_decay, fused=True)
+        self.distributed_network = self.accelerator.prepare_model(network)
+        # Both are lists like `parameters`. The first stays empty where there is no EMA.
+        self.ema_weights = self._copy_weights() if settings.ema_epochs else []
+        self.best_weights: list[Tensor] = []
         self.history = History()
 
-    def run(self, sampler: Sampler, judge: Callable[[], float] | None) -> History:
-        """`judge` gives the network's error on held-out texts."""
+    def run(self, sampler: Sampler, validate: Callable[[], float] | None) -> History:
+        """Train to the end. `validate` gives the network's present error; without it, the last epoch is kept."""
         self._resume()
-        started = saved = time.monotonic()
-        first = self.history.epochs
-        while not self._finished():
+        started_at = saved_at = time.monotonic()
+        resumed_epochs = self.history.epochs
+        while not self._is_finished():
             loss = self._train_epoch(sampler)
-            error = self._keep_if_best(judge)
-            done, epochs = self.history.epochs, self.settings.epochs
-            left = timedelta(seconds=round((time.monotonic() - started) / (done - first) * (epochs - done)))
-            if self._finished() or time.monotonic() - saved >= _SECONDS_BETWEEN_CHECKPOINTS or done == 1:
+            error = self._validate(validate) if validate else None
+            self._keep_if_best(error)
+            is_due = time.monotonic() - saved_at >= _SECONDS_BETWEEN_CHECKPOINTS
+            if is_due or self.history.epochs == 1 or self._is_finished():
                 self._save()
-                saved = time.monotonic()
-                judged = "" if error is None else f", held-out error {error:.3g}"
-                ending = "done" if self._finished() else f"up to {left} left"
-                log.info(f"Epoch {done}/{epochs}: loss {loss:.3f}{judged}; {ending}.")
-        self._assign(self.best)
+                saved_at = time.monotonic()
+                self._log_epoch(loss, error, (saved_at - started_at) / (self.history.epochs - resumed_epochs))
+        self._set_weights(self.best_weights)
         self.network.eval()
         return self.history
 
-    def _finished(self) -> bool:
-        stale = self.history.epochs - self.history.best_epoch
-        return self.history.epochs >= self.settings.epochs or 0 < self.settings.patience <= stale
+    def _log_epoch(self, loss: float, error: float | None, seconds_per_epoch: float) -> None:
+        done, epochs = self.history.epochs, self.settings.epochs
+        validation = "" if error is None else f", held-out error {error:.3g}"
+        time_left = timedelta(seconds=round(seconds_per_epoch * (epochs - done)))
+        ending = "done" if self._is_finished() else f"up to {time_left} left"
+        log.info(f"Epoch {done}/{epochs}: loss {loss:.3f}{validation}; {ending}.")
+
+    def _is_finished(self) -> bool:
+        epochs_without_gain = self.history.epochs - self.history.best_epoch
+        stops_early = 0 < self.settings.optimization.patience <= epochs_without_gain
+        return stops_early or self.history.epochs >= self.settings.epochs
 
     def _train_epoch(self, sampler: Sampler) -> float:
-        settings, epoch = self.settings, self.history.epochs
+        """Train on one epoch's batches, and return their mean loss."""
+        settings = self.settings
+        epoch = self.history.epochs
+        max_grad_norm = settings.optimization.max_grad_norm
         rng = Random(f"{self.seed}/{epoch}")
         torch.manual_seed(rng.getrandbits(32) + self.accelerator.process_index)
         batches = training_batches(sampler.draw(rng, epoch), settings.batch_size, rng)
         self.network.train()
-        total = torch.zeros((), device=self.device)
+        total_loss = torch.zeros((), device=self.device)
         for step, batch in enumerate(track(batches, f"Epoch {epoch + 1}/{settings.epochs}")):
-            done = (epoch + (step + 0.5) / len(batches)) / settings.epochs
+            progress = (epoch + (step + 0.5) / len(batches)) / settings.epochs
             for group in self.optimizer.param_groups:
-                group["lr"] = settings.learning_rate * group["factor"] * _schedule(settings, done)
-            total += self._backward(batch)
-            if settings.clip:
-                self.accelerator.clip_grad_norm_(self.parameters, settings.clip)
+                group["lr"] = settings.learning_rate * group["factor"] * _lr_schedule(settings, progress)
+            total_loss += self._accumulate_gradient(batch)
+            if max_grad_norm:
+                self.accelerator.clip_grad_norm_(self.parameters, max_grad_norm)
             self.optimizer.step()
             self.optimizer.zero_grad()
-            # The window grows with the run, so that the random start is soon forgotten.
-            window = min(settings.average_epochs * len(batches), (epoch * len(batches) + step) / 4)
-            if self.average:
-                get_ema_multi_avg_fn(1 - 1 / max(window, 1))(self.average, self.parameters, None)
-        if not total.isfinite():
+            if self.ema_weights:
+                span_steps = min(settings.ema_epochs * len(batches), (epoch * len(batches) + step) * _MAX_EMA_SHARE)
+                update_ema = get_ema_multi_avg_fn(decay=1 - 1 / max(span_steps, 1))
+                update_ema(self.ema_weights, self.parameters, None)
+        if not total_loss.isfinite():
             raise DataError(f"training diverged in epoch {epoch + 1}; try a lower learning_rate")
         self.history.epochs += 1
         self.history.words_seen += sum(example.last for batch in batches for example in batch)
-        return float(total) / len(batches)
+        return float(total_loss) / len(batches)
 
-    def _backward(self, batch: Sequence[Example]) -> Tensor:
-        """Add up the batch's gradient, `texts_at_once` texts to a process at a time. Returns its loss."""
-        rank, world = self.accelerator.process_index, self.accelerator.num_processes
-        size, total = (self.settings.texts_at_once or len(batch)) * world, torch.zeros((), device=self.device)
-        for first in range(0, len(batch), size):
-            share = batch[first + rank : first + size : world]
-            # A process with no share must still take part in the step, with a loss that counts for nothing.
-            losses = self.parallel(collate(share or batch[:1], self.device, batch))
-            loss = losses.sum() * (world / len(batch) if share else 0.0)
+    def _accumulate_gradient(self, batch: Sequence[Example]) -> Tensor:
+        """Add up the batch's gradient over micro-batches, which the processes share, and return this one's loss."""
+        rank, world_size = self.accelerator.process_index, self.accelerator.num_processes
+        stride = (self.settings.texts_at_once or len(batch)) * world_size
+        total_loss = torch.zeros((), device=self.device)
+        for first in range(0, len(batch), stride):
+            micro_batch = batch[first + rank : first + stride : world_size]
+            # A process with no texts left must still take part in the step, with a loss that counts for nothing.
+            scale = world_size / len(batch) if micro_batch else 0.0
+            loss = self.distributed_network(collate(micro_batch or batch[:1], self.device, batch)).sum() * scale
             self.accelerator.backward(loss)
-            total += loss.detach()
-        return total
+            total_loss += loss.detach()
+        return total_loss
 
-    def _keep_if_best(self, judge: Callable[[], float] | None) -> float | None:
-        current = self._snapshot()
-        error = None
-        if judge is not None:
-            self._assign(self.average or current)
-            self.network.eval()
-            error = broadcast_object_list([judge()])[0]  # All processes must stop at the same epoch.
-            self._assign(current)
-            self.history.curve.append((self.history.words_seen, round(error, 4)))
-        if error is None or self.history.held_out_error is None or error < self.history.held_out_error:
-            self.best = [tensor.clone() for tensor in self.average] or current
-            self.history.best_epoch, self.history.held_out_error = self.history.epochs, error
+    def _validate(self, validate: Callable[[], float]) -> float:
+        """Return and record the validation error of the weights that would be kept: the EMA, if there is one."""
+        training_weights = self._copy_weights()
+        self._set_weights(self.ema_weights or training_weights)
+        self.network.eval()
+        [error] = broadcast_object_list([validate()])  # All processes must stop at the same epoch.
+        self._set_weights(training_weights)
+        self.history.curve.append((self.history.words_seen, round(error, 4)))
         return error
 
-    def _snapshot(self) -> list[Tensor]:
+    def _keep_if_best(self, error: float | None) -> None:
+        if error is None or self.history.held_out_error is None or error < self.history.held_out_error:
+            self.best_weights = [tensor.detach().clone() for tensor in self.ema_weights or self.parameters]
+            self.history.best_epoch = self.history.epochs
+            self.history.held_out_error = error
+
+    def _copy_weights(self) -> list[Tensor]:
         return [parameter.detach().clone() for parameter in self.parameters]
 
     @torch.no_grad()
-    def _assign(self, values: Sequence[Tensor]) -> None:
-        for parameter, value in zip(self.parameters, values, strict=True):
-            parameter.copy_(value)
+    def _set_weights(self, weights: Sequence[Tensor]) -> None:
+        for parameter, values in zip(self.parameters, weights, strict=True):
+            parameter.copy_(values)
 
     def _save(self) -> None:
+        """Write the checkpoint. Where that fails, training goes on without one."""
         if self.checkpoint is None or not self.accelerator.is_main_process:
             return
         state = {
             "weights": [parameter.detach() for parameter in self.parameters],
             "optimizer": self.optimizer.state_dict(),
-            "average": self.average,
-            "best": self.best,
+            "average": self.ema_weights,
+            "best": self.best_weights,
             "history": asdict(self.history),
         }
         buffer = io.BytesIO()  # Writing to a file itself, torch would hide a full disk behind its own error.
@@ -193,14 +224,15 @@ class Trainer:
             self.checkpoint = None
 
     def _resume(self) -> None:
+        """Restore the state in the checkpoint, if there is one."""
         # Only the main process has the file when the hosts share no disk.
-        found = _read_checkpoint(self.checkpoint) if self.accelerator.is_main_process else None
-        state = broadcast_object_list([found])[0]
+        state = _read_checkpoint(self.checkpoint) if self.accelerator.is_main_process else None
+        [state] = broadcast_object_list([state])
         if state is None:
             return
-        self._assign(state["weights"])
+        self._set_weights(state["weights"])
         self.optimizer.load_state_dict(state["optimizer"])
-        self.average = [tensor.to(self.device) for tensor in state["average"]]
-        self.best = state["best"]
+        self.ema_weights = [tensor.to(self.device) for tensor in state["average"]]
+        self.best_weights = state["best"]
         self.history = History(**state["history"])
         log.info(f"Resuming after epoch {self.history.epochs}.")

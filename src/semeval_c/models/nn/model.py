@@ -1,7 +1,11 @@
-"""What all neural models share: fitting through the one loop, batched inference, and safetensors."""
+"""The base class of every model that has a torch network.
+
+It connects a subclass's network to the shared training loop, runs it in batches for inference, and stores its weights
+as safetensors. The network is always a seed ensemble, though often of one member.
+"""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeVar
@@ -14,23 +18,27 @@ from semeval_c.backbones.devices import resolve_device
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.outputs import Array, Outputs, in_pieces, mean_opinion, word_estimate
 from semeval_c.errors import DataError, UsageError
-from semeval_c.models.base import Model, TrainingData
+from semeval_c.models.base import WEIGHTS_FILE, Model, TrainingData
 from semeval_c.models.card import Card
 from semeval_c.models.migration import migrate_tensors
 from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Example, by_length, collate
-from semeval_c.models.nn.judging import asks_whether, boundary_error, share_missed, to_judge
-from semeval_c.models.nn.network import Committee, Network
-from semeval_c.models.nn.phrase_counts import count_phrases
+from semeval_c.models.nn.network import Network, SeedEnsemble
+from semeval_c.models.nn.phrase_counts import count_ngrams
 from semeval_c.models.nn.sampler import Sampler
+from semeval_c.models.nn.validation import validation_set
 from semeval_c.models.settings import TrainingSettings
 from semeval_c.text.document import Document
 
 T = TypeVar("T", bound=TrainingSettings)
 
-_WEIGHTS = "model.safetensors"
-_COUNTS = "tallies.counts"
+# The name of the buffer of n-gram counts, in every network that has one.
+_COUNTS_BUFFER = "tallies.counts"
+# Training texts are encoded so many at a time, which bounds the memory that a tokenizer or backbone takes.
 _ENCODED_AT_ONCE = 2048
+# The units in an inference batch, padding included: what stays in a CPU's cache, and what keeps a GPU busy.
+_CPU_BATCH_UNITS = 4096
+_GPU_BATCH_UNITS = 65536
 
 
 def _shapes(tensors: Mapping[str, Tensor]) -> dict[str, torch.Size]:
@@ -38,10 +46,10 @@ def _shapes(tensors: Mapping[str, Tensor]) -> dict[str, torch.Size]:
 
 
 class NeuralModel(Model[T]):
-    """A subclass says how to `build` its network, how to `encode` documents for it, and how to sample them."""
+    """Trains, runs and stores a network. A subclass says how to `build` it, and how to `encode` texts for it."""
 
-    network: Committee
-    # Whether the candidates are the word boundaries, so that a very long text can be read in pieces.
+    network: SeedEnsemble
+    # Whether the candidate boundaries are those between words, so that a very long text can be read in pieces.
     by_words = True
 
     def __init__(self, settings: T, card: Card, device: str | None = None) -> None:
@@ -50,130 +58,146 @@ class NeuralModel(Model[T]):
         self.store = self.backbone_store()
 
     def backbone_store(self) -> BackboneStore | None:
-        """That of the encoder inside the network, if it has one."""
+        """Return the store of the pretrained encoder inside the network, if it has one."""
         return None
 
     @property
     def batch_units(self) -> int:
-        """How many units to predict at once, padding included. On a CPU a backbone reads each text alone."""
-        return (1 if self.store else 4096) if self.torch_device.type == "cpu" else 65536
+        """How many units to predict at once. On a CPU a transformer is fastest on one text, with no padding."""
+        if self.torch_device.type != "cpu":
+            return _GPU_BATCH_UNITS
+        return 1 if self.store else _CPU_BATCH_UNITS
 
     @abstractmethod
     def build(self) -> Network:
-        """An untrained network."""
+        """Return an untrained network."""
 
     @abstractmethod
     def encode(self, documents: Sequence[Document]) -> list[Example]:
-        """One example a document."""
+        """Return the network's inputs for each text."""
 
     def prepare(self, data: TrainingData) -> Sampler:
-        """Learn what needs no gradient, such as scaling, and say how to draw an epoch's examples."""
+        """Learn what needs no gradient, such as feature scaling, and return the sampler of each epoch's examples."""
         return Sampler(self.examples(data))
 
-    def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
-        """The estimate that `mean_opinion`'s results stand for."""
-        return word_estimate(scores, evidence, switches)
+    def to_estimate(self, document: Document, scores: Array, logits: Array, transitions: Array | None) -> Estimate:
+        """Turn the seed ensemble's mean outputs for a text into an estimate over its word boundaries.
+
+        scores: (candidates,) the unnormalized log probability of each candidate boundary.
+        logits: (candidates - 1,) the log odds that a machine wrote what lies between each candidate and the next.
+        transitions: (candidates - 1, 2) a CRF head's scores for entering and leaving a machine span, or None.
+        """
+        return word_estimate(scores, logits, transitions)
 
     def set_buffers(self, values: Mapping[str, Tensor]) -> None:
-        """Give every network what `prepare` has learned."""
+        """Copy what was learned without gradients into the buffers of those names, in every member."""
         for member in self.network.members:
             for name, value in values.items():
                 member.get_buffer(name).copy_(value)
 
     def examples(self, data: TrainingData) -> list[Example]:
-        """The training texts' examples. A network that counts n-grams has theirs added."""
+        """Encode the training texts. If the network has n-gram counts, add these texts' n-grams to them."""
         examples = []
         for first in range(0, len(data.train), _ENCODED_AT_ONCE):
-            some = data.train[first : first + _ENCODED_AT_ONCE]
-            joints = (document.fields.get("real_joint") is not False for document in some)
-            examples += [replace(e, real_joint=real) for e, real in zip(self.encode(some), joints, strict=True)]
+            documents = data.train[first : first + _ENCODED_AT_ONCE]
+            for document, example in zip(documents, self.encode(documents), strict=True):
+                examples.append(replace(example, real_joint=document.fields.get("real_joint") is not False))
         if "phrases" in examples[0].inputs:
-            earlier, groups = self.network.members[0].get_buffer(_COUNTS), [d.group for d in data.train]
-            counts, examples = count_phrases(examples, groups, earlier, data.known_groups)
-            self.set_buffers({_COUNTS: counts})
+            earlier_counts = self.network.members[0].get_buffer(_COUNTS_BUFFER)
+            groups = [document.group for document in data.train]
+            counts, examples = count_ngrams(examples, groups, earlier_counts, data.known_groups)
+            self.set_buffers({_COUNTS_BUFFER: counts})
         return examples
 
-    def _build(self) -> None:
-        self.network = Committee([self.build() for _ in range(self.settings.networks)]).to(self.torch_device)
+    def _build_ensemble(self) -> None:
+        self.network = SeedEnsemble([self.build() for _ in range(self.settings.networks)]).to(self.torch_device)
 
-    def _tensors(self) -> dict[str, Tensor]:
-        """Those that the folder holds."""
-        from_hub = self.store is not None and not self.store.embedded
-        fetched = {name for name, values in self.network.named_parameters() if from_hub and not values.requires_grad}
-        return {name: tensor for name, tensor in self.network.state_dict().items() if name not in fetched}
+    def _tensors_to_store(self) -> dict[str, Tensor]:
+        """Return the network's tensors, less the frozen weights of a backbone that is fetched from the Hub."""
+        tensors = dict(self.network.state_dict())
+        if self.store is not None and not self.store.embedded:
+            for name, parameter in self.network.named_parameters():
+                if not parameter.requires_grad:
+                    del tensors[name]
+        return tensors
 
-    def _take(self, tensors: Mapping[str, Tensor]) -> bool:
-        if fits := _shapes(tensors) == _shapes(self._tensors()):
-            self.network.load_state_dict(tensors, False)
-        return fits
+    def _load_tensors(self, tensors: Mapping[str, Tensor], misfit: Exception) -> None:
+        """Put stored tensors into the network, or raise `misfit` if their names or shapes are not its own."""
+        if _shapes(tensors) != _shapes(self._tensors_to_store()):
+            raise misfit
+        self.network.load_state_dict(tensors, strict=False)
 
-    def _finish(self, stored: dict[str, Tensor]) -> None:
-        self.stored = stored  # As they were trained: a network may now change its own for speed.
+    def _finish(self, tensors: dict[str, Tensor]) -> None:
+        """Keep the final tensors for saving, and then let each member convert its weights for faster inference."""
+        self.stored_tensors = tensors
         for member in self.network.eval().members:
             member.finish()
 
-    def _go_on_from(self, earlier: Model[T]) -> None:
+    def _warm_start(self, earlier: Model[T]) -> None:
+        """Take the weights of the saved model that the setting `start` names."""
+        start = self.settings.start
         if not isinstance(earlier, NeuralModel):
-            raise UsageError(
-                f"start: {self.settings.start} is packed, and can learn no more; train it with packed=false"
-            )
+            raise UsageError(f"start: {start} is packed, and can learn no more; train it with packed=false")
         if [b.revision for b in earlier.card.backbones] != [b.revision for b in self.card.backbones]:
-            raise UsageError(f"start: {self.settings.start} must hold a `{self.card.model}` model on this backbone")
-        if not self._take(earlier.stored):
-            raise UsageError(
-                f"start: {self.settings.start} was trained with other sizes; give the settings in its config.json"
-            )
+            raise UsageError(f"start: {start} must hold a `{self.card.model}` model on this backbone")
+        misfit = UsageError(f"start: {start} was trained with other sizes; give the settings in its config.json")
+        self._load_tensors(earlier.stored_tensors, misfit)
+
+    def _validator(self, held_out: Sequence[Document]) -> Callable[[], float] | None:
+        """Return a function that gives the network's present validation error, or None if there are no texts."""
+        documents, error = validation_set(held_out, self.settings.judged, detects=self.settings.learns_passages)
+        if not documents:
+            return None
+        examples = self.encode(documents)
+        return lambda: error(documents, self._to_estimates(documents, self.outputs(examples)))
 
     def fit(self, data: TrainingData) -> None:
         from semeval_c.models.nn.loop import Trainer
 
         torch.manual_seed(self.card.seed)
         self.cache_features = True
-        self._build()
+        self._build_ensemble()
         if data.earlier:
-            self._go_on_from(data.earlier)
-        sampler, whether = self.prepare(data), self.settings.learns_passages and asks_whether(data.held_out)
-        judged = to_judge(data.held_out, self.settings.judged, whether=whether)
-        held_out, error = self.encode(judged), share_missed if asks_whether(judged) and whether else boundary_error
-
-        def judge() -> float:
-            return error(judged, self._read_all(judged, self.outputs(held_out)))
-
-        trainer = Trainer(self.network, self.settings, self.card.seed, data.checkpoint)
-        self.card.training |= asdict(trainer.run(sampler, judge if held_out else None))
-        self._finish(self._tensors())
+            self._warm_start(data.earlier)
+        sampler = self.prepare(data)
+        validate = self._validator(data.held_out)
+        history = Trainer(self.network, self.settings, self.card.seed, data.checkpoint).run(sampler, validate)
+        self.card.training |= asdict(history)
+        self._finish(self._tensors_to_store())
 
     @torch.no_grad()
     def outputs(self, examples: Sequence[Example]) -> list[Outputs]:
+        """Run the network, and return each example's outputs, (networks, units, columns), in the given order."""
         self.network.eval()
-        found = {}
+        outputs = {}
         for indexes in by_length([example.length for example in examples], self.batch_units):
-            rows = self.network.outputs(collate([examples[index] for index in indexes], self.torch_device))
-            for index, own in zip(indexes, rows.cpu().numpy(), strict=True):
-                found[index] = Outputs(own[:, : examples[index].length], examples[index].cuts.numpy())
-        return [found[index] for index in range(len(examples))]
+            batch = collate([examples[index] for index in indexes], self.torch_device)
+            for index, padded in zip(indexes, self.network.outputs(batch).cpu().numpy(), strict=True):
+                outputs[index] = Outputs(padded[:, : examples[index].length], examples[index].cuts.numpy())
+        return [outputs[index] for index in range(len(examples))]
 
-    def _read_all(self, documents: Sequence[Document], outputs: Sequence[Outputs]) -> Iterator[Estimate]:
+    def _to_estimates(self, documents: Sequence[Document], outputs: Sequence[Outputs]) -> Iterator[Estimate]:
         decoders = [member.decoder for member in self.network.members]
-        return (
-            self.read(document, *mean_opinion(decoders, own)) for document, own in zip(documents, outputs, strict=True)
-        )
+        for document, text_outputs in zip(documents, outputs, strict=True):
+            yield self.to_estimate(document, *mean_opinion(decoders, text_outputs))
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        def run(some: Sequence[Document]) -> list[Outputs]:
-            return self.outputs(self.encode(some))
+        def run(texts: Sequence[Document]) -> list[Outputs]:
+            return self.outputs(self.encode(texts))
 
-        return list(self._read_all(documents, in_pieces(documents, run) if self.by_words else run(documents)))
+        outputs = in_pieces(documents, run) if self.by_words else run(documents)
+        return list(self._to_estimates(documents, outputs))
 
     def save_state(self, folder: Path) -> None:
         if self.store:
             self.store.save(folder)
-        save_file({name: tensor.cpu().contiguous() for name, tensor in self.stored.items()}, folder / _WEIGHTS)
+        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.stored_tensors.items()}
+        save_file(tensors, folder / WEIGHTS_FILE)
 
     def load_state(self, folder: Path) -> None:
         if self.store:
             self.store.load(folder)
-        self._build()
-        if not self._take(stored := migrate_tensors(load_file(folder / _WEIGHTS), self._tensors())):
-            raise DataError(f"{folder / _WEIGHTS} does not fit the settings in config.json")
-        self._finish(stored)
+        self._build_ensemble()
+        tensors = migrate_tensors(load_file(folder / WEIGHTS_FILE), self._tensors_to_store())
+        self._load_tensors(tensors, DataError(f"{folder / WEIGHTS_FILE} does not fit the settings in config.json"))
+        self._finish(tensors)

@@ -1,142 +1,162 @@
-"""What an epoch trains on: texts drawn by domain, new splices, and crops. None needs its features computed again."""
+"""Draws each epoch's training examples, with data augmentation and hard negative mining.
+
+Texts are sampled, spliced into new texts, cropped, and given a change of topic, so that neither length, position nor
+topic is a clue to the boundary. All of it works on encoded examples, so no features are computed again. Lengths here
+count an example's candidate boundaries, which for most models are words.
+"""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
 from semeval_c.models.nn.batching import Example
 from semeval_c.text.augment import splice_points
 
+# It makes that many new examples out of the given ones.
 Splicer = Callable[[Sequence[Example], int, Random], list[Example]]
-# The share of the human crops scored that count as hard, and how often each is then trained on.
+
+# The share of the scored human crops that count as hard negatives, and how often each is then trained on.
+# More of either would lower the false positive rate on such texts, at the risk of learning them by heart.
 _HARD_SHARE = 0.12
 _HARD_REPEATS = 2
-_JOINED_WORDS = (8, 50)
+# The fewest and most words of another text that a crop is made to open with: from a clause to a few sentences.
+_PREFIX_WORDS = (8, 50)
 
 
 def crop_anywhere(example: Example, rng: Random, shortest: int, longest: int) -> Example:
-    """A random part of that many candidates, which may be all of one author."""
+    """Return a random crop with a length in that range. It may be all by one author."""
     size = min(rng.randint(shortest, longest), example.last)
     first = rng.randint(0, example.last - size)
     return example.crop(first, first + size)
 
 
 def crop_round_switch(example: Example, rng: Random, shortest: int, longest: int) -> Example:
-    """A random part of that many candidates, with a change of author anywhere in it."""
+    """Return a random crop with a length in that range, which holds a switch of author if the text has one."""
     size = rng.randint(max(shortest, 1), longest)
     if size >= example.last:
         return example
-    if example.label == example.last:
+    if example.all_human:
         return crop_anywhere(example, rng, size, size)
-    switch = rng.choice([k for k in (example.label, *example.later) if k]) if example.later else example.label
+    switch = example.label
+    if example.later:
+        switch = rng.choice([candidate for candidate in (example.label, *example.later) if candidate > 0])
     first = rng.randint(max(switch - size + 1, 0), min(switch, example.last - size))
     return example.crop(first, first + size)
 
 
-def glue(human: Example, machine: Example, rng: Random) -> Example:
-    """The opening of one example's human part, then the ending of another's, from within its machine part."""
-    stop = machine.later[0] if machine.later else machine.last
-    end, start = splice_points(human.label, machine.label, stop, rng)
-    return human.spliced(end, machine, start)
+def splice(human: Example, machine: Example, rng: Random) -> Example:
+    """Concatenate a human opening of one example with the ending of another, from inside its first machine span."""
+    leave_at, enter_at = splice_points(human.label, machine.label, machine.first_span_end, rng)
+    return human.spliced(leave_at, machine, enter_at)
 
 
-def glued(examples: Sequence[Example], count: int, rng: Random) -> list[Example]:
-    return [glue(rng.choice(examples), rng.choice(examples), rng) for _ in range(count)]
+def random_splices(examples: Sequence[Example], count: int, rng: Random) -> list[Example]:
+    """Return `count` splices of random pairs of the examples."""
+    return [splice(rng.choice(examples), rng.choice(examples), rng) for _ in range(count)]
 
 
-def with_joint(example: Example, other: Example, rng: Random) -> Example:
-    """The example with a change of topic in its human part, which then opens with some of another's human words."""
-    if not (example.label and other.label):
+def with_topic_change(example: Example, other: Example, rng: Random) -> Example:
+    """Return the example with some human words of another text before it, so that its topic changes but not its author.
+
+    Without these, a network would learn from the splices that any change of topic is the boundary.
+    """
+    if not (example.label and other.label):  # Both must open with human words.
         return example
     start = rng.choice([0, rng.randrange(example.label)])
-    end = rng.choice([other.label, rng.randint(1, other.label)])
-    before = other.crop(max(end - start - rng.randint(*_JOINED_WORDS), 0), end)
-    return example.crop(start, example.last).after(before) if before.label == before.last else example
-
-
-def domain_weights(domains: Sequence[str], balance: float, known: Collection[str], new_share: float) -> list[float]:
-    """How often to draw each text: a domain's share is its size to the power `balance`.
-
-    Where some domains are `known` from earlier training, the others get `new_share` between them.
-    """
-    sizes = Counter(domains)
-    shares = {domain: size**balance for domain, size in sizes.items()}
-    old, new = (sum(shares[d] for d in shares if (d in known) == side) for side in (True, False))
-    if old and new:
-        shares = {d: share * ((1 - new_share) / old if d in known else new_share / new) for d, share in shares.items()}
-    return [shares[domain] / sizes[domain] for domain in domains]
+    prefix_end = rng.choice([other.label, rng.randint(1, other.label)])
+    prefix = other.crop(max(prefix_end - start - rng.randint(*_PREFIX_WORDS), 0), prefix_end)
+    return example.crop(start, example.last).after(prefix) if prefix.all_human else example
 
 
 @dataclass(frozen=True)
 class Mining:
-    """Hard negatives: the human crops that look most like a machine's, each with machine text of its own kind."""
+    """Says how to mine hard negatives: the human crops that the network most takes for a machine's."""
 
+    # How many human crops to score before each epoch.
     crops: int
-    # How much each example looks like a machine's to the network as it now is.
-    suspicion: Callable[[Sequence[Example]], list[float]]
-    # For each example, its group and then its domain.
-    kinds: Sequence[tuple[str, str]]
+    # It scores how machine-like each crop is to the network as it now is.
+    hardness: Callable[[Sequence[Example]], list[float]]
+    # Each example's group and domain, by which a hard negative is paired with machine text like it.
+    origins: Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
 class Sampler:
+    """Draws an epoch from the training examples. With the defaults, it gives each example once and whole."""
+
     examples: Sequence[Example]
-    # With these weights, `draws` texts are drawn for each example; without, each is taken once.
+    # With a weight for each example, an epoch samples `draws` times their number, with replacement.
     weights: Sequence[float] | None = None
     draws: float = 1.0
-    # New splices for each text drawn.
+    # New splices for each text drawn, and the function that makes them.
     splices: float = 0.0
-    splicer: Splicer = glued
-    # The fewest and most candidates in a crop; None trains on whole texts.
+    splicer: Splicer = random_splices
+    # The shortest and longest crop; None trains on whole texts.
     crop: tuple[int, int] | None = None
-    # The share of the crops taken anywhere in a text, and of those cut down to its machine part.
+    # The share of the crops taken anywhere in a text, rather than round a switch of author.
     anywhere: float = 0.0
+    # The share of the texts that are first cut down to their machine span.
     all_machine: float = 0.0
-    # The share of the crops given a joint between two human texts.
+    # The share of the crops that are given a change of topic.
     joints: float = 0.0
     mining: Mining | None = None
-    # Gives crops their teacher's answers, once `untaught_epochs` have passed.
+    # For distillation: it gives crops the teacher's soft targets, once `untaught_epochs` have passed.
     teach: Callable[[list[Example], Random], list[Example]] | None = None
     untaught_epochs: int = 0
 
     def _crop(self, example: Example, rng: Random) -> Example:
         if self.all_machine and rng.random() < self.all_machine:
-            example = example.crop(example.label, (*example.later, example.last)[0])
+            example = example.crop(example.label, example.first_span_end)
         if self.crop is None:
             return example
-        method = crop_anywhere if self.anywhere and rng.random() < self.anywhere else crop_round_switch
-        return method(example, rng, *self.crop)
+        if self.anywhere and rng.random() < self.anywhere:
+            return crop_anywhere(example, rng, *self.crop)
+        return crop_round_switch(example, rng, *self.crop)
 
-    def _mine(self, mining: Mining, rng: Random) -> list[Example]:
-        humans, machines = [], defaultdict(list)
-        for number, (example, kinds) in enumerate(zip(self.examples, mining.kinds, strict=True)):
-            if example.label == example.last:
-                humans.append(number)
-            for kind in kinds if example.label < example.last else ():
-                machines[kind].append(example)
-        if not humans:
+    def _hard_negatives(self, mining: Mining, rng: Random) -> list[Example]:
+        """Return the hardest of some human crops, repeated, each with a machine crop of its group or else its domain.
+
+        The machine crop keeps the network from learning that everything on that subject is human.
+        """
+        human_indexes = []
+        machine_examples = defaultdict(list)
+        for index, (example, (group, domain)) in enumerate(zip(self.examples, mining.origins, strict=True)):
+            if example.all_human:
+                human_indexes.append(index)
+            else:
+                machine_examples[group].append(example)
+                machine_examples[domain].append(example)
+        if not human_indexes:
             return []
-        numbers = rng.choices(humans, self.weights and [self.weights[number] for number in humans], k=mining.crops)
-        crops = [self._crop(self.examples[number], rng) for number in numbers]
-        suspicion, hard = mining.suspicion(crops), []
-        for rank in sorted(range(len(crops)), key=lambda n: -suspicion[n])[: math.ceil(_HARD_SHARE * len(crops))]:
-            group, domain = mining.kinds[numbers[rank]]
-            hard += [crops[rank]] * _HARD_REPEATS
-            if partners := machines[group] or machines[domain]:
-                hard.append(self._crop(rng.choice(partners), rng))
-        return hard
+
+        weights = [self.weights[index] for index in human_indexes] if self.weights else None
+        indexes = rng.choices(human_indexes, weights, k=mining.crops)
+        crops = [self._crop(self.examples[index], rng) for index in indexes]
+        hardness = mining.hardness(crops)
+        hardest_first = sorted(range(len(crops)), key=lambda position: -hardness[position])
+        mined = []
+        for position in hardest_first[: math.ceil(_HARD_SHARE * len(crops))]:
+            mined += [crops[position]] * _HARD_REPEATS
+            group, domain = mining.origins[indexes[position]]
+            partners = machine_examples[group] or machine_examples[domain]
+            if partners:
+                mined.append(self._crop(rng.choice(partners), rng))
+        return mined
 
     def draw(self, rng: Random, epoch: int) -> list[Example]:
-        drawn = list(self.examples)
+        """Return the examples of one epoch, counted from 0."""
+        texts = list(self.examples)
         if self.weights is not None:
-            drawn = rng.choices(drawn, self.weights, k=math.ceil(self.draws * len(drawn)))
-        drawn += self.splicer(drawn, round(self.splices * len(drawn)), rng)
-        crops = [self._crop(example, rng) for example in drawn]
-        for number in range(len(crops)) if self.joints else ():
-            if rng.random() < self.joints:
-                crops[number] = with_joint(crops[number], rng.choice(self.examples), rng)
-        if self.mining and epoch:
-            crops += self._mine(self.mining, rng)
-        return self.teach(crops, rng) if self.teach and epoch >= self.untaught_epochs else crops
+            texts = rng.choices(texts, self.weights, k=math.ceil(self.draws * len(texts)))
+        texts += self.splicer(texts, round(self.splices * len(texts)), rng)
+        crops = [self._crop(example, rng) for example in texts]
+        for index, crop in enumerate(crops):
+            if self.joints and rng.random() < self.joints:
+                crops[index] = with_topic_change(crop, rng.choice(self.examples), rng)
+        if self.mining and epoch > 0:  # An untrained network's scores mean nothing.
+            crops += self._hard_negatives(self.mining, rng)
+        if self.teach and epoch >= self.untaught_epochs:
+            return self.teach(crops, rng)
+        return crops

@@ -1,1 +1,1 @@
-"""The field's own detectors, which need no training file. Naming one imports no torch."""
+"""Published baseline detectors, which need no training file: zero-shot scores, and pretrained text classifiers."""

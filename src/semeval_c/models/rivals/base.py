@@ -1,4 +1,8 @@
-"""What the rivals share: a score for the text and evidence for each token become an estimate."""
+"""The base class of the baseline detectors, which turns a whole-text detector into a boundary model.
+
+Each published method gives a text one score. A subclass also gives each token its part in that score. The score then
+says whether there is machine text, and a change point in the tokens' values says where it starts.
+"""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
@@ -9,43 +13,47 @@ from typing import TypeVar
 import numpy as np
 
 from semeval_c.backbones.pretrained import Pretrained
-from semeval_c.backbones.running import Precision
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.change_point import Scores, from_evidence
-from semeval_c.models.base import Model, TrainingData
+from semeval_c.models.base import TrainingData
+from semeval_c.models.baselines.arrays import ArrayModel
 from semeval_c.models.card import Card
-from semeval_c.models.nn.backbones import pinned
-from semeval_c.models.settings import Settings
+from semeval_c.models.nn.backbones import pin_backbones
+from semeval_c.models.settings import PrecisionSetting, Settings
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import Tokens, tokenize
 
 
 class RivalSettings(Settings):
     # bf16 rounds GPT-2's logits to the nearest half, which blurs the ranks.
-    precision: Precision = "fp32"
+    precision: PrecisionSetting = "fp32"
 
     @property
     @abstractmethod
     def models(self) -> list[str]:
-        """The pretrained models that it runs. The first one's tokenizer reads the text."""
+        """The pretrained models that the detector runs. The first one's tokenizer reads the text."""
 
 
 S = TypeVar("S", bound=RivalSettings)
 
 
-def estimate_of(tokens: Tokens, score: float, evidence: Scores) -> Estimate:
-    """A word's evidence is how far its tokens' lies above the text's mean, so a blank word has none."""
-    running = np.append(0, (evidence - evidence.sum() / max(len(evidence), 1)).cumsum())
-    # asinh keeps the scores' order, and keeps the most extreme from all becoming a chance of exactly 0 or 1.
-    return from_evidence(np.diff(running[tokens.cuts]), float(np.arcsinh(score)))
+def estimate_of(tokens: Tokens, text_score: float, token_values: Scores) -> Estimate:
+    """Return the estimate for a text, from its score and its tokens' values, (tokens,).
+
+    A word's value is the sum of how far its tokens' lie above the text's mean, so a blank word's is 0.
+    """
+    mean = token_values.sum() / max(len(token_values), 1)
+    running_total = np.append(0, (token_values - mean).cumsum())
+    # asinh keeps the scores' order, and keeps the most extreme from all becoming a probability of exactly 0 or 1.
+    return from_evidence(np.diff(running_total[tokens.cuts]), float(np.arcsinh(text_score)))
 
 
-class Rival(Model[S]):
-    """It learns nothing, so its card is all of it. Training one only calibrates it."""
+class Rival(ArrayModel[S]):
+    """Runs a baseline detector. It learns nothing, so its config is all of it, and training only calibrates it."""
 
     def __init__(self, settings: S, card: Card, device: str | None = None) -> None:
         super().__init__(settings, card, device)
-        self._pinned = pinned(card, settings.models)
+        self._pinned = pin_backbones(card, settings.models)
 
     @cached_property
     def backbones(self) -> list[Pretrained]:
@@ -57,18 +65,19 @@ class Rival(Model[S]):
 
     @abstractmethod
     def judge(self, texts: Sequence[Tokens]) -> Iterable[tuple[float, Scores]]:
-        """Each text's score, with 0 at the threshold, and each token's evidence. Both are higher for a machine's."""
+        """Yield each text's score, which is 0 at the threshold, and its tokens' values. A machine's are higher."""
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         texts = tokenize(self.backbones[0].plain, documents, "normalized")
-        judged = iter(self.judge([tokens for tokens in texts if len(tokens.ids)]))
-        return [estimate_of(tokens, *(next(judged) if len(tokens.ids) else (0.0, np.zeros(0)))) for tokens in texts]
+        results = iter(self.judge([tokens for tokens in texts if len(tokens.ids)]))
+        estimates = []
+        for tokens in texts:
+            text_score, token_values = next(results) if len(tokens.ids) else (0.0, np.zeros(0))
+            estimates.append(estimate_of(tokens, text_score, token_values))
+        return estimates
 
     def fit(self, data: TrainingData) -> None:
         self.check()
-
-    def save_state(self, folder: Path) -> None:
-        pass
 
     def load_state(self, folder: Path) -> None:
         self.check()

@@ -1,10 +1,16 @@
-"""`classifier`: any text classifier that tells a machine's text from a human's, read in windows."""
+"""`classifier`: runs any transformers text classifier that tells machine-written text from human-written.
 
+An example is OpenAI's RoBERTa detector (Solaiman et al., 2019). A text's score is the mean log odds over its equal
+parts, each of which fits the model. To place the boundary, the text is read again with a short sliding window, and
+each token takes the log odds of the window round it.
+"""
+
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,47 +22,62 @@ from semeval_c.decoding.change_point import Scores
 from semeval_c.errors import UsageError
 from semeval_c.models.rivals.base import Rival, RivalSettings
 from semeval_c.models.rivals.batches import in_batches
-from semeval_c.models.rivals.names import classifies
+from semeval_c.models.rivals.names import is_text_classifier
 from semeval_c.models.settings import items
 from semeval_c.text.subwords import Tokens, windows
 
-_MACHINE = re.compile(r"(ai|machine|llm|(chat)?gpt\d*|fake|synthetic|generated)(generated|written)?(text)?")
-_HUMAN = re.compile(r"(human|real)(generated|written)?(text)?")
+# Class names that plainly mean a machine's text or a human's, once in lower case and with only letters and digits.
+_MACHINE_LABEL = re.compile(r"(ai|machine|llm|(chat)?gpt\d*|fake|synthetic|generated)(generated|written)?(text)?")
+_HUMAN_LABEL = re.compile(r"(human|real)(generated|written)?(text)?")
 
 
-def machine_classes(labels: Mapping[int, str], asked: str, name: str) -> list[int]:
-    """Those that were asked for, by name or number, or else those that the labels' names make plain."""
-    listed = ", ".join(f"{number} ({label})" for number, label in sorted(labels.items()))
-    if wanted := items(asked):
-        known = {str(number): number for number in labels} | {label: number for number, label in labels.items()}
-        if unknown := [label for label in wanted if label not in known]:
-            raise UsageError(f"{name} has no class {unknown[0]!r}; its classes are {listed}")
-        if len(chosen := {known[label] for label in wanted}) == len(labels) > 1:
-            raise UsageError(f"--set machine names every class of {name}; one must be left for a human's text")
-        return sorted(chosen)
-    plain = {number: re.sub(r"[\W_]", "", label.lower()) for number, label in labels.items()}
-    machine, human = ([n for n, label in plain.items() if kind.fullmatch(label)] for kind in (_MACHINE, _HUMAN))
-    if not machine or len(machine) + len(human) < len(labels) or (len(labels) > 1 and not human):
+def _requested_classes(labels: Mapping[int, str], requested: Sequence[str], name: str, listing: str) -> list[int]:
+    """Return the classes that the user gave by name or by number."""
+    known = {str(number): number for number in labels} | {label: number for number, label in labels.items()}
+    if unknown := [label for label in requested if label not in known]:
+        raise UsageError(f"{name} has no class {unknown[0]!r}; its classes are {listing}")
+    classes = {known[label] for label in requested}
+    if len(classes) == len(labels) > 1:
+        raise UsageError(f"--set machine names every class of {name}; one must be left for a human's text")
+    return sorted(classes)
+
+
+def machine_classes(labels: Mapping[int, str], setting: str, name: str) -> list[int]:
+    """Return the classes that mean machine text: those in the setting `machine`, or else those whose names say so.
+
+    labels: the `id2label` of the classifier called `name`.
+    """
+    listing = ", ".join(f"{number} ({label})" for number, label in sorted(labels.items()))
+    if items(setting):
+        return _requested_classes(labels, items(setting), name, listing)
+    plain_labels = {number: re.sub(r"[\W_]", "", label.lower()) for number, label in labels.items()}
+    machine = [number for number, label in plain_labels.items() if _MACHINE_LABEL.fullmatch(label)]
+    human = [number for number, label in plain_labels.items() if _HUMAN_LABEL.fullmatch(label)]
+    all_are_plain = len(machine) + len(human) == len(labels)
+    if not machine or not all_are_plain or (len(labels) > 1 and not human):
         raise UsageError(
-            f"{name} does not say which of its classes is a machine's text: {listed}. "
+            f"{name} does not say which of its classes is a machine's text: {listing}. "
             "Look it up on the model's page, and give its name or number with --set machine=CLASS"
         )
     return machine
 
 
 def log_odds(logits: Tensor, machine: Sequence[int]) -> Tensor:
-    """Of those classes against the others. A lone logit is its class's log odds already."""
+    """Return the log odds, (windows,), of the `machine` classes against the rest, from logits, (windows, classes)."""
     others = [number for number in range(logits.shape[1]) if number not in machine]
-    return logits[:, list(machine)].logsumexp(1) - (logits[:, others].logsumexp(1) if others else 0)
+    machine_logits = logits[:, list(machine)].logsumexp(1)
+    if not others:  # A lone logit is its class's log odds already.
+        return machine_logits
+    return machine_logits - logits[:, others].logsumexp(1)
 
 
 class ClassifierSettings(RivalSettings):
-    backbone: Annotated[str, Field(min_length=1)] = "openai-community/roberta-base-openai-detector"
-    # The names or numbers of the classes that are a machine's text; empty to read them from the config.
-    machine: str = ""
-    # How many tokens it sees at once for the text's score, and for the words' evidence.
-    window: Annotated[int, Field(ge=8)] = 512
-    evidence_window: Annotated[int, Field(ge=8)] = 64
+    backbone: str = Field(
+        default="openai-community/roberta-base-openai-detector", min_length=1, description="A text classifier"
+    )
+    machine: str = Field(default="", description="Names or numbers of its machine classes; empty infers them")
+    window: int = Field(default=512, ge=8, description="Tokens read at once for the text's score")
+    evidence_window: int = Field(default=64, ge=8, description="Tokens read at once to place the boundary")
 
     @property
     def models(self) -> list[str]:
@@ -64,42 +85,50 @@ class ClassifierSettings(RivalSettings):
 
 
 class Classifier(Rival[ClassifierSettings]):
-    """A text's score is the mean log odds of its equal parts, and a token's that of a short window round it."""
+    """Scores texts and tokens with a pretrained sequence classifier."""
 
     settings_type = ClassifierSettings
 
     @cached_property
     def machine(self) -> list[int]:
         [backbone] = self.backbones
-        if not classifies(backbone.config.architectures):
+        if not is_text_classifier(backbone.config.architectures):
             raise UsageError(f"{backbone.name} is not a text classifier")
         return machine_classes(backbone.config.id2label, self.settings.machine, backbone.name)
 
     @cached_property
     def network(self) -> Any:
-        [backbone], device = self.backbones, resolve_device(self.device)
+        [backbone] = self.backbones
+        device = resolve_device(self.device)
         # A classifier made from a causal model finds a text's last token by the padding.
         backbone.config.pad_token_id = backbone.tokenizer.pad_token_id or 0
         dtype = compute_dtype(device, self.settings.precision)
         return backbone.model(device, "AutoModelForSequenceClassification", dtype).eval()
 
     def check(self) -> None:
-        _ = self.machine
+        _ = self.machine  # Working the classes out raises if the backbone does not suit.
 
-    def _read(self, texts: Sequence[Sequence[NDArray[np.int64]]]) -> list[Scores]:
-        """The log odds of each window of each text."""
-        machine, network = self.machine, self.network
+    def _classify(self, texts: Sequence[Sequence[NDArray[np.int64]]]) -> list[Scores]:
+        """Return the log odds, (windows,), of each text, which is given as its windows' token ids."""
 
         def run(inputs: dict[str, Tensor]) -> Tensor:
-            return log_odds(network(**inputs).logits.float(), machine)
+            return log_odds(self.network(**inputs).logits.float(), self.machine)
 
-        odds = iter(in_batches([ids for own in texts for ids in own], self.backbones[0], network.device, run))
-        return [np.array(list(islice(odds, len(own)))) for own in texts]
+        all_windows = [ids for text in texts for ids in text]
+        results = iter(in_batches(all_windows, self.backbones[0], self.network.device, run))
+        return [np.array(list(islice(results, len(text)))) for text in texts]
 
     def judge(self, texts: Sequence[Tokens]) -> Iterable[tuple[float, Scores]]:
-        long, short = map(self.backbones[0].capacity, (self.settings.window, self.settings.evidence_window))
-        cut = [list(windows(len(tokens.ids), short, short // 4, short // 4)) for tokens in texts]
-        wholes = self._read([np.array_split(tokens.ids, -(-len(tokens.ids) // long)) for tokens in texts])
-        parts = self._read([[tokens.ids[w.tokens] for w in own] for tokens, own in zip(texts, cut, strict=True)])
-        for whole, part, own in zip(wholes, parts, cut, strict=True):
-            yield float(whole.mean()), np.repeat(part, [w.kept.stop - w.kept.start for w in own])
+        long_size = self.backbones[0].capacity(self.settings.window)
+        equal_parts = [np.array_split(tokens.ids, math.ceil(len(tokens.ids) / long_size)) for tokens in texts]
+        text_scores = [float(odds.mean()) for odds in self._classify(equal_parts)]
+
+        short_size = self.backbones[0].capacity(self.settings.evidence_window)
+        context = short_size // 4  # On each side of the tokens that a window answers for.
+        short_ids, kept_counts = [], []
+        for tokens in texts:
+            short_windows = list(windows(len(tokens.ids), short_size, context, context))
+            short_ids.append([tokens.ids[window.tokens] for window in short_windows])
+            kept_counts.append([window.kept.stop - window.kept.start for window in short_windows])
+        for text_score, odds, counts in zip(text_scores, self._classify(short_ids), kept_counts, strict=True):
+            yield text_score, np.repeat(odds, counts)

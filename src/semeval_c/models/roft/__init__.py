@@ -1,1 +1,1 @@
-"""The methods of the RoFT study."""
+"""The methods of the study on RoFT (Real or Fake Text), whose passages turn from human to machine at a sentence."""

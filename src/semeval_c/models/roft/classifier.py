@@ -1,4 +1,8 @@
-"""What the RoFT study's classifiers share: ten sentences in, and the number of human ones out."""
+"""The multinomial logistic regression that the RoFT study's classifiers share.
+
+A RoFT passage has ten sentences, and its class is the number of them that a human wrote. Each classifier gives its own
+features of the sentences. This module fits the regression with scikit-learn, and stores it as plain arrays.
+"""
 
 import warnings
 from abc import abstractmethod
@@ -7,7 +11,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
@@ -15,52 +19,63 @@ from sklearn.preprocessing import StandardScaler
 from semeval_c.backbones.cache import Array
 from semeval_c.decoding.boundary import Estimate, at_sentence_starts, softmax
 from semeval_c.files.roft import SENTENCES, human_sentences
-from semeval_c.models.arrays import ArrayModel, ArraySettings
 from semeval_c.models.base import TrainingData
+from semeval_c.models.baselines.arrays import ArrayModel, ArraySettings
 from semeval_c.models.settings import Weight
 from semeval_c.text.document import Document
 
 
 class ClassifierSettings(ArraySettings):
-    # scikit-learn's C, on standardised features: smaller is a stronger penalty.
-    c: PositiveFloat
-    penalty: Literal["l2", "l1"] = "l2"
-    # A distance-aware loss: each class next to the right one counts as right too, with this weight.
-    neighbour_weight: Weight = 0.0
-    iterations: PositiveInt = 100
+    c: PositiveFloat = Field(description="scikit-learn's C: smaller is a stronger penalty")
+    penalty: Literal["l2", "l1"] = Field(default="l2", description="The penalty on the weights: l2 or l1")
+    neighbour_weight: Weight = Field(default=0.0, description="Weight with which adjacent classes count as right too")
+    iterations: PositiveInt = Field(default=100, description="The most passes of the SAGA solver")
 
 
 @dataclass(frozen=True)
 class Linear:
-    """A logistic regression as arrays, with the scaling folded in."""
+    """Holds a fitted logistic regression as arrays, with the features' scaling folded in."""
 
-    classes: Array
-    weights: Array
-    bias: Array
+    classes: Array  # (classes,)
+    weights: Array  # (features, classes)
+    bias: Array  # (classes,)
 
     def scores(self, features: Array) -> Array:
+        """Map features, (passages, features), to logits, (passages, classes)."""
         return features.astype(np.float64) @ self.weights + self.bias
 
     def predict(self, features: Array) -> Array:
         return self.classes[self.scores(features).argmax(1)]
 
 
+def _with_neighbours(features: Array, labels: Array, weight: float) -> tuple[Array, Array, Array]:
+    """Return the features, labels and sample weights of the distance-aware loss.
+
+    Each passage also appears with the class below its own and the class above, at that weight, where they exist.
+    """
+    passages = len(labels)
+    all_labels = np.concatenate([labels, labels - 1, labels + 1])
+    sample_weights = np.repeat([1, weight, weight], passages) / (1 + 2 * weight)
+    kept = np.flatnonzero(np.isin(all_labels, labels))
+    return features[kept % passages], all_labels[kept], sample_weights[kept]
+
+
 def fit_linear(features: Array, labels: Array, settings: ClassifierSettings, seed: int) -> Linear:
-    """Multinomial logistic regression with SAGA."""
-    classes, (rows, width) = np.unique(labels), features.shape
+    """Fit the regression with the SAGA solver, on features of (passages, features), which it standardises."""
+    classes = np.unique(labels)
+    passages, width = features.shape
     if len(classes) == 1:
         return Linear(classes, np.zeros((width, 1)), np.zeros(1))
     scaler = StandardScaler().fit(features)
-    scaled, basis = scaler.transform(features), None
-    if settings.penalty == "l2" and rows < width / 4:
-        # The L2 solution lies in the span of the rows, so solving there gives the same one far sooner.
-        basis = np.linalg.qr(scaled.T)[0]
+    scaled = scaler.transform(features)
+    basis = None
+    if settings.penalty == "l2" and passages < width / 4:
+        # The L2 solution lies in the span of the passages, so solving there gives the same one far sooner.
+        basis, _ = np.linalg.qr(scaled.T)
         scaled = scaled @ basis
-    shares = np.ones(rows)
-    if near := settings.neighbour_weight:
-        labels, shares = np.concatenate([labels, labels - 1, labels + 1]), np.repeat([1, near, near], rows)
-        possible = np.flatnonzero(np.isin(labels, classes))
-        scaled, labels, shares = scaled[possible % rows], labels[possible], shares[possible] / (1 + 2 * near)
+    sample_weights = np.ones(passages)
+    if settings.neighbour_weight:
+        scaled, labels, sample_weights = _with_neighbours(scaled, labels, settings.neighbour_weight)
     fitted = LogisticRegression(
         C=settings.c,
         l1_ratio=float(settings.penalty == "l1"),
@@ -70,11 +85,15 @@ def fit_linear(features: Array, labels: Array, settings: ClassifierSettings, see
         random_state=seed,
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # `iterations` is the limit.
-        fitted.fit(scaled, labels, sample_weight=shares)
-    weights, bias = fitted.coef_.T.astype(np.float64), fitted.intercept_.astype(np.float64)
+        fitted.fit(scaled, labels, sample_weight=sample_weights)
+    weights = fitted.coef_.T.astype(np.float64)
+    bias = fitted.intercept_.astype(np.float64)
     if len(classes) == 2:  # scikit-learn then keeps only the second class's score.
-        weights, bias = np.pad(weights, ((0, 0), (1, 0))), np.pad(bias, (1, 0))
-    weights = np.ascontiguousarray((weights if basis is None else basis @ weights) / scaler.scale_[:, None])
+        weights = np.pad(weights, ((0, 0), (1, 0)))
+        bias = np.pad(bias, (1, 0))
+    if basis is not None:
+        weights = basis @ weights
+    weights = np.ascontiguousarray(weights / scaler.scale_[:, None])
     return Linear(classes, weights, bias - scaler.mean_ @ weights)
 
 
@@ -82,7 +101,7 @@ C = TypeVar("C", bound=ClassifierSettings)
 
 
 class PassageClassifier(ArrayModel[C]):
-    """It reads a document's first ten sentences. A subclass gives their `features`."""
+    """Classifies a document by the `features` that a subclass gives of its first ten sentences."""
 
     arrays = ("classes", "weights", "bias")
     classes: Array
@@ -91,13 +110,17 @@ class PassageClassifier(ArrayModel[C]):
 
     @abstractmethod
     def features(self, documents: Sequence[Document]) -> Array:
-        """One row a document."""
+        """Return an array of (documents, features)."""
 
     def fit(self, data: TrainingData) -> None:
         labels = np.array([min(human_sentences(document), SENTENCES) for document in data.train])
-        vars(self).update(vars(fit_linear(self.features(data.train), labels, self.settings, self.card.seed)))
+        linear = fit_linear(self.features(data.train), labels, self.settings, self.card.seed)
+        self.classes, self.weights, self.bias = linear.classes, linear.weights, linear.bias
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        scores = Linear(self.classes, self.weights, self.bias).scores(self.features(documents))
-        shares = (np.bincount(self.classes, softmax(own)) for own in scores)
-        return list(map(at_sentence_starts, documents, shares))
+        logits = Linear(self.classes, self.weights, self.bias).scores(self.features(documents))
+        estimates = []
+        for document, class_logits in zip(documents, logits, strict=True):
+            by_human_sentences = np.bincount(self.classes, softmax(class_logits))  # An unseen class gets 0.
+            estimates.append(at_sentence_starts(document, by_human_sentences))
+        return estimates

@@ -1,19 +1,23 @@
-"""`roberta-lr`, `sroberta-lr` and `sts-lr`: logistic regression over sentence embeddings."""
+"""`roberta-lr`, `sroberta-lr` and `sts-lr`: logistic regression over a passage's sentence embeddings.
+
+They are the classifiers of the study on RoFT (Real or Fake Text), where the class is the number of human sentences
+among a passage's ten. The encoder is frozen. Each default `c` is among the values that the study searches.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import Field, PositiveFloat
 from sklearn.preprocessing import normalize
 
 from semeval_c.backbones.cache import Array
 from semeval_c.backbones.devices import resolve_device
 from semeval_c.backbones.embeddings import SentenceEmbedder
-from semeval_c.backbones.running import Precision
 from semeval_c.files.roft import SENTENCES
-from semeval_c.models.nn.backbones import pinned
+from semeval_c.models.nn.backbones import pin_backbones
 from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
+from semeval_c.models.settings import PrecisionSetting
 from semeval_c.text.document import Document
 
 ROBERTA = "FacebookAI/roberta-base"
@@ -21,8 +25,8 @@ SENTENCE_ROBERTA = "sentence-transformers/all-distilroberta-v1"
 
 
 class RobertaSettings(ClassifierSettings):
-    backbone: str = ROBERTA
-    precision: Precision = "auto"
+    backbone: str = Field(default=ROBERTA, description="The encoder that embeds sentences")
+    precision: PrecisionSetting = "auto"
     c: PositiveFloat = 0.001
 
 
@@ -36,34 +40,35 @@ class SimilaritySettings(SentenceRobertaSettings):
 
 
 class RobertaLR(PassageClassifier[RobertaSettings]):
-    """The ten sentences' mean embeddings, side by side. A sentence that a text lacks is zeros."""
+    """Concatenates the ten sentences' mean-pooled token embeddings. A sentence that a text lacks is zeros."""
 
     settings_type = RobertaSettings
     unit_length = False
 
     @cached_property
     def embedder(self) -> SentenceEmbedder:
-        [wanted] = pinned(self.card, [self.settings.backbone])
-        return SentenceEmbedder(wanted.id, wanted.revision, resolve_device(self.device), self.settings.precision)
+        [pinned] = pin_backbones(self.card, [self.settings.backbone])
+        return SentenceEmbedder(pinned.id, pinned.revision, resolve_device(self.device), self.settings.precision)
 
     def features(self, documents: Sequence[Document]) -> Array:
         passages = [document.sentences("normalized")[:SENTENCES] for document in documents]
         vectors = np.zeros((len(documents), SENTENCES, self.embedder.width), np.float32)
-        present = np.arange(SENTENCES) < np.array([len(passage) for passage in passages])[:, None]
-        found = self.embedder.embed([sentence for passage in passages for sentence in passage])
-        vectors[present] = normalize(found) if self.unit_length else found
+        sentence_counts = np.array([len(passage) for passage in passages])
+        present = np.arange(SENTENCES) < sentence_counts[:, None]  # (documents, sentences)
+        embeddings = self.embedder.embed([sentence for passage in passages for sentence in passage])
+        vectors[present] = normalize(embeddings) if self.unit_length else embeddings
         return vectors.reshape(len(documents), -1)
 
 
 class SentenceRobertaLR(RobertaLR):
-    """The same with a sentence-transformers checkpoint, whose embedding is that mean at unit length."""
+    """Does the same with a Sentence-BERT checkpoint, whose embedding is that mean at unit length."""
 
     settings_type = SentenceRobertaSettings
     unit_length = True
 
 
 class SimilarityLR(SentenceRobertaLR):
-    """The nine cosines between neighbouring sentences."""
+    """Reads the nine cosine similarities between neighbouring sentences: semantic textual similarity (STS)."""
 
     settings_type = SimilaritySettings
 

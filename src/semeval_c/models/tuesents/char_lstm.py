@@ -1,13 +1,17 @@
-"""`char-lstm`: the TueSents BiLSTM over character embeddings."""
+"""`char-lstm`: team TueSents' BiLSTM over character embeddings (SemEval-2024 Task 8).
+
+By default it reads the raw text, so it alone among the models sees the layout, such as line breaks and double spaces.
+A word's label moves to its first character, and the answer is the word that holds the best character.
+"""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from semeval_c.decoding.boundary import Estimate, softmax
@@ -19,51 +23,53 @@ from semeval_c.models.card import Source
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.sampler import Sampler
-from semeval_c.models.settings import Share, Weight, items
+from semeval_c.models.settings import JointsSetting, Presets, Weight, items
 from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
 from semeval_c.text.document import Document
 
+# One past the last Unicode code point. It pads the vocabulary, and sorts after every character.
 _NO_CHARACTER = 0x110000
+# Neighbouring characters' logits say much the same, so about five words' characters count as one observation.
+_LOGIT_WEIGHT = 1 / 32
+# An English word with its space, for turning a crop's length into characters.
+_CHARS_PER_WORD = 6
 
 
 class CharSettings(RecurrentSettings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {**PAPER, "embedding": 8, "crop": 0, "joints": 0}}
+    presets: ClassVar[Presets] = {"paper": {**PAPER, "embedding": 8, "crop": 0, "joints": 0}}
 
     networks: PositiveInt = 2
     epochs: PositiveInt = 14
     learning_rate: PositiveFloat = 1e-2
-    embedding: PositiveInt = 24
-    unit_loss: Weight = 5.0
-    # Train on random parts of at most this many words; 0 is whole texts.
-    crop: Annotated[int, Field(ge=0)] = 120
-    # The share of the crops that open with words of another human text.
-    joints: Share = 0.2
-    # More JSONL files whose `text` fields add characters, as subtasks A and B did in the paper.
-    vocabulary: str = ""
-    vocabulary_size: PositiveInt = 512
+    tagging_loss_weight: Weight = 5.0
+    embedding: PositiveInt = Field(default=24, description="Size of a character's embedding")
+    crop: NonNegativeInt = Field(default=120, description="Train on crops of at most so many words; 0 is whole texts")
+    joints: JointsSetting = 0.2
+    # The paper took characters from the files of subtasks A and B.
+    vocabulary: str = Field(default="", description="More JSONL files whose texts add to the known characters")
+    vocabulary_size: PositiveInt = Field(default=512, description="The most characters that get their own embedding")
 
 
 class CharNetwork(RecurrentNetwork):
-    """`characters` holds the vocabulary's code points in order. All others share one embedding."""
+    """Embeds each character for the BiLSTM. All characters outside the vocabulary share the last embedding."""
 
+    # (vocabulary size + 1,): the vocabulary's code points in rising order, padded with `_NO_CHARACTER`.
     characters: Tensor
 
     def __init__(self, settings: CharSettings) -> None:
-        super().__init__(settings.embedding, settings, evidence_weight=1 / 32)
+        super().__init__(settings.embedding, settings, _LOGIT_WEIGHT)
         self.register_buffer("characters", torch.full((settings.vocabulary_size + 1,), _NO_CHARACTER))
         self.embedding = nn.Embedding(settings.vocabulary_size + 1, settings.embedding)
 
     def vectors(self, batch: Batch) -> Tensor:
         code_points = batch.inputs["characters"].long()
-        rows = torch.searchsorted(self.characters, code_points)
-        return self.embedding(torch.where(self.characters[rows] == code_points, rows, len(self.characters) - 1))
+        indexes = torch.searchsorted(self.characters, code_points)
+        is_known = self.characters[indexes] == code_points
+        return self.embedding(torch.where(is_known, indexes, len(self.characters) - 1))
 
 
 class CharLSTM(NeuralModel[CharSettings]):
-    """A word's label moves to its first character, and the answer is the word holding the best character.
-
-    Under the paper's `point` score every character is a candidate; otherwise each word's first is.
-    """
+    """Scores every character as the boundary under the paper's `score=point`, and otherwise each word's first."""
 
     settings_type = CharSettings
     by_words = False
@@ -71,45 +77,60 @@ class CharLSTM(NeuralModel[CharSettings]):
     def build(self) -> CharNetwork:
         return CharNetwork(self.settings)
 
+    def _characters(self, document: Document) -> tuple[str, list[int]]:
+        """Return the string that the network reads, and the character offset in it of each word boundary.
+
+        Homoglyphs and zero-width characters are folded away even in the `raw` variant.
+        """
+        return document.undisguised.joined(self.settings.variant)
+
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         examples = []
         for document in documents:
-            text, chars = document.joined(self.settings.variant)
-            inputs = {"characters": torch.from_numpy(np.frombuffer(text.encode("utf-32-le"), np.int32).copy())}
+            text, word_offsets = self._characters(document)
+            code_points = np.frombuffer(text.encode("utf-32-le"), np.int32).copy()
+            inputs = {"characters": torch.from_numpy(code_points)}
+            label = document.label or 0
             if self.settings.score == "point":
-                examples.append(Example(inputs, torch.arange(len(text) + 1), chars[document.label or 0]))
+                examples.append(Example(inputs, torch.arange(len(text) + 1), word_offsets[label]))
             else:
-                examples.append(Example(inputs, torch.tensor(chars), document.label or 0))
+                examples.append(Example(inputs, torch.tensor(word_offsets), label))
         return examples
 
     def _learn_vocabulary(self, documents: Sequence[Document]) -> None:
+        """Keep the commonest characters of these texts and of the `vocabulary` files, and record those files."""
         counts: Counter[str] = Counter()
         for document in documents:
-            counts.update(document.joined(self.settings.variant)[0])
+            text, _ = self._characters(document)
+            counts.update(text)
         for path in map(Path, items(self.settings.vocabulary)):
             rows = 0
             for row in read_objects(path):
                 counts.update(str(row.required("text")))
                 rows += 1
-            self.card.other_files.append(Source(name=path.name, rows=rows, sha256=sha256(path)))
-            if self.card.other_files[-1] not in self.card.train_files:
+            source = Source(name=path.name, rows=rows, sha256=sha256(path))
+            self.card.other_files.append(source)
+            if source not in self.card.train_files:
                 self.card.open_track(f"Its vocabulary comes from {path.name} too")
         # Characters seen once stay unknown, which is how the unknown embedding gets trained.
-        common = sorted(ord(char) for char, n in counts.most_common(self.settings.vocabulary_size) if n > 1)
-        unused = [_NO_CHARACTER] * (self.settings.vocabulary_size + 1 - len(common))
-        self.set_buffers({"characters": torch.tensor(common + unused)})
+        known = sorted(ord(char) for char, count in counts.most_common(self.settings.vocabulary_size) if count > 1)
+        padding = [_NO_CHARACTER] * (self.settings.vocabulary_size + 1 - len(known))
+        self.set_buffers({"characters": torch.tensor(known + padding)})
 
     def prepare(self, data: TrainingData) -> Sampler:
+        settings = self.settings
         if not data.earlier:
             self._learn_vocabulary(data.train)
-        longest = self.settings.crop * (6 if self.settings.score == "point" else 1)
+        longest = settings.crop * _CHARS_PER_WORD if settings.score == "point" else settings.crop
         crop = (longest // 2, longest) if longest else None
-        return Sampler(self.examples(data), splices=self.settings.splices, crop=crop, joints=self.settings.joints)
+        return Sampler(self.examples(data), splices=settings.splices, crop=crop, joints=settings.joints)
 
-    def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
-        words = np.arange(len(scores))
-        if self.settings.score == "point":
-            words = np.searchsorted(document.joined(self.settings.variant)[1], words, side="right") - 1
-        probabilities = np.bincount(words, softmax(scores), document.n_words + 1).astype(np.float64)
-        best = int(words[np.append(scores[:-1], IMPOSSIBLE).argmax()])
-        return Estimate(probabilities, best, evidence if self.settings.score == "summed" else None)
+    def to_estimate(self, document: Document, scores: Array, logits: Array, transitions: Array | None) -> Estimate:
+        candidate_words = np.arange(len(scores))
+        if self.settings.score == "point":  # The candidates are characters, each of which counts for its word.
+            _, word_offsets = self._characters(document)
+            candidate_words = np.searchsorted(word_offsets, candidate_words, side="right") - 1
+        probabilities = np.bincount(candidate_words, softmax(scores), document.n_words + 1).astype(np.float64)
+        # As in the paper, the answer is never "all human", unless an empty text leaves no other.
+        label = int(candidate_words[np.append(scores[:-1], IMPOSSIBLE).argmax()])
+        return Estimate(probabilities, label, logits if self.settings.score == "summed" else None)

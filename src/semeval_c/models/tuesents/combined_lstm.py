@@ -1,75 +1,89 @@
-"""`combined-lstm`: what the TueSents paper planned. One model finds the sentence, the other the word."""
+"""`combined-lstm`: the combination of its two models that team TueSents' paper planned (SemEval-2024 Task 8).
 
-from collections.abc import Mapping, Sequence
+The sentence that holds the boundary is chosen by a product of experts of `sentence-lstm` and `char-lstm`. Within that
+sentence, `char-lstm` alone chooses the word. The two are trained apart, and stored in subfolders of their names.
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from semeval_c.decoding.boundary import Estimate, by_sentence, over_words, pool
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.card import Card
 from semeval_c.models.registry import create
-from semeval_c.models.settings import Settings, Share
-from semeval_c.text.document import Document, Variant
+from semeval_c.models.settings import Presets, Settings, Share, VariantSetting
+from semeval_c.text.document import Document
+
+# The two parts, and the settings that are passed on to each.
+_PART_SETTINGS = {
+    "sentence-lstm": {"variant", "epochs", "ngram_buckets", "pipeline"},
+    "char-lstm": {"variant", "epochs", "vocabulary"},
+}
+# It keeps a sentence's total probability above zero, so that it can be divided by.
+_MIN_PROBABILITY = 1e-200
 
 
 class CombinedSettings(Settings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {"parts": "paper"}}
+    presets: ClassVar[Presets] = {"paper": {"parts": "paper"}}
 
-    variant: Variant = "raw"
-    # Which settings the two parts take: their defaults, or their `paper` preset.
-    parts: Literal["default", "paper"] = "default"
-    epochs: PositiveInt | None = None
-    ngram_buckets: PositiveInt = 1_000_003
-    pipeline: str = "en_core_web_sm"
-    vocabulary: str = ""
-    # The sentence model's say in which sentence holds the boundary. The character model has the rest.
-    sentence_weight: Share = 0.5
+    variant: VariantSetting = "raw"
+    parts: Literal["default", "paper"] = Field(default="default", description="The parts' preset: default or paper")
+    epochs: PositiveInt | None = Field(default=None, description="Epochs for both parts; None leaves each its own")
+    ngram_buckets: PositiveInt = Field(default=1_000_003, description="Size of the character n-gram count table")
+    pipeline: str = Field(default="en_core_web_sm", description="The spaCy pipeline that tags parts of speech")
+    vocabulary: str = Field(default="", description="More JSONL files whose texts add to the known characters")
+    sentence_weight: Share = Field(default=0.5, description="The sentence model's share in choosing the sentence")
 
 
 class CombinedLSTM(Model[CombinedSettings]):
+    """Finds the sentence with both TueSents models, and the word with the character model."""
+
     settings_type = CombinedSettings
 
     def __init__(self, settings: CombinedSettings, card: Card, device: str | None = None) -> None:
         super().__init__(settings, card, device)
-        shared = settings.model_dump(include={"variant", "epochs"}, exclude_none=True)
-        if settings.parts == "paper":
-            shared["preset"] = "paper"
-        own = {"sentence-lstm": {"ngram_buckets", "pipeline"}, "char-lstm": {"vocabulary"}}
-        # The parts' settings are stored whole, so that a later change of defaults cannot alter a saved model.
-        stored = card.training.get("parts", {})
         self.parts = {
-            name: create(
-                name,
-                stored[name]["settings"] if stored else shared | settings.model_dump(include=keys),
-                seed=card.seed,
-                device=device,
-            )
-            for name, keys in own.items()
+            name: create(name, self._part_settings(name), seed=card.seed, device=device) for name in _PART_SETTINGS
         }
+
+    def _part_settings(self, name: str) -> dict[str, Any]:
+        """Return a part's settings. A saved model stores them whole, so that later defaults cannot change it."""
+        if stored := self.card.training.get("parts"):
+            return stored[name]["settings"]
+        overrides = self.settings.model_dump(include=_PART_SETTINGS[name], exclude_none=True)
+        if self.settings.parts == "paper":
+            overrides["preset"] = "paper"
+        return overrides
 
     def fit(self, data: TrainingData) -> None:
         self.card.training["parts"] = {}
         for name, part in self.parts.items():
-            part.card.track, part.card.train_files = self.card.track, self.card.train_files
+            part.card.track = self.card.track
+            part.card.train_files = self.card.train_files
             part.fit(data.for_part(name))
             self.card.training["parts"][name] = {"settings": part.card.settings, **part.card.training}
+            # A vocabulary from other files takes the character model, and so this one, off the official track.
             self.card.other_files += part.card.other_files
             self.card.track = part.card.track
 
+    def _combine(self, document: Document, from_sentences: Estimate, from_characters: Estimate) -> Estimate:
+        """Multiply both models' probability of each sentence by the character model's of each word within it."""
+        weight = self.settings.sentence_weight
+        char_model_words = np.maximum(from_characters.probabilities, _MIN_PROBABILITY)
+        char_model_sentences = by_sentence(document, char_model_words)
+        experts = [by_sentence(document, from_sentences.probabilities), char_model_sentences]
+        sentences = pool(experts, [weight, 1 - weight])
+        within_sentence = char_model_words / over_words(document, char_model_sentences)
+        return Estimate(over_words(document, sentences) * within_sentence, evidence=from_characters.evidence)
+
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        weight, estimates = self.settings.sentence_weight, []
-        for document, coarse, fine in zip(
-            documents, *(p.estimate(documents) for p in self.parts.values()), strict=True
-        ):
-            words = np.maximum(fine.probabilities, 1e-200)
-            theirs = by_sentence(document, words)
-            sentences = pool([by_sentence(document, coarse.probabilities), theirs], [weight, 1 - weight])
-            inside = words / over_words(document, theirs)
-            estimates.append(Estimate(over_words(document, sentences) * inside, evidence=fine.evidence))
-        return estimates
+        from_sentences = self.parts["sentence-lstm"].estimate(documents)
+        from_characters = self.parts["char-lstm"].estimate(documents)
+        return list(map(self._combine, documents, from_sentences, from_characters))
 
     def save_state(self, folder: Path) -> None:
         for name, part in self.parts.items():

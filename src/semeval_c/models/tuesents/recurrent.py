@@ -1,20 +1,23 @@
-"""What the three TueSents models share: a masked BiLSTM that scores each position."""
+"""The network and settings that team TueSents' sentence and character models share.
+
+A BiLSTM reads a vector for each sentence or character, and a linear head scores each position as the boundary.
+`preset=paper` is the published setup. The defaults add a tagging loss, splices and a seed ensemble.
+"""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 from torch import Tensor
 
 from semeval_c.models.nn.batching import Batch
 from semeval_c.models.nn.blocks import BiLSTM
 from semeval_c.models.nn.heads import Head
 from semeval_c.models.nn.network import Network
-from semeval_c.models.settings import Rate, TrainingSettings, Weight
-from semeval_c.text.document import Variant
+from semeval_c.models.settings import NetworkSettings, Presets, Rate, SplicesSetting, VariantSetting, Weight
 
-# What the paper states, with everything that it does not mention switched off.
 PAPER: Mapping[str, Any] = {
+    # What the paper states.
     "networks": 1,
     "layers": 1,
     "hidden": 16,
@@ -22,36 +25,54 @@ PAPER: Mapping[str, Any] = {
     "batch_size": 8,
     "epochs": 100,
     "score": "point",
-    **dict.fromkeys(("weight_decay", "warmup", "clip", "average_epochs", "patience"), 0),
-    **dict.fromkeys(("dropout", "splices", "unit_loss", "distance_loss"), 0),
-    "decay": False,
+    # What it does not mention is switched off.
+    "weight_decay": 0,
+    "warmup_ratio": 0,
+    "lr_decay": False,
+    "max_grad_norm": 0,
+    "ema_epochs": 0,
+    "patience": 0,
+    "dropout": 0,
+    "splices": 0,
+    "tagging_loss_weight": 0,
+    "distance_loss_weight": 0,
 }
 
 
-class RecurrentSettings(TrainingSettings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": PAPER}
+class RecurrentSettings(NetworkSettings):
+    presets: ClassVar[Presets] = {"paper": PAPER}
 
-    variant: Variant = "raw"
-    layers: PositiveInt = 1
-    hidden: PositiveInt = 64
-    dropout: Rate = 0.1
-    # `point` scores each position alone, as the paper does; `summed` adds the evidence on either side.
-    score: Literal["point", "summed"] = "summed"
-    splices: Weight = 1.0
-    unit_loss: Weight = 2.0
-    distance_loss: Weight = 0.5
+    variant: VariantSetting = "raw"
+    layers: PositiveInt = Field(default=1, description="Number of BiLSTM layers")
+    hidden: PositiveInt = Field(default=64, description="The LSTM's hidden size in each direction")
+    dropout: Rate = Field(default=0.1, description="Dropout after each BiLSTM layer")
+    score: Literal["point", "summed"] = Field(
+        default="summed", description="point: each position alone; summed: with both sides' logits"
+    )
+    splices: SplicesSetting = 1.0
+    tagging_loss_weight: Weight = Field(default=2.0, description="Weight of the loss on each position's author")
+    distance_loss_weight: Weight = Field(default=0.5, description="Weight of the loss on the distance from the label")
 
 
 class RecurrentNetwork(Network):
-    """A subclass gives each unit's `vectors`."""
+    """Runs a BiLSTM over the `features`-wide vectors that a subclass gives.
 
-    def __init__(self, features: int, settings: RecurrentSettings, evidence_weight: float) -> None:
+    Under `score=summed`, each position's logit counts in a boundary's score with the weight `logit_weight`.
+    """
+
+    def __init__(self, features: int, settings: RecurrentSettings, logit_weight: float) -> None:
         super().__init__()
-        losses, weight = (settings.unit_loss, settings.distance_loss), evidence_weight * (settings.score == "summed")
-        self.head = Head(2 * settings.hidden, *losses, evidence=weight, local_first=True)
+        self.head = Head(
+            2 * settings.hidden,
+            settings.tagging_loss_weight,
+            settings.distance_loss_weight,
+            evidence=logit_weight if settings.score == "summed" else 0.0,
+            local_first=True,
+        )
         self.lstm = BiLSTM(features, settings.hidden, settings.layers, settings.dropout)
 
     def vectors(self, batch: Batch) -> Tensor:
+        """Return the LSTM's input, (texts, positions, features)."""
         raise NotImplementedError
 
     def states(self, batch: Batch) -> Tensor:

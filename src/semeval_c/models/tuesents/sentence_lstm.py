@@ -1,13 +1,17 @@
-"""`sentence-lstm`: the TueSents BiLSTM over each sentence's stylometry."""
+"""`sentence-lstm`: team TueSents' BiLSTM over each sentence's stylometric features (SemEval-2024 Task 8).
 
-from collections.abc import Mapping, Sequence
+It picks the sentence that holds the boundary, and answers with that sentence's middle word. `stylometry.py` computes
+the features. Counts of character n-grams can be added to them, as `combined-lstm` does.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
-from typing import Annotated, Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 from torch import Tensor, nn
 
 from semeval_c.decoding.boundary import Estimate, over_words, softmax
@@ -18,79 +22,93 @@ from semeval_c.models.nn.blocks import masked_mean
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.phrase_counts import PhraseCounts
 from semeval_c.models.nn.sampler import Sampler
-from semeval_c.models.settings import Rate, Weight, items
+from semeval_c.models.settings import Presets, Rate, Weight, items
 from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
 from semeval_c.models.tuesents.stylometry import COLUMNS, FAMILIES, stylometry
 from semeval_c.text.document import Document
 from semeval_c.text.lexical import char_ngrams
 
+# The size of the vector made from a sentence's n-gram counts. Stored tensors have this size.
 _NGRAM_WIDTH = 16
+# The counts are averaged for each of two n-gram lengths in each third of the sentence, which may hold the boundary.
 _NGRAM_PARTS = 6
+# Averaged counts vary little, so their vector is scaled up beside the standardised features.
+_NGRAM_SCALE = 4
+# A standardised feature is clipped at so many deviations, so that one odd sentence cannot saturate the LSTM.
+_MAX_DEVIATIONS = 5
 
 
 class SentenceSettings(RecurrentSettings):
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {**PAPER, "centred": False, "input_dropout": 0}}
+    presets: ClassVar[Presets] = {"paper": {**PAPER, "centred": False, "input_dropout": 0}}
 
     networks: PositiveInt = 5
     epochs: PositiveInt = 12
     batch_size: PositiveInt = 32
     learning_rate: PositiveFloat = 3e-3
-    patience: Annotated[int, Field(ge=0)] = 0
+    patience: NonNegativeInt = 0
     hidden: PositiveInt = 32
-    splices: Weight = 1.0
-    unit_loss: Weight = 1.0
-    input_dropout: Rate = 0.2
-    pipeline: str = "en_core_web_sm"
-    families: str = ",".join(FAMILIES)
-    # Take each text's own mean off its sentences' features.
-    centred: bool = True
-    # Count character n-grams in this many buckets; 0 is the published model, without them.
-    ngram_buckets: Annotated[int, Field(ge=0)] = 0
+    tagging_loss_weight: Weight = 1.0
+    input_dropout: Rate = Field(default=0.2, description="Dropout on the stylometric features")
+    pipeline: str = Field(default="en_core_web_sm", description="The spaCy pipeline that tags parts of speech")
+    families: str = Field(default=",".join(FAMILIES), description="The stylometric features to use")
+    centred: bool = Field(default=True, description="Subtract each text's mean from its sentences' features")
+    ngram_buckets: NonNegativeInt = Field(default=0, description="Size of the character n-gram count table; 0 is none")
 
     @field_validator("families")
     @classmethod
-    def _known_families(cls, families: str) -> str:
+    def _check_families(cls, families: str) -> str:
         if not items(families) or not set(items(families)) <= set(FAMILIES):
             raise ValueError(f"list some of {', '.join(FAMILIES)}")
         return families
 
     @property
     def columns(self) -> list[str]:
+        """The names of the features in the chosen families."""
         return [column for family in items(self.families) for column in FAMILIES[family]]
 
 
 class SentenceNetwork(RecurrentNetwork):
+    """Standardises each sentence's features for the BiLSTM, by the training set's `centre` and `scale`."""
+
     centre: Tensor
     scale: Tensor
 
     def __init__(self, settings: SentenceSettings) -> None:
         features = len(settings.columns)
-        super().__init__(features + _NGRAM_WIDTH * bool(settings.ngram_buckets), settings, evidence_weight=1.0)
+        ngram_features = _NGRAM_WIDTH if settings.ngram_buckets else 0
+        super().__init__(features + ngram_features, settings, logit_weight=1.0)
         self.register_buffer("centre", torch.zeros(features))
         self.register_buffer("scale", torch.ones(features))
         self.dropout = nn.Dropout(settings.input_dropout)
         self.centred = settings.centred
-        self.tallies = (
-            PhraseCounts(settings.ngram_buckets, _NGRAM_PARTS, _NGRAM_WIDTH) if settings.ngram_buckets else None
-        )
+        self.tallies = PhraseCounts(settings.ngram_buckets, _NGRAM_PARTS, _NGRAM_WIDTH) if ngram_features else None
 
     def vectors(self, batch: Batch) -> Tensor:
-        vectors = ((batch.inputs["features"] - self.centre) * self.scale).clamp(-5, 5)
+        vectors = ((batch.inputs["features"] - self.centre) * self.scale).clamp(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
         if self.centred:
             vectors = vectors - masked_mean(vectors, batch.mask)[:, None]
         vectors = self.dropout(vectors)
-        return vectors if self.tallies is None else torch.cat([vectors, 4 * self.tallies(batch.inputs)], 2)
+        if self.tallies is None:
+            return vectors
+        return torch.cat([vectors, _NGRAM_SCALE * self.tallies(batch.inputs)], 2)
 
 
-def _after_boundaries(examples: Sequence[Example], count: int, rng: Random) -> list[Example]:
-    """Each is one text up to and with its boundary sentence, then the machine sentences of another."""
-    mixed = [example for example in examples if example.label < example.last]
-    pairs = ((rng.choice(mixed), rng.choice(mixed)) for _ in range(round(count * len(mixed) / len(examples))))
-    return [replace(a.spliced(a.label + 1, b, b.label + 1), label=a.label, real_joint=a.real_joint) for a, b in pairs]
+def _swap_endings(examples: Sequence[Example], count: int, rng: Random) -> list[Example]:
+    """Return new texts, each one text up to and with its boundary sentence, and then another's machine sentences.
+
+    The boundary lies inside a sentence, whose features cannot be cut, so the usual splice would lose it.
+    """
+    mixed = [example for example in examples if not example.all_human]
+    splices = []
+    for _ in range(round(count * len(mixed) / len(examples))):
+        opening, ending = rng.choice(mixed), rng.choice(mixed)
+        spliced = opening.spliced(opening.label + 1, ending, ending.label + 1)
+        splices.append(replace(spliced, label=opening.label, real_joint=opening.real_joint))
+    return splices
 
 
 class SentenceLSTM(NeuralModel[SentenceSettings]):
-    """Its candidates are sentences, and its answer is the middle word of the best one."""
+    """Scores each sentence as the one that holds the boundary."""
 
     settings_type = SentenceSettings
     by_words = False
@@ -99,8 +117,11 @@ class SentenceLSTM(NeuralModel[SentenceSettings]):
         return SentenceNetwork(self.settings)
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
-        settings, examples = self.settings, []
+        settings = self.settings
         columns = [COLUMNS.index(column) for column in settings.columns]
+        # Homoglyphs are folded away even in the `raw` variant, and the sentences stay those of the given text.
+        documents = [replace(d.undisguised, given_sentence_starts=d.sentence_starts) for d in documents]
+        examples = []
         for document, table in zip(documents, stylometry(documents, settings.variant, settings.pipeline), strict=True):
             inputs = {"features": torch.from_numpy(table[:, columns])}
             if settings.ngram_buckets:
@@ -112,13 +133,16 @@ class SentenceLSTM(NeuralModel[SentenceSettings]):
 
     def prepare(self, data: TrainingData) -> Sampler:
         examples = self.examples(data)
-        if not data.earlier:
-            rows = torch.cat([example.inputs["features"] for example in examples])
-            spread = rows.std(0, correction=0)
-            self.set_buffers({"centre": rows.mean(0), "scale": torch.where(spread > 1e-6, 1 / spread, 0)})
-        return Sampler(examples, splices=self.settings.splices, splicer=_after_boundaries)
+        if not data.earlier:  # A warm start keeps the scaling that its weights were trained on.
+            features = torch.cat([example.inputs["features"] for example in examples])
+            deviation = features.std(0, correction=0)
+            scale = torch.where(deviation > 1e-6, 1 / deviation, 0)  # A constant feature is switched off.
+            self.set_buffers({"centre": features.mean(0), "scale": scale})
+        return Sampler(examples, splices=self.settings.splices, splicer=_swap_endings)
 
-    def read(self, document: Document, scores: Array, evidence: Array, switches: Array | None) -> Estimate:
-        words = np.repeat(evidence, np.diff([*document.sentence_starts, document.n_words]))
+    def to_estimate(self, document: Document, scores: Array, logits: Array, transitions: Array | None) -> Estimate:
         label = document.middle_word(int(scores[:-1].argmax()))
-        return Estimate(over_words(document, softmax(scores)), label, words if self.settings.unit_loss else None)
+        word_logits = None
+        if self.settings.tagging_loss_weight:  # Without that loss, the logits mean nothing by themselves.
+            word_logits = np.repeat(logits, np.diff([*document.sentence_starts, document.n_words]))
+        return Estimate(over_words(document, softmax(scores)), label, word_logits)

@@ -1,0 +1,71 @@
+"""The validation error by which the training loop picks its best epoch and stops early.
+
+A model that only places a boundary is validated by the ranked probability score, in words. A detector is validated by
+its false negative rate at a few low false positive rates. Lower is better in both.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from semeval_c.decoding.boundary import Estimate, human_log_odds, ranked_probability_score
+from semeval_c.files.splits import thinned
+from semeval_c.models.card import ORIGIN
+from semeval_c.text.document import Document
+
+ErrorFunction = Callable[[Sequence[Document], Iterable[Estimate]], float]
+
+# They span the rates at which a detector is used. A mean over several is steadier than any one.
+_FALSE_POSITIVE_RATES = (0.005, 0.01, 0.02, 0.05)
+
+
+def boundary_error(documents: Sequence[Document], estimates: Iterable[Estimate]) -> float:
+    """Return the mean ranked probability score in words, or the absolute error where a model gives its own label.
+
+    The score of a whole distribution varies less from epoch to epoch than the error of its median does.
+    """
+    errors = []
+    for document, estimate in zip(documents, estimates, strict=True):
+        if estimate.label is None:
+            errors.append(ranked_probability_score(estimate.probabilities, document.gold))
+        else:
+            errors.append(abs(estimate.label - document.gold))
+    return fmean(errors)
+
+
+def false_negative_rate(documents: Sequence[Document], estimates: Iterable[Estimate]) -> float:
+    """Return the share of texts with machine words that are missed, as a mean over `_FALSE_POSITIVE_RATES`."""
+    human_logits = np.array([human_log_odds(estimate.probabilities) for estimate in estimates])
+    is_human = np.array([document.all_human for document in documents])
+    thresholds = np.quantile(human_logits[is_human], _FALSE_POSITIVE_RATES)
+    return float((human_logits[~is_human, None] >= thresholds).mean())
+
+
+def _has_both_classes(documents: Sequence[Document]) -> bool:
+    return len({document.all_human for document in documents}) == 2
+
+
+def _stratified_sample(documents: Sequence[Document], max_texts: int) -> list[Document]:
+    """Take equally many texts from each file's all-human texts and from its others. A domain stands in for a file."""
+    strata = defaultdict(list)
+    for document in documents:
+        origin = document.fields.get(ORIGIN)
+        strata[document.all_human, origin.name if origin else str(document.fields.get("domain"))].append(document)
+    return [document for stratum in strata.values() for document in thinned(stratum, max_texts // len(strata))]
+
+
+def validation_set(
+    held_out: Sequence[Document], max_texts: int, *, detects: bool
+) -> tuple[list[Document], ErrorFunction]:
+    """Choose at most `max_texts` held-out texts to validate on, and the error function that suits them.
+
+    Detection can be validated only where there are both all-human texts and texts with machine words.
+    """
+    if not max_texts:
+        return [], boundary_error
+    if detects and _has_both_classes(held_out):
+        documents = _stratified_sample(held_out, max_texts)
+        return documents, false_negative_rate if _has_both_classes(documents) else boundary_error
+    return thinned([document for document in held_out if document.one_boundary], max_texts), boundary_error

@@ -1,0 +1,125 @@
+"""Writes a model's folder atomically, and never over a file that the same command did not write.
+
+It applies the overwrite guard of `files/outputs.py` to model folders. A folder is replaced whole, but a README that
+someone has edited is kept. `storage.py` reads what is written here.
+"""
+
+import shutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from safetensors import SafetensorError
+
+from semeval_c.errors import DataError, UsageError
+from semeval_c.files.outputs import OutputFolder, WholeFolder
+from semeval_c.files.records import RECORD_NAME, FolderRecord, has_record
+from semeval_c.files.writing import checksums, digest, sha256, write_json, write_text
+from semeval_c.models.card import CALIBRATED_ON, CONFIG, Card
+from semeval_c.models.fingerprints import FINGERPRINTS
+from semeval_c.models.readme import README, readme
+from semeval_c.models.storage import read_card, verify
+from semeval_c.progress import log
+
+# The Hub puts one in every repository.
+_GIT_ATTRIBUTES = ".gitattributes"
+
+
+def _card_or_none(folder: Path) -> Card | None:
+    """Return the config of the model in the folder, or None if it holds none that can be read."""
+    try:
+        return read_card(folder.resolve())
+    except (UsageError, DataError):
+        return None
+
+
+def writing_command(card: Card) -> str:
+    """Return the command that made a model, as far as its config shows."""
+    return "calibrate" if card.calibration.measured_on == CALIBRATED_ON else "train"
+
+
+def _verified_files(folder: Path, card: Card) -> dict[str, str]:
+    """Return the SHA-256 of the config and of the files that it lists, or nothing if one of those has changed."""
+    try:
+        verify(folder, card)
+    except DataError:
+        return {}
+    return card.files | {CONFIG: sha256(folder / CONFIG)}
+
+
+def model_output(folder: Path, command: str, inputs: Iterable[Path] = (), *, force: bool = False) -> WholeFolder:
+    """Clear a folder for a model that `command` will save, or refuse it.
+
+    A folder from an earlier release has no record, so the checksums in its config stand in for one.
+    """
+    earlier = _card_or_none(folder)
+    if earlier is None:
+        return WholeFolder(folder, command, inputs, force=force, tolerated=[_GIT_ATTRIBUTES])
+    # Every command but `calibrate` saves a model by training it, so they count as one.
+    is_same_command = (writing_command(earlier) == "calibrate") == (command == "calibrate")
+    vouched = {}  # The files that may be replaced, with their SHA-256.
+    if force:  # No file of the earlier model is left behind, whichever command wrote it.
+        vouched = earlier.files
+    elif is_same_command and not has_record(folder):
+        vouched = _verified_files(folder.resolve(), earlier)
+    return WholeFolder(folder, command, inputs, force=force, vouched=vouched, tolerated=[_GIT_ATTRIBUTES, README])
+
+
+def config_output(folder: Path, command: str, *, force: bool = False) -> OutputFolder:
+    """Clear a saved model's config to be changed in place by `write_card`. It is refused if it was edited by hand."""
+    card = read_card(folder)
+    if has_record(folder):
+        on_record = {written.sha256 for written in FolderRecord(folder).read() if written.name == CONFIG}
+        unedited = sha256(folder / CONFIG) in on_record
+    else:
+        unedited = True
+    vouched = {CONFIG: sha256(folder / CONFIG)} if unedited else {}
+    if (folder / README).is_file() and not _is_readme_edited(folder, card):
+        vouched[README] = sha256(folder / README)
+    return OutputFolder(folder, command, [CONFIG], force=force, vouched=vouched)
+
+
+def _is_readme_edited(folder: Path, card: Card | None) -> bool:
+    """Return whether the folder has a README other than the one whose digest is in its config."""
+    page = (folder / README).read_text("utf-8", "replace") if (folder / README).is_file() else ""
+    return bool(page) and (card is None or digest(page) != card.readme_digest)
+
+
+def _new_readme(folder: Path, card: Card) -> str | None:
+    """Return the README for this config, and store its digest there. It is None if the folder's is to be kept."""
+    page = readme(card)
+    is_kept = _is_readme_edited(folder, _card_or_none(folder))
+    card.readme_digest = digest(page)
+    if is_kept:
+        log.warning(f"{folder / README} may have been edited, so it is kept, and may be out of date. {CONFIG} is not.")
+        return None
+    return page
+
+
+def write_card(folder: Path | OutputFolder, card: Card) -> None:
+    """Change a saved model's `config.json`, and its `README.md` unless that has been edited."""
+    output = config_output(folder, writing_command(card)) if isinstance(folder, Path) else folder
+    page = _new_readme(output.path, card)
+    write_json(output.file(CONFIG), card.model_dump(mode="json"))
+    if page is not None:
+        write_text(output.file(README), page)
+    output.compact_record()
+
+
+def write_folder(output: WholeFolder, card: Card, write_state: Callable[[Path], None]) -> None:
+    """Write a model's folder whole or not at all. `write_state` puts the weights into the folder that it is given."""
+    with output.replacing() as draft:
+        try:
+            write_state(draft)
+        except SafetensorError as error:
+            raise DataError(f"{output.path} could not be written: {error}") from None
+        for record in list(draft.rglob(RECORD_NAME)):  # An ensemble's members are on the ensemble's record.
+            record.unlink()
+        if card.fingerprints:
+            (draft / FINGERPRINTS).write_bytes(card.fingerprints)
+        card.files = checksums(draft)
+        page = _new_readme(output.path.resolve(), card)
+        write_json(draft / CONFIG, card.model_dump(mode="json"))
+        if page is not None:
+            write_text(draft / README, page)
+        for path in draft.rglob("*.safetensors"):  # safetensors makes files that only their owner can read.
+            shutil.copymode(draft / CONFIG, path)
