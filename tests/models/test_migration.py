@@ -89,6 +89,13 @@ def test_a_released_page_whose_hash_is_on_no_record_is_kept(tmp_path):
     assert (tmp_path / "README.md").read_bytes() == (RELEASED / name / "README.md").read_bytes()
 
 
+def test_a_released_folder_whose_config_was_rewritten_can_still_be_trained_again(cli, tmp_path):
+    folder = shutil.copytree(RELEASED / "format-1" / "ratio", tmp_path / "m")
+    write_card(folder, read_card(folder))
+    cli("train", "constant", "--train", TRAIN, "--out", folder)
+    assert read_card(folder).model == "constant"
+
+
 def test_a_folder_without_fingerprints_knows_a_resaved_part_of_its_training_file(cli, plain_file, tmp_path):
     cli("train", "ratio", "--train", plain_file, "--out", tmp_path / "m", "--set", "held_out=0.2")
     card = read_card(tmp_path / "m")

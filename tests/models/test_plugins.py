@@ -35,7 +35,8 @@ def test_the_pages_commands_run(cli, folder):
 
 def test_a_plugin_makes_a_submission_and_a_change_to_it_trains_again(cli, folder):
     cli("submit", *PLUGIN)
-    assert "word-odds (official)" in cli("score-submission", *PLUGIN).out
+    # The toy texts are plainly not the task's.
+    assert "word-odds (open)" in cli("score-submission", *PLUGIN).out
     assert "up to date" in cli("submit", *PLUGIN).err
     (folder / "word_odds.py").write_text(EXAMPLE + "\n# Changed.\n")
     assert "Training word-odds" in cli("submit", *PLUGIN).err

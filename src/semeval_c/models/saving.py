@@ -58,7 +58,7 @@ def model_output(folder: Path, command: str, inputs: Iterable[Path] = (), *, for
     is_same_command = (writing_command(earlier) == "calibrate") == (command == "calibrate")
     vouched = {}  # The files that may be replaced, with their SHA-256.
     if force:  # No file of the earlier model is left behind, whichever command wrote it.
-        vouched = earlier.files
+        vouched = earlier.files | {CONFIG: sha256(folder.resolve() / CONFIG)}
     elif is_same_command and not has_record(folder):
         vouched = _verified_files(folder.resolve(), earlier)
     return WholeFolder(folder, command, inputs, force=force, vouched=vouched, tolerated=[_GIT_ATTRIBUTES, README])
@@ -67,12 +67,13 @@ def model_output(folder: Path, command: str, inputs: Iterable[Path] = (), *, for
 def config_output(folder: Path, command: str, *, force: bool = False) -> OutputFolder:
     """Clear a saved model's config to be changed in place by `write_card`. It is refused if it was edited by hand."""
     card = read_card(folder)
+    vouched = {CONFIG: sha256(folder / CONFIG)}
     if has_record(folder):
         on_record = {written.sha256 for written in FolderRecord(folder).read() if written.name == CONFIG}
-        unedited = sha256(folder / CONFIG) in on_record
-    else:
-        unedited = True
-    vouched = {CONFIG: sha256(folder / CONFIG)} if unedited else {}
+        if vouched[CONFIG] not in on_record:
+            vouched = {}
+    elif command == writing_command(card):  # The new record must list the weights too, or retraining is refused.
+        vouched |= _verified_files(folder, card)
     if (folder / README).is_file() and not _is_readme_edited(folder, card):
         vouched[README] = sha256(folder / README)
     return OutputFolder(folder, command, [CONFIG], force=force, vouched=vouched)
