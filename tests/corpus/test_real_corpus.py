@@ -35,6 +35,7 @@ PUBLISHED = {
     "humanized": "a207c784525f",
     "joined": "4a90c9ab6d88",
     "learners": "0e7d2e84dcde",
+    "literary": "67b680fb5a6d",
     "long": "74aa66de11bc",
     "news": "33b3d5008e83",
     "older": "c3bbbe5e8c3d",
@@ -43,6 +44,7 @@ PUBLISHED = {
     "passages": "087f59479ec2",
     "personal": "e39e9fd03745",
     "perturbed": "42896c11364e",
+    "polished": "cf746e768f10",
     "recent": "07d9706857ac",
     "rehearsal": "1d0c9b5ede02",
     "reviews": "6920333ccfa0",
@@ -118,6 +120,11 @@ def test_each_kind_has_enough_texts_to_measure(built, side):
     for name in ("fiction", "recent", "humanized", "older", "long"):
         made = Counter(row["made"] for row in rows_of(built, f"{side}/{name}"))
         assert min(made.values()) >= (150 if side == "test" else 50), name
+
+
+def test_half_of_the_admission_essays_and_students_passages_set_the_threshold(built):
+    pieces = {(row["source"], row["group"]) for row in rows_of(built, "calibration/polished")}
+    assert Counter(source for source, _ in pieces) == {"admission-essays": 35, "creativity-eval": 75}
 
 
 def test_training_has_no_held_out_text_and_its_unpaired_rows_not_ten_words_of_one(built):

@@ -202,8 +202,8 @@ def _matched_rows(machines: Sequence[Record], hosts: Sequence[Record], rng: Rand
         for machine, host, other in pair_with_hosts(domain_machines, domain_hosts):
             as_long = replace(host, text=mixing.window(host.document, machine.n_words, rng).text)
             yield from _whole_rows([machine, as_long], rng)
-            # The splice hardly changes the subject, so its control should not either.
-            same_subject = [record for record in domain_hosts if record.group == host.group and record is not host]
+            # A control changes subject only if its splice does, or the change would be a cue.
+            same_subject = [record for record in domain_hosts if record.group == machine.group and record is not host]
             for _ in range(_MATCHED_SPLICES):
                 words = rng.randint(MIN_WORDS, max(machine.n_words, MIN_WORDS))
                 yield from _splice_and_control(machine, words, host, rng.choice(same_subject or [other]), rng)

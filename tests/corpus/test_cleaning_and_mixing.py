@@ -17,7 +17,7 @@ from semeval_c.corpus.readers import paragraphs
 from semeval_c.corpus.readers.answers import answer_prose
 from semeval_c.corpus.readers.continued import outfox
 from semeval_c.corpus.records import Record, Version
-from semeval_c.corpus.rows import held_out
+from semeval_c.corpus.rows import held_out, training
 from semeval_c.corpus.rows.pairing import pair_with_hosts
 from semeval_c.errors import DataError
 from semeval_c.text.document import Document
@@ -174,3 +174,14 @@ def test_a_passage_goes_to_its_genre_its_person_and_the_nearest_subject_and_a_tw
     assert list(pair_with_hosts([passage], hosts)) == [(passage, hosts[3], hosts[2])]
     twin = replace(passage, group=hosts[1].group)
     assert list(pair_with_hosts([twin], hosts)) == [(twin, hosts[1], hosts[3])]
+
+
+@pytest.mark.parametrize(("group", "same_subject"), [("first", True), ("a prompt", False)])
+def test_a_control_changes_subject_only_if_its_splice_does(group, same_subject):
+    essays = [Record(prose(name, 1500), "admission", group=name) for name in ("first", "second")]
+    machine = Record(prose("answer", 300, machine=True), "admission", "a model", machine=True, group=group)
+    spliced = [row for row in training.unpaired_rows([*essays, machine], [], []) if "passage_group" in row]
+    assert {(row["made"], row["passage_group"] == row["group"]) for row in spliced} == {
+        ("splice", same_subject),
+        ("human", same_subject),
+    }
