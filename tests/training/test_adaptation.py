@@ -132,7 +132,7 @@ def test_the_manifest_and_the_scores_say_what_was_adapted(cli, tmp_path, monkeyp
         report = manifest["trust"][DEV.name]
         assert (manifest["adapted"], report["adapted_texts"], report["unfamiliar"]) == (bool(more), 60 * len(more), 1)
         assert f"{report['expected_mae']} ({report['expected_mae_range'][0]} to" in shown
-    assert "(official, adapted)" in cli("score-submission", *options).out
+    assert "(open, adapted)" in cli("score-submission", *options).out
 
 
 @pytest.fixture(scope="module")
