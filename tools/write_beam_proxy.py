@@ -18,8 +18,7 @@ from random import Random
 from semeval_c import Document, read_documents
 from semeval_c.corpus.generation import Generator, Sampling
 from semeval_c.corpus.overlap import NgramIndex
-from semeval_c.corpus.readers.continued import _load_pickle
-from semeval_c.corpus.readers.loading import sheet_rows
+from semeval_c.corpus.readers.loading import pickled_strings, sheet_rows
 from semeval_c.corpus.records import TABLES, text_key
 from semeval_c.files.jsonl import read_objects, write_rows
 
@@ -69,8 +68,8 @@ def read_reviews(mirror: Path) -> Iterator[HumanText]:
 
 def read_essays(mirror: Path) -> Iterator[HumanText]:
     [folder] = mirror.glob("ryuryukke/OUTFOX/*/data/common/valid")
-    essays = _load_pickle(folder / "valid_humans.pkl")
-    topics = _load_pickle(folder / "valid_problem_statements.pkl")
+    essays = pickled_strings(folder / "valid_humans.pkl")
+    topics = pickled_strings(folder / "valid_problem_statements.pkl")
     for essay, topic in zip(essays, topics, strict=True):
         yield HumanText(" ".join(essay.split()), ESSAY_PROMPT.format(topic), text_key(essay))
 

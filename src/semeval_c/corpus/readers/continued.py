@@ -3,17 +3,14 @@
 A model wrote those continuations for this project. `tables/continuations.jsonl` has them without their human openings.
 """
 
-import pickle
 import re
 from collections import Counter
 from functools import cache
-from pathlib import Path, PurePosixPath
-from typing import NoReturn
+from pathlib import PurePosixPath
 
 from semeval_c.corpus.cleaning import clean
-from semeval_c.corpus.readers.loading import json_lines
+from semeval_c.corpus.readers.loading import json_lines, pickled_strings
 from semeval_c.corpus.records import TABLES, Files, Record, Version, text_key
-from semeval_c.errors import DataError
 
 # Each OUTFOX folder's model, and about how many words its essays keep their sense for: they end in word salad.
 _OUTFOX_MODELS = {"chatgpt": ("gpt-3.5-turbo", 170), "text_davinci_003": ("text-davinci-003", 120)}
@@ -44,18 +41,6 @@ def bundled_continuations(published: str) -> list[Version]:
     ]
 
 
-class _PlainUnpickler(pickle.Unpickler):
-    """Refuses every class and function, so that loading a pickle runs no code."""
-
-    def find_class(self, module: str, name: str) -> NoReturn:
-        raise DataError(f"a pickle names {module}.{name}, and only lists of strings are read")
-
-
-def _load_pickle(path: Path) -> list[str]:
-    with path.open("rb") as stream:
-        return _PlainUnpickler(stream).load()
-
-
 def _before_salad(essay: str, max_words: int, essays_with_word: Counter[str]) -> str:
     """Return a generated essay up to where it decays into word salad."""
     words = re.findall(r"\S+\s*", essay)[:max_words]
@@ -72,7 +57,7 @@ def _before_salad(essay: str, max_words: int, essays_with_word: Counter[str]) ->
 
 def outfox(files: Files) -> list[Record]:
     """Read OUTFOX: pickled lists, in step, of students' essays and of models' essays on the same prompts."""
-    lists = {PurePosixPath(name).parts[1]: _load_pickle(path) for name, path in files.items()}
+    lists = {PurePosixPath(name).parts[1]: pickled_strings(path) for name, path in files.items()}
     counts = Counter(word for texts in lists.values() for text in texts for word in set(_LETTERS.findall(text.lower())))
     records = [
         Record(clean(text), "students", test_share=0.15, draws=5, versions=bundled_continuations(text), published=text)

@@ -1,12 +1,14 @@
-"""Opens the file formats that several of the corpus's sources and tables share."""
+"""Opens the file formats of the corpus's sources and tables: JSON Lines, spreadsheets and pickles."""
 
+import pickle
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import openpyxl
 
 from semeval_c.corpus.records import Files
+from semeval_c.errors import DataError
 from semeval_c.files.jsonl import read_objects
 
 
@@ -26,3 +28,16 @@ def sheet_rows(path: Path) -> list[dict[Any, Any]]:
     with closing(openpyxl.load_workbook(path, read_only=True)) as book:
         header, *rows = book.worksheets[0].iter_rows(values_only=True)
     return [dict(zip(header, row, strict=False)) for row in rows]
+
+
+class _PlainUnpickler(pickle.Unpickler):
+    """Refuses every class and function, so that loading a pickle runs no code."""
+
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise DataError(f"a pickle names {module}.{name}, and only lists of strings are read")
+
+
+def pickled_strings(path: Path) -> list[str]:
+    """Return a pickled list of strings, or raise `DataError` if the pickle would run code."""
+    with path.open("rb") as stream:
+        return _PlainUnpickler(stream).load()
