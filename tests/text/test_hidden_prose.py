@@ -73,6 +73,7 @@ HIDING_PLACES = {
     "a fence, with no full stops": "```\n" + lines("{}", UNSTOPPED) + "\n```",
     "comments": "```python\n" + lines("# {}") + "\nx = 1\n```",
     "strings": "```python\n" + lines('line{1} = "{0}"') + "\n```",
+    "strings with no full stops": "```\n" + lines('line{1} = "{0}"', UNSTOPPED) + "\n```",
     "lines like headings": lines("{}", UNSTOPPED, "\n\n"),
     "Markdown headings": lines("## {}"),
     "bullets": lines("- {}", UNSTOPPED),
@@ -116,6 +117,11 @@ def test_a_paragraph_among_code_is_judged_however_long_the_text():
     assert PASSAGE in examined("\n\n".join([*[ESSAY] * 5, HIDING_PLACES["a fence left open"]])).document.text
 
 
+def test_a_fence_left_open_does_not_expose_the_next_block_of_code():
+    text = f"{ESSAY}\n\n```python\nx = 1\n\n```python\n{PROGRAM}\n```"
+    assert examined(text).document.text == " ".join(ESSAY.split())
+
+
 NOT_PROSE = {
     "a program": f"```python\n{PROGRAM}\n```",
     "commands": "```\n" + "sudo apt install the tide tables\ncd harbour\n" * 9 + "```",
@@ -145,6 +151,8 @@ CREDITED = {
     "Markdown with no space": "This is what the chatbot gave me:\n\n>{}\n\nI do not agree.",
     "a full stop before": "Here is what Claude wrote for me.\n\n> {}",
     "no marks": "I typed the title into DeepSeek, and this is what came back:\n\n{}\n\nI do not agree.",
+    "no marks, on the same line": "I asked a chatbot for help. It answered: {}\n\nI do not agree.",
+    "a fence": "ChatGPT gave me this:\n\n```\n{}\n```\n\nI do not agree.",
     "a citation": "“{}” (Byrne, 1998, p. 3).",
     "a named source": "As Mary Byrne explains:\n\n> {}",
     "a signature": "> {}\n>\n> — Mary Byrne",
@@ -158,7 +166,16 @@ def test_an_attributed_quotation_stays_aside_and_does_not_count(name):
     assert undecided(prose) is None
 
 
-@pytest.mark.parametrize("lead", ["AI has produced three changes:", "The mayor said this:", "I use ChatGPT a lot."])
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "AI has produced three changes:",
+        "The mayor said this:",
+        "I use ChatGPT a lot.",
+        "Can AI save the town? The answer is:",
+        "AI matters here, in other words:",
+    ],
+)
 def test_a_paragraph_that_only_follows_a_mention_is_the_writers_own(lead):
     assert PASSAGE in examined(f"{ESSAY}\n\n{lead}\n\n{PASSAGE}").document.text
 

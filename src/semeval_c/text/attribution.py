@@ -45,7 +45,7 @@ _CHATBOT = re.compile(
 )
 _ANSWERS = r"""(?i:sa(?:id|ys?)|wr(?:ote|ites?|itten)|gave|given|told|tells|answer(?:ed|s)?|repl(?:y|ied|ies)
     |respon(?:ded|ds|se)|output|generated|produced|returned|suggest(?:ed|ion)|offered|explained|put[ ]it|got|received
-    |came[ ](?:back|up|out)|spat[ ]out|claimed|stated|drafted|words|according)"""
+    |came[ ](?:back|up|out)|spat[ ]out|claimed|stated|drafted|(?<!other[ ])words|according)"""
 _ANSWER_CUE = re.compile(rf"\b{_ANSWERS}\b", re.VERBOSE)
 # The end of "This is what it gave me:" or "Its answer was as follows:", but not of "AI has produced three problems:".
 _ANNOUNCES_ANSWER = re.compile(
@@ -53,6 +53,7 @@ _ANNOUNCES_ANSWER = re.compile(
     |{_CHATBOT.pattern})){{0,5}}:\s*\Z""",
     re.VERBOSE,
 )
+_REFERS_TO_EXCHANGE = re.compile(r"\b(?:[Ii]ts?|I|me|we|us|back|[Hh]ere|[Tt]his)\b")
 
 
 def lead_in(text: str, start: int) -> str:
@@ -89,7 +90,11 @@ def credits_chatbot(text: str, start: int, end: int) -> bool:
 def announces_chatbot(text: str, start: int) -> bool:
     """Tell whether the text before character `start` names a chatbot, and ends by saying that its answer follows."""
     before = text[max(start - _CHATBOT_NEAR_CHARS, 0) : start]
-    return _ANNOUNCES_ANSWER.search(before) is not None and _CHATBOT.search(before) is not None
+    if not (_CHATBOT.search(before) and _ANNOUNCES_ANSWER.search(before)):
+        return False
+    # "The answer is:" announces nothing of the kind, even in an essay on chatbots.
+    lead = lead_in(text, start)
+    return bool(_CHATBOT.search(lead) or _REFERS_TO_EXCHANGE.search(lead))
 
 
 def _next_sentence(text: str, end: int) -> str:

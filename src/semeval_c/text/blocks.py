@@ -129,7 +129,10 @@ def _code_end(lines: Lines, first: int) -> int:
     """Find code between two fences, or two or more lines of statements."""
     if _FENCE.fullmatch(lines[first]):
         later_fences = (line for line in range(first + 1, len(lines)) if _FENCE.fullmatch(lines[line]))
-        stop = next(later_fences, first) + 1
+        last = next(later_fences, first)
+        # A fence that names a language opens the next block, so this one was left open.
+        is_left_open = last > first and lines[last].strip("`~ ") != ""
+        stop = last if is_left_open else last + 1
         # Stories part their scenes with tildes, and a chat's answer may come fenced whole.
         return first + 1 if reads_as_prose(lines.between(first, stop)) else stop
     stop = first

@@ -30,7 +30,8 @@ _CHAT_MARK = r"""(?:
   | 【[^【】]{0,80}[†\d][^【】]{0,80}】
   | \[(?:cite_start|cite_end|(?:cite|citation|web|source|attached_file):[ ]?[\d,\ ]{1,40})\]
 )"""
-_HINTS_OF_CHAT_MARK = ("cit", "\ue200", "【", "[web:", "[source:", "[attached_file:")
+# Every such mark holds one of these, which are far quicker to search for.
+_HINTS_OF_CHAT_MARK = ("oaicite", "[oai_", "citeturn", "[cit", "\ue200", "【", "[web:", "[source:", "[attached_file:")
 # [3], [3, 4], [3-5] and a footnote's raised number after punctuation.
 _NUMBERED_MARK = r"(?:\[\d{1,3}(?:[ ]?[,;–-][ ]?\d{1,3}){0,20}\]|(?<=[.,;!?\"”])[¹²³⁰⁴-⁹]++)"
 _NUMBERED_MARK_AT_SENTENCE_END = re.compile(rf"[.!?][\"'”’)]?[ ]?{_NUMBERED_MARK}|{_NUMBERED_MARK}(?:[ ]?[.!?]|\Z)")

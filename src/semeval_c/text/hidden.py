@@ -38,6 +38,8 @@ _MIN_RUNNING_WORDS = 5
 _MIN_RUNNING_SHARE = 0.9
 # With no capital and no full stop, a line must be longer than most shell commands.
 _MIN_LOWER_CASE_LINE_WORDS = 8
+# A longer line with so few symbols is text in a string, whatever statement it opens with.
+_MAX_STATEMENT_WORDS = 10
 _NOT_RUNNING_CHAR = regex.compile(r"[^\p{L}\p{M}\s.,;:!?'\"‘’“”«»—–\-*，。、！？：；।،؟]")
 _COMMENT_OR_STRING = re.compile(r"#|//|/?\*|--|%|;|<!--|[rf]?[\"']|[^\"']*[=(,]\s*[rf]?[\"']")
 _OPENS_DOCSTRING = ('"""\n', "'''\n", "/*\n")
@@ -162,7 +164,8 @@ def _runs_of_wordy_lines(lines: Lines) -> Iterator[tuple[int, int]]:
     def is_wordy(line: int) -> bool:
         text = lines[line]
         is_keyword_line = _KEYWORD.match(text) and not text.isupper() and not _FULL_STOP.search(text)
-        return _is_made_of_words(text) and not is_keyword_line and not is_code(text, follows_code=True)
+        is_statement = is_code(text, follows_code=True) and len(text.split()) <= _MAX_STATEMENT_WORDS
+        return _is_made_of_words(text) and not is_keyword_line and not is_statement
 
     for are_wordy, group in groupby(range(len(lines)), is_wordy):
         if are_wordy:

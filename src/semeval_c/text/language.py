@@ -42,7 +42,8 @@ _MAYBE_UNSPACED = re.compile("[\u0e00-\u1fff\u3000-\uffff]")
 # A longer sentence is judged in parts of this many words, as the language may change where no full stop marks it.
 _CHUNK_WORDS = 20
 # A sentence with no stop word is foreign if less than this share of its words' letters are in common English words.
-# Tuned on the corpus's training and calibration splits, beside model-written paragraphs in other languages.
+# A higher limit takes medical jargon for foreign, and a lower one takes French for English. At this one, no more texts
+# of 100 words or more are undecided in a sample of the corpus's training and calibration splits.
 _MIN_SENTENCE_COMMON_SHARE = 0.7
 
 
@@ -59,10 +60,16 @@ def count_words(text: str) -> int:
 
 def is_english(text: str) -> bool:
     """Tell whether a text is mostly English."""
-    words = [word.strip(PUNCTUATION) for word in normalize(sample(text)).lower().split()]
-    if sum(word in STOP_WORDS for word in words) >= _MIN_STOP_WORD_SHARE * len(words):
+    text = sample(text).lower()
+    # Most texts pass even with the punctuation still on their words, which takes most of the time to strip.
+    if _has_enough_stop_words(text.split()):
         return True
-    return _common_share(words) >= _MIN_COMMON_SHARE
+    words = [word.strip(PUNCTUATION) for word in normalize(text).lower().split()]
+    return _has_enough_stop_words(words) or _common_share(words) >= _MIN_COMMON_SHARE
+
+
+def _has_enough_stop_words(words: list[str]) -> bool:
+    return len([word for word in words if word in STOP_WORDS]) >= _MIN_STOP_WORD_SHARE * len(words)
 
 
 def foreign_share(text: str, ignore_below: float) -> float:

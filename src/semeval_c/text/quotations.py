@@ -40,7 +40,7 @@ _NUMBERED_CITATION = re.compile(r"\d[)\]]")
 # A block quotation has its source after its last full stop, where a sentence has it before.
 _CLOSING_SOURCE = re.compile(rf"[.!?…][\"'”’]?\s{{1,3}}{CITATION}[ \t\r]*$", re.VERBOSE | re.MULTILINE)
 _PARAGRAPH_BREAK = re.compile(r":[ \t\r]*\n\s*|\n[ \t\r]*\n\s*")
-_COLON_AT_LINE_END = re.compile(r":[ \t\r]*\n\s*")
+_COLON_BEFORE_SENTENCE = re.compile(r":[ \t\r]*\n\s*|: +(?=[A-Z])")
 # A paragraph ends at a blank line, or where a line too long to have been wrapped ends.
 _PARAGRAPH = re.compile(r"(?:[^\n]{0,160}+\n(?=[ \t]*\S))*+[^\n]*")
 # Markdown needs no space after `>`, but ">5" and ">=" open no quotation.
@@ -88,8 +88,8 @@ def _block_quotations(text: str) -> Iterator[CharRange]:
 
 
 def _chatbot_answers(text: str) -> Iterator[CharRange]:
-    """Yield each paragraph that follows a line such as "Gemini gave me this:", and has no marks to show its end."""
-    for colon in _COLON_AT_LINE_END.finditer(text):
+    """Yield each paragraph that follows words such as "Gemini gave me this:", and has no marks to show its end."""
+    for colon in _COLON_BEFORE_SENTENCE.finditer(text):
         start = colon.end()
         if _MARK.match(text, start) or not announces_chatbot(text, start):
             continue
