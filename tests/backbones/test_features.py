@@ -31,7 +31,7 @@ def test_stylometry_is_the_same_from_workers_and_from_the_cache(cache, monkeypat
     documents = [Document(f"There are {n} cats here. " + "Yes. " * n) for n in range(4)]
     expected = stylometry._extract("en_core_web_sm", [document.sentences("raw") for document in documents])
     monkeypatch.setattr(stylometry, "_TEXTS_FOR_WORKERS", 1)
-    monkeypatch.setattr(stylometry, "_TEXTS_A_JOB", 2)
+    monkeypatch.setattr(stylometry, "_TEXTS_PER_JOB", 2)
     assert all(map(np.array_equal, stylometry.stylometry(documents, "raw", "en_core_web_sm"), expected))
     monkeypatch.setattr(stylometry, "_extract", None)
     assert all(map(np.array_equal, stylometry.stylometry(documents, "raw", "en_core_web_sm"), expected))

@@ -126,7 +126,8 @@ def false_alarms(
     """Measure how often a model flags human texts, at several lengths."""
     from semeval_c.examining.measuring.false_alarms import false_alarm_table, measure_whole_texts, record_rate
     from semeval_c.examining.measuring.known_texts import read_known_texts
-    from semeval_c.models.folder import config_output, locate
+    from semeval_c.models.folder import locate
+    from semeval_c.models.saving import config_output
 
     settings = parse_overrides(overrides)
     output = None
@@ -163,7 +164,8 @@ def calibrate(
     """Set a model's threshold on texts by your own writers, such as essays from before 2022."""
     from semeval_c.examining.measuring.calibrate import write_calibrated_copy
     from semeval_c.examining.measuring.known_texts import read_known_texts
-    from semeval_c.models.folder import locate, model_output
+    from semeval_c.models.folder import locate
+    from semeval_c.models.saving import model_output
     from semeval_c.training.threshold import check_enough
 
     settings = parse_overrides(overrides)

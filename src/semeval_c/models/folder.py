@@ -20,7 +20,7 @@ from semeval_c.models.hub import fetch_model
 from semeval_c.models.readme import README
 from semeval_c.models.registry import HOW_TO_REGISTER, RIVALS, known_name, model_type
 from semeval_c.models.rivals.names import baseline_detector_config, names_baseline_detector
-from semeval_c.models.saving import config_output, model_output, write_card, write_folder  # noqa: F401
+from semeval_c.models.saving import write_folder
 from semeval_c.models.settings import RunSettings, Settings
 from semeval_c.models.storage import copy_state, read_card, verify
 

@@ -14,7 +14,7 @@ from semeval_c.evaluation.report.tables import Table, with_interval
 from semeval_c.examining.wording import counted
 from semeval_c.files.outputs import OutputFolder
 from semeval_c.models.base import Model
-from semeval_c.models.folder import write_card
+from semeval_c.models.saving import write_card
 from semeval_c.progress import log, track
 from semeval_c.text.document import Document
 from semeval_c.text.prose import excerpt, read_prose
