@@ -63,7 +63,7 @@ def test_interrupted_training_ends_with_the_same_bytes(cli, cache, tmp_path, mon
 
 
 def test_training_stops_early_and_keeps_the_best_epoch(cli, tmp_path):
-    backwards = write_jsonl(tmp_path / "dev.jsonl", [{**row, "label": 0} for row in read_jsonl(TRAIN)])
+    backwards = write_jsonl(tmp_path / "dev.jsonl", [{**row, "label": 0} for row in read_jsonl(DEV)])
     options = flags({"epochs": 50, "patience": 2})
     cli("train", "light", "--train", TRAIN, "--dev", backwards, "--out", tmp_path / "m", *SMALL, *options)
     training = semeval_c.load(tmp_path / "m").card.training

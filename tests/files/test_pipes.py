@@ -75,8 +75,9 @@ def test_compare_knows_a_piped_file_that_the_model_trained_on(cli, pipe, gold, p
 
 
 def test_train_predict_and_false_alarms(cli, pipe, gold, tmp_path, monkeypatch):
+    dev = write_jsonl(tmp_path / "other.jsonl", plain_rows(10, 900))
     for name, given in {"piped": pipe, "plain": lambda path: path}.items():
-        cli("train", "ratio", "--train", given(gold), "--dev", given(gold), "--out", tmp_path / name)
+        cli("train", "ratio", "--train", given(gold), "--dev", given(dev), "--out", tmp_path / name)
     piped, plain = (json.loads((tmp_path / name / "config.json").read_text()) for name in ("piped", "plain"))
     assert piped["train_files"][0]["sha256"] == plain["train_files"][0]["sha256"]
     assert piped["training"]["recipe"] == plain["training"]["recipe"]
