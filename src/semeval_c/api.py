@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from semeval_c.errors import DataError
 from semeval_c.files.dataset import as_documents
 from semeval_c.models.base import Model
 from semeval_c.models.card import Source, Track
@@ -66,14 +67,28 @@ def detect(
 
 
 def train(
-    name: str, data: Any, *, seed: int = 0, track: Track = "open", device: str | None = None, **settings: Any
+    name: str,
+    data: Any,
+    *,
+    dev: Any = None,
+    seed: int = 0,
+    track: Track = "open",
+    device: str | None = None,
+    **settings: Any,
 ) -> Model[Any]:
-    """Train and calibrate a model on a labelled file, or on labelled texts. Its `save` writes its folder."""
+    """Train and calibrate a model on a labelled file, or on labelled texts. Its `save` writes its folder.
+
+    `dev`, which takes the same forms, picks the epoch and calibrates in place of a held-out part of `data`.
+    """
     from semeval_c.training.pipeline import train_on
 
     model = create(name, settings, seed=seed, track=track, device=device)
     documents, model.card.train_files = _labelled(data)
-    train_on(model, documents)
+    dev_documents = None
+    if dev is not None:
+        dev_documents, dev_files = _labelled(dev, "dev")
+        model.card.dev_file = dev_files[0] if dev_files else None
+    train_on(model, documents, dev_documents)
     return model
 
 
@@ -90,19 +105,52 @@ def cross_validate(
     name: str,
     data: Any,
     *,
-    folds: int = 5,
+    test: Any = None,
+    folds: int | None = None,
     seeds: int = 3,
+    grid: Mapping[str, Any] | None = None,
     versus: Mapping[str, Any] | Sequence[Mapping[str, Any]] = (),
     by: str | Sequence[str] = (),
     device: str | None = None,
     **settings: Any,
 ) -> Scores:
-    """Score `settings` over grouped folds times seeds, and test each of the changes in `versus` against them."""
-    from semeval_c.evaluation import cross_validation
+    """Score `settings` over several seeds, on grouped folds (5 by default), or trained on all of `data` and on `test`.
 
-    systems, fields = cross_validation.contenders(name, settings, _listed(versus)), _listed(by)
-    documents, _ = _labelled(data)
-    return cross_validation.cross_validate(systems, documents, folds=folds, seeds=seeds, by=fields, device=device)
+    `test` is labelled data, a list of such, or a dict of them by name. `grid` maps settings to the values to cross, and
+    each of `versus` changes the first system. Every system is tested against the first.
+    """
+    from semeval_c.evaluation.ablation import cross_validation
+
+    return cross_validation.cross_validate(
+        name,
+        _labelled(data)[0],
+        overrides=settings,
+        grid=grid or {},
+        versus=_listed(versus),
+        tests={} if test is None else _test_sets(test),
+        folds=folds,
+        seeds=seeds,
+        by=_listed(by),
+        device=device,
+    )
+
+
+def _test_sets(test: Any) -> dict[str, list[Document]]:
+    """Return the documents of each test set by its name: the one given, or its file's, or else its number."""
+    from semeval_c.evaluation.ablation.splits import name_test_files
+    from semeval_c.evaluation.objects import holds_several
+
+    sets = list(test) if holds_several(test) else [test]
+    by_name: Mapping[Any, Any]
+    if isinstance(test, Mapping) and test and "text" not in test:
+        by_name = test
+    elif all(isinstance(data, str | os.PathLike) for data in sets):
+        by_name = name_test_files([Path(path) for path in sets])
+    elif len(sets) == 1:
+        by_name = {"test": sets[0]}
+    else:
+        by_name = {f"test {number}": data for number, data in enumerate(sets, start=1)}
+    return {str(name): _labelled(data, f"the test set {name!r}")[0] for name, data in by_name.items()}
 
 
 def _listed(given: Any) -> list[Any]:
@@ -110,11 +158,14 @@ def _listed(given: Any) -> list[Any]:
     return [given] if isinstance(given, str | Mapping) else list(given)
 
 
-def _labelled(data: Any) -> tuple[list[Document], list[Source]]:
-    """Return labelled documents, and the file that they are from if `data` is a path."""
+def _labelled(data: Any, role: str = "the training data") -> tuple[list[Document], list[Source]]:
+    """Return labelled documents, and the file that they are from if `data` is a path. An error calls them `role`."""
     from semeval_c.training.labelled import read_labelled
 
     if not isinstance(data, str | os.PathLike):
-        return list(as_documents(data, "required")), []
+        documents = list(as_documents(data, "required"))
+        if not documents:
+            raise DataError(f"there are no texts in {role}")
+        return documents, []
     documents, source = read_labelled(Path(data).expanduser())
     return documents, [source]

@@ -74,6 +74,16 @@ def test_the_dev_file_is_never_sampled(compare, light, plain_file, tmp_path):
     assert compare(dev, "--model", light, "--no-held-out", "--limit", 30)[1]["light", "subtaskC_dev"]["n"] == 160
 
 
+@pytest.mark.parametrize(("limit", "sampled"), [((), 250), (("--limit", 20), 20), (("--limit", 0), 260)])
+def test_a_folders_official_test_file_is_never_sampled(cli, plain_file, tmp_path, limit, sampled):
+    cli("train", "ratio", "--train", plain_file, "--out", tmp_path / "m")
+    write_jsonl(tmp_path / "data" / "subtaskC_gold.jsonl", plain_rows(260, 1000))
+    write_jsonl(tmp_path / "data" / "other.jsonl", plain_rows(260, 2000))
+    cli("compare-folder", "--data", tmp_path / "data", "--model", tmp_path / "m", *limit, "--out", tmp_path / "out")
+    sizes = {row["domain"]: row["n"] for row in json.loads((tmp_path / "out" / "results.json").read_text())}
+    assert sizes == {"other": sampled, "subtaskC_gold": 260}
+
+
 def test_predictions_are_cached_until_the_code_changes(compare, light, monkeypatch, edit_source):
     _, first = compare("--model", light)
     loads, load = [], systems.load_model

@@ -4,7 +4,7 @@ import pytest
 from toys import flags, plain_rows, read_jsonl, write_jsonl
 
 from semeval_c import read_documents
-from semeval_c.evaluation import cross_validation
+from semeval_c.evaluation.ablation import cross_validation
 from semeval_c.files.jsonl import to_row
 from semeval_c.files.splits import fold_numbers
 

@@ -67,6 +67,23 @@ def test_a_frame_without_texts_is_refused(model, data, message):
         model.predict(data)
 
 
+def test_dev_takes_the_place_of_held_out_texts_as_in_the_command(cli, tmp_path):
+    dev_rows = plain_rows(9, 100)
+    train, dev = write_jsonl(tmp_path / "train.jsonl", ROWS), write_jsonl(tmp_path / "dev.jsonl", dev_rows)
+    cli("train", "ratio", "--train", train, "--dev", dev, "--out", tmp_path / "m")
+    expected = semeval_c.load(tmp_path / "m").card
+    for given, dev_file in ((dev, expected.dev_file), (pd.DataFrame(dev_rows), None)):
+        config = semeval_c.train("ratio", train, dev=given).card
+        assert (config.training["rows"], config.training["held_out_rows"]) == (6, 9)
+        assert (config.calibration, config.dev_file) == (expected.calibration, dev_file)
+
+
+@pytest.mark.parametrize(("dev", "message"), [([], "no texts in dev"), (ROWS[:2], "are training texts too")])
+def test_a_dev_set_that_validates_nothing_is_refused(dev, message):
+    with pytest.raises(semeval_c.SemevalError, match=message):
+        semeval_c.train("ratio", ROWS, dev=dev)
+
+
 def test_score_gives_what_the_command_does(model, cli, tmp_path):
     gold = write_jsonl(tmp_path / "gold.jsonl", ROWS)
     model.save(tmp_path / "m")

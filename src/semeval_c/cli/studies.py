@@ -23,7 +23,15 @@ from semeval_c.text.printable import printable
 if TYPE_CHECKING:
     from semeval_c.evaluation.report.pages import Report
 
-Limit = Annotated[int | None, typer.Option(min=1, help="Score a sample of this size from each longer file but dev.")]
+Perturbations = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--perturb",
+        metavar="NAME",
+        help="Also run the models on perturbed copies: typos, homoglyphs, zero-width, lowercase or whitespace. "
+        "Repeat for more.",
+    ),
+]
 ModelSettings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="[MODEL:]KEY=VALUE", help="How to run every model, or one. Repeat for more."),
@@ -50,12 +58,33 @@ def _parse_versus(words: str) -> dict[str, str]:
         raise UsageError(f"--versus {words}: {error}") from None
 
 
+def _parse_grid(pairs: list[str]) -> dict[str, list[str]]:
+    """Parse each KEY=A,B of `--grid`. A key that is given twice has the values of both."""
+    from semeval_c.evaluation.ablation.contenders import split_values
+
+    grid: dict[str, list[str]] = {}
+    for pair in pairs:
+        key, equals, values = pair.partition("=")
+        if not (key and equals):
+            raise UsageError(f"a grid is written KEY=A,B, not {pair!r}")
+        grid.setdefault(key, []).extend(split_values(values))
+    return grid
+
+
 def cross_validate(
     name: Annotated[str, typer.Argument(help="A model name, such as light or surprisal.")],
     train_files: Annotated[list[Path], typer.Option("--train", help="A labelled file. Repeat for more.")],
-    folds: Annotated[int, typer.Option(min=2, help="Texts of one group stay in one fold.")] = 5,
-    seeds: Annotated[int, typer.Option(min=1, help="Train every fold with this many seeds, from 0.")] = 3,
+    test_files: Annotated[
+        list[Path] | None,
+        typer.Option("--test", help="Use no folds: train on all the texts, and score this file. Repeat for more."),
+    ] = None,
+    folds: Annotated[int | None, typer.Option(min=2, help="5 by default. Texts of one group stay in one fold.")] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="Train everything with this many seeds, from 0.")] = 3,
     overrides: Overrides = None,
+    grid: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B", help="Try each of these values. Repeat to try every combination."),
+    ] = None,
     versus: Annotated[
         list[str] | None,
         typer.Option(
@@ -68,17 +97,26 @@ def cross_validate(
     plugins: Plugins = None,
     device: Device = None,
 ) -> None:
-    """Score settings over grouped folds and several seeds. Run it again to resume."""
-    from semeval_c.evaluation import cross_validation
+    """Score settings over several seeds, on grouped folds or on test files. Run it again to resume."""
+    from semeval_c.evaluation.ablation import cross_validation
+    from semeval_c.evaluation.ablation.splits import name_test_files
     from semeval_c.training.labelled import read_labelled
 
     check_format(as_json, form)
-    systems = cross_validation.contenders(name, parse_overrides(overrides), [_parse_versus(v) for v in versus or []])
     files = list(dict.fromkeys(train_files))
     documents = [document for path in files for document in read_labelled(path)[0]]
-    source = ", ".join(Path(source_name(path)).name for path in files)
     scores = cross_validation.cross_validate(
-        systems, documents, folds=folds, seeds=seeds, by=by or [], device=device, source=source
+        name,
+        documents,
+        overrides=parse_overrides(overrides),
+        grid=_parse_grid(grid or []),
+        versus=[_parse_versus(words) for words in versus or []],
+        tests={test: read_labelled(path)[0] for test, path in name_test_files(test_files or []).items()},
+        folds=folds,
+        seeds=seeds,
+        by=by or [],
+        device=device,
+        source=", ".join(Path(source_name(path)).name for path in files),
     )
     print_scores(scores, as_json, form)
 
@@ -96,7 +134,10 @@ def compare(
     ] = None,
     overrides: ModelSettings = None,
     held_out: Annotated[bool, typer.Option(help="Leave out the texts that any model trained on.")] = True,
-    limit: Limit = None,
+    limit: Annotated[
+        int, typer.Option(min=0, help="Score a sample of this size from each longer file but dev. 0 scores every text.")
+    ] = 0,
+    perturbations: Perturbations = None,
     pool: Annotated[str, typer.Option(metavar="A,B", help="Also score these domains together.")] = "",
     by: By = None,
     plugins: Plugins = None,
@@ -115,6 +156,7 @@ def compare(
         pred or [],
         held_out=held_out,
         limit=limit,
+        perturbations=perturbations or [],
         pool=items(pool),
         by=by or [],
         settings=parse_overrides(overrides),
@@ -131,7 +173,13 @@ def compare_folder(
     out: OutFolder = Path("reports/compare"),
     runs: Annotated[Path, typer.Option(help="Where the trained models are kept.")] = Path("runs"),
     overrides: ModelSettings = None,
-    limit: Limit = 250,
+    limit: Annotated[
+        int,
+        typer.Option(
+            min=0, help="Sample this many texts of each file but the task's dev and test files. 0 scores every text."
+        ),
+    ] = 250,
+    perturbations: Perturbations = None,
     plugins: Plugins = None,
     device: Device = None,
     force: Force = False,
@@ -151,6 +199,7 @@ def compare_folder(
         runs,
         plugins or [],
         limit=limit,
+        perturbations=perturbations or [],
         settings=parse_overrides(overrides),
         device=device,
         force=force,

@@ -40,7 +40,8 @@ class Trial:
     """One system's runs on one set of texts. `labels` name it in the table, as by `system` and `domain`.
 
     `references` maps the name of each paired test to another system's runs on the same texts. `NAME_difference` tests
-    the measure NAME, and `difference` tests MAE. `subsets` maps a field, then each of its values, to text indexes.
+    the measure NAME, as does `perturbed_NAME_difference`, and `difference` tests MAE. `subsets` maps a field, then each
+    of its values, to text indexes.
     """
 
     labels: Mapping[str, Any]
@@ -98,7 +99,8 @@ def _measure(trial: Trial, measures: Sequence[str], with_interval: Collection[st
     if "coverage" in record:
         record["interval_calibrated"] = runs[0].interval_calibrated
     for test, reference in trial.references.items():
-        if tested := _test("mae" if test == "difference" else test.removesuffix("_difference"), runs, reference):
+        measure = "mae" if test == "difference" else test.removeprefix("perturbed_").removesuffix("_difference")
+        if tested := _test(measure, runs, reference):
             record[test] = asdict(tested)
     for name, subsets in trial.subsets.items():
         measured = {value: _measure(trial.take(indexes), measures, with_interval) for value, indexes in subsets.items()}

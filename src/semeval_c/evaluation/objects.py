@@ -76,11 +76,11 @@ def _as_run(predictions: Any, gold: Sequence[Gold], name: str) -> list[Answer]:
     return answers_of(rows, gold)
 
 
-def _holds_several_runs(predictions: Any) -> bool:
-    """Say whether this is a list of paths, lists, arrays or tables, and not a list of single predictions."""
-    if not isinstance(predictions, list | tuple) or not predictions:
+def holds_several(given: Any) -> bool:
+    """Say whether this is a list of paths, lists, arrays or tables, and not a list of single rows or labels."""
+    if not isinstance(given, list | tuple) or not given:
         return False
-    first = predictions[0]
+    first = given[0]
     if isinstance(first, str):
         return not first.strip().isdigit()  # A label may be written "10".
     return _is_path(first) or isinstance(first, list | tuple) or bool(getattr(first, "shape", None))
@@ -96,6 +96,6 @@ def as_systems(predictions: Any, gold: Sequence[Gold]) -> list[tuple[str, list[l
         raise DataError("there are no predictions to score")
     systems = []
     for name, given in by_name.items():
-        runs = given if _holds_several_runs(given) else [given]
+        runs = given if holds_several(given) else [given]
         systems.append((str(name), [_as_run(run, gold, str(name)) for run in runs]))
     return systems

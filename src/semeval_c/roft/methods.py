@@ -17,7 +17,7 @@ from semeval_c.backbones.cache import Array, Cache
 from semeval_c.decoding.boundary import by_nearest_start
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import UsageError
-from semeval_c.evaluation.cross_validation import predict_fold
+from semeval_c.evaluation.ablation.cross_validation import predict_fold
 from semeval_c.files.roft import SENTENCES, human_sentences, label_of
 from semeval_c.models.base import Model
 from semeval_c.models.folder import load_model, locate, read_card

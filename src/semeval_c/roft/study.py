@@ -15,8 +15,8 @@ import numpy as np
 
 from semeval_c.backbones.cache import Array
 from semeval_c.errors import DataError
+from semeval_c.evaluation.ablation.cross_validation import quietly
 from semeval_c.evaluation.bootstrap import Ratio
-from semeval_c.evaluation.cross_validation import quietly
 from semeval_c.evaluation.metrics import Results, Trial, evaluate
 from semeval_c.evaluation.tally import Tally
 from semeval_c.files.roft import SENTENCES, UNKNOWN, RoftFile

@@ -1,17 +1,21 @@
 """`compare`: any systems on any labelled files, measured domain by domain and as a macro average over domains.
 
 `compare` chooses the texts, leaving out those that a model trained on, and collects each system's predictions. The
-`Comparison` that it returns hands them to `evaluate`. `tables.py` and `report.py` present the results.
+`Comparison` that it returns hands them to `evaluate`. `tables.py` and `report.py` present the results. Each
+perturbation of the texts makes a further `Comparison`, so that it touches no result of the clean texts.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from dataclasses import field as dataclass_field
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal
 
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.answers import Answer, Gold
+from semeval_c.evaluation.comparing.perturbations import PERTURBATIONS, perturb
 from semeval_c.evaluation.comparing.selection import corpus_split, sample_groups, unseen_texts
 from semeval_c.evaluation.comparing.systems import (
     BASELINE,
@@ -41,6 +45,7 @@ _AVERAGED: dict[str, tuple[Authorship, ...]] = {
     **dict.fromkeys(("auroc", "detection_rate_at_1"), WITH_MACHINE),
 }
 _TESTS_AGAINST_FIRST = ("mae_difference", "auroc_difference", "detection_rate_at_1_difference")
+_TESTS_AGAINST_CLEAN = ("perturbed_mae_difference", "perturbed_word_f1_difference")
 _SPEED = "texts_per_second"
 ALL_HUMAN_SUFFIX = " (all human)"
 # The task's two files hold one type of text, although each is a domain of its own name.
@@ -78,6 +83,9 @@ class Comparison:
 
     `files` says how many texts of each file were scored, and `notes` are for the report's reader. `pool` names the
     domains that are also scored as one. Each value of a field in `by` is scored within each domain.
+
+    `perturbed_cases` has, for each perturbation, the same cases with the predictions for their perturbed copies. In the
+    comparison of such cases, `clean` is the one that they are paired with.
     """
 
     systems: Sequence[System]
@@ -86,6 +94,16 @@ class Comparison:
     notes: Sequence[str]
     pool: Sequence[str] = ()
     by: Sequence[str] = ()
+    perturbed_cases: Mapping[str, Sequence[Case]] = dataclass_field(default_factory=dict)
+    clean: "Comparison | None" = None
+
+    @cached_property
+    def perturbed(self) -> dict[str, "Comparison"]:
+        """The comparison under each perturbation. Its detection measures rank against its own all-human texts."""
+        return {
+            perturbation: replace(self, cases=cases, perturbed_cases={}, clean=self)
+            for perturbation, cases in self.perturbed_cases.items()
+        }
 
     @property
     def reference(self) -> str:
@@ -118,12 +136,19 @@ class Comparison:
         """Each system's tally over all cases, so that each domain is ranked against every all-human text."""
         return {s.name: tally(self._gold, [case.answers.get(s.name) for case in self.cases]) for s in self.systems}
 
-    def _trial(self, system: System, tallies: Mapping[str, Tally], labels: Record, subsets: Record) -> Trial:
-        """Pair a system's MAE with the reference's and, unless it is trivial, its main measures with the first's."""
+    def _trial(
+        self, system: System, tallies: Mapping[str, Tally], clean: Tally | None, labels: Record, subsets: Record
+    ) -> Trial:
+        """Pair a system's MAE with the reference's and, unless it is trivial, its main measures with the first's.
+
+        On perturbed texts, it is also paired with `clean`: its own tally on the clean ones.
+        """
         others = {"difference": self.reference}
         if not system.trivial:
             others |= dict.fromkeys(_TESTS_AGAINST_FIRST, self.systems[0].name)
         references = {test: [tallies[other]] for test, other in others.items() if other != system.name}
+        if clean:
+            references |= {test: [clean] for test in _TESTS_AGAINST_CLEAN}
         return Trial({"system": system.name, **labels}, [tallies[system.name]], references, subsets)
 
     def _domain_trials(self, domain: str, indexes: Sequence[int]) -> list[Trial]:
@@ -142,7 +167,8 @@ class Comparison:
                 labels: Record = {"domain": domain, "kind": authorship, "all_human": authorship == "human"}
                 labels["track"] = system.card.track if system.card else None
                 labels["trained_on"] = _trained_on(system, documents)
-                trials.append(self._trial(system, tallies, labels, subsets))
+                clean = self.clean._tallies[system.name].take(indexes) if self.clean else None
+                trials.append(self._trial(system, tallies, clean, labels, subsets))
         return trials
 
     @cached_property
@@ -170,7 +196,11 @@ class Comparison:
     def means(self) -> Results:
         """The macro averages, with a trial for each system."""
         tallies = {system.name: self._macro_tally(system.name) for system in self.systems}
-        return evaluate([self._trial(system, tallies, {}, {}) for system in self.systems], [*_AVERAGED, _SPEED])
+        trials = []
+        for system in self.systems:
+            clean = self.clean._macro_tally(system.name) if self.clean else None
+            trials.append(self._trial(system, tallies, clean, {}, {}))
+        return evaluate(trials, [*_AVERAGED, _SPEED])
 
 
 def _domain_of(path: Path, document: Document) -> str:
@@ -194,6 +224,31 @@ def _predict_file(path: Path, documents: Sequence[Document], systems: Sequence[S
         }
         cases.append(Case(document, answers, _domain_of(path, document) + (ALL_HUMAN_SUFFIX if apart else "")))
     return cases
+
+
+def _predict_perturbed(path: Path, cases: Sequence[Case], systems: Sequence[System], perturbation: str) -> list[Case]:
+    """Return one file's cases again, with the predictions for their perturbed copies from each system that can run."""
+    log.info(f"Comparing on {len(cases):,} texts of {path}, perturbed by {perturbation}.")
+    copies = [perturb(case.document, perturbation) for case in cases]
+    documents = [copy.document for copy in copies]
+    predictions = {system.name: system.answer(path, documents) for system in systems if not system.stored}
+    perturbed = []
+    for index, (case, copy) in enumerate(zip(cases, copies, strict=True)):
+        answers = {
+            name: copy.in_clean_words(file_answers[index])
+            for name, file_answers in predictions.items()
+            if file_answers and name in case.answers
+        }
+        perturbed.append(replace(case, answers=answers))
+    return perturbed
+
+
+def _check_perturbations(perturbations: Sequence[str], systems: Sequence[System]) -> None:
+    for perturbation in perturbations:
+        if perturbation not in PERTURBATIONS:
+            raise UsageError(f"unknown perturbation {perturbation!r}; choose from: {', '.join(PERTURBATIONS)}")
+    if perturbations and all(system.stored for system in systems):
+        raise UsageError("--perturb makes new texts, which stored predictions cannot answer; give a --model to run")
 
 
 def _fit_trivial_baselines(texts: Texts) -> tuple[list[System], str]:
@@ -225,6 +280,8 @@ def compare(
     *,
     held_out: bool = True,
     limit: int | None = None,
+    whole: Collection[str] = (official.DEV.name,),
+    perturbations: Sequence[str] = (),
     pool: Sequence[str] = (),
     by: Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
@@ -232,14 +289,16 @@ def compare(
 ) -> Comparison:
     """Run the models and the trivial baselines on the labelled files, and read the prediction files.
 
-    `held_out` drops the texts that any model trained on, and `limit` samples each longer file. The official dev file is
-    never sampled, so that its results compare with the published ones.
+    `held_out` drops the texts that any model trained on, and `limit` samples each longer file. The files named in
+    `whole` are never sampled, so that their results compare with the published ones. The models are run again on a copy
+    of the texts for each of `perturbations`.
     """
     read = {path: read_labelled(path) for path in dict.fromkeys(files)}
     texts = {path: documents for path, (documents, _) in read.items()}
     for field in by:
         check_field([Gold.of(document) for documents in texts.values() for document in documents], field)
     systems = named_systems(models, predictions, texts, settings or {}, device)
+    _check_perturbations(perturbations, systems)
     baselines, baselines_note = _fit_trivial_baselines(texts)
     notes = [baselines_note]
 
@@ -256,7 +315,7 @@ def compare(
         if n_seen:
             fate = "They are left out" if held_out else "They are scored, which flatters it"
             warn(f"A model trained on {n_seen:,} of the {len(documents):,} texts of {name}. {fate}.")
-        file_limit = None if path.name == official.DEV.name else limit
+        file_limit = None if path.name in whole else limit
         chosen[path] = sample_groups(unseen[path] if held_out else documents, file_limit)
         file_counts.append(source.model_dump() | {"name": name, "seen": n_seen, "n": len(chosen[path])})
     mixed = {path: documents for path, documents in chosen.items() if authorship_of(texts[path]) != "human"}
@@ -280,7 +339,14 @@ def compare(
             warn(f"{system.name} lacks answers for {', '.join(lacked)}, and is left out there.")
     systems = [system for system in systems if any(system.name in case.answers for case in cases)]
 
+    if perturbations and (stored := [system.name for system in systems if system.stored]):
+        warn(f"Stored predictions cannot answer perturbed texts, so these are left out there: {', '.join(stored)}.")
+    systems += baselines
+    perturbed_cases: dict[str, list[Case]] = {perturbation: [] for perturbation in perturbations}
+    for perturbation, (path, file_cases) in product(list(perturbed_cases), cases_by_file.items()):
+        perturbed_cases[perturbation] += _predict_perturbed(path, file_cases, systems, perturbation)
+
     for path, documents in chosen.items():
         if corpus_split(path) and len({document.fields["domain"] for document in documents}) > 1:
             by = ["domain", *by]  # The file counts as one domain, so the domains of its rows become subsets.
-    return Comparison([*systems, *baselines], cases, file_counts, notes, [*dict.fromkeys(pool)], [*dict.fromkeys(by)])
+    return Comparison(systems, cases, file_counts, notes, [*dict.fromkeys(pool)], [*dict.fromkeys(by)], perturbed_cases)

@@ -9,7 +9,7 @@ import numpy as np
 from semeval_c.evaluation.answers import INTERVAL_LEVELS
 from semeval_c.evaluation.comparing.comparison import ALL_HUMAN_SUFFIX, Case, Comparison
 from semeval_c.evaluation.comparing.systems import MIDDLE
-from semeval_c.evaluation.comparing.tables import comparison_tables, title_by
+from semeval_c.evaluation.comparing.tables import PERTURBED_TITLE, comparison_tables, title_by
 from semeval_c.evaluation.metrics import Record
 from semeval_c.evaluation.report.figures import GREY, panel, plot_label
 from semeval_c.evaluation.report.pages import Excerpt, Figure, Report, report_files
@@ -22,6 +22,7 @@ _ERROR_BINS = 6
 _SCATTER_TITLE = "Predicted against true boundary"
 _ERROR_TITLE = "Error by length and position"
 _CALIBRATION_TITLE = "Calibration"
+_PERTURBED_MEANS = "perturbed-means"
 
 # For each system, the texts with one boundary that it answered.
 CasesBySystem = Mapping[str, Sequence[Case]]
@@ -32,6 +33,7 @@ def comparison_files(by: Sequence[str]) -> list[str]:
     tables = [
         *("means", "answers", "Mean over domains", "Paired against the first system", "Files compared"),
         *("MAE in words", "Machine text found", "Systems", "False alarms", "Detection", "By domain", "Passages"),
+        *(PERTURBED_TITLE, _PERTURBED_MEANS),
         *(title_by(field) for field in ("domain", *by, "generator")),
     ]
     return report_files(list(dict.fromkeys(tables)), [_SCATTER_TITLE, _ERROR_TITLE, _CALIBRATION_TITLE])
@@ -147,6 +149,28 @@ def _json_results(comparison: Comparison) -> list[Record]:
     return records
 
 
+def _with_perturbed(comparison: Comparison, records_of: Callable[[Comparison], list[Record]]) -> list[Record]:
+    """Return the records of the clean texts, and then those of each perturbation, whose name joins their domain's."""
+    records = records_of(comparison)
+    if not comparison.perturbed:
+        return records
+    records = [record | {"perturbation": None} for record in records]
+    for perturbation, perturbed in comparison.perturbed.items():
+        for record in records_of(perturbed):
+            records.append(record | {"domain": f"{record['domain']} ({perturbation})", "perturbation": perturbation})
+    return records
+
+
+def _sheets(comparison: Comparison) -> dict[str, list[Record]]:
+    """Return the rows of the CSV files that hold the means and each text's predictions, by the file's name."""
+    answers = _with_perturbed(comparison, lambda version: [_answers_row(case) for case in version.cases])
+    sheets = {"means": comparison.means.as_json(), "answers": answers}
+    for perturbation, perturbed in comparison.perturbed.items():
+        means = [{"perturbation": perturbation, **mean} for mean in perturbed.means.as_json() if mean["n"]]
+        sheets.setdefault(_PERTURBED_MEANS, []).extend(means)
+    return sheets
+
+
 def _paragraphs(comparison: Comparison, notice: str) -> list[str]:
     """Return the text above the tables, which says how to read them."""
     guide = (
@@ -173,9 +197,9 @@ def comparison_report(comparison: Comparison, notice: str = "") -> Report:
     return Report(
         title="Boundary detection across domains",
         paragraphs=_paragraphs(comparison, notice),
-        results=_json_results(comparison),
+        results=_with_perturbed(comparison, _json_results),
         tables=comparison_tables(comparison),
         figures=_figures(answered),
         excerpts={system: _worst_errors(system, cases) for system, cases in answered.items() if system != MIDDLE},
-        sheets={"means": comparison.means.as_json(), "answers": [_answers_row(case) for case in comparison.cases]},
+        sheets=_sheets(comparison),
     )

@@ -39,8 +39,11 @@ def unseen_texts(texts: Texts, cards: Sequence[Card]) -> dict[Path, list[Documen
 
 
 def sample_groups(documents: list[Document], limit: int | None) -> list[Document]:
-    """Return up to `limit` documents, a group at a time in a seeded order, so a smaller sample is part of a larger."""
-    if limit is None or len(documents) <= limit:
+    """Return up to `limit` documents, a group at a time in a seeded order, so a smaller sample is part of a larger.
+
+    A limit of None or 0 keeps them all.
+    """
+    if not limit or len(documents) <= limit:
         return documents
     ranks = group_ranks(documents, seed=_SAMPLE_SEED)
     return [documents[index] for index in sorted(range(len(documents)), key=ranks.__getitem__)[:limit]]

@@ -14,6 +14,7 @@ from semeval_c.evaluation.comparing.selection import corpus_split
 from semeval_c.evaluation.comparing.systems import BASELINE, official_training_file
 from semeval_c.files import official
 from semeval_c.files.data_folder import DEFAULT_DATA, data_folder
+from semeval_c.files.download import m4gt
 from semeval_c.files.jsonl import read_objects
 from semeval_c.models.folder import CONFIG
 from semeval_c.models.registry import RIVALS, create, known_name
@@ -28,6 +29,8 @@ POOLED_DOMAINS = ("essays", "news", "stories")
 NO_CORPUS = "`make corpus` builds a public corpus of many more domains, and `make compare` then scores its test split."
 # The fields of the corpus's rows whose values are each scored apart.
 CORPUS_FIELDS = ("position", "proficiency", "temperature", "repetition_penalty", "humanizer")
+# The task's labelled test file as `download` saves it, and as its sources name it. Like dev, it is never sampled.
+_TEST_FILE_NAMES = (official.GOLD.name, official.TEST.name, m4gt.TEST.name)
 # The organisers' full recipe takes days on a CPU.
 _TRAINING_SETTINGS = {"baseline": {"preset": "reduced"}}
 
@@ -118,5 +121,6 @@ def survey(
     domains = {str(first_rows[path].get("domain")) for path in files}
     pool = [] if corpus_files else [domain for domain in POOLED_DOMAINS if domain in domains]
     by = [field for field in CORPUS_FIELDS if any(field in first_rows[path] for path in corpus_files)]
-    comparison = compare(files, saved_models, predictions, pool=pool, by=by, device=device, **options)
+    whole = (official.DEV.name, *_TEST_FILE_NAMES)
+    comparison = compare(files, saved_models, predictions, pool=pool, by=by, whole=whole, device=device, **options)
     return comparison if corpus_files else replace(comparison, notes=[*comparison.notes, NO_CORPUS])

@@ -46,7 +46,8 @@ class System:
     """One system. `answer` takes a file and some of its documents, and gives None if it does not cover that file.
 
     `card` is a model's config, `domains` are those that it trained on (None if that is not known), and `recipe`
-    describes it where its model's name would not.
+    describes it where its model's name would not. A `stored` system only looks its predictions up, so it can answer no
+    new text.
     """
 
     name: str
@@ -55,6 +56,7 @@ class System:
     trivial: bool = False
     domains: Collection[str] | None = None
     recipe: str = ""
+    stored: bool = False
 
     @property
     def description(self) -> list[str]:
@@ -116,7 +118,7 @@ def shipped_baseline() -> System:
         labels = [stored["labels"].get(text_key(document.text)) for document in documents]
         return None if None in labels else [Answer(label) for label in labels]
 
-    return System(BASELINE, answer, card, domains=stored["domains"], recipe=stored["recipe"])
+    return System(BASELINE, answer, card, domains=stored["domains"], recipe=stored["recipe"], stored=True)
 
 
 def _read_answers(path: Path, texts: Texts) -> _AnswersById:
@@ -141,7 +143,7 @@ def _stored_system(name: str, answers: _AnswersById) -> System:
         keys = [(file, id_key(document.id)) for document in documents]
         return [answers[key] for key in keys] if keys[0] in answers else None
 
-    return System(name, answer)
+    return System(name, answer, stored=True)
 
 
 def _prediction_systems(path: Path, texts: Texts) -> dict[Path, System]:
@@ -182,14 +184,18 @@ def _trivial_model(name: str, training: Sequence[Document]) -> System:
     return System(name, answer, trivial=True, domains=domains)
 
 
-def trivial_baselines(training: Sequence[Document]) -> list[System]:
-    """Return the middle word, and `constant`, `ratio` and `random` fitted on all of `training`."""
+def middle_word_baseline() -> System:
+    """Return the system that always answers a text's middle word. It needs no training."""
 
     def middle_word(path: Path, documents: Sequence[Document]) -> list[Answer]:
         return [Answer(document.n_words // 2) for document in documents]
 
-    middle = System(MIDDLE, middle_word, trivial=True, domains=())
-    return [middle, *(_trivial_model(name, training) for name in _TRIVIAL_MODELS)]
+    return System(MIDDLE, middle_word, trivial=True, domains=())
+
+
+def trivial_baselines(training: Sequence[Document]) -> list[System]:
+    """Return the middle word, and `constant`, `ratio` and `random` fitted on all of `training`."""
+    return [middle_word_baseline(), *(_trivial_model(name, training) for name in _TRIVIAL_MODELS)]
 
 
 def _model_system(name: str | Path, settings: Mapping[str, Any], device: str | None) -> System:

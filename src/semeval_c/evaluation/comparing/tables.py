@@ -7,7 +7,7 @@ rates, which the tables head "found" and "false alarms". A domain's `kind` says 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pandas import DataFrame
+from pandas import DataFrame, concat
 
 from semeval_c.evaluation.bootstrap import SIGNATURE
 from semeval_c.evaluation.comparing.comparison import WITH_MACHINE, Comparison
@@ -25,6 +25,14 @@ _COVERAGE = Column(
     "in 90% interval", "coverage", ".0%", mark=lambda row: "†" if row["interval_calibrated"] is False else ""
 )
 _FLAGGED = Column("machine text found", "machine_found", ".1%", min).with_interval
+PERTURBED_TITLE = "Under perturbation"
+_PERTURBED_NOTE = (
+    "Typos, homoglyphs and zero-width spaces are put into the machine's words, or into every word of an all-human "
+    "text; lowercase and whitespace change the whole text. Errors are counted in the clean text's words, and a change "
+    "is paired with the clean texts. No other table counts these copies."
+)
+# What the table of perturbations calls the macro average over domains.
+_MEAN = "(mean)"
 
 
 def _star(row: Record) -> str:
@@ -128,13 +136,38 @@ def _domain_tables(comparison: Comparison, results: DataFrame, localization: lis
         yield tabulate(title_by(field), select(results, field=field, is_main=True), names, shown, _PAIRED_NOTE)
 
 
+def _perturbed_rows(comparison: Comparison, localization: list[Column]) -> DataFrame:
+    """Return the results of one version of the texts: the means, if there are several domains, and each domain's."""
+    results = select(_shown_results(comparison, localization), field=None)
+    if len(comparison.authorships) == 1:
+        return results
+    return concat([columns.without_lone_tpr(comparison.means.table).assign(domain=_MEAN), results])
+
+
+def _perturbation_table(comparison: Comparison) -> Table:
+    """Return each model's results on a domain's clean texts, and below them those on each perturbed copy."""
+    change = "perturbed_mae_difference"
+    localization = [MAE.with_interval, difference("change in MAE", change, ".2f"), p_value("p", change)]
+    versions = {"clean": comparison, **comparison.perturbed}
+    results = concat(_perturbed_rows(version, localization).assign(texts=name) for name, version in versions.items())
+    models = [system.name for system in comparison.systems if not (system.trivial or system.stored)]
+    # Under another label than `system`, a model's rows stay together, and none is set in bold.
+    results = select(results, system=models).rename(columns={"system": "model"})
+    order = results.groupby(["domain", "model"], sort=False).ngroup()
+    results = results.iloc[order.argsort(kind="stable")]
+    shown = [*localization, WORD_F1, columns.AUROC, TPR, FPR]
+    return tabulate(PERTURBED_TITLE, results, ["domain", "model", "texts"], shown, f"{_PERTURBED_NOTE} {SIGNATURE}.")
+
+
 def comparison_tables(comparison: Comparison) -> list[Table]:
     """Return every table of the report, in order. Some may have no rows."""
     mae = [MAE.with_interval, difference(f"difference from {comparison.reference}", "difference", ".2f")]
     localization = [*mae, columns.SENTENCE_ACCURACY.with_interval, _WITHIN_5]
     results = _shown_results(comparison, localization)
+    perturbed = [_perturbation_table(comparison)] if comparison.perturbed else []
     return [
         *_mean_tables(comparison, mae),
+        *perturbed,
         *_input_tables(comparison),
         *_grid_tables(results),
         *_domain_tables(comparison, results, localization),
