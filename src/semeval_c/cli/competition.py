@@ -9,9 +9,8 @@ from typing import Annotated, Literal
 import typer
 
 from semeval_c.cli.options import Adapt, Data, Device, Force, OutFolder, Overrides, Plugins, Seed, parse_overrides
-from semeval_c.evaluation import published
-from semeval_c.files import official
 from semeval_c.progress import log
+from semeval_c.text.printable import printable
 
 EntryModel = Annotated[
     str | None,
@@ -75,21 +74,22 @@ def submit(
 
 
 def score_submission(
-    data: Data = None, model: EntryModel = None, root: EntriesFolder = Path("submissions"), plugins: Plugins = None
+    data: Data = None,
+    model: EntryModel = None,
+    root: EntriesFolder = Path("submissions"),
+    plugins: Plugins = None,
+    force: Force = False,
 ) -> None:
-    """Score what `submit` wrote, beside the trivial baselines and the published figures."""
+    """Score what `submit` wrote, beside the baselines and the published figures, and write its error browser."""
     from semeval_c.entry.scores import score_entry
     from semeval_c.entry.submission import Submission
 
     submission = Submission.locate(data, _model_or_plugin(model, plugins), root)
-    for file, results in score_entry(submission).items():
-        path = submission.data / file.name
-        results.show()
-        if file.matches(path):
-            if file is official.DEV:
-                published.published_table("dev", published.DEV_MAE).show()
-            else:
-                published.published_table("test", published.TEST_MAE).show()
+    for results in score_entry(submission, force=force):
+        for table in results.tables:
+            table.show()
+        if results.error_browser:
+            print(printable(f"Error browser: {results.error_browser}\n"))
 
 
 COMMANDS = (download, submit, score_submission)

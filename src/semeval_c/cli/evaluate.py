@@ -1,10 +1,11 @@
-"""The commands that work on files alone, with no model: `score`, `check`, `stats` and `convert`.
+"""The commands that work on files alone, with no model: `score`, `combine`, `check`, `stats` and `convert`.
 
-Each only reads its options and prints. The work is done in `evaluation/` and `files/convert.py`.
+Each only reads its options and prints. The work is done in `evaluation/`, `entry/combining.py` and `files/convert.py`.
 """
 
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -55,6 +56,31 @@ def _named_runs(pairs: list[str]) -> dict[str, list[Path]]:
     return systems
 
 
+def _score_and_write_browser(
+    gold: Path, files: list[tuple[str, list[Path]]], by: list[str], html: Path, force: bool
+) -> Scores:
+    """Score each system's files, and write the error browser, in which every run is a system by itself."""
+    from semeval_c.evaluation.browser.page import read_system, require_texts, write_error_browser
+
+    if html == STREAM:
+        raise UsageError("--html needs a file's name, because the scores go to standard output")
+    output = OutputFile(html, "score", chain([gold], *(paths for _, paths in files)), force=force)
+    gold_rows = read_gold(gold)
+    gold_name = source_name(gold)
+    require_texts(gold_rows, gold_name)
+    systems = []
+    all_runs = []
+    for name, paths in files:
+        runs = []
+        for number, path in enumerate(paths, start=1):
+            runs.append(read_system(f"{name}, run {number}" if len(paths) > 1 else name, path, gold_rows, gold_name))
+        systems.append((name, [run.answers for run in runs]))
+        all_runs += runs
+    scores = score_systems(f"Scores on {gold_name}", gold_rows, systems, by)
+    write_error_browser(output, gold_name, gold_rows, all_runs, by)
+    return scores
+
+
 def score(
     gold: Annotated[Path, typer.Option(help="The labelled JSONL file.")],
     pred: Annotated[
@@ -67,6 +93,10 @@ def score(
     by: By = None,
     form: TableFormat = "table",
     as_json: AsJson = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the error browser: a page with every text.")
+    ] = None,
+    force: Force = False,
 ) -> None:
     """Score predictions: MAE with its interval, and the measures of sentences and passages."""
     check_format(as_json, form)
@@ -74,10 +104,27 @@ def score(
     files += _named_runs(run or []).items()
     if not files:
         raise UsageError("name the predictions with --pred FILE or --run NAME=FILE")
+    if html is not None:
+        print_scores(_score_and_write_browser(gold, files, by or [], html, force), as_json, form)
+        log.info(f"The error browser is {html}")
+        return
     gold_rows = read_gold(gold)
     gold_name = source_name(gold)
     systems = [(name, [read_answers(path, gold_rows, gold_name) for path in paths]) for name, paths in files]
     print_scores(score_systems(f"Scores on {gold_name}", gold_rows, systems, by or []), as_json, form)
+
+
+def combine(
+    predictions: Annotated[list[Path], typer.Argument(metavar="PRED...", help="Prediction files: JSONL, CSV or zip.")],
+    out: Annotated[Path, typer.Option(help="The JSONL file to write, or the upload if it ends in .zip.")],
+    method: Annotated[Literal["median", "mean"], typer.Option(help="How a text's labels become one.")] = "median",
+    force: Force = False,
+) -> None:
+    """Ensemble prediction files: give each text the median or mean of its labels, rounded."""
+    from semeval_c.entry.combining import combine_files
+
+    count = combine_files(predictions, out, method, force=force)
+    log.info(f"Wrote {count:,} predictions to {'standard output' if out == STREAM else out}.")
 
 
 def check(
@@ -133,4 +180,4 @@ def convert(
     log.info(f"Wrote {count:,} texts to {'standard output' if out == STREAM else out}.")
 
 
-COMMANDS = (score, check, stats, convert)
+COMMANDS = (score, combine, check, stats, convert)

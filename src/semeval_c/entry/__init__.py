@@ -1,1 +1,1 @@
-"""A competition entry: predicting a file, building the upload with its manifest, and scoring it."""
+"""A competition entry: predicting a file, combining such files, building the upload with its manifest, and scoring."""

@@ -5,16 +5,17 @@ only what is outdated.
 """
 
 import platform
-import zipfile
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from semeval_c.decoding.prediction import Prediction
 from semeval_c.entry.predict import predict_file
-from semeval_c.entry.submission import MANIFEST, SAMPLE_MARKER, TEXTS_OF, UPLOAD, Submission, texts_digest
-from semeval_c.entry.trust import doubts, trust
+from semeval_c.entry.submission import DEV_DETAILS, MANIFEST, SAMPLE_MARKER, TEXTS_OF, UPLOAD, Submission, texts_digest
+from semeval_c.entry.trust import DOUBTS_KEYS, doubts, trust
+from semeval_c.entry.upload import write_upload
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.check import check
 from semeval_c.files import official
@@ -43,6 +44,7 @@ _TEST_FILES = (official.SUBMISSION_NAME, UPLOAD)
 _HASHED_FILES = (official.DEV.name, *_TEST_FILES)
 _ALL_FILES = (
     *_HASHED_FILES,
+    DEV_DETAILS,
     MANIFEST,
     SAMPLE_MARKER,
     *(f"{name}.outdated" for name in _TEST_FILES),
@@ -121,20 +123,23 @@ def _is_up_to_date(path: Path, earlier: Mapping[str, Any], manifest: Mapping[str
     )
 
 
+def _details_and_doubts(prediction: Prediction) -> dict[str, Any]:
+    return prediction.assuming_machine().details() | doubts(prediction)
+
+
 def _predict(model: Model[Any], texts: Path, folder: OutputFolder, name: str, adapt: bool) -> dict[str, Any]:
-    """Write one prediction file and its file of doubts. Return how far to trust it."""
+    """Write one prediction file, its file of doubts and, for dev, its details. Return how far to trust it."""
     doubts_file = folder.file(f"{_DOUBTS}/{name}")
-    predict_file(model, texts, doubts_file, to_row=doubts, adapt=adapt)
+    if name == official.DEV.name:
+        details_file = folder.file(DEV_DETAILS)
+        predict_file(model, texts, details_file, to_row=_details_and_doubts, adapt=adapt)
+        keys = ("id", *DOUBTS_KEYS)
+        write_rows(doubts_file, ({key: row.values[key] for key in keys} for row in read_rows(details_file.path)))
+    else:
+        predict_file(model, texts, doubts_file, to_row=doubts, adapt=adapt)
     rows = [row.values for row in read_rows(doubts_file.path)]
     write_rows(folder.file(name), ({"id": row["id"], "label": row["label"]} for row in rows))
     return trust(rows)
-
-
-def _write_upload(folder: OutputFolder) -> None:
-    member = zipfile.ZipInfo(official.SUBMISSION_NAME)  # Its date is fixed, so the same rows give the same bytes.
-    member.external_attr = 0o644 << 16  # The Unix permissions, without which it unpacks as unreadable.
-    with replacing(folder.file(UPLOAD)) as draft, zipfile.ZipFile(draft, "w") as archive:
-        archive.writestr(member, (folder.path / official.SUBMISSION_NAME).read_bytes(), zipfile.ZIP_DEFLATED)
 
 
 def _set_aside_upload(folder: OutputFolder) -> None:
@@ -185,14 +190,15 @@ def build_submission(
     summaries = {}
     for name in outputs:
         texts = inputs[TEXTS_OF[name]]
-        if _is_up_to_date(folder.path / name, earlier, manifest):
+        lacks_details = name == official.DEV.name and not submission.has_dev_details(earlier)
+        if _is_up_to_date(folder.path / name, earlier, manifest) and not lacks_details:
             summaries[name] = earlier["trust"][name]
         else:
             summaries[name] = _predict(load_once(), texts, folder, name, adapt)
         check(folder.path / name, texts)
 
     if official.TEST.name in inputs:
-        _write_upload(folder)
+        write_upload(folder.file(UPLOAD), (folder.path / official.SUBMISSION_NAME).read_bytes())
         check(folder.path / UPLOAD, inputs[official.TEST.name])
         outputs.append(UPLOAD)
     else:
@@ -205,6 +211,7 @@ def build_submission(
     manifest["adapted"] = any(summary["adapted_texts"] for summary in summaries.values())
     manifest["trust"] = summaries
     manifest["outputs"] = {name: sha256(folder.path / name) for name in outputs}
+    manifest["details_sha256"] = sha256(folder.path / DEV_DETAILS) if official.DEV.name in outputs else None
     write_json(folder.file(MANIFEST), manifest)
     folder.compact_record()
     return [folder.path / name for name in (*outputs, MANIFEST)]

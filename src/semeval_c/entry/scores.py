@@ -1,21 +1,59 @@
-"""Scores a competition entry beside the trivial baselines, for `make score`.
+"""Scores a competition entry beside the baselines and the published results, for `make score`.
 
-The manifest is checked first, so that no figure is printed for another model's predictions or for other texts.
+The manifest is checked first, so that no figure is printed for another model's predictions or for other texts. Each
+split that has gold labels gets its tables, which `tables.py` words, and an error browser in the entry's folder.
 """
 
 import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from semeval_c.entry.submission import Submission, texts_digest
+from semeval_c.entry.submission import DEV_DETAILS, Submission, texts_digest
+from semeval_c.entry.tables import origin_table, systems_table
 from semeval_c.errors import DataError, UsageError
-from semeval_c.evaluation.answers import Answer
-from semeval_c.evaluation.comparing.systems import System, official_training_file, trivial_baselines
-from semeval_c.evaluation.report.scores import Scores, score_systems
-from semeval_c.evaluation.scoring import read_gold, read_labels
+from semeval_c.evaluation import published
+from semeval_c.evaluation.answers import Gold
+from semeval_c.evaluation.browser.page import SystemPredictions, read_system, write_error_browser
+from semeval_c.evaluation.comparing.systems import (
+    MIDDLE,
+    System,
+    middle_word_baseline,
+    official_training_file,
+    shipped_baseline,
+    trivial_baselines,
+)
+from semeval_c.evaluation.report.scores import score_systems
+from semeval_c.evaluation.report.tables import Table
+from semeval_c.evaluation.scoring import gold_of
 from semeval_c.files import official
-from semeval_c.files.jsonl import read_documents, read_rows
+from semeval_c.files.jsonl import id_key, read_documents, read_rows
+from semeval_c.files.outputs import OutputFile
 from semeval_c.files.writing import require_file, sha256
 from semeval_c.progress import log
+
+STORED_BASELINE = "baseline (stored)"
+# How many of the official rows the stored baseline trained on, as its recipe says.
+STORED_BASELINE_ROWS = 730
+
+
+@dataclass(frozen=True)
+class _Split:
+    """Dev or the test set: its gold file, its file of texts, the entry's file for it, and its published figures."""
+
+    gold: official.OfficialFile
+    texts: official.OfficialFile
+    predictions_name: str
+    published: published.Published
+
+
+@dataclass(frozen=True)
+class SplitResults:
+    """What `make score` shows for one split. `error_browser` is None if that page could not be written."""
+
+    tables: list[Table]
+    error_browser: Path | None
 
 
 def _gold_file(submission: Submission) -> official.OfficialFile:
@@ -26,13 +64,25 @@ def _gold_file(submission: Submission) -> official.OfficialFile:
     return official.TEST if any(row.values.get("label") is not None for row in read_rows(test)) else official.GOLD
 
 
-def _baselines(submission: Submission) -> list[System]:
-    """Fit the trivial baselines as `compare` does. There are none without the training file."""
+def _read_gold(path: Path, texts_path: Path) -> list[Gold]:
+    """Read a gold file. A row that has only its label takes its text from the file that was predicted."""
+    rows = list(read_rows(path))
+    if texts_path.exists() and any("text" not in row.values for row in rows):
+        values_by_id = {id_key(row.id): row.values for row in read_rows(texts_path)}
+        rows = [replace(row, values=values_by_id.get(id_key(row.id), {}) | row.values) for row in rows]
+    return gold_of(rows)
+
+
+def _baselines(submission: Submission) -> list[tuple[System, int]]:
+    """Return each baseline with its number of training rows. The trivial ones are fitted as `compare` fits them."""
+    stored = (replace(shipped_baseline(), name=STORED_BASELINE), STORED_BASELINE_ROWS)
     training_file = official_training_file([submission.data / official.DEV.name])
     if training_file is None:
-        return []
-    systems = trivial_baselines(list(read_documents(training_file, "required")))
-    return [system for system in systems if system.name != submission.model]
+        return [stored, (middle_word_baseline(), 0)]
+    training = list(read_documents(training_file, "required"))
+    trivial = [system for system in trivial_baselines(training) if system.name != submission.model]
+    # A baseline that learns nothing, such as `random`, names no domain that it trained on.
+    return [stored, *((system, len(training) if system.domains else 0) for system in trivial)]
 
 
 def _submit_command(submission: Submission) -> str:
@@ -59,38 +109,87 @@ def _checked_manifest(submission: Submission) -> dict[str, Any]:
     return manifest
 
 
-def score_entry(submission: Submission) -> dict[official.OfficialFile, Scores]:
-    """Return, for each gold file in the data folder, the model's results and then the trivial baselines'."""
-    manifest = _checked_manifest(submission)
-    data = submission.data
-    folder = submission.folder
-    baselines = _baselines(submission)
+def _checked_predictions(submission: Submission, manifest: dict[str, Any], split: _Split) -> Path:
+    """Return the entry's prediction file for a split, or refuse one that the last finished run did not write."""
+    path = submission.folder / split.predictions_name
+    require_file(path)
+    if manifest["outputs"][split.predictions_name] != sha256(path):
+        command = _submit_command(submission)
+        raise DataError(f"{path} is not from the last finished run, as the upload is; run `{command}`")
+    return path
+
+
+def _write_browser(
+    submission: Submission, split: _Split, gold: Sequence[Gold], systems: Sequence[SystemPredictions], force: bool
+) -> Path | None:
+    """Write a split's error browser and return its path. If that is refused, warn, since the scores still stand."""
+    page = submission.folder / f"errors-{split.published.split}.html"
+    gold_name = "the bundled SAMPLE" if submission.is_sample else str(submission.data / split.gold.name)
+    try:
+        # It stays off the folder's record: an earlier release's entry counts as `submit`'s only while there is none.
+        output = OutputFile(page, "score-submission", submission.data.iterdir(), force=force)
+        write_error_browser(output, gold_name, gold, systems)
+    except (UsageError, OSError) as error:
+        log.warning(f"No error browser was written: {error}")
+        return None
+    return page
+
+
+def _score_split(
+    submission: Submission,
+    manifest: dict[str, Any],
+    split: _Split,
+    baselines: Sequence[tuple[System, int]],
+    force: bool,
+) -> SplitResults:
+    """Score the entry, and each baseline that can answer the split's texts."""
+    gold_path = submission.data / split.gold.name
+    predictions_path = _checked_predictions(submission, manifest, split)
+    gold = _read_gold(gold_path, submission.data / split.texts.name)
     track = f"{manifest['track']}, adapted" if manifest.get("adapted") else manifest["track"]
+    entry = read_system(f"{submission.folder.name} ({track})", predictions_path, gold, str(gold_path))
+    systems = [entry]
+    training_rows = [sum(file["rows"] for file in manifest.get("train_files", [])) or None]
+    documents = [row.document for row in gold if row.document]
+    has_texts = len(documents) == len(gold)
+    for baseline, n_rows in baselines:
+        answers = baseline.answer(gold_path, documents) if has_texts else None
+        if answers:
+            systems.append(SystemPredictions(baseline.name, answers))
+            training_rows.append(n_rows)
+
+    title = "Scores on the bundled SAMPLE, which mean nothing" if submission.is_sample else f"Scores on {gold_path}"
+    scores = score_systems(title, gold, [(system.name, [system.answers]) for system in systems])
+    overall, *other_tables = scores.tables()
+    tables = [systems_table(overall, training_rows, split.published if split.gold.matches(gold_path) else None)]
+    if by_origin := origin_table(gold, {system.name: system.answers for system in systems}):
+        tables.append(by_origin)
+    tables += other_tables
+    if not has_texts:
+        return SplitResults(tables, None)
+
+    if split.gold is official.DEV and submission.has_dev_details(manifest):
+        entry = read_system(entry.name, submission.folder / DEV_DETAILS, gold, str(gold_path))
+    # The other trivial baselines would only crowd the text with flags.
+    browsed = [entry, *(system for system in systems if system.name in (STORED_BASELINE, MIDDLE))]
+    return SplitResults(tables, _write_browser(submission, split, gold, browsed, force))
+
+
+def score_entry(submission: Submission, *, force: bool = False) -> list[SplitResults]:
+    """Return the results on each gold file in the data folder. `force` replaces an error browser that was edited."""
+    manifest = _checked_manifest(submission)
+    baselines = _baselines(submission)
     splits = [
-        (official.DEV, official.DEV, official.DEV.name),
-        (_gold_file(submission), official.TEST, official.SUBMISSION_NAME),
+        _Split(official.DEV, official.DEV, official.DEV.name, published.DEV),
+        _Split(_gold_file(submission), official.TEST, official.SUBMISSION_NAME, published.TEST),
     ]
-    results = {}
-    for file, texts, output in splits:
-        gold_path = data / file.name
-        path = folder / output
-        if not gold_path.exists():
+    results = []
+    for split in splits:
+        if not (submission.data / split.gold.name).exists():
             continue
-        if output not in manifest["outputs"]:
-            log.warning(f"No predictions to score against {file.name}: put {texts.name} in {data} and submit again.")
-            continue
-        require_file(path)
-        if manifest["outputs"][output] != sha256(path):
-            command = _submit_command(submission)
-            raise DataError(f"{path} is not from the last finished run, as the upload is; run `{command}`")
-        gold = read_gold(gold_path)
-        answers = [Answer(label) for label in read_labels(path, gold, gold_path)]
-        systems = [(f"{folder.name} ({track})", [answers])]
-        documents = [row.document for row in gold if row.document]
-        for baseline in baselines:
-            baseline_answers = baseline.answer(gold_path, documents)
-            if baseline_answers:  # A gold file with no texts gives a baseline nothing to answer.
-                systems.append((baseline.name, [baseline_answers]))
-        title = "Scores on the bundled SAMPLE, which mean nothing" if submission.is_sample else f"Scores on {gold_path}"
-        results[file] = score_systems(title, gold, systems)
+        if split.predictions_name in manifest["outputs"]:
+            results.append(_score_split(submission, manifest, split, baselines, force))
+        else:
+            remedy = f"put {split.texts.name} in {submission.data} and submit again"
+            log.warning(f"No predictions to score against {split.gold.name}: {remedy}.")
     return results

@@ -22,6 +22,8 @@ SAMPLE_MODEL = "light"
 MANIFEST = "manifest.json"
 UPLOAD = "subtask_c.zip"
 SAMPLE_MARKER = "SAMPLE-NOT-A-SUBMISSION.txt"
+# The dev predictions with all that `predict --details` writes, which the error browser shows.
+DEV_DETAILS = f"details/{official.DEV.name}"
 # The name of each prediction file, and the name of the file of texts that it is for.
 TEXTS_OF = {official.DEV.name: official.DEV.name, official.SUBMISSION_NAME: official.TEST.name}
 
@@ -71,6 +73,11 @@ class Submission:
         if isinstance(manifest, dict) and all(isinstance(manifest.get(key), dict) for key in ("inputs", "outputs")):
             return manifest
         return {}
+
+    def has_dev_details(self, manifest: dict[str, Any]) -> bool:
+        """Return whether dev's details are there, and are those of the run that wrote this manifest."""
+        path = self.folder / DEV_DETAILS
+        return path.is_file() and manifest.get("details_sha256") == sha256(path)
 
     def is_by_this_model(self, manifest: dict[str, Any]) -> bool:
         """Return whether the entry is `model`'s. The folder's name cannot tell: `a/model` and `b/model` share one."""

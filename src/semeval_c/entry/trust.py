@@ -22,6 +22,8 @@ _OOD_THRESHOLD = 0.5
 _BIAS_FACTORS = (1.25, 1.5)
 # The standard deviation of one text's error, as a multiple of its expected error. It widens a small file's range.
 _RELATIVE_SD = 1.2
+# What `doubts` returns.
+DOUBTS_KEYS = ("label", "interval", "expected_error", "unfamiliarity", "adapted")
 
 
 def doubts(prediction: Prediction) -> dict[str, Any]:

@@ -27,6 +27,8 @@ INTERVAL_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95)
 CODE_VERSION = code_version("evaluation/answers.py")
 # The keys that scoring reads from a prediction file, beside the id and the label.
 DETAILS = ("machine_found", "p_all_human", "spans", "interval", "interval_calibrated")
+# The key that only the error browser reads.
+WORD_LOGITS = "word_logits"
 # Pairs of word indexes, in order. A machine span excludes its end, and a prediction interval includes it.
 Spans = Sequence[tuple[int, int]]
 

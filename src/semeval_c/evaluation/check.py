@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from semeval_c.errors import DataError
-from semeval_c.evaluation.answers import DETAILS
+from semeval_c.evaluation.answers import DETAILS, WORD_LOGITS
 from semeval_c.files.jsonl import (
     DECODING,
     Row,
@@ -32,6 +32,7 @@ from semeval_c.text.document import Id
 
 # How many of the wrong ids a message names, which is enough to see a pattern.
 _IDS_SHOWN = 5
+_OPTIONAL_COLUMNS = (*DETAILS, WORD_LOGITS)
 
 
 def _parse_zip(data: bytes, source: str) -> list[Row]:
@@ -62,7 +63,7 @@ def _typed_csv_row(row: Row) -> Row:
     label = whole_cell(row.values["label"])
     if label is None:
         raise row.error(f"label {brief(row.values['label'])} is not a word index (a whole number)")
-    cells = {key: row.values.get(key, "").strip() for key in DETAILS}
+    cells = {key: row.values.get(key, "").strip() for key in _OPTIONAL_COLUMNS}
     details = {key: _parse_cell(cell) for key, cell in cells.items() if cell}
     return replace(row, values={"id": row.values["id"], "label": label, **details})
 
@@ -81,7 +82,7 @@ def read_predictions(path: Path, *, csv: bool = True) -> dict[str, Row]:
         return by_id(_parse_zip(data, source))
     if not csv or is_jsonl(data, path):
         return by_id(parse_bytes(data, source))
-    rows = by_id(map(_typed_csv_row, parse_csv(data, source, ("id", "label"), DETAILS)))
+    rows = by_id(map(_typed_csv_row, parse_csv(data, source, ("id", "label"), _OPTIONAL_COLUMNS)))
     if not rows:
         raise DataError(f"{source} has no rows")
     return rows

@@ -1,23 +1,41 @@
-"""The MAE that others have published on the official dev and test sets, shown beside ours by `make score`."""
+"""The MAE, in words, that others have published on the official dev and test sets. `make score` shows it beside ours.
 
-from collections.abc import Mapping
+The figures are as the task's organisers and participants report them, and none was measured here.
+"""
 
-from semeval_c.evaluation.report.tables import Table, number
-
-DEV_MAE = {
-    "TueSents character BiLSTM": 48.9,
-    "TueSents sentence BiLSTM": 13.5,
-    "Organisers' Longformer baseline": 3.53,
-    "DeepPavlov, after the deadline": 2.38,
-}
-TEST_MAE = {
-    "TueSents sentence BiLSTM": 58.95,
-    "Organisers' Longformer baseline": 21.54,
-    "TM-TREK, the winner": 15.68,
-    "DeepPavlov, after the deadline": 13.38,
-}
+from dataclasses import dataclass
 
 
-def published_table(split: str, mae_by_system: Mapping[str, float]) -> Table:
-    rows = [[system, number(mae)] for system, mae in mae_by_system.items()]
-    return Table(f"Published {split} figures", ["system", "MAE"], rows, "All trained on the full 3,649 rows.")
+@dataclass(frozen=True)
+class Published:
+    """The published figures on one split, by system, and what a reader must know about them."""
+
+    split: str
+    mae_by_system: dict[str, float]
+    caveats: str
+
+
+DEV = Published(
+    "dev",
+    {
+        "TM-TREK, ensemble": 2.22,
+        "DeepPavlov, after the deadline": 2.38,
+        "TM-TREK, one XLNet": 2.44,
+        "Organisers' Longformer baseline": 3.53,
+        "TueSents sentence BiLSTM": 13.5,
+        "TueSents character BiLSTM": 48.9,
+    },
+    "DeepPavlov added augmented ones. TM-TREK's figures are evidently on dev.",
+)
+TEST = Published(
+    "test",
+    {
+        "DeepPavlov, after the deadline": 13.38,
+        "TM-TREK, the winner": 15.68,
+        "AIpom": 15.94,
+        "USTC": 17.70,
+        "Organisers' Longformer baseline": 21.54,
+        "TueSents sentence BiLSTM": 58.95,
+    },
+    "DeepPavlov added augmented ones.",
+)

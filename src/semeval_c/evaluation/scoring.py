@@ -42,6 +42,11 @@ def read_gold(path: Path) -> list[Gold]:
     return gold_of(list(read_rows(path)))
 
 
+def origin_fields(gold: Sequence[Gold]) -> list[str]:
+    """Return those of the fields `domain` and `generator` that any gold row has."""
+    return [field for field in ("domain", "generator") if any(row.fields.get(field) is not None for row in gold)]
+
+
 def answers_of(rows: Sequence[Row], gold: Sequence[Gold]) -> list[Answer]:
     """Turn the rows of a prediction file, which are in the gold rows' order, into `Answer`s."""
     if error := out_of_range(rows, [row.n_words for row in gold]):
@@ -71,9 +76,14 @@ def warn_of_uneven_files(system: str, files: Sequence[Sequence[Answer]]) -> None
             log.warning(f"{system} has no {key} in {count}, so {measures} left out where those count.")
 
 
+def read_aligned_rows(path: Path, gold: Sequence[Gold], gold_name: str) -> list[Row]:
+    """Read a prediction file's rows, in the gold rows' order."""
+    return align(read_predictions(path), [row.id for row in gold], source_name(path), gold_name)
+
+
 def read_answers(path: Path, gold: Sequence[Gold], gold_name: str) -> list[Answer]:
-    """Read a prediction file, in the gold rows' order."""
-    return answers_of(align(read_predictions(path), [row.id for row in gold], source_name(path), gold_name), gold)
+    """Read a prediction file's answers, in the gold rows' order."""
+    return answers_of(read_aligned_rows(path, gold, gold_name), gold)
 
 
 def read_labels(path: Path, gold: Sequence[Gold], gold_path: Path) -> list[int]:

@@ -1,0 +1,140 @@
+"""Writes the error browser, for `score --html` and `make score`.
+
+This file only lays the gold rows and the predictions out as JSON, inside one HTML page. The scripts in `templates/`
+do the filtering, counting and drawing. The page opens quickly because it parses only an index of numbers at first, and
+draws one text at a time; the texts are in chunks, each parsed when it is first needed.
+"""
+
+import base64
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from semeval_c.errors import UsageError
+from semeval_c.evaluation.answers import Answer, Gold, Spans
+from semeval_c.evaluation.browser.logits import LOGIT_STEP, packed_word_logits
+from semeval_c.evaluation.report.templating import templates
+from semeval_c.evaluation.scoring import answers_of, origin_fields, read_aligned_rows
+from semeval_c.evaluation.subsets import split_by
+from semeval_c.files.jsonl import brief, id_key
+from semeval_c.files.writing import Destination, write_text
+from semeval_c.text.document import Document
+from semeval_c.text.printable import printable
+
+# They are joined into one script, in this order, and each may use those before it.
+_SCRIPTS = ("data.js", "elements.js", "summary.js", "list.js", "text.js", "main.js")
+# A smaller chunk is parsed sooner when one of its texts is shown, and a larger one makes fewer elements.
+_CHUNK_TEXTS = 200
+
+
+@dataclass(frozen=True)
+class SystemPredictions:
+    """One system's answer for each gold row, and its `packed_word_logits` if it has any."""
+
+    name: str
+    answers: Sequence[Answer]
+    word_logits: Sequence[str | None] = ()
+
+
+def read_system(name: str, path: Path, gold: Sequence[Gold], gold_name: str) -> SystemPredictions:
+    """Read a prediction file's answers and logits. It is read once, since it may be a pipe."""
+    rows = read_aligned_rows(path, gold, gold_name)
+    return SystemPredictions(name, answers_of(rows, gold), packed_word_logits(rows, gold))
+
+
+def require_texts(gold: Sequence[Gold], gold_name: str) -> list[Document]:
+    """Return the document of every gold row, or refuse a gold file in which any row has no text to show."""
+    lacking = [row.id for row in gold if row.document is None]
+    if lacking:
+        count = f"{len(lacking):,} of the {len(gold):,} rows"
+        raise UsageError(
+            f'the error browser shows the texts, but {count} of {gold_name} have no "text" '
+            f"(the first has the id {brief(lacking[0])}); give a gold file with texts, or leave out --html"
+        )
+    return [row.document for row in gold if row.document]
+
+
+def _short_names(names: Sequence[str]) -> list[str]:
+    """Drop the folder that all the names start with, as the paths of prediction files often do."""
+    shared_start = os.path.commonprefix(list(names))  # noqa: RUF071  Not every name is a path.
+    n_chars = shared_start.rfind(os.sep) + 1
+    return [name[n_chars:] or name for name in names]
+
+
+def _field_filter(gold: Sequence[Gold], field: str) -> dict[str, Any]:
+    """Return a field's values, and for each text the number of its value in that list."""
+    subsets = split_by(gold, field)
+    value_numbers = [0] * len(gold)
+    for number, text_indexes in enumerate(subsets.values()):
+        for index in text_indexes:
+            value_numbers[index] = number
+    is_boundary_position = field == "position" and not any(field in row.fields for row in gold)
+    name = "boundary position" if is_boundary_position else printable(field)
+    return {"name": name, "values": list(map(printable, subsets)), "valueNumbers": value_numbers}
+
+
+def _index(gold: Sequence[Gold], systems: Sequence[SystemPredictions], by: Sequence[str]) -> dict[str, Any]:
+    """Return all that filtering, sorting and counting need. Each list has an item for each text."""
+    fields = dict.fromkeys([*origin_fields(gold), *by, "position"])
+    short_names = _short_names([system.name for system in systems])
+    return {
+        "chunkTexts": _CHUNK_TEXTS,
+        "logitStep": LOGIT_STEP,
+        # As strings, because JavaScript would round an id of more than 15 digits.
+        "ids": [printable(id_key(row.id)) for row in gold],
+        "lengths": [row.n_words for row in gold],
+        "gold": [row.label for row in gold],
+        "fields": [_field_filter(gold, field) for field in fields],
+        "systems": [
+            {
+                "name": printable(short_name),
+                "labels": [answer.label for answer in system.answers],
+                "hasLogits": any(system.word_logits),
+            }
+            for system, short_name in zip(systems, short_names, strict=True)
+        ],
+    }
+
+
+def _spans_beyond_label(answer: Answer, n_words: int) -> Spans:
+    """Return a prediction's machine spans, unless they only run from its label to the end, as its flag says."""
+    spans = answer.machine_spans(n_words)
+    return [] if spans == [(max(answer.label, 0), n_words)] else spans
+
+
+def _text_details(index: int, document: Document, systems: Sequence[SystemPredictions]) -> dict[str, Any]:
+    """Return what only the view of one text needs. `printable` adds and removes no space, so the words stay put."""
+    return {
+        "text": printable(document.text),
+        "machineSpans": document.spans,
+        "intervals": [system.answers[index].interval for system in systems],
+        "predictedSpans": [_spans_beyond_label(system.answers[index], document.n_words) for system in systems],
+        "logits": [system.word_logits[index] if system.word_logits else None for system in systems],
+    }
+
+
+def write_error_browser(
+    destination: Destination,
+    gold_name: str,
+    gold: Sequence[Gold],
+    systems: Sequence[SystemPredictions],
+    by: Sequence[str] = (),
+) -> None:
+    """Write the page. It filters by domain and generator where the gold has them, and by the fields in `by`."""
+    documents = require_texts(gold, gold_name)
+    details = [_text_details(index, document, systems) for index, document in enumerate(documents)]
+    script = "\n".join((files(__package__) / "templates" / name).read_text("utf-8") for name in _SCRIPTS)
+    page = templates(__package__).get_template("page.html")
+    html = page.render(
+        gold_name=Path(gold_name).name,
+        index=_index(gold, systems, by),
+        chunks=[details[start : start + _CHUNK_TEXTS] for start in range(0, len(details), _CHUNK_TEXTS)],
+        script=script,
+        # The page's content security policy lets only this script run, whatever a text holds.
+        script_sha256=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    write_text(destination, html)
