@@ -1,4 +1,4 @@
-# make submit | score | compare [DATA=dir] [MODEL=name] [SET="key=value ..."] [SEED=n] [ADAPT=1] [FORCE=1] [PLUGIN=module:Class]
+# make submit | score | compare [DATA=dir] [MODEL=name] [SET="key=value ..."] [SEED=n] [ADAPT=1] [LIMIT=n] [FORCE=1] [PLUGIN=module:Class]
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -16,6 +16,10 @@ CORPUS = $(DATA_FOLDER)/corpus
 OFFICIAL_TRAIN = $(firstword $(wildcard $(DATA_FOLDER)/*/subtaskC_train.jsonl) $(DATA_FOLDER)/subtaskC_train.jsonl)
 DETECTOR_FILES = $(foreach file,$(sort $(wildcard $(CORPUS)/train/*.jsonl $(CORPUS)/calibration/*.jsonl)) $(OFFICIAL_TRAIN),--train "$(file)")
 NEEDS_CORPUS = @test -f "$(CORPUS)/corpus.json" || { echo 'There is no corpus in $(CORPUS): run make corpus first.' >&2; exit 2; }
+BENCHMARK_OPTIONS = $(DATA_OPTION) $(SETTINGS) $(if $(MODELS),--models $(MODELS)) $(if $(TEXTS),--texts "$(TEXTS)") \
+  $(if $(FILES),--files $(FILES)) $(if $(MIRROR),--mirror "$(MIRROR)") $(if $(filter-out 0,$(PUBLISH)),--publish)
+# Runs the parts that ONLY names, or else those given, each in a process of its own.
+BENCHMARK = @for part in $(or $(ONLY),$(1)); do $(BIN)/python benchmarks/run.py $$part $(BENCHMARK_OPTIONS) || exit; done
 
 .PHONY: help install stylometry data corpus submit score compare detector detector-small results test bench
 
@@ -23,8 +27,10 @@ help:
 	@echo 'make submit  [DATA=dir] [MODEL=name|folder] [SET="k=v ..."] train if needed, predict, check, zip'
 	@echo 'make score   [DATA=dir] [MODEL=name]                        score beside the baselines'
 	@echo 'make compare [DATA=dir] [MODELS="name or folder ..."]       compare systems on every labelled file'
+	@echo '             [LIMIT=n]                                      the most texts of a file; 0 scores every text'
 	@echo 'make corpus  [DATA=dir] [MIRROR=dir|url]                    build the corpus of many domains'
-	@echo 'make data | install | stylometry | test | bench | results | detector | detector-small'
+	@echo 'make results | bench [DATA=dir] [ONLY="part ..."]           measure again: docs/results.md lists the parts'
+	@echo 'make data | install | stylometry | test | detector | detector-small'
 	@echo 'FORCE=1 lets a target replace files that it did not write, or that were edited since'
 
 install: .venv/.installed
@@ -43,13 +49,13 @@ score: install
 	@$(BIN)/semeval-c score-submission $(OPTIONS)
 
 compare: install $(if $(or $(MODELS),$(DATA),$(wildcard data)),stylometry)
-	@$(BIN)/semeval-c compare-folder $(DATA_OPTION) $(PLUGINS) $(foreach name,$(MODELS) $(MODEL),--model "$(name)") $(FORCE_OPTION)
+	@$(BIN)/semeval-c compare-folder $(DATA_OPTION) $(PLUGINS) $(foreach name,$(MODELS) $(MODEL),--model "$(name)") $(if $(LIMIT),--limit "$(LIMIT)") $(FORCE_OPTION)
 
-bench: install
-	@$(BIN)/python benchmarks/speed.py $(DATA_OPTION) $(if $(MODELS),--models $(MODELS))
+bench: install $(if $(filter words,$(ONLY)),stylometry) $(if $(filter essays,$(ONLY)),.venv/.dev)
+	$(call BENCHMARK,speed)
 
 results: stylometry
-	@$(BIN)/python benchmarks/accuracy.py "$(DATA_FOLDER)"
+	$(call BENCHMARK,tuesents ablation ours)
 
 detector: install
 	$(NEEDS_CORPUS)
@@ -63,6 +69,7 @@ test: .venv/.dev stylometry
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .venv/.installed: pyproject.toml constraints.txt

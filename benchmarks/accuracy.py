@@ -1,162 +1,212 @@
-"""`make results`: train each model on the subtask C training file, and write its dev figures into the manual."""
+"""How far the competition's models are from the true boundary: on dev, on the proxy test sets and on other domains.
 
-import argparse
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from statistics import fmean
-from typing import Any
+Each model trains on the subtask C training file. MAE is in words, on a prediction's `boundary`.
+"""
 
-from detectors import TestSide
-from measuring import RUNS, find, publish, trained
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
 
-import semeval_c
-from semeval_c import Document
-from semeval_c.evaluation.comparing.systems import Answer, System, saved_model, shipped_baseline
-from semeval_c.evaluation.metrics import Gold, measure
-from semeval_c.evaluation.report.scores import difference
-from semeval_c.evaluation.report.tables import MISSING, Table, number, percent, with_interval
-from semeval_c.evaluation.scoring import read_labels
+import numpy as np
+import pandas
+from shared import FOUR_DOMAINS, RESULTS, Options, TestSets, answers, fixed_system, score, side_by_side, training_cost
+
+from semeval_c import Document, Prediction, load, read_documents, train
+from semeval_c.entry.trust import doubts, trust
+from semeval_c.evaluation.answers import Answer, Gold
+from semeval_c.evaluation.comparing.systems import System, shipped_baseline
+from semeval_c.evaluation.metrics import flatten
+from semeval_c.evaluation.report.columns import (
+    COUNT,
+    MAE,
+    SENTENCE_ACCURACY,
+    SENTENCE_MAE,
+    Column,
+    difference,
+    tabulate,
+)
+from semeval_c.evaluation.report.figures import panel
+from semeval_c.evaluation.report.pages import Panel
+from semeval_c.evaluation.report.tables import Table
+from semeval_c.evaluation.scoring import read_answers
 from semeval_c.files import official
-from semeval_c.models.evidence.ensemble import EnsembleSettings
-from semeval_c.models.settings import items
+from semeval_c.files.splits import group_ranks
 from semeval_c.models.tuesents.stylometry import FAMILIES
-from semeval_c.text.augment import flatten, join
+from semeval_c.text import augment
+from semeval_c.training.adaptation import adapt
 
-LONG_WORDS = 3000
-LONG_TEXTS = 5
-
-
-@dataclass(frozen=True)
-class Bench:
-    train: Path
-    dev_file: Path
-    dev: Sequence[Document]
-    data: Path
-
-    def model(self, name: str, settings: Mapping[str, object]) -> tuple[Path, str]:
-        """A trained model's folder, and what training it cost. Only a model's defaults start from a cold cache."""
-        plain = not settings or name in ("baseline", "ensemble", "compact")
-        folder = RUNS / "-".join([name, *([] if plain else map(str, settings.values()))])
-        cost = trained(folder, name, self.train, settings, cold=plain)
-        return folder, f"{cost.cpu_seconds / 60:.1f} min, {cost.gibibytes:.1f} GiB" if cost else MISSING
-
-    def answers(self, model: Path | System, documents: Sequence[Document]) -> list[Answer]:
-        return (model if isinstance(model, System) else saved_model(model, None)).answer(self.dev_file, documents) or []
-
-    def scored(self, model: Path | System, texts: Sequence[Document], reference: Sequence[int] | None = None) -> Any:
-        return measure(list(map(Gold.of, texts)), [a.label for a in self.answers(model, texts)], reference)
+_PROXIES = ("rehearsal", "beam-proxy")
+# The best of the public runs of the organisers' recipe, against which each system is tested.
+_REFERENCE = "longformer-run1"
+# Several times the 1,024 tokens that the organisers' baseline reads.
+_LONG_TEXT_WORDS = 3000
+_LONG_TEXTS = 5
+# Each is twice the last, up to the training rows that the published models had.
+_CURVE_ROWS = (90, 180, 365, 730)
 
 
-def _sentence_cells(result: Mapping[str, Any]) -> list[str]:
-    shares = [percent(result[name]) for name in ("sentence_accuracy", "adjacent_accuracy")]
-    return [with_interval(result["mae"], result["mae_interval"], ".1f"), *shares, number(result["sentence_mae"])]
-
-
-_SENTENCE_COLUMNS = ["MAE", "right sentence", "adjacent", "sentence MAE"]
-
-
-def tuesents(bench: Bench) -> list[Table]:
-    paper = {
-        "sentence-lstm": ["13.5", "69.9%", "21.4%", "0.47"],
-        "char-lstm": ["48.9", *[MISSING] * 3],
-        "baseline": ["3.53", *[MISSING] * 3],
-    }
-    lstm: dict[str, dict[str, object]] = {"defaults, raw": {}, "normalized": {"variant": "normalized"}}
-    with_paper: dict[str, dict[str, object]] = {**lstm, "`preset=paper`": {"preset": "paper"}}
-    plans = dict.fromkeys(("sentence-lstm", "char-lstm"), with_paper)
-    plans |= {"combined-lstm": lstm, "baseline": {"`preset=reduced`": {"preset": "reduced"}}}
-    rows = []
-    for name, plan in plans.items():
-        rows += [[f"`{name}`", "published, 3,649 rows", *paper[name], MISSING, MISSING]] if name in paper else []
-        for label, settings in plan.items():
-            folder, cost = bench.model(name, settings)
-            epochs = json.loads((folder / "config.json").read_text())["training"].get("epochs", MISSING)
-            rows.append([f"`{name}`", label, *_sentence_cells(bench.scored(folder, bench.dev)), str(epochs), cost])
-    floor = measure(list(map(Gold.of, bench.dev)), [d.middle_word(d.word_to_sentence(d.gold)) for d in bench.dev])
-    rows.append(["floor", "middle word of the true sentence", *_sentence_cells(floor), MISSING, MISSING])
-    return [Table("TueSents", ["model", "settings", *_SENTENCE_COLUMNS, "epochs", "training"], rows, names=2)]
-
-
-def ablation(bench: Bench) -> list[Table]:
-    def single(families: str) -> Path:
-        return bench.model("sentence-lstm", {"families": families, "networks": 1})[0]
-
-    whole = [answer.label for answer in bench.answers(single(",".join(FAMILIES)), bench.dev)]
-    result = measure(list(map(Gold.of, bench.dev)), whole)
-    rows = [["all", number(result["mae"], 1), percent(result["sentence_accuracy"]), *[MISSING] * 3]]
-    for family in FAMILIES:
-        others = ",".join(other for other in FAMILIES if other != family)
-        alone, without = (bench.scored(single(families), bench.dev, whole) for families in (family, others))
-        cells = [cell for r in (alone, without) for cell in (number(r["mae"], 1), percent(r["sentence_accuracy"]))]
-        rows.append([family, *cells, difference(without, "+.1f")])
-    columns = ["family", "alone: MAE", "right sentence", "without: MAE", "right sentence", "change in MAE without it"]
-    return [Table("Ablation", columns, rows)]
+def _proxy_sets(options: Options, name: str) -> TestSets:
+    """Return the reviews and the essays of a proxy test set."""
+    domains = {"reviews": "peer reviews", "essays": "student essays"}
+    return {f"{name} {short}": options.test_set(name, domain=domain) for short, domain in domains.items()}
 
 
 def _long_texts(dev: Sequence[Document]) -> list[Document]:
-    """Other reviews' human parts, then one review whole. The boundary falls at another place in each."""
-    filler = [word for document in {d.group: d for d in dev}.values() for word in document.words[: document.gold]]
-    late = [document for document in dev[::-1] if document.gold > 20]
-    endings = late[:: len(late) // LONG_TEXTS or 1][:LONG_TEXTS]
+    """Make long texts of other reviews' human parts, then one review whole. Each starts 300 words further on."""
+    one_of_each_group = {document.group: document for document in dev}.values()
+    filler = [word for document in one_of_each_group for word in document.words[: document.gold]]
+    late_boundaries = [document for document in reversed(dev) if document.gold > 20]
+    step = max(len(late_boundaries) // _LONG_TEXTS, 1)
+    texts = []
+    for number, review in enumerate(late_boundaries[::step][:_LONG_TEXTS]):
+        opening = filler[300 * number :][: _LONG_TEXT_WORDS - review.n_words]
+        texts.append(augment.join([*opening, *review.words[: review.gold]], review.words[review.gold :], review))
+    return texts
+
+
+def _word_errors(system: System, texts: Sequence[Document]) -> str:
+    errors = [abs(answer.label - text.gold) for answer, text in zip(answers(system, texts), texts, strict=True)]
+    return ", ".join(map(str, sorted(errors)))
+
+
+def ours(options: Options) -> list[Table]:
+    """Score our models beside the stored baseline and the public predictions, then check them on altered texts."""
+    names = options.models or ("light", "surprisal", "encoder", "compact", "ensemble")
+    folders = {f"`{name}`": options.model(name) for name in names}
+    models = [options.system(label, folder) for label, folder in folders.items()]
+    others = [replace(shipped_baseline(), name="`baseline`, stored")]
+    dev_file = options.official_file(official.DEV)
+    whole_dev = list(read_documents(dev_file, "required"))
+    for path in sorted(dev_file.parent.glob("predictions/*.jsonl")):
+        public = read_answers(path, [Gold.of(document) for document in whole_dev], dev_file.name)
+        others.append(fixed_system(path.stem, whole_dev, public))
+
+    dev = options.dev()
+    proxies = {name: texts for proxy in _PROXIES for name, texts in _proxy_sets(options, proxy).items()}
+    errors = score([*models, *others], {"dev": dev, **proxies}, "mae", reference=_REFERENCE)
+    error_columns = [
+        Column("dev", "dev/mae", ".2f").with_interval,
+        difference(f"difference from {_REFERENCE}", "dev/difference", ".2f"),
+        *(Column(name, f"{name}/mae", ".1f") for name in proxies),
+    ]
+
+    altered = {"dev": dev, "flattened": [augment.flatten(document) for document in dev]}
+    checks = side_by_side(score(models, altered, "mae", "coverage"), "system", "texts")
+    checks["long"] = [_word_errors(model, _long_texts(dev)) for model in models]
+    checks["training"] = [training_cost(folder) for folder in folders.values()]
+    check_columns = [
+        Column("dev in the 90% interval", "dev/coverage", ".0%"),
+        Column("flattened", "flattened/mae", ".2f"),
+        Column("errors on long texts", "long", "s"),
+        Column("training", "training", "s"),
+    ]
     return [
-        join([*filler[300 * n :][: LONG_WORDS - d.n_words], *d.words[: d.gold]], d.words[d.gold :], d)
-        for n, d in enumerate(endings)
+        tabulate("MAE", side_by_side(errors, "system", "texts"), ["system"], error_columns),
+        tabulate("Checks", checks, {"system": "model"}, check_columns),
     ]
 
 
-def ours(bench: Bench) -> list[Table]:
-    gold, long = list(map(Gold.of, bench.dev)), _long_texts(bench.dev)
-    files = sorted((bench.dev_file.parent / "predictions").glob("*.jsonl"))
-    public = {path.stem: read_labels(path, gold, bench.dev_file) for path in files}
-    reference = public.get("longformer-run1")
-    plans: dict[str, dict[str, object]] = {name: {} for name in ("light", "surprisal", "encoder")}
-    plans["compact"] = {"teacher": str(bench.model("surprisal", {})[0])}
-    members = [bench.model(name, {})[0] for name in items(EnsembleSettings().members)]
-    plans["ensemble"] = {"members": ",".join(map(str, members))}
-    side = TestSide(bench.data, None)
-    rehearsal = [side("rehearsal", domain=domain) for domain in ("peer reviews", "student essays")]
+def tuesents(options: Options) -> list[Table]:
+    """Score the TueSents models on dev, with our defaults and the paper's settings, beside a sentence-level oracle."""
+    names = options.models or ("sentence-lstm", "sentence-lstm:paper", "char-lstm", "char-lstm:paper", "combined-lstm")
+    systems = [options.system(name, options.model(name)) for name in names]
+    dev = options.dev()
+    oracle = [Answer(document.middle_word(document.word_to_sentence(document.gold))) for document in dev]
+    systems.append(fixed_system("middle word of the true sentence", dev, oracle))
+    columns = [MAE.with_interval, SENTENCE_ACCURACY, SENTENCE_MAE]
+    results = score(systems, {"dev": dev}, *(column.key for column in columns))
+    return [tabulate("TueSents", results, ["system"], columns)]
 
-    def errors_row(name: str, model: Path | System) -> list[str]:
-        dev, others = bench.scored(model, bench.dev, reference), (bench.scored(model, texts) for texts in rehearsal)
-        cells = (number(result["mae"], 1) for result in others)
-        return [name, with_interval(dev["mae"], dev["mae_interval"]), difference(dev), *cells]
 
-    rows, checks = [], []
-    for name, settings in plans.items():
-        folder, cost = bench.model(name, settings)
-        rows.append(errors_row(f"`{name}`", folder))
-        intervals = [answer.interval or (0, 0) for answer in bench.answers(folder, bench.dev)]
-        errors = [abs(answer.label - d.gold) for answer, d in zip(bench.answers(folder, long), long, strict=True)]
-        checks.append([
-            f"`{name}`",
-            percent(fmean(low <= d.gold <= high for d, (low, high) in zip(bench.dev, intervals, strict=True)), 0),
-            number(bench.scored(folder, list(map(flatten, bench.dev)))["mae"]),
-            ", ".join(map(str, sorted(errors))),
-            cost,
-        ])  # fmt: skip
-    rows.append(errors_row("`baseline`, stored", shipped_baseline()))
-    for name, labels in public.items():
-        result = measure(gold, labels, None if labels is reference else reference)
-        rows.append([name, with_interval(result["mae"], result["mae_interval"]), difference(result), MISSING, MISSING])
-    return [
-        Table("Errors", ["system", "dev", "difference from longformer-run1", "rehearsal: reviews", "essays"], rows),
-        Table("Checks", ["model", "dev in the 90% interval", "flattened", "errors on long texts", "training"], checks),
+def ablation(options: Options) -> list[Table]:
+    """Score one network of `sentence-lstm` on dev without each family of its features."""
+    variants = {"all": list(FAMILIES)}
+    for left_out in FAMILIES:
+        variants[f"without {left_out}"] = [family for family in FAMILIES if family != left_out]
+    systems = [
+        options.system(label, options.model("sentence-lstm", families=",".join(families), networks=1))
+        for label, families in variants.items()
     ]
+    results = score(systems, {"dev": options.dev()}, "mae", "sentence_accuracy", reference="all")
+    columns = [MAE, SENTENCE_ACCURACY, difference("change in MAE", "difference", ".1f")]
+    return [tabulate("Ablation", results, {"system": "features"}, columns)]
 
 
-def main() -> None:
-    sections = {section.__name__: section for section in (tuesents, ablation, ours)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder that holds the training and dev files, and the corpus")
-    parser.add_argument("--only", choices=sections, action="append")
-    arguments = parser.parse_args()
-    train, dev = (find(arguments.data, file.name) for file in (official.TRAIN, official.DEV))
-    bench = Bench(train, dev, list(semeval_c.read_documents(dev, "required")), arguments.data)
-    for name in arguments.only or sections:
-        publish(name, sections[name](bench))
+def _system_of(label: str, predictions: Sequence[Prediction]) -> System:
+    documents = [prediction.document for prediction in predictions]
+    return fixed_system(label, documents, [Answer.of(prediction.assuming_machine()) for prediction in predictions])
 
 
-if __name__ == "__main__":
-    main()
+def _transfer_results(test_sets: TestSets, predictions: Sequence[Prediction]) -> pandas.DataFrame:
+    """Score one file's test sets, with and without adapting to the whole file, and add what `submit` would expect."""
+    documents = [prediction.document for prediction in predictions]
+    middle = fixed_system("middle", documents, [Answer(document.n_words // 2) for document in documents])
+    systems = [middle, _system_of("plain", predictions), _system_of("adapted", adapt(predictions))]
+    results = side_by_side(score(systems, test_sets, "mae", "coverage"), "texts", "system")
+    doubts_by_text = {prediction.document.text: doubts(prediction) for prediction in predictions}
+    expectations = []
+    for name in results["texts"]:
+        summary = trust([doubts_by_text[document.text] for document in test_sets[name]])
+        expectations.append(flatten({**summary, "expected_mae_interval": summary["expected_mae_range"]}))
+    return results.join(pandas.DataFrame(expectations).drop(columns="texts"))
+
+
+def transfer(options: Options) -> list[Table]:
+    """Score an entry on domains that it never saw: its error, its prediction intervals, and the effect of `--adapt`."""
+    model = load(options.model(options.models[0] if options.models else "surprisal"), device=options.device)
+    model.cache_features = True
+    files: list[TestSets] = [{"dev": options.dev()}, *(_proxy_sets(options, proxy) for proxy in _PROXIES)]
+    for name in (*FOUR_DOMAINS, "students", "abstracts", "base-models"):
+        files.append({f"`{name}`": options.test_set(name, 200)})
+    files += [{path.stem: options.sample(read_documents(path, "required"))} for path in options.files]
+    results = [_transfer_results(sets, model.predict(chain(*sets.values()))) for sets in files if any(sets.values())]
+    columns = [
+        replace(COUNT, heading="rows", key="plain/n"),
+        Column("middle word", "middle/mae", ".1f"),
+        Column("MAE", "plain/mae", ".1f").with_interval,
+        Column("adapted", "adapted/mae", ".1f"),
+        Column("expected", "expected_mae", ".1f").with_interval,
+        Column("unfamiliar", "unfamiliar", ".0%"),
+        Column("inside", "plain/coverage", ".0%"),
+        Column("width", "median_width", ".0f"),
+    ]
+    return [tabulate("Transfer", pandas.concat(results), ["texts"], columns)]
+
+
+def _draw_curve(results: pandas.DataFrame, extrapolated: float) -> bytes:
+    """Return the learning curve as a PNG."""
+    panels: list[Panel] = []
+    ticks = [*_CURVE_ROWS, official.TRAIN.rows]
+    errors = results["mae"].tolist()
+    margins = np.abs(results[["mae_interval_low", "mae_interval_high"]].to_numpy().T - errors)
+    with panel(panels, "Learning curve", "training rows", "dev MAE, in words") as axes:
+        axes.errorbar(_CURVE_ROWS, errors, margins, marker="o", capsize=3, label="measured")
+        axes.plot(ticks[-2:], [errors[-1], extrapolated], "--o", fillstyle="none", label="extrapolated")
+        axes.set(xscale="log", ylim=(0, None))
+        axes.set_xticks(ticks, [f"{rows:,}" for rows in ticks])
+        axes.minorticks_off()
+    return panels[0].png
+
+
+def curve(options: Options) -> list[Table]:
+    """Score one network on dev after training on nested subsets, and extrapolate a power law to the full file."""
+    name = options.models[0] if options.models else "surprisal"
+    settings: dict = {"networks": 1, "pooling": False} if name == "surprisal" else {}
+    settings |= options.settings
+    rows = list(read_documents(options.official_file(official.TRAIN), "required"))
+    by_group = np.argsort(group_ranks(rows, seed=1), kind="stable")
+    dev = options.dev()
+    systems = []
+    for size in _CURVE_ROWS:
+        model = train(name, [rows[index] for index in sorted(by_group[:size])], device=options.device, **settings)
+        model.cache_features = True
+        systems.append(_system_of(str(size), model.predict(dev)))
+    results = score(systems, {"dev MAE": dev}, "mae")
+    exponent, log_scale = np.polyfit(np.log(_CURVE_ROWS), np.log(results["mae"]), 1)
+    extrapolated = np.exp(log_scale) * official.TRAIN.rows**exponent
+    if options.writes_docs:
+        RESULTS.with_name("learning-curve.png").write_bytes(_draw_curve(results, extrapolated))
+    guess = {"system": f"{official.TRAIN.rows:,}, extrapolated", "texts": "dev MAE", "mae": extrapolated}
+    results = pandas.concat([results, pandas.DataFrame([guess])])
+    column = Column("MAE", "mae", ".1f").with_interval
+    return [tabulate("Learning curve", results, {"texts": "rows"}, [column], across="system")]

@@ -1,35 +1,32 @@
-"""The detectors on the corpus's test side, dev and RoFT's pilot, written into the manual. Answers are cached."""
+"""How often the detectors flag human-written texts, and how much machine text they find, on the corpus's test split.
 
-import argparse
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+`detectors` makes the manual's table. `record` stores the same measures in a model's folder, for `detect` to quote.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from measuring import RESULTS, find, publish
+import pandas
+from shared import FOUR_DOMAINS, RESULTS, Options, answers, score
 
-from semeval_c import Document, read_documents
-from semeval_c.cli.running import running
-from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.bootstrap import mean_interval, share_interval
-from semeval_c.evaluation.comparing.systems import saved_model
-from semeval_c.evaluation.metrics import measure
-from semeval_c.evaluation.report.tables import Table, with_interval
-from semeval_c.files import official
-from semeval_c.files.roft import read_roft
-from semeval_c.files.writing import digest
-from semeval_c.models.folder import locate, read_card, write_card
-from semeval_c.roft.methods import Labelled, Method
+from semeval_c import Document
+from semeval_c.decoding.calibration import Calibration, Point
+from semeval_c.errors import UsageError
+from semeval_c.evaluation.report.columns import Column, tabulate
+from semeval_c.evaluation.report.figures import panel
+from semeval_c.evaluation.report.pages import Panel
+from semeval_c.evaluation.report.tables import Table
+from semeval_c.models.folder import BUNDLED, locate, read_card
+from semeval_c.models.saving import write_card
 from semeval_c.text.prose import read_prose
 from semeval_c.text.verdict import cannot_judge
 from semeval_c.training.threshold import Human, measured, with_misses
 
-Texts = Sequence[Document]
-Measure = Callable[[Texts, Sequence[Answer]], str]
-# The files with all-human texts, and what a page calls their writers.
-WRITERS = {
+# The test files with all-human texts, and what a report calls each subgroup of writers.
+_SUBGROUPS = {
     "personal": "personal essays",
     "fiction": "fiction",
     "learners": "essays by learners of English",
@@ -37,150 +34,128 @@ WRITERS = {
     "originals": "news, stories, abstracts and reviews",
     "joined": "texts joined from several pieces",
     "long": "texts of 2,000 words",
+    "polished": "reflective essays and literary fiction",
 }
-DOMAINS = ("essays", "news", "stories", "reviews")
-CHAT_MODELS, _MISSES_OF_EACH = (*DOMAINS, "students", "passages", "whole", "recent"), 150
-POSITIONS = {"start": "at the start", "middle": "in the middle", "several": "in several places"}
+# The subgroup that set the threshold, from `calibration/polished`, and the false positive rate that it was held to.
+_THRESHOLD_SUBGROUP = "polished essays and fiction"
+_THRESHOLD_RATE = 0.02
+# The test files of chat models' texts, on which the false negative rate that reports quote is measured.
+_CHAT_MODEL_FILES = (*FOUR_DOMAINS, "students", "passages", "whole", "recent")
+# The texts of each row. With 300, a subgroup that is never flagged has an upper bound near 1%.
+_TEXTS = 300
+
+_FLAGGED = Column("flagged", "false_alarm_rate", ".1%").with_interval
+_FOUND = Column("found", "detection_rate", ".0%").with_interval
+_WORD_F1 = Column("word F1", "word_f1", ".2f").with_interval
+_MAE = Column("MAE", "mae", ".1f").with_interval
+_COVERAGE = Column("in the 90% interval", "coverage", ".0%").with_interval
+_SENTENCES = Column("sentences right", "sentence_author_accuracy", ".0%")
 
 
-def _share(hits: Sequence[bool], texts: Texts) -> str:
-    """Texts of one piece count together, except where all agree, which the bootstrap would call certain."""
-    share, groups = float(np.mean(hits)), [document.group for document in texts]
-    low, high = mean_interval(hits, groups) if 0 < share < 1 else share_interval(round(share * len(hits)), len(hits))
-    digits = int(share < 0.1)
-    return f"{share:.{digits}%} ({100 * low:.{digits}f} to {100 * high:.{digits}f})"
+def _judged(documents: Sequence[Document]) -> list[Document]:
+    """Leave out the texts that get no verdict, which would flatter the false positive rate."""
+    return [document for document in documents if not cannot_judge(read_prose(document))]
 
 
-def found(texts: Texts, answers: Sequence[Answer]) -> str:
-    return _share([bool(answer.machine_found) for answer in answers], texts)
+def _human_texts(options: Options) -> dict[str, list[Document]]:
+    return {name: _judged(options.test_set(name, _TEXTS, human=True)) for name in _SUBGROUPS}
 
 
-def covered(texts: Texts, answers: Sequence[Answer]) -> str:
-    pairs = zip(texts, answers, strict=True)
-    return _share([bool(a.interval and a.interval[0] <= d.gold <= a.interval[1]) for d, a in pairs], texts)
+def _rows(options: Options) -> Iterator[tuple[str, list[Document], Column]]:
+    """Yield the name, the texts and the measure of each row of the table."""
 
+    def mixed(name: str, **fields: str) -> list[Document]:
+        return options.test_set(name, _TEXTS, human=False, **fields)
 
-def _measured(name: str, spec: str) -> Measure:
-    def cell(texts: Texts, answers: Sequence[Answer]) -> str:
-        result = measure(list(map(Gold.of, texts)), answers)
-        interval = result.get(f"{name}_interval")
-        return with_interval(result[name], interval, spec) if interval else format(result[name], spec)
-
-    return cell
-
-
-@cache
-def _shuffled(path: Path) -> list[Document]:
-    return sorted(read_documents(path, "required"), key=lambda document: digest(document.id))
-
-
-@dataclass(frozen=True)
-class TestSide:
-    data: Path
-    # Of each row; None is all.
-    most: int | None
-
-    def __call__(self, name: str, *, human: bool = False, **fields: Any) -> list[Document]:
-        """A file's texts with those fields: its all-human ones, or else the others."""
-        texts = (d for d in _shuffled(self.data / "corpus" / "test" / f"{name}.jsonl") if d.all_human == human)
-        return [d for d in texts if all(d.fields.get(key) == value for key, value in fields.items())][: self.most]
-
-    def honest(self) -> dict[str, list[Document]]:
-        """A text that gets no verdict would flatter the rate."""
-        return {name: [d for d in self(name, human=True) if not cannot_judge(read_prose(d))] for name in WRITERS}
-
-
-def rows(side: TestSide) -> Iterator[tuple[str, str, Texts, Measure]]:
-    mae, honest = _measured("mae", ".1f"), side.honest()
-    yield "all the human texts below", "flagged", [d for texts in honest.values() for d in texts], found
-    for name, texts in honest.items():
-        yield f"`{name}`", "flagged", texts, found
-    placed = {where: side("passages", position=position) for position, where in POSITIONS.items()}
-    for where, texts in placed.items():
-        yield f"`passages`, {where}", "found", texts, found
-    yield "`passages`", "word F1", [d for texts in placed.values() for d in texts], _measured("word_f1", ".2f")
-    yield "`long`: 100 words in 2,000", "found", side("long"), found
-    four = [document for name in DOMAINS for document in side(name)]
-    for name, cell in (("found", found), ("MAE", mae), ("in the 90% interval", covered)):
-        yield "four domains", name, four, cell
-    for name in ("recent", "fiction"):
-        yield f"`{name}`, all by a machine", "found", side(name, made="whole"), found
-        yield f"`{name}`, mixed", "found", side(name, made="splice"), found
+    humans = _human_texts(options)
+    yield "all the human texts below", list(chain(*humans.values())), _FLAGGED
+    for name, texts in humans.items():
+        yield f"`{name}`", texts, _FLAGGED
+    positions = {"start": "at the start", "middle": "in the middle", "several": "in several places"}
+    passages = {where: mixed("passages", position=position) for position, where in positions.items()}
+    for where, texts in passages.items():
+        yield f"`passages`, {where}", texts, _FOUND
+    yield "`passages`", list(chain(*passages.values())), _WORD_F1
+    yield "`long`: 100 words in 2,000", mixed("long"), _FOUND
+    four_domains = [document for name in FOUR_DOMAINS for document in mixed(name)]
+    for column in (_FOUND, _MAE, _COVERAGE):
+        yield "four domains", four_domains, column
+    for name in ("recent", "fiction", "literary"):
+        yield f"`{name}`, all by a machine", mixed(name, made="whole"), _FOUND
+        yield f"`{name}`, mixed", mixed(name, made="splice"), _FOUND
     for name in ("whole", "humanized", "perturbed", "paraphrased", "older", "base-models", "students", "abstracts"):
-        yield f"`{name}`", "found", side(name), found
-    yield "`rehearsal`, its reviews", "found", side("rehearsal", domain="peer reviews"), found
-    yield "`alta`", "sentences right", side("alta"), _measured("sentence_author_accuracy", ".0%")
-    yield "dev", "MAE", _shuffled(find(side.data, official.DEV.name))[: side.most], mae
+        yield f"`{name}`", mixed(name), _FOUND
+    for name in ("rehearsal", "beam-proxy"):
+        yield f"`{name}`, its reviews", mixed(name, domain="peer reviews"), _FOUND
+    yield "`alta`", mixed("alta"), _SENTENCES
+    yield "dev", options.dev(_TEXTS), _MAE
 
 
-def roft(model: str, path: Path, device: str | None) -> str:
-    passages = read_roft(path).passages
-    texts, everything = [passage.document for passage in passages], np.arange(len(passages))
-    indexes = Method(model, "ours", model, texts, device).answer(Labelled(everything[:0], everything[:0]), everything)
-    return _share([index == p.true_index for index, p in zip(indexes, passages, strict=True)], texts)
+def _draw_training(training: dict) -> bytes:
+    """Plot the true positive rate after each epoch, from a config's record of training, as a PNG."""
+    panels: list[Panel] = []
+    words, miss_rates = np.array(training["curve"]).T
+    kept = training["best_epoch"] - 1
+    with panel(panels, "Training", "millions of words seen", "% found, calibration split") as axes:
+        axes.plot(words / 1e6, 100 * (1 - miss_rates), marker=".")
+        axes.plot(words[kept] / 1e6, 100 * (1 - miss_rates[kept]), "o", fillstyle="none", ms=11, label="kept")
+    return panels[0].png
 
 
-def record_rates(name: str, side: TestSide, device: str | None) -> None:
-    """The error rates that `detect` quotes. The threshold stays as the calibration side set it."""
-    answer, card = saved_model(name, device).answer, read_card(folder := locate(name))
-
-    def chances(texts: Texts) -> list[float]:
-        return [own.p_all_human or 0.0 for own in answer(side.data, texts) or []]
-
-    humans = [
-        Human.of(document, chance)._replace(kind=WRITERS[kind])
-        for kind, texts in side.honest().items()
-        for document, chance in zip(texts, chances(texts), strict=True)
+def detectors(options: Options) -> list[Table]:
+    """Score the detectors at their own thresholds. A row whose file the corpus lacks is left out."""
+    names = options.models or list(BUNDLED)
+    systems = [options.system(f"`{Path(name).name}`", name) for name in names]
+    results = [
+        score(systems, {name: texts}, column.key).assign(count=f"{len(texts):,}", measure=column.heading)
+        for name, texts, column in _rows(options)
+        if texts
     ]
-    rates = measured(card.calibration, humans, "human texts of seven kinds, from sources or writers not trained on")
-    mixed = [document for file in CHAT_MODELS for document in side(file)[:_MISSES_OF_EACH]]
-    card.calibration = with_misses(rates, chances(mixed), "texts that a chat model wrote in whole or in part")
-    write_card(folder, card)
+    training = read_card(locate(names[0])).training
+    if options.writes_docs and training.get("curve"):
+        RESULTS.with_name("detector-training.png").write_bytes(_draw_training(training))
+    # Each row holds one measure, so just one of these columns fills its cell.
+    columns = [_FLAGGED, _FOUND, _WORD_F1, _MAE, _COVERAGE, _SENTENCES]
+    return [tabulate("Detectors", pandas.concat(results), ["texts", "count", "measure"], columns, across="system")]
 
 
-def plot_training(names: Sequence[str]) -> None:
-    from matplotlib.figure import Figure
-
-    axes = (figure := Figure((6, 3.4), layout="constrained")).subplots()
-    for name in names:
-        if curve := (training := read_card(locate(name)).training).get("curve"):
-            words, missed = np.array(curve).T
-            [line] = axes.plot(words / 1e6, 100 * (1 - missed), marker=".", label=Path(name).name)
-            kept = training["best_epoch"] - 1
-            axes.plot(words[kept] / 1e6, 100 * (1 - missed[kept]), "o", color=line.get_color(), fillstyle="none", ms=11)
-    axes.set(xlabel="millions of words seen (the ring is the checkpoint kept)", ylabel="% found, calibration side")
-    axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
-    figure.savefig(RESULTS.with_name("detector-training.png"), dpi=130)
+def _with_false_positives(calibration: Calibration, humans: Sequence[Human]) -> Calibration:
+    """Return the calibration with each subgroup's false positives, and the operating points. Its threshold stays."""
+    calibration = measured(calibration, humans, "human texts of many kinds, from sources or writers not trained on")
+    writers = tuple(replace(group, set_threshold=group.name == _THRESHOLD_SUBGROUP) for group in calibration.writers)
+    # A report quotes that subgroup at the rate of the last point at or below the threshold. So the point of the rate
+    # that it was held to must not lie above the threshold, or the report would claim a lower rate.
+    curve = []
+    for point in calibration.curve:
+        if point.rate <= _THRESHOLD_RATE and point.threshold > calibration.threshold:
+            point = Point(point.rate, calibration.threshold, tuple(group.flagged for group in writers))
+        curve.append(point)
+    return replace(calibration, writers=writers, curve=tuple(curve))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the data folder, with the corpus and dev")
-    parser.add_argument("models", nargs="+")
-    parser.add_argument("--texts", type=int, help="read a fixed random sample of at most this many for each row")
-    parser.add_argument("--device")
-    parser.add_argument("--roft", type=Path, help="RoFT's CSV")
-    parser.add_argument("--record", action="store_true", help="only write each model's error rates into its folder")
-    arguments = parser.parse_args()
-    side, device = TestSide(arguments.data, arguments.texts), arguments.device
-    if arguments.record:
-        for name in arguments.models:
-            record_rates(name, side, device)
-        return
-    answers = [saved_model(name, device).answer for name in arguments.models]
-    table = [
-        [name, f"{len(texts):,}", what, *(cell(texts, answer(side.data, texts) or []) for answer in answers)]
-        for name, what, texts, cell in rows(side)
-    ]
-    if arguments.roft:
-        cells = [roft(name, arguments.roft, device) for name in arguments.models]
-        table.append(["RoFT's pilot", f"{len(read_roft(arguments.roft).passages):,}", "exact sentence", *cells])
-    columns = ["texts", "count", "measure", *(f"`{Path(name).name}`" for name in arguments.models)]
-    publish("detectors", [Table("Detectors", columns, table, names=3)])
-    plot_training(arguments.models[:1])
+def record(options: Options) -> list[Table]:
+    """Write the error rates that `detect` quotes into each model's folder. With `--texts` they are only shown."""
+    subgroups = {_SUBGROUPS[name]: texts for name, texts in _human_texts(options).items()}
+    subgroups[_THRESHOLD_SUBGROUP] = _judged(options.sample(options.corpus_texts("calibration", "polished")))
+    if not subgroups[_THRESHOLD_SUBGROUP]:
+        raise UsageError("the corpus lacks calibration/polished, which set the thresholds: run make corpus again")
+    mixed = [document for name in _CHAT_MODEL_FILES for document in options.test_set(name, _TEXTS // 2)]
+    results = []
+    for name in options.models or BUNDLED:
+        system = options.system(name, name)
+        humans = []
+        for subgroup, texts in subgroups.items():
+            for document, answer in zip(texts, answers(system, texts), strict=True):
+                humans.append(Human(answer.p_all_human or 0.0, subgroup, document.group, document.n_words))
+        results.append(score([system], {**subgroups, "chat models' texts": mixed}, _FLAGGED.key, _FOUND.key))
 
-
-if __name__ == "__main__":
-    with running():
-        main()
+        card = read_card(locate(name))
+        card.calibration = with_misses(
+            _with_false_positives(card.calibration, humans),
+            [answer.p_all_human or 0.0 for answer in answers(system, mixed)],
+            "texts that a chat model wrote in whole or in part",
+        )
+        if options.texts is None or options.publish:
+            write_card(locate(name), card)
+    columns = [Column("count", "n", ",.0f"), _FLAGGED, _FOUND]
+    return [tabulate("Error rates", pandas.concat(results), ["system", "texts"], columns)]

@@ -1,32 +1,41 @@
-"""`make bench`: texts a second and peak memory on dev, for our models and for the organisers' inference.
+"""How many texts a second the models predict, once they are loaded and with no cached features."""
 
-Each system runs in a process of its own, with no cached features. Loading and one warm-up text are not timed.
-"""
-
-import argparse
-import json
+import resource
 import time
-import timeit
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from measuring import RUNS, find, measured, trained
+import numpy as np
+import pandas
+from shared import MAXRSS_PER_GIB, Options, in_new_process
 
-from semeval_c import Document, load, read_documents
-from semeval_c.evaluation.report.tables import MISSING, Table, number, percent
-from semeval_c.files import official
-from semeval_c.files.data_folder import data_folder
-from semeval_c.models.folder import BUNDLED, CONFIG, locate, read_card
-from semeval_c.models.settings import items
+from semeval_c import Document, load
+from semeval_c.evaluation.metrics import Record
+from semeval_c.evaluation.report.columns import Column, tabulate
+from semeval_c.evaluation.report.tables import Table
+from semeval_c.models.folder import BUNDLED, read_card
 
-LONGFORMER_TEXTS = 12
-WIDTH = 1536
-Predictor = Callable[[Sequence[Document]], list[int]]
+# The Longformer takes seconds for a text on a CPU, and with padding every text costs the same.
+_LONGFORMER_TEXTS = 12
+# The length to which the organisers cut and pad each text.
+_LONGFORMER_TOKENS = 1024
+# Models that are timed together take turns of this many texts, so that a busy machine slows them alike.
+_TEXTS_A_TURN = 20
+_WARM_UP = Document("One text to warm up with.")
 
 
-def _longformer(padded: bool, device: str | None) -> Predictor:
-    """Longformer-base with random weights, which cost the same. It shares RoBERTa's tokenizer."""
+def _timed(predict: Callable[[Sequence[Document]], list[int]], documents: Sequence[Document]) -> Record:
+    """Return a predictor's speed and labels, and this process's peak memory."""
+    predict([_WARM_UP])
+    started = time.perf_counter()
+    labels = predict(documents)
+    texts_per_second = len(documents) / (time.perf_counter() - started)
+    gibibytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / MAXRSS_PER_GIB
+    return {"speed": texts_per_second, "gibibytes": gibibytes, "labels": labels}
+
+
+def _time_longformer(options: Options, padded: bool) -> Record:
+    """Time the organisers' inference, on Longformer-base with random weights. It has RoBERTa's tokenizer."""
     import torch
     import transformers
 
@@ -34,123 +43,70 @@ def _longformer(padded: bool, device: str | None) -> Predictor:
 
     transformers.logging.set_verbosity_error()
     tokenizer = transformers.AutoTokenizer.from_pretrained("FacebookAI/roberta-base")
-    config = transformers.LongformerConfig(
-        attention_window=512, vocab_size=50265, max_position_embeddings=4098, type_vocab_size=1
-    )
-    model = transformers.LongformerForTokenClassification(config).to(resolve_device(device)).eval()
+    config = transformers.LongformerConfig(vocab_size=50265, max_position_embeddings=4098, type_vocab_size=1)
+    model = transformers.LongformerForTokenClassification(config).to(resolve_device(options.device)).eval()
 
     @torch.no_grad()
     def first_machine_token(document: Document) -> int:
-        tokens = [token for word in document.words for token in tokenizer.tokenize(word)][:1024]
+        tokens = [token for word in document.words for token in tokenizer.tokenize(word)][:_LONGFORMER_TOKENS]
+        if padded:
+            tokens += [tokenizer.pad_token] * (_LONGFORMER_TOKENS - len(tokens))
         ids = torch.tensor([tokenizer.convert_tokens_to_ids(tokens)], device=model.device)
-        ids = torch.nn.functional.pad(ids, (0, (1024 - len(tokens)) * padded), value=tokenizer.pad_token_id)
         return int(model(ids, attention_mask=ids != tokenizer.pad_token_id).logits[0].argmax(1).argmax())
 
-    return lambda documents: list(map(first_machine_token, documents))
+    return _timed(lambda documents: list(map(first_machine_token, documents)), options.dev()[:_LONGFORMER_TEXTS])
 
 
-def _ours(folder: str, runtime: str, device: str | None) -> Predictor:
-    model = load(folder, device=device, runtime=None if runtime == "default" else runtime)
-    return lambda documents: [prediction.label for prediction in model.stream(documents)]
+def _time_model(options: Options, folder: Path, runtime: str | None, n_texts: int | None = None) -> Record:
+    model = load(folder, device=options.device, runtime=runtime)
+    return _timed(lambda documents: [answer.boundary for answer in model.stream(documents)], options.dev()[:n_texts])
 
 
-def _texts(dev: Path, count: int) -> list[Document]:
-    documents = list(read_documents(dev, "required"))
-    return documents[:: -(-len(documents) // count)]
-
-
-def _work(dev: Path, system: str, mode: str, count: int, device: str | None) -> None:
-    predict = _longformer(mode == "padded", device) if system == "longformer" else _ours(system, mode, device)
-    documents = _texts(dev, count)
-    predict([Document("One text to warm up with.")])
-    started = time.perf_counter()
-    labels = predict(documents)
-    print(json.dumps([len(documents) / (time.perf_counter() - started), labels]))
-
-
-def matrix_rate(int8: bool) -> float:
-    """Operations a second in a large dense layer on every core, in the faster of torch and ONNX Runtime."""
-    import torch
-
-    from semeval_c.backbones.export import export, quantize
-    from semeval_c.backbones.graphs import Graph, cores, on_all_cores
-
-    layer, rows = torch.nn.Linear(WIDTH, WIDTH, bias=False).requires_grad_(False), torch.rand(cores(), WIDTH, WIDTH)
-    with TemporaryDirectory() as scratch:
-        path = Path(scratch, "layer.onnx")
-        export(layer, lambda states: [layer(states)], lambda tokens: {"states": rows[:1, :tokens]}, path)
-        if int8:
-            quantize(path)
-        graph = Graph(path)
-    ways = [lambda: on_all_cores(lambda own: graph(states=own[None])[0], rows.numpy()), lambda: layer(rows)]
-    return 2 * cores() * WIDTH**3 / min(min(timeit.repeat(way, number=1, repeat=8)) for way in ways)
-
-
-def operations(folder: Path, documents: Sequence[Document]) -> float:
-    """For each text, those that the backbones' dense layers need to read every token once."""
-    from semeval_c.backbones.pretrained import Pretrained
-
-    card, total = read_card(folder), 0
-    depths = items(str(card.settings.get("layer", card.settings.get("backbone_layers", ""))))
-    for wanted, layers in zip(card.backbones, depths, strict=False):
-        backbone = Pretrained(wanted.id, wanted.revision, int(layers))
-        width, depth = backbone.config.hidden_size, backbone.config.num_hidden_layers
-        weights = depth * (4 * width**2 + 2 * width * getattr(backbone.config, "intermediate_size", 4 * width))
-        total += 2 * weights * sum(len(backbone.plain.encode(d.joined("normalized")[0])) for d in documents)
-    return total / len(documents)
-
-
-def _folder(name: str, data: Path) -> Path:
-    if name in BUNDLED or Path(name, CONFIG).exists():
-        return locate(name)
-    folder = (RUNS / "sample" if data == official.SAMPLE else RUNS) / name.replace(":", "-")
-    model, _, preset = name.partition(":")
-    trained(folder, model, find(data, official.TRAIN.name), {"preset": preset} if preset else {})
-    return folder
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path)
-    parser.add_argument("--device")
-    ours = ["light", "compact", "surprisal", "encoder", *BUNDLED]
-    parser.add_argument("--models", nargs="+", default=ours, help="a saved model, or NAME[:PRESET], trained if need be")
-    parser.add_argument("--texts", type=int, default=505, help="how many of dev's texts our models read")
-    parser.add_argument("--work", nargs=3, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.work:
-        return _work(Path(arguments.work[0]), arguments.work[1], arguments.work[2], arguments.texts, arguments.device)
-    data = data_folder(arguments.data)
-    dev, device = find(data, official.DEV.name), ["--device", arguments.device] if arguments.device else []
-
-    def run(system: object, mode: str, count: int) -> tuple[float, list[int], float]:
-        cost = measured(__file__, "--work", dev, system, mode, "--texts", count, *device, cold=False)
-        speed, labels = json.loads(cost.output)
-        return speed, labels, cost.gibibytes
-
-    def cells(speed: float, gibibytes: float) -> list[str]:
-        return [number(speed), number(speed / theirs["padded"][0], 1), number(gibibytes, 1)]
-
-    folders, rates = {name: _folder(name, data) for name in arguments.models}, [matrix_rate(False), matrix_rate(True)]
-    theirs = {mode: run("longformer", mode, LONGFORMER_TEXTS) for mode in ("padded", "unpadded")}
-    rows = [[f"Longformer-base, {mode}", *cells(s, size), MISSING, MISSING] for mode, (s, _, size) in theirs.items()]
+def speed(options: Options) -> list[Table]:
+    """Time our models and the organisers' on dev. One that can run in torch or in ONNX Runtime is timed in both."""
+    names = options.models or ("light", "compact", "surprisal", "encoder", *BUNDLED)
+    folders = {name: options.model(name) for name in names}
+    timings = {
+        "Longformer-base, padded": in_new_process(_time_longformer, options, True),
+        "Longformer-base, unpadded": in_new_process(_time_longformer, options, False),
+    }
     for name, folder in folders.items():
-        settings, needed = read_card(folder).settings, operations(folder, _texts(dev, arguments.texts))
-        both = needed and not settings.get("packed") and not arguments.device
-        first: list[int] = []
-        for runtime in ("torch", "onnx") if both else ("default",):
-            if runtime == "onnx":
-                run(folder, runtime, 1)  # So that the export is not in the peak memory.
-            speed, labels, size = run(folder, runtime, arguments.texts)
-            same = sum(a == b for a, b in zip(first, labels, strict=True)) / len(labels) if first else None
-            share = percent(speed * needed / rates[bool(settings.get("packed"))], 0) if needed else MISSING
-            rows.append([f"{name}, {runtime}".removesuffix(", default"), *cells(speed, size), share, percent(same)])
-            first = labels
-    columns = ["system", "texts a second", "speed-up", "peak GiB", "share of the matrix rate", "same answers as torch"]
-    note = "The speed-up is over the padded Longformer. The matrix rate is {:.0f} GFLOPS, and {:.0f} in int8."
-    note = note.format(*(rate / 1e9 for rate in rates))
-    return Table(f"Inference on {dev}", columns, rows, note).show()
+        card = read_card(folder)
+        if options.device or not card.backbones or "runtime" not in card.settings or card.settings.get("packed"):
+            timings[name] = in_new_process(_time_model, options, folder, None)
+            continue
+        in_torch = timings[f"{name}, torch"] = in_new_process(_time_model, options, folder, "torch")
+        in_new_process(_time_model, options, folder, "onnx", 1)  # So that the export is not in the peak memory.
+        in_onnx = timings[f"{name}, onnx"] = in_new_process(_time_model, options, folder, "onnx")
+        in_onnx["same"] = np.equal(in_onnx["labels"], in_torch["labels"]).mean()
+    results = pandas.DataFrame([{"system": name, **timing} for name, timing in timings.items()])
+    results["speed-up"] = results["speed"] / results["speed"][0]
+    columns = [
+        Column("texts a second", "speed", ",.2f"),
+        Column("speed-up", "speed-up", ",.1f"),
+        Column("peak GiB", "gibibytes", ".1f"),
+        Column("same answers as torch", "same", ".1%"),
+    ]
+    return [tabulate("Inference on dev", results, ["system"], columns)]
 
 
-if __name__ == "__main__":
-    main()
+def int8(options: Options) -> list[Table]:
+    """Time detectors on the test split, and count how often each gives the verdict of the first one in fp32."""
+    names = options.models or list(BUNDLED)
+    texts = options.sample(options.corpus_texts("test"), 300)
+    exact = f"{names[0]}, fp32"
+    models = {exact: load(names[0], precision="fp32")} | {name: load(name) for name in names}
+    seconds = dict.fromkeys(models, 0.0)
+    verdicts: dict[str, list[str]] = {name: [] for name in models}
+    for model in models.values():
+        model.predict([_WARM_UP])
+    for start in range(0, len(texts), _TEXTS_A_TURN):
+        for name, model in models.items():
+            started = time.process_time()
+            verdicts[name] += [prediction.verdict for prediction in model.predict(texts[start : start + _TEXTS_A_TURN])]
+            seconds[name] += time.process_time() - started
+    results = pandas.DataFrame({"system": list(models)})
+    results["speed"] = [len(texts) / seconds[name] for name in models]
+    results["same"] = [np.mean(np.array(verdicts[name]) == verdicts[exact]) for name in models]
+    columns = [Column("texts a second of CPU time", "speed", ".2f"), Column("same verdict", "same", ".1%")]
+    return [tabulate(f"On {len(texts)} texts", results, ["system"], columns)]
