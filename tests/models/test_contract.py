@@ -7,6 +7,7 @@ import pytest
 from toys import DEV, TRAIN, flags, toy_settings
 
 import semeval_c
+from semeval_c.evaluation.comparing.perturbations import perturb
 from semeval_c.files.writing import checksums
 from semeval_c.models.registry import MODELS, create
 from semeval_c.training.pipeline import train
@@ -63,6 +64,20 @@ def test_an_answer_depends_on_neither_its_neighbours_nor_its_label(trained, cach
     together = trained[0].predict([*documents[:4], *ODD_TEXTS[:3], ODD_TEXTS[-1]])
     for document, prediction in zip(documents[:3], together, strict=False):
         assert trained[0].predict(document.text)[0].probabilities == pytest.approx(prediction.probabilities, abs=1e-4)
+
+
+@pytest.mark.parametrize("perturbation", ["homoglyphs", "zero-width"])
+def test_a_disguise_changes_no_answer(trained, perturbation):
+    model = trained[0]
+    documents = list(semeval_c.read_documents(DEV))[:4]
+    disguised = [perturb(document, perturbation).document for document in documents]
+    assert all(copy.text != document.text for copy, document in zip(disguised, documents, strict=True))
+    same = [
+        before.label == after.label and np.allclose(before.probabilities, after.probabilities, atol=1e-6)
+        for before, after in zip(model.predict(documents), model.predict(disguised), strict=True)
+    ]
+    # The organisers' baseline reads the raw text, as theirs does, and `random` is seeded by it.
+    assert all(same) == (model.card.model not in ("baseline", "random"))
 
 
 def test_the_command_line_gives_the_same_bytes_for_the_same_seed(trained, backbones, cli, tmp_path):
