@@ -168,6 +168,7 @@ def test_the_tasks_own_split_is_scored_whole(run, files, monkeypatch):
         (("--test", "dev", "--grid", "held_out=0.1,many"), 2, "bad setting"),
         (("--grid", "held_out=0.1,many"), 2, "bad setting"),
         (("--grid", "typo=1,2"), 2, "unknown setting 'typo'"),
+        (("--grid", "model=constant,random", "--set", "held_out=0.5"), 2, "not among the grid's models"),
         (("--grid", "held_out"), 2, "KEY=A,B"),
         (("--grid", "held_out="), 2, "no values"),
         (("--grid", 'left_out="a,b'), 2, "cannot read"),

@@ -86,4 +86,6 @@ def list_contenders(
     `overrides` are for `model` alone: a system that names another starts from that model's defaults.
     """
     systems = _grid_contenders(model, overrides, grid)
+    if overrides and all(system.model != model for system in systems):
+        raise UsageError(f"the settings are for {model}, which is not among the grid's models; put them in the grid")
     return systems + [_changed(systems[0], changes, grid) for changes in versus]
