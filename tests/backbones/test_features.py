@@ -67,7 +67,7 @@ def test_token_scores_are_those_of_the_logits_of_all_tokens_or_of_the_first_and_
 def test_each_distinct_sentence_is_embedded_once(backbones, cache, monkeypatch):
     embedder, read = SentenceEmbedder(backbones["encoder"], None, CPU), []
     original = embedder._mean_pool
-    monkeypatch.setattr(embedder, "_mean_pool", lambda texts: read.extend(texts) or original(texts))
+    monkeypatch.setattr(embedder, "_mean_pool", lambda ids, mask: read.extend(ids) or original(ids, mask))
     first = embedder.embed(["One.", "Two of them.", "One."])
     assert np.array_equal(embedder.embed(["Three.", "One."])[1], first[2])
     assert len(read) == 3

@@ -3,7 +3,7 @@ import pytest
 
 from semeval_c import Document, SemevalError
 from semeval_c.backbones.pretrained import Pretrained
-from semeval_c.text.subwords import tokenize, windows
+from semeval_c.text.subwords import tokenize
 
 
 def test_words_split_on_the_plain_space_only():
@@ -65,14 +65,6 @@ def test_typed_special_tokens_are_ordinary_text(backbones):
     tokenizer = Pretrained(backbones["encoder"]).plain
     [tokens] = tokenize(tokenizer, [Document("<s> <mask> <|endoftext|> </s>")], "raw")
     assert tokens.ids.min() > 4
-
-
-@pytest.mark.parametrize("length", [0, 1, 16, 17, 100])
-def test_the_kept_parts_of_windows_partition_the_tokens(length):
-    tokens = list(range(length))
-    parts = list(windows(length, 16, 3, 2))
-    assert [token for window in parts for token in tokens[window.tokens][window.kept]] == tokens
-    assert all(len(tokens[window.tokens]) <= 16 for window in parts)
 
 
 def test_the_folded_variant_spells_dashes_alike_and_keeps_the_indexes():

@@ -4,7 +4,6 @@ Importing it also holds torch to the cores that this process may use, as torch d
 """
 
 import atexit
-import math
 import os
 from importlib import import_module
 
@@ -15,16 +14,8 @@ from semeval_c.backbones.graphs import cores
 from semeval_c.backbones.running import Precision
 from semeval_c.errors import UsageError
 
-# Padded lengths are multiples of this. A larger step means fewer compiled kernels, and more padding.
-_LENGTH_STEP = 16
-
 if torch.get_num_threads() > cores():
     torch.set_num_threads(cores())
-
-
-def padded_length(length: int) -> int:
-    """Round a sequence's length up to one of a few, since oneDNN keeps a compiled kernel for every shape."""
-    return max(math.ceil(length / _LENGTH_STEP), 1) * _LENGTH_STEP
 
 
 def processes(device: str | None) -> PartialState:

@@ -3,24 +3,24 @@
 Each sentence is read alone, without its context. The RoFT study's embedding baseline uses these vectors as features.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from semeval_c.backbones.cache import Array, Cache
-from semeval_c.backbones.devices import compute_dtype, padded_length
+from semeval_c.backbones.devices import compute_dtype
 from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.backbones.running import Precision
-from semeval_c.text.subwords import PLAIN_TEXT
 from semeval_c.version import code_version
 
 # A sentence is truncated here. Hardly any real one is longer.
 _MAX_TOKENS = 256
-_BATCH_SIZE = 32
+# About 32 sentences. A larger batch is no faster on a CPU.
+_BATCH_TOKENS = 1024
 
 
 class SentenceEmbedder:
@@ -47,24 +47,12 @@ class SentenceEmbedder:
 
     def _compute(self, sentences: list[str]) -> Iterator[Array]:
         max_tokens = self.backbone.capacity(_MAX_TOKENS)
-        n_special = sum(map(len, self.backbone.wrapping))
-        for start in range(0, len(sentences), _BATCH_SIZE):
-            encoded = self.backbone.tokenizer(sentences[start : start + _BATCH_SIZE], **PLAIN_TEXT)["input_ids"]
-            batch = [ids[:max_tokens] for ids in encoded]
-            # In bf16 the amount of padding shows in the result. So that no vector depends on the other sentences, a
-            # sentence runs only with those that pad to the same length.
-            by_length = defaultdict(list)
-            for index, ids in enumerate(batch):
-                by_length[padded_length(len(ids) + n_special)].append(index)
-            vectors: dict[int, Array] = {}
-            for indexes in by_length.values():
-                vectors.update(zip(indexes, self._mean_pool([batch[index] for index in indexes]), strict=True))
-            yield from (vectors[index] for index in range(len(batch)))
+        runner = self.backbone.runner(self.device, max_tokens, batch_tokens=_BATCH_TOKENS, mixed_lengths=False)
+        encodings = (self.backbone.plain.encode(sentence, add_special_tokens=False) for sentence in sentences)
+        return runner.per_window((np.array(encoding.ids[:max_tokens]) for encoding in encodings), self._mean_pool)
 
     @torch.no_grad()
-    def _mean_pool(self, batch: list[list[int]]) -> Array:
-        """Return the mean last hidden state of each list of token ids, (batch, width)."""
-        inputs = self.backbone.inputs([torch.tensor(ids, dtype=torch.long, device=self.device) for ids in batch])
-        states = self.model(**inputs).last_hidden_state.float()
-        mask = inputs["attention_mask"][..., None]
-        return ((states * mask).sum(1) / mask.sum(1)).cpu().numpy()
+    def _mean_pool(self, ids: Tensor, mask: Tensor) -> Array:
+        """Return each sentence's mean last hidden state, (batch, width)."""
+        states = self.model(input_ids=ids, attention_mask=mask).last_hidden_state.float()
+        return ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)).cpu().numpy()

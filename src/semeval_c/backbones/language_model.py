@@ -6,7 +6,6 @@ model `surprisal` trains its network on them, and the RoFT study's perplexity ba
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +17,14 @@ from torch.nn import functional
 from semeval_c.backbones.cache import Array, Cache
 from semeval_c.backbones.devices import compute_dtype
 from semeval_c.backbones.export import export, quantize, wants_onnx
-from semeval_c.backbones.graphs import Graph, cached, cores, exported, on_all_cores
+from semeval_c.backbones.graphs import Graph, cached, cores, exported
 from semeval_c.backbones.outliers import rescale, sample_text
 from semeval_c.backbones.pretrained import Pretrained
+from semeval_c.backbones.runner import Keep, Runner
 from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.backbones.token_scores import token_scores
 from semeval_c.errors import UsageError
-from semeval_c.text.subwords import Tokens, Window, windows
+from semeval_c.text.subwords import Tokens
 from semeval_c.version import code_version
 
 # The last columns of a token's features, in nats.
@@ -41,9 +41,6 @@ _WINDOWS_PER_CORE = 8
 # At 3 kB a token, this holds `surprisal`'s features of the official training file about twice over.
 _MAX_CACHE_BYTES = 10 * 10**9
 _GRAPH_FILE = "backbone.onnx"
-
-# A whole text's token ids, and one of its windows.
-TextWindow = tuple[list[int], Window]
 
 
 class LanguageModel:
@@ -154,61 +151,43 @@ class LanguageModel:
 
     def _compute(self, texts: list[list[int]]) -> Iterator[Array]:
         """Yield each text's features, joined from those of its windows."""
-        by_window = self._run_windows((ids, window) for ids in texts for window in self._windows(len(ids)))
-        no_tokens = np.zeros((0, self.width), np.float16)
-        for ids in texts:
-            n_windows = len(self._windows(len(ids)))
-            yield np.concatenate([no_tokens, *islice(by_window, n_windows)])
+        for parts in self._read([np.array(ids, np.int64) for ids in texts], self._window_features):
+            yield np.concatenate([np.zeros((0, self.width), np.float16), *parts])
 
-    def _windows(self, n_tokens: int) -> list[Window]:
-        """Split a text into windows. A causal model gets all of its context before the tokens that are kept."""
+    def _read(self, texts: Sequence[Array], keep: Keep) -> Iterator[list[Any]]:
+        """Yield what `keep` makes of each text's windows. A causal model gets all of its context on the left."""
         size = self.backbone.capacity(_WINDOW_TOKENS)
-        context = min(_CONTEXT_TOKENS, size // 3)
-        before, after = (context, 0) if self.backbone.causal else (context // 2, context // 2)
-        return list(windows(n_tokens, size, before, after))
-
-    def _run_windows(self, pending: Iterator[TextWindow]) -> Iterator[Array]:
-        """Yield each window's features, in order."""
-        if self.onnx:
-            batch_size = _WINDOWS_PER_CORE * cores()
-        elif self.device.type == "cpu":
-            # Alone, a window needs no padding, and its neighbours cannot change its result.
-            batch_size = 1
+        overlap = min(_CONTEXT_TOKENS, size // 3)
+        context = (overlap, 0) if self.backbone.causal else (overlap // 2, overlap // 2)
+        if any(map(len, texts)) and self.graph:
+            runner = Runner(self.backbone.wrapping, size, context, buffer_windows=_WINDOWS_PER_CORE * cores())
         else:
-            batch_size = _GPU_BATCH_SIZE
-        while batch := list(islice(pending, batch_size)):
-            by_window = on_all_cores(self._states_in_onnx, batch) if self.graph else self._states_in_torch(batch)
-            # Torch has threads of its own, so this step is kept out of those of `on_all_cores`.
-            for states, (ids, window) in zip(by_window, batch, strict=True):
-                yield self._window_features(states, ids, window)
-
-    def _states_in_onnx(self, text_window: TextWindow) -> list[Tensor]:
-        """Return one window's `_hidden_states`, each (tokens, hidden)."""
-        assert self.graph
-        ids, window = text_window
-        before, after = self.backbone.wrapping
-        outputs = self.graph(ids=np.array([[*before, *ids[window.tokens], *after]]))
-        return [torch.from_numpy(states[0]) for states in outputs]
+            # On a CPU a window runs alone: it then needs little padding, and its neighbours cannot change its result.
+            at_once = 1 if self.device.type == "cpu" else _GPU_BATCH_SIZE
+            batch_tokens = at_once * _WINDOW_TOKENS
+            runner = self.backbone.runner(
+                self.device, size, context=context, batch_tokens=batch_tokens, buffer_windows=at_once
+            )
+        return runner.per_token(texts, self._forward, keep)
 
     @torch.no_grad()
-    def _states_in_torch(self, batch: list[TextWindow]) -> list[list[Tensor]]:
-        """Return each window's `_hidden_states`, each (padded tokens, hidden)."""
-        inputs = self.backbone.inputs([torch.tensor(ids[window.tokens], device=self.device) for ids, window in batch])
-        outputs = self._hidden_states(inputs["input_ids"], inputs["attention_mask"])
-        return [list(window_states) for window_states in zip(*outputs, strict=True)]
+    def _forward(self, ids: Any, mask: Any) -> Iterator[tuple[Tensor, ...]]:
+        """Return each window's `_hidden_states`, each (positions, hidden). With a graph, torch computes nothing."""
+        outputs = map(torch.from_numpy, self.graph(ids=ids)) if self.graph else self._hidden_states(ids, mask)
+        return zip(*outputs, strict=True)
 
     @torch.no_grad()
-    def _window_features(self, states: list[Tensor], ids: list[int], window: Window) -> Array:
+    def _window_features(self, states: Sequence[Tensor], kept: slice, ids: Array) -> Array:
         """Return the features of a window's kept tokens, (kept tokens, width)."""
-        n_special = len(self.backbone.wrapping[0])
         columns = []
         if self.layer:
-            hidden = states[0][n_special:][window.kept].float()
+            hidden = states[0][kept].float()
             columns.append(functional.layer_norm(hidden, hidden.shape[1:]))
         if self.scores:
-            targets = torch.tensor(ids[window.tokens][window.kept], device=self.device)
             # A token is predicted from the state of the one before it.
-            columns.append(self._score(states[-1][n_special - 1 :][window.kept], targets))
+            columns.append(
+                self._score(states[-1][kept.start - 1 : kept.stop - 1], torch.from_numpy(ids).to(self.device))
+            )
         return torch.cat(columns, 1).half().cpu().numpy()
 
     def _score(self, states: Tensor, targets: Tensor) -> Tensor:

@@ -1,11 +1,11 @@
 """Loads a pretrained transformer (a *backbone*) and its tokenizer, from the Hugging Face Hub or a local folder.
 
 Every backbone is pinned to one revision, so that a trained model later meets the weights that it was trained on. A
-model's remote code is never run. `Pretrained` also knows how to add special tokens to a batch, and how to pad it.
+model's remote code is never run. `Pretrained` also makes the `Runner` by which a backbone reads texts in torch.
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,11 +14,9 @@ from typing import Any, TypeVar
 import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
-from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
-from semeval_c.backbones.devices import padded_length
 from semeval_c.backbones.hub import from_hub
+from semeval_c.backbones.runner import Runner, padded_length
 from semeval_c.errors import SetupError, UsageError, first_line
 from semeval_c.files.writing import checksums, digest
 from semeval_c.progress import log
@@ -138,20 +136,22 @@ class Pretrained:
             positions -= 2  # They count positions from after the padding id.
         return min(wanted, positions, self.tokenizer.model_max_length) - sum(map(len, self.wrapping))
 
-    def inputs(self, texts: Sequence[Tensor], pad_to: int = 0) -> dict[str, Tensor]:
-        """Add special tokens to each text's ids, and pad them to one length of at least `pad_to`, if that fits.
+    def runner(self, device: torch.device, window_tokens: int, pad_to: int = 0, **options: Any) -> Runner:
+        """Return the runner that gives a torch model its inputs on the device. `options` are fields of `Runner`.
 
-        Returns the model's arguments `input_ids` and `attention_mask`, both (batch, padded tokens).
+        window_tokens: the most tokens of a text in a window, from `capacity`.
+        pad_to: the least length to pad a batch to, if that fits.
         """
-        before, after = (texts[0].new_tensor(ids) for ids in self.wrapping)
-        rows = [torch.cat([before, ids, after]) for ids in texts]
-        padding = self.tokenizer.pad_token_id or 0
-        ids = pad_sequence(rows, batch_first=True, padding_value=padding)
-        width = self.capacity(padded_length(max(ids.shape[1], pad_to))) + len(before) + len(after)
-        ids = nn.functional.pad(ids, (0, width - ids.shape[1]), value=padding)
-        lengths = ids.new_tensor([len(row) for row in rows])
-        mask = torch.arange(width).to(ids) < lengths[:, None]
-        return {"input_ids": ids, "attention_mask": mask.long()}
+        n_special = sum(map(len, self.wrapping))
+        most_positions = self.capacity(padded_length(max(window_tokens + n_special, pad_to))) + n_special
+        return Runner(
+            self.wrapping,
+            window_tokens,
+            to_tensor=partial(torch.as_tensor, device=device),
+            padding_id=self.tokenizer.pad_token_id or 0,
+            padding_range=(pad_to, most_positions),
+            **options,
+        )
 
     def model(
         self,

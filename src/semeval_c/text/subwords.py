@@ -1,10 +1,10 @@
-"""Tokenizes documents into subwords that are aligned to their words, and cuts long ones into sliding windows.
+"""Tokenizes documents into subwords that are aligned to their words.
 
-A text is tokenized once, whole, and the tokenizer's character offsets tell which tokens belong to which word. A
-backbone with a limited context then reads the tokens in overlapping windows, of which only the middle parts are used.
+A text is tokenized once, whole, and the tokenizer's character offsets tell which tokens belong to which word.
+`backbones/runner.py` then has a backbone read the tokens in overlapping windows.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +17,6 @@ from semeval_c.text.document import Document, Variant
 PLAIN_TEXT: dict[str, Any] = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
 # The number of values that `Tokens.shapes` gives: no, one or more capitals, each with or without a space before.
 SHAPES = 6
-# An encoder's window overlaps each neighbour's kept part by its size over this. More context costs more windows.
-_CONTEXT_DIVISOR = 8
 
 
 @dataclass(frozen=True)
@@ -61,8 +59,11 @@ def plain_tokenizer(description: str) -> Any:
 
 
 def tokenize(tokenizer: Any, documents: Sequence[Document], variant: Variant) -> list[Tokens]:
-    """Tokenize a variant of each document, with a tokenizer from `plain_tokenizer`."""
-    joined = [document.joined(variant) for document in documents]
+    """Tokenize a variant of each document, with a tokenizer from `plain_tokenizer`.
+
+    Homoglyphs and zero-width characters are undone in every variant, the raw one too.
+    """
+    joined = [(document.undisguised if variant == "raw" else document).joined(variant) for document in documents]
     encoded = tokenizer.encode_batch([text for text, _ in joined], add_special_tokens=False)
     results = []
     for (text, boundary_chars), encoding in zip(joined, encoded, strict=True):
@@ -80,34 +81,3 @@ def special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
     ids = encoded["input_ids"]
     ordinary = [index for index, is_special in enumerate(encoded["special_tokens_mask"]) if not is_special]
     return ids[: ordinary[0]], ids[ordinary[-1] + 1 :]
-
-
-@dataclass(frozen=True)
-class Window:
-    """One sliding window over a text's tokens.
-
-    `tokens` is the slice of the text that is read together. `kept` is the slice of the window whose outputs are used.
-    """
-
-    tokens: slice
-    kept: slice
-
-
-def windows(length: int, size: int, before: int, after: int) -> Iterator[Window]:
-    """Yield windows of at most `size` tokens, whose kept parts partition a text of `length` tokens.
-
-    Each kept part has `before` tokens of context on its left and `after` on its right, except at the text's ends.
-    """
-    kept_start = 0
-    while kept_start < length:
-        start = max(kept_start - before, 0)
-        end = min(start + size, length)
-        kept_end = end if end == length else end - after
-        yield Window(slice(start, end), slice(kept_start - start, kept_end - start))
-        kept_start = kept_end
-
-
-def token_windows(length: int, size: int) -> Iterator[Window]:
-    """Yield the windows in which a bidirectional encoder reads a text, with equal context on both sides."""
-    context = size // _CONTEXT_DIVISOR
-    return windows(length, size, context, context)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from semeval_c.backbones.graphs import Graph, on_all_cores
+from semeval_c.backbones.graphs import Graph
+from semeval_c.backbones.runner import Runner
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.outputs import Array, Decoder, Outputs, in_pieces, mean_opinion, word_estimate
 from semeval_c.errors import UsageError
@@ -20,7 +21,7 @@ from semeval_c.models.encoder.settings import FineTuningSettings
 from semeval_c.models.storage import copy_state
 from semeval_c.text.document import Document
 from semeval_c.text.lexical import repeats, token_cues
-from semeval_c.text.subwords import Tokens, Window, plain_tokenizer, token_windows, tokenize
+from semeval_c.text.subwords import Tokens, plain_tokenizer, tokenize
 
 BACKBONE_FILE = "backbone.onnx"
 HEAD_FILE = "head.onnx"
@@ -50,39 +51,30 @@ class OnnxNetwork:
     def __init__(self, folder: Path, settings: FineTuningSettings) -> None:
         metadata = json.loads((folder / METADATA_FILE).read_bytes())
         self.settings = settings
-        self.window_tokens = metadata["window"]
-        self.opening_ids, self.closing_ids = metadata["wrapping"]
+        self.runner = Runner(metadata["wrapping"], metadata["window"])
         self.empty_shape = metadata["shape"]
         self.decoders = [Decoder(**values) for values in metadata["decoders"]]
         self.tokenizer = plain_tokenizer((folder / TOKENIZER_FILE).read_text("utf-8"))
         self.backbone = Graph(folder / BACKBONE_FILE)
         self.head = Graph(folder / HEAD_FILE)
 
-    def _run_backbone(self, job: tuple[dict[str, Array], Window]) -> Array:
-        """Return the states, (networks, tokens, width), of the tokens that one window of a text answers for."""
-        inputs, window = job
-        ids = np.array([[*self.opening_ids, *inputs["ids"][window.tokens], *self.closing_ids]])
-        # A graph that takes no shapes ignores them, so the ids can stand in.
-        shapes = inputs.get("shapes", inputs["ids"])[window.tokens]
-        shapes = np.pad(shapes, (len(self.opening_ids), len(self.closing_ids)))
-        [states] = self.backbone(ids=ids, shapes=shapes[None])
-        return states[:, len(self.opening_ids) :][:, window.kept]
+    def _run_backbone(self, ids: Array, mask: Array, shapes: Array) -> list[Array]:
+        """Return one window's states, (positions, networks, width)."""
+        [states] = self.backbone(ids=ids, shapes=shapes)
+        return [states.swapaxes(0, 1)]
 
     def _outputs(self, documents: Sequence[Document]) -> list[Outputs]:
         """Return each text's head outputs, (networks, tokens, columns)."""
         texts = tokenize(self.tokenizer, documents, self.settings.variant)
         text_inputs = [token_inputs(tokens, self.settings) for tokens in texts]
-        text_windows = [list(token_windows(len(tokens.ids), self.window_tokens)) for tokens in texts]
-        jobs = []
-        for inputs, windows in zip(text_inputs, text_windows, strict=True):
-            jobs += [(inputs, window) for window in windows]
-        window_states = iter(on_all_cores(self._run_backbone, jobs))
-
+        # A graph that takes no shapes ignores them, so the ids can stand in.
+        stacked = [np.stack([inputs["ids"], inputs.get("shapes", inputs["ids"])]) for inputs in text_inputs]
+        window_states = self.runner.per_token(stacked, self._run_backbone)
         outputs = []
-        for tokens, inputs, windows in zip(texts, text_inputs, text_windows, strict=True):
+        for tokens, inputs, parts in zip(texts, text_inputs, window_states, strict=True):
             rows = np.zeros(self.empty_shape, np.float32)
-            if windows:
-                states = np.concatenate([next(window_states) for _ in windows], 1)
+            if parts:
+                states = np.ascontiguousarray(np.concatenate(parts).swapaxes(0, 1))
                 [rows] = self.head(states=states, **{name: values[None] for name, values in inputs.items()})
             outputs.append(Outputs(rows, tokens.cuts))
         return outputs

@@ -90,7 +90,7 @@ class Light(NeuralModel[LightSettings]):
         return [self._encode(document) for document in documents]
 
     def _encode(self, document: Document) -> Example:
-        units = document.variant(self.settings.variant)
+        units = document.undisguised.variant(self.settings.variant)
         word_offsets: Sequence[int] = range(len(units) + 1)
         if self.settings.variant == "normalized":
             # The task's words are split on spaces alone, so one may be empty, or hold several across a line break.

@@ -5,7 +5,7 @@ A network reads a text as a sequence of *units*: tokens, words, characters or se
 means that the text is all machine-written, and the last one that it is all human-written.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from random import Random
@@ -15,7 +15,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from semeval_c.backbones.devices import padded_length
+from semeval_c.backbones.runner import by_length as by_length
+from semeval_c.backbones.runner import padded_length
 from semeval_c.text.document import Document
 
 # Length bucketing sorts so many batches' examples together. More would save padding, but make batches less random.
@@ -225,15 +226,3 @@ def training_batches(examples: Sequence[Example], size: int, rng: Random) -> lis
         bucket = sorted(shuffled[start : start + bucket_size], key=lambda example: example.length)
         batches += [bucket[first : first + size] for first in range(0, len(bucket), size)]
     return rng.sample(batches, len(batches))
-
-
-def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Yield inference batches of indexes, shortest first. Each holds one text, or at most `budget` padded units."""
-    batch: list[int] = []
-    for index in sorted(range(len(lengths)), key=lambda index: lengths[index]):
-        if batch and (len(batch) + 1) * padded_length(lengths[index]) > budget:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch

@@ -1,22 +1,19 @@
-"""Runs windows of token ids through a pretrained network for the baseline detectors, in batches sorted by length.
+"""Says how the baseline detectors run their pretrained networks: the size of a batch, and the matrix library.
 
-On a CPU it also sends the linear layers to oneDNN, which is the faster of torch's two matrix libraries.
+On a CPU it sends the linear layers to oneDNN, which is the faster of torch's two matrix libraries.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import linear
 from torch.overrides import TorchFunctionMode
 
-from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.decoding.change_point import Scores
-from semeval_c.models.nn.batching import by_length
 
 # The tokens in a batch. With GPT-2's vocabulary, the logits of 512 tokens take 100 MB.
 _CPU_BATCH_TOKENS = 512
@@ -41,23 +38,15 @@ class OneDnnLayers(TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-@torch.no_grad()
-def in_batches(
-    windows: Sequence[NDArray[np.int64]],
-    backbone: Pretrained,
-    device: torch.device,
-    run: Callable[[dict[str, Tensor]], Tensor],
-) -> list[Scores]:
-    """Return what `run` gives for each window of ids, in order. Those of like length share a batch, to spare padding.
+def batch_tokens(device: torch.device) -> int:
+    """Return how many positions a batch may hold on this device."""
+    return _CPU_BATCH_TOKENS if device.type == "cpu" else _GPU_BATCH_TOKENS
 
-    run: maps `input_ids` and `attention_mask`, both (batch, padded tokens), to a tensor with a row for each window.
-    """
-    on_cpu = device.type == "cpu"
-    use_onednn = on_cpu and torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
-    results: dict[int, Scores] = {}
-    for batch in by_length([len(ids) for ids in windows], _CPU_BATCH_TOKENS if on_cpu else _GPU_BATCH_TOKENS):
-        inputs = backbone.inputs([torch.from_numpy(windows[index]) for index in batch])
-        with OneDnnLayers() if use_onednn else nullcontext():
-            rows = run({name: values.to(device) for name, values in inputs.items()})
-        results.update(zip(batch, rows.float().cpu().numpy().astype(np.float64), strict=True))
-    return [results[index] for index in range(len(windows))]
+
+@torch.no_grad()
+def infer(run: Callable[[Tensor, Tensor], Tensor], ids: Tensor, mask: Tensor) -> Scores:
+    """Return `run(ids, mask)` as an array, computed without gradients and in the faster matrix library."""
+    use_onednn = ids.is_cpu and torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+    with OneDnnLayers() if use_onednn else nullcontext():
+        rows = run(ids, mask)
+    return rows.float().cpu().numpy().astype(np.float64)

@@ -8,12 +8,11 @@ each token takes the log odds of the window round it.
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor
 
@@ -21,10 +20,10 @@ from semeval_c.backbones.devices import compute_dtype, resolve_device
 from semeval_c.decoding.change_point import Scores
 from semeval_c.errors import UsageError
 from semeval_c.models.rivals.base import Rival, RivalSettings
-from semeval_c.models.rivals.batches import in_batches
+from semeval_c.models.rivals.batches import batch_tokens, infer
 from semeval_c.models.rivals.names import is_text_classifier
 from semeval_c.models.settings import items
-from semeval_c.text.subwords import Tokens, windows
+from semeval_c.text.subwords import Tokens
 
 # Class names that plainly mean a machine's text or a human's, once in lower case and with only letters and digits.
 _MACHINE_LABEL = re.compile(r"(ai|machine|llm|(chat)?gpt\d*|fake|synthetic|generated)(generated|written)?(text)?")
@@ -108,27 +107,23 @@ class Classifier(Rival[ClassifierSettings]):
     def check(self) -> None:
         _ = self.machine  # Working the classes out raises if the backbone does not suit.
 
-    def _classify(self, texts: Sequence[Sequence[NDArray[np.int64]]]) -> list[Scores]:
-        """Return the log odds, (windows,), of each text, which is given as its windows' token ids."""
-
-        def run(inputs: dict[str, Tensor]) -> Tensor:
-            return log_odds(self.network(**inputs).logits.float(), self.machine)
-
-        all_windows = [ids for text in texts for ids in text]
-        results = iter(in_batches(all_windows, self.backbones[0], self.network.device, run))
-        return [np.array(list(islice(results, len(text)))) for text in texts]
+    def _classify(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """Return each window's log odds at every one of its positions, (windows, positions)."""
+        logits = self.network(input_ids=ids, attention_mask=mask).logits.float()
+        return log_odds(logits, self.machine)[:, None].expand(ids.shape)
 
     def judge(self, texts: Sequence[Tokens]) -> Iterable[tuple[float, Scores]]:
-        long_size = self.backbones[0].capacity(self.settings.window)
-        equal_parts = [np.array_split(tokens.ids, math.ceil(len(tokens.ids) / long_size)) for tokens in texts]
-        text_scores = [float(odds.mean()) for odds in self._classify(equal_parts)]
+        [backbone] = self.backbones
+        device = self.network.device
+        runner = partial(backbone.runner, device, batch_tokens=batch_tokens(device))
+        forward = partial(infer, self._classify)
 
-        short_size = self.backbones[0].capacity(self.settings.evidence_window)
+        long_size = backbone.capacity(self.settings.window)
+        equal_parts = [np.array_split(tokens.ids, math.ceil(len(tokens.ids) / long_size)) for tokens in texts]
+        part_odds = (odds[0] for odds in runner(long_size).per_window(chain(*equal_parts), forward))
+        text_scores = [float(np.mean(list(islice(part_odds, len(parts))))) for parts in equal_parts]
+
+        short_size = backbone.capacity(self.settings.evidence_window)
         context = short_size // 4  # On each side of the tokens that a window answers for.
-        short_ids, kept_counts = [], []
-        for tokens in texts:
-            short_windows = list(windows(len(tokens.ids), short_size, context, context))
-            short_ids.append([tokens.ids[window.tokens] for window in short_windows])
-            kept_counts.append([window.kept.stop - window.kept.start for window in short_windows])
-        for text_score, odds, counts in zip(text_scores, self._classify(short_ids), kept_counts, strict=True):
-            yield text_score, np.repeat(odds, counts)
+        token_odds = runner(short_size, context=(context, context)).per_token([t.ids for t in texts], forward)
+        return zip(text_scores, map(np.concatenate, token_odds), strict=True)

@@ -5,7 +5,7 @@ be the scorer itself. A long text is read in overlapping windows.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,8 +18,8 @@ from semeval_c.backbones.running import Precision
 from semeval_c.backbones.token_scores import token_scores
 from semeval_c.decoding.change_point import Scores
 from semeval_c.errors import UsageError
-from semeval_c.models.rivals.batches import in_batches
-from semeval_c.text.subwords import Tokens, windows
+from semeval_c.models.rivals.batches import batch_tokens, infer
+from semeval_c.text.subwords import Tokens
 
 # The tokens whose logits are worked on together. On a CPU, they are few enough to stay in its cache.
 _CPU_LOGIT_ROWS = 16
@@ -74,22 +74,16 @@ class Reader:
         Each window after a text's first begins with a quarter of a window of context.
         """
         size = self.window_tokens
-        by_text = [list(windows(len(tokens.ids), size, size // 4, 0)) for tokens in texts]
-        window_ids = []
-        for tokens, text_windows in zip(texts, by_text, strict=True):
-            window_ids += [tokens.ids[window.tokens] for window in text_windows]
         # Both models read the same ids. The start token is the reference's, since a chat model's announces a role.
-        window_scores = iter(in_batches(window_ids, self.backbones[-1], self.device, self._score))
-        results = []
-        for text_windows in by_text:
-            kept = [next(window_scores)[window.kept] for window in text_windows]
-            results.append(TokenScores(*np.concatenate(kept).T))
-        return results
+        runner = self.backbones[-1].runner(
+            self.device, size, context=(size // 4, 0), batch_tokens=batch_tokens(self.device)
+        )
+        by_text = runner.per_token([tokens.ids for tokens in texts], partial(infer, self._score))
+        return [TokenScores(*np.concatenate(parts).T) for parts in by_text]
 
-    def _score(self, inputs: dict[str, Tensor]) -> Tensor:
-        """Return the scores of the token that follows each position, (batch, padded tokens, 4)."""
-        ids = inputs["input_ids"]
-        logits = [network(**inputs).logits.flatten(0, 1) for network in self.networks]
+    def _score(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """Return the scores of the token at each position, (batch, positions, 4). The start token's mean nothing."""
+        logits = [network(input_ids=ids, attention_mask=mask).logits.flatten(0, 1) for network in self.networks]
         # Some models pad their vocabulary with tokens that no text has.
         vocabulary = min(values.shape[1] for values in logits)
         targets = ids.roll(-1, 1).flatten().clamp(max=vocabulary - 1)
@@ -97,4 +91,4 @@ class Reader:
         scorer_chunks = logits[0][:, :vocabulary].split(rows)
         reference_chunks = logits[-1][:, :vocabulary].split(rows)
         chunks = zip(scorer_chunks, reference_chunks, targets.split(rows), strict=True)
-        return torch.cat([token_scores(*chunk) for chunk in chunks]).unflatten(0, ids.shape)
+        return torch.cat([token_scores(*chunk) for chunk in chunks]).unflatten(0, ids.shape).roll(1, 1)
