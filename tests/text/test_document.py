@@ -89,6 +89,12 @@ def test_homoglyphs_and_zero_width_characters_are_folded_in_place(disguise):
     assert document.variant("raw") == DISGUISED[disguise].split(" ")
 
 
+@pytest.mark.parametrize("foreign", ["π", "πθ", "ж"])
+def test_one_foreign_word_does_not_shield_the_homoglyphs_beside_it(foreign):
+    text = f"The policy {foreign} is a process in space."
+    assert Document(text.translate(str.maketrans("aceiopsy", "асеіорѕу"))).undisguised.text == text
+
+
 @pytest.mark.parametrize(
     "text",
     ["“A café”—ﬁne,\xa0yes.\r\n", "With α = 0.05, TNFα rose.", "He wrote «он у нас в доме».", "I ❤️ 👩🏽‍🔬 a lot."],

@@ -65,12 +65,15 @@ def _latin_spellings(words: list[str]) -> dict[str, str]:
         # This spares a text with a few Greek symbols the time that the confusables table takes to load.
         return {}
     spellings = {word: "".join(map(_latin_twin, word)) for word in set(words)}
-    # One letter with no Latin twin shows that the words beside it are real Greek or Russian too.
-    is_other_language = any(map(_FOREIGN_LETTER.search, spellings.values()))
+    # A letter with no Latin twin shows that the words beside it are real Greek or Russian too, unless more of them mix
+    # two scripts. Otherwise one pi in a formula would shield all the disguised words around it.
+    foreign_words = {word for word, spelling in spellings.items() if _FOREIGN_LETTER.search(spelling)}
+    mixed_words = [word for word in suspects - foreign_words if _ASCII_LETTER.search(word)]
+    is_other_language = len(foreign_words) > len(mixed_words)
     disguised = {}
     for word in suspects:
         is_half_latin = 2 * len(_ASCII_LETTER.findall(word)) >= len(word)
-        if not _FOREIGN_LETTER.search(spellings[word]) and (is_half_latin or not is_other_language):
+        if word not in foreign_words and (is_half_latin or not is_other_language):
             disguised[word] = spellings[word]
     return disguised
 
