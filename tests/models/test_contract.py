@@ -10,6 +10,7 @@ import semeval_c
 from semeval_c.evaluation.comparing.perturbations import perturb
 from semeval_c.files.writing import checksums
 from semeval_c.models.registry import MODELS, create
+from semeval_c.models.run_log.files import LOG_FILES
 from semeval_c.training.pipeline import train
 
 NAMES = [pytest.param(n, marks=[pytest.mark.spacy] * (n in ("sentence-lstm", "combined-lstm"))) for n in MODELS]
@@ -56,7 +57,16 @@ def test_a_loaded_model_gives_the_same_answers(trained):
     for before, after in zip(model.predict(documents), semeval_c.load(folder).predict(documents), strict=True):
         assert before == after
         assert np.array_equal(before.probabilities, after.probabilities)
-    assert {path.suffix for path in folder.rglob("[!.]*.*")} <= {".json", ".safetensors", ".md", ".onnx"}
+    suffixes = {path.suffix for path in folder.rglob("[!.]*.*") if path.name not in LOG_FILES}
+    assert suffixes <= {".json", ".safetensors", ".md", ".onnx"}
+
+
+def test_a_model_that_has_epochs_has_a_run_log(trained):
+    model, folder = trained
+    has_epochs = "epochs" in model.card.settings
+    assert [(folder / name).is_file() for name in LOG_FILES] == [has_epochs, has_epochs]
+    for run in model.card.run_logs:
+        assert all(epoch.validation_error is not None for epoch in run.epochs)
 
 
 def test_an_answer_depends_on_neither_its_neighbours_nor_its_label(trained, cache):

@@ -10,7 +10,7 @@ from semeval_c.models.registry import MODELS, create, model_type, settings_by_pr
 def test_settings_are_few_and_each_is_described_on_one_line(name):
     defaults = settings_by_preset(name)["default"]
     descriptions = defaults.descriptions()
-    assert descriptions.keys() == defaults.model_dump().keys()
+    assert descriptions.keys() == {*defaults.model_dump(), "report_to"}
     assert len(descriptions) <= 42
     for key, description in descriptions.items():
         assert description, key

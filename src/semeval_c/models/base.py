@@ -19,6 +19,7 @@ from semeval_c.decoding.prediction import Prediction, decode
 from semeval_c.errors import DataError
 from semeval_c.files.dataset import Text, as_documents
 from semeval_c.models.card import Card
+from semeval_c.models.run_log.trackers import Tracking
 from semeval_c.models.settings import Settings
 from semeval_c.text.document import Document
 from semeval_c.text.view import View
@@ -48,6 +49,8 @@ class TrainingData:
     known_groups: Collection[str] = ()
     # It trains and calibrates a model that this one is made from, such as an ensemble's member.
     fit: Callable[["Model[Any]", "TrainingData"], None] = lambda model, data: model.fit(data)
+    # The experiment tracker that every network's epochs are reported to, if there is one.
+    tracking: Tracking | None = None
 
     def for_part(self, name: str) -> "TrainingData":
         """Return the same data with a checkpoint of its own, for training one part of a model."""

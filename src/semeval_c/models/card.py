@@ -15,6 +15,7 @@ from semeval_c.decoding.calibration import Calibration
 from semeval_c.files.splits import group_key
 from semeval_c.models.fingerprints import FINGERPRINTS, merge_fingerprints, seen_documents
 from semeval_c.models.migration import is_training_file
+from semeval_c.models.run_log.record import RunLog
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
@@ -74,9 +75,11 @@ class Card(BaseModel):
     domains: list[str] = []
     # The training run's record, such as its best epoch.
     training: dict[str, Any] = {}
+    # Each epoch's loss and validation error, for its network or for those of its parts.
+    run_logs: list[RunLog] = []
     calibration: Calibration = Calibration()
     package_version: str = ""
-    # The SHA-256 of each of the folder's other files, by its name.
+    # The SHA-256 of each of the other files that the model is read from, by its name.
     files: dict[Annotated[str, AfterValidator(_check_inside)], str] = {}
     # A hash of the name of each group that was held out.
     held_out_groups: list[str] = []

@@ -20,6 +20,7 @@ from semeval_c.models.hub import fetch_model
 from semeval_c.models.readme import README
 from semeval_c.models.registry import HOW_TO_REGISTER, RIVALS, known_name, model_type
 from semeval_c.models.rivals.names import baseline_detector_config, names_baseline_detector
+from semeval_c.models.run_log.files import LOG_FILES
 from semeval_c.models.saving import write_folder
 from semeval_c.models.settings import RunSettings, Settings
 from semeval_c.models.storage import copy_state, read_card, verify
@@ -111,7 +112,7 @@ def model_files(name: Name) -> list[Path]:
     if names_baseline_detector(folder):
         return list(folder.glob("*"))
     card = read_card(folder)
-    files = [folder / file for file in (CONFIG, README, RECORD_NAME, *card.files)]
+    files = [folder / file for file in (CONFIG, README, RECORD_NAME, *LOG_FILES, *card.files)]
     for backbone in card.backbones:
         files += Path(backbone.id).glob("*")  # A Hub id matches nothing.
     return files

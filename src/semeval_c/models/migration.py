@@ -26,7 +26,7 @@ RETIRED_SETTINGS: list[tuple[tuple[str, ...], tuple[str, ...]]] = [
     (_EVERY, ("calibration_texts", "calibration_human_texts")),
     ((*_FINE_TUNED, "light", "surprisal"), ("unit_loss", "distance_loss")),
     (_FINE_TUNED, ("weight_decay", "warmup", "clip", "patience", "backbone_dropout", "phrase_dropout")),
-    (_FINE_TUNED, ("crops_anywhere", "all_machine", "matched", "glued", "teacher_weight")),
+    (_FINE_TUNED, ("crops_anywhere", "all_machine", "matched", "glued", "teacher_weight", "balance")),
     (("surprisal",), ("feature_dropout",)),
 ]
 # Each old name, and today's.
@@ -41,7 +41,7 @@ ABSENT_SETTINGS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (_NEURAL, {"texts_at_once": 0, "judged": 300, "start": ""}),
     (_FINE_TUNED, {"capitals": False, "head": "boundary", "head_lr_factor": 10.0, "int8": False, "int4": False}),
     (_FINE_TUNED, {"joints": 0.0, "typos": 0.0, "draws": 0.0, "mined": 0, "teacher_delay": 0}),
-    (_FINE_TUNED, {"balance": 0.6, "emphasis": "", "new_share": 0.45}),
+    (_FINE_TUNED, {"emphasis": "", "new_share": 0.45}),
     (("encoder", "compact"), {"lora_rank": 0}),
     (("encoder", "robust"), {"teacher": "", "taught": 0.15, "packed": False}),
     (("robust",), {"head": "gate", "head_lr_factor": 2.0}),

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from semeval_c.decoding.boundary import COVERAGE
 from semeval_c.models.card import Card
+from semeval_c.models.run_log.files import LOG_CSV, LOG_PLOT
 
 README = "README.md"
 _HUB_ID = re.compile(r"\w[\w.-]*/[\w.-]+", re.ASCII)
@@ -68,6 +69,8 @@ def _training_section(card: Card) -> list[str]:
     if card.backbones:
         backbones = [[_code(backbone.id), _code(backbone.revision or "")] for backbone in card.backbones]
         paragraphs.append(_table(["backbone", "revision"], backbones))
+    if card.run_logs:
+        paragraphs.append(f"Each epoch's loss and validation error are in `{LOG_CSV}`, and plotted in `{LOG_PLOT}`.")
     return paragraphs
 
 

@@ -4,6 +4,7 @@ It applies the overwrite guard of `files/outputs.py` to model folders. A folder 
 someone has edited is kept. `storage.py` reads what is written here.
 """
 
+import hashlib
 import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -17,6 +18,7 @@ from semeval_c.files.writing import checksums, digest, sha256, write_json, write
 from semeval_c.models.card import CALIBRATED_ON, CONFIG, Card
 from semeval_c.models.fingerprints import FINGERPRINTS
 from semeval_c.models.readme import README, readme
+from semeval_c.models.run_log.files import LOG_FILES, log_files
 from semeval_c.models.storage import read_card, verify
 from semeval_c.progress import log
 
@@ -38,12 +40,13 @@ def writing_command(card: Card) -> str:
 
 
 def _verified_files(folder: Path, card: Card) -> dict[str, str]:
-    """Return the SHA-256 of the config and of the files that it lists, or nothing if one of those has changed."""
+    """Return the SHA-256 of the config, its run logs and the files that it lists; nothing if one of those changed."""
     try:
         verify(folder, card)
     except DataError:
         return {}
-    return card.files | {CONFIG: sha256(folder / CONFIG)}
+    logs = {name: hashlib.sha256(content).hexdigest() for name, content in log_files(card.run_logs).items()}
+    return card.files | logs | {CONFIG: sha256(folder / CONFIG)}
 
 
 def model_output(folder: Path, command: str, inputs: Iterable[Path] = (), *, force: bool = False) -> WholeFolder:
@@ -58,7 +61,8 @@ def model_output(folder: Path, command: str, inputs: Iterable[Path] = (), *, for
     is_same_command = (writing_command(earlier) == "calibrate") == (command == "calibrate")
     vouched = {}  # The files that may be replaced, with their SHA-256.
     if force:  # No file of the earlier model is left behind, whichever command wrote it.
-        vouched = earlier.files | {CONFIG: sha256(folder.resolve() / CONFIG)}
+        unlisted = [folder.resolve() / name for name in (CONFIG, *LOG_FILES)]
+        vouched = earlier.files | {path.name: sha256(path) for path in unlisted if path.is_file()}
     elif is_same_command and not has_record(folder):
         vouched = _verified_files(folder.resolve(), earlier)
     return WholeFolder(folder, command, inputs, force=force, vouched=vouched, tolerated=[_GIT_ATTRIBUTES, README])
@@ -118,6 +122,8 @@ def write_folder(output: WholeFolder, card: Card, write_state: Callable[[Path], 
         if card.fingerprints:
             (draft / FINGERPRINTS).write_bytes(card.fingerprints)
         card.files = checksums(draft)
+        for name, content in log_files(card.run_logs).items():  # They are not listed, so the model opens without them.
+            (draft / name).write_bytes(content)
         page = _new_readme(output.path.resolve(), card)
         write_json(draft / CONFIG, card.model_dump(mode="json"))
         if page is not None:

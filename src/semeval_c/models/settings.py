@@ -5,7 +5,7 @@ A model's settings are its class's defaults, then a named preset, then the user'
 """
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
@@ -107,6 +107,10 @@ class Settings(Overridable):
     false_alarms: Rate = Field(default=0.005, description="Highest false positive rate in any subgroup of writers")
     pooled_false_alarms: Share = Field(default=1.0, description="Highest false positive rate over all human texts")
     prose: bool = Field(default=False, description="Read only the prose: no headings, references or markup")
+    # It changes nothing in the model, so the config leaves it out.
+    report_to: Literal["none", "tensorboard", "wandb", "mlflow"] = Field(
+        default="none", exclude=True, description="Send each epoch's results to tensorboard, wandb or mlflow"
+    )
 
     @classmethod
     def presets_for(cls, model_name: str) -> Presets:

@@ -19,6 +19,7 @@ from semeval_c.models.card import ORIGIN, Card
 from semeval_c.models.fingerprints import fingerprints, merge_fingerprints
 from semeval_c.models.folder import BUNDLED, load_model
 from semeval_c.models.identity import model_code
+from semeval_c.models.run_log.trackers import tracking_for
 from semeval_c.models.saving import model_output, write_folder
 from semeval_c.models.settings import items
 from semeval_c.models.storage import read_card, verify
@@ -87,7 +88,7 @@ def _with_warm_start(model: Model[Any], start: str, data: TrainingData) -> Train
         elif document.group not in left_out_groups:
             train.append(document)
     known_groups = {document.group for document in train} - new_groups
-    return TrainingData(train, held_out, data.checkpoint, earlier, known_groups)
+    return replace(data, train=train, held_out=held_out, earlier=earlier, known_groups=known_groups)
 
 
 def _record_provenance(card: Card, data: TrainingData) -> None:
@@ -122,16 +123,19 @@ def train_on(
     checkpoint: Path | None = None,
     *,
     demote: bool = False,
+    out: Path | None = None,
 ) -> None:
     """Split the texts, and fit and calibrate the model. `dev` takes the place of the randomly held-out groups.
 
     A false claim to the official track is refused, unless `demote` lets the model go on as an open one.
+    `out` is the folder that the model will be saved in, beside which an experiment tracker keeps its files.
     """
     if not documents:
         raise DataError("there are no texts to train on")
+    tracking = tracking_for(model.settings.report_to, out)
     _check_track(model, documents, dev or (), demote=demote)
     train, held_out = split(documents, model.settings) if dev is None else leave_out(documents, model.settings)
-    data = TrainingData(train, held_out, checkpoint)
+    data = TrainingData(train, held_out, checkpoint, tracking=tracking)
     if start := getattr(model.settings, "start", ""):
         data = _with_warm_start(model, start, data)
     _record_provenance(model.card, data)
@@ -141,6 +145,8 @@ def train_on(
         data = replace(data, held_out=[*dev, *data.held_out])
     log.info(f"Training {model.card.model} on {len(data.train):,} texts, with {len(data.held_out):,} held out.")
     fit(model, data)
+    if tracking and not model.card.run_logs:
+        log.warning(f"{model.card.model} has no epochs, so nothing was reported to {tracking.tracker}.")
 
 
 def delete_checkpoints(checkpoint: Path) -> None:
@@ -181,7 +187,7 @@ def train(
         dev_documents, card.dev_file = read_labelled(dev)
     key = recipe(model, [source.sha256 for source in card.train_files], card.dev_file.sha256 if card.dev_file else None)
     checkpoint = cache_folder("checkpoints", f"{key}-{process_count()}")
-    train_on(model, documents, dev_documents, checkpoint, demote=demote)
+    train_on(model, documents, dev_documents, checkpoint, demote=demote, out=out)
     card.training["recipe"] = key
     if is_main_process():
         write_folder(output, card, model.save_state)

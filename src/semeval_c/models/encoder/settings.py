@@ -80,7 +80,6 @@ _DETECTOR = {
     "splices": 0.0,
     "joints": 0.0,
     "typos": 0.06,
-    "balance": 0.7,
     "emphasis": "subtaskC_train:2,continuation:1.5,twin:2,truth-mirror:1.5",
     "mined": 600,
     "held_out": 0.0,
@@ -129,6 +128,10 @@ _PRESETS: Mapping[str, Presets] = {
 }
 # A run at a level learning rate is a long one, of which this share is warm-up enough.
 _LEVEL_RATE_WARMUP = 0.01
+# Temperature sampling draws a domain by its size to this power: 1 would let the largest domains drown the rest, and 0
+# would repeat the smallest until they are memorised. The second is what the bundled detectors were trained with.
+_BALANCE = 0.6
+_PASSAGES_BALANCE = 0.7
 
 
 class FineTuningSettings(TrainingSettings):
@@ -159,7 +162,6 @@ class FineTuningSettings(TrainingSettings):
     joints: JointsSetting = 0.0
     typos: Share = Field(default=0.0, description="Share of texts given typing errors, on both authors' sides")
     draws: Weight = Field(default=0.0, description="Texts sampled in an epoch, for each text; 0 takes each once")
-    balance: Share = Field(default=0.6, description="With draws, sample a domain by its size to this power")
     emphasis: str = Field(
         default="",
         pattern=r"^([^:,]+:\d*\.?\d+(,|$))*$",
@@ -193,6 +195,11 @@ class FineTuningSettings(TrainingSettings):
     @property
     def learns_passages(self) -> bool:
         return self.head == "passages"
+
+    @property
+    def balance(self) -> float:
+        """The power of a domain's size by which `draws` samples it."""
+        return _PASSAGES_BALANCE if self.learns_passages else _BALANCE
 
     @property
     def in_int8(self) -> bool:

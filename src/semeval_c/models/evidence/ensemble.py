@@ -67,6 +67,9 @@ class Ensemble(Model[EnsembleSettings]):
         cards = [member.card for member in self.members]
         self.card.inherit(cards)
         self.card.backbones = [backbone for card in cards for backbone in card.backbones]
+        self.card.run_logs = []
+        for index, card in enumerate(cards):
+            self.card.run_logs += [run.model_copy(update={"model": f"{index}-{run.model}"}) for run in card.run_logs]
 
         held_out = self.unseen(data.held_out)
         self.card.held_out_groups = [] if self.card.dev_file else sorted(set(map(group_key, held_out)))

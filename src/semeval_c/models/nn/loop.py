@@ -1,8 +1,8 @@
 """The training loop of every network, built on Hugging Face accelerate.
 
 It runs AdamW with a linear warm-up and decay, gradient accumulation and clipping, and an exponential moving average
-(EMA) of the weights. After each epoch it validates the averaged weights, keeps the best, stops early if they no longer
-gain, and writes a checkpoint from which an interrupted run resumes.
+(EMA) of the weights. After each epoch it validates the averaged weights, logs the results, keeps the best, stops early
+if they no longer gain, and writes a checkpoint from which an interrupted run resumes.
 """
 
 import io
@@ -29,6 +29,9 @@ from semeval_c.files.writing import replacing
 from semeval_c.models.nn.batching import Example, collate, training_batches
 from semeval_c.models.nn.network import Network
 from semeval_c.models.nn.sampler import Sampler
+from semeval_c.models.nn.validation import Validation
+from semeval_c.models.run_log.record import Epoch
+from semeval_c.models.run_log.trackers import Reporter
 from semeval_c.models.settings import TrainingSettings
 from semeval_c.progress import log, track
 
@@ -36,6 +39,8 @@ from semeval_c.progress import log, track
 _SECONDS_BETWEEN_CHECKPOINTS = 5
 # The EMA spans at most this share of the steps so far, so that the random initial weights are soon forgotten.
 _MAX_EMA_SHARE = 0.25
+# Enough to follow a small loss, and few enough to read.
+_LOGGED_DECIMALS = 6
 
 
 @dataclass
@@ -105,16 +110,22 @@ class Trainer:
         self.ema_weights = self._copy_weights() if settings.ema_epochs else []
         self.best_weights: list[Tensor] = []
         self.history = History()
+        self.epoch_log: list[Epoch] = []
 
-    def run(self, sampler: Sampler, validate: Callable[[], float] | None) -> History:
-        """Train to the end. `validate` gives the network's present error; without it, the last epoch is kept."""
+    def run(self, sampler: Sampler, validation: Validation | None, report: Reporter) -> History:
+        """Train to the end, and `report` each epoch's results. Unless validation picks an epoch, the last is kept."""
         self._resume()
+        for number, epoch in enumerate(self.epoch_log, 1):  # A tracker gets the whole curve of a resumed run.
+            report(number, epoch)
         started_at = saved_at = time.monotonic()
         resumed_epochs = self.history.epochs
         while not self._is_finished():
             loss = self._train_epoch(sampler)
-            error = self._validate(validate) if validate else None
-            self._keep_if_best(error)
+            error = self._validate(validation.error) if validation else None
+            self._keep_if_best(error if validation and validation.picks_epoch else None)
+            logged_error = None if error is None else round(error, _LOGGED_DECIMALS)
+            self.epoch_log.append(Epoch(training_loss=round(loss, _LOGGED_DECIMALS), validation_error=logged_error))
+            report(self.history.epochs, self.epoch_log[-1])
             is_due = time.monotonic() - saved_at >= _SECONDS_BETWEEN_CHECKPOINTS
             if is_due or self.history.epochs == 1 or self._is_finished():
                 self._save()
@@ -159,6 +170,7 @@ class Trainer:
                 span_steps = min(settings.ema_epochs * len(batches), (epoch * len(batches) + step) * _MAX_EMA_SHARE)
                 update_ema = get_ema_multi_avg_fn(decay=1 - 1 / max(span_steps, 1))
                 update_ema(self.ema_weights, self.parameters, None)
+        total_loss = self.accelerator.reduce(total_loss, "mean")  # Each process has had its own texts' only.
         if not total_loss.isfinite():
             raise DataError(f"training diverged in epoch {epoch + 1}; try a lower learning_rate")
         self.history.epochs += 1
@@ -213,6 +225,7 @@ class Trainer:
             "average": self.ema_weights,
             "best": self.best_weights,
             "history": asdict(self.history),
+            "log": [epoch.model_dump() for epoch in self.epoch_log],
         }
         buffer = io.BytesIO()  # Writing to a file itself, torch would hide a full disk behind its own error.
         torch.save(state, buffer)
@@ -235,4 +248,5 @@ class Trainer:
         self.ema_weights = [tensor.to(self.device) for tensor in state["average"]]
         self.best_weights = state["best"]
         self.history = History(**state["history"])
+        self.epoch_log = [Epoch(**values) for values in state["log"]]
         log.info(f"Resuming after epoch {self.history.epochs}.")

@@ -5,7 +5,7 @@ as safetensors. The network is always a seed ensemble, though often of one membe
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeVar
@@ -26,7 +26,9 @@ from semeval_c.models.nn.batching import Example, by_length, collate
 from semeval_c.models.nn.network import Network, SeedEnsemble
 from semeval_c.models.nn.phrase_counts import count_ngrams
 from semeval_c.models.nn.sampler import Sampler
-from semeval_c.models.nn.validation import validation_set
+from semeval_c.models.nn.validation import Validation, logged_text_count, measure_name, validation_set
+from semeval_c.models.run_log.record import RunLog
+from semeval_c.models.run_log.trackers import reporting
 from semeval_c.models.settings import TrainingSettings
 from semeval_c.text.document import Document
 
@@ -143,13 +145,20 @@ class NeuralModel(Model[T]):
         misfit = UsageError(f"start: {start} was trained with other sizes; give the settings in its config.json")
         self._load_tensors(earlier.stored_tensors, misfit)
 
-    def _validator(self, held_out: Sequence[Document]) -> Callable[[], float] | None:
-        """Return a function that gives the network's present validation error, or None if there are no texts."""
-        documents, error = validation_set(held_out, self.settings.judged, detects=self.settings.learns_passages)
+    def _validation(self, data: TrainingData) -> Validation | None:
+        """Return how to validate the network after each epoch, or None if no text is held out."""
+        max_texts = self.settings.judged or logged_text_count(len(data.train))
+        documents, error = validation_set(data.held_out, max_texts, detects=self.settings.learns_passages)
         if not documents:
             return None
         examples = self.encode(documents)
-        return lambda: error(documents, self._to_estimates(documents, self.outputs(examples)))
+        [first_estimate] = self._to_estimates(documents[:1], self.outputs(examples[:1]))
+        return Validation(
+            error=lambda: error(documents, self._to_estimates(documents, self.outputs(examples))),
+            picks_epoch=self.settings.judged > 0,
+            measure=measure_name(error, gives_labels=first_estimate.label is not None),
+            texts=len(documents),
+        )
 
     def fit(self, data: TrainingData) -> None:
         from semeval_c.models.nn.loop import Trainer
@@ -160,9 +169,17 @@ class NeuralModel(Model[T]):
         if data.earlier:
             self._warm_start(data.earlier)
         sampler = self.prepare(data)
-        validate = self._validator(data.held_out)
-        history = Trainer(self.network, self.settings, self.card.seed, data.checkpoint).run(sampler, validate)
+        validation = self._validation(data)
+        trainer = Trainer(self.network, self.settings, self.card.seed, data.checkpoint)
+        hyperparameters = {"model": self.card.model, "seed": self.card.seed, **self.card.settings}
+        with reporting(data.tracking, self.card.model, hyperparameters) as report:
+            history = trainer.run(sampler, validation, report)
         self.card.training |= asdict(history)
+        run_log = RunLog(model=self.card.model, epochs=trainer.epoch_log, kept_epoch=history.best_epoch)
+        if validation:
+            run_log.validation_measure = validation.measure
+            run_log.validation_texts = validation.texts
+        self.card.run_logs = [run_log]
         self._finish(self._tensors_to_store())
 
     @torch.no_grad()

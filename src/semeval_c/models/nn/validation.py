@@ -1,11 +1,13 @@
 """The validation error by which the training loop picks its best epoch and stops early.
 
 A model that only places a boundary is validated by the ranked probability score, in words. A detector is validated by
-its false negative rate at a few low false positive rates. Lower is better in both.
+its false negative rate at a few low false positive rates. Lower is better in both. A model that keeps its last epoch
+is validated too, on a few texts and only for its run log.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
@@ -19,6 +21,36 @@ ErrorFunction = Callable[[Sequence[Document], Iterable[Estimate]], float]
 
 # They span the rates at which a detector is used. A mean over several is steadier than any one.
 _FALSE_POSITIVE_RATES = (0.005, 0.01, 0.02, 0.05)
+# Where validation is only for the log, it takes one text for so many training texts, within these bounds. A whole text
+# with no gradient costs about as much as a training crop, so this adds a few percent to an epoch.
+_TRAINING_TEXTS_PER_LOGGED = 30
+_MIN_LOGGED_TEXTS = 10
+_MAX_LOGGED_TEXTS = 100
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Tells the training loop how to validate."""
+
+    # It returns the network's present error.
+    error: Callable[[], float]
+    # Whether the error picks the epoch and stops training early. If not, it is only logged.
+    picks_epoch: bool
+    # For the run log: what the error measures, and on how many texts.
+    measure: str
+    texts: int
+
+
+def logged_text_count(training_texts: int) -> int:
+    """Return how many texts to validate on where the error is only logged."""
+    return min(max(training_texts // _TRAINING_TEXTS_PER_LOGGED, _MIN_LOGGED_TEXTS), _MAX_LOGGED_TEXTS)
+
+
+def measure_name(error: ErrorFunction, *, gives_labels: bool) -> str:
+    """Return what an error function measures, for a model that gives labels of its own or for one that does not."""
+    if error is false_negative_rate:
+        return "false negative rate"
+    return "MAE in words" if gives_labels else "ranked probability score in words"
 
 
 def boundary_error(documents: Sequence[Document], estimates: Iterable[Estimate]) -> float:
@@ -63,8 +95,6 @@ def validation_set(
 
     Detection can be validated only where there are both all-human texts and texts with machine words.
     """
-    if not max_texts:
-        return [], boundary_error
     if detects and _has_both_classes(held_out):
         documents = _stratified_sample(held_out, max_texts)
         return documents, false_negative_rate if _has_both_classes(documents) else boundary_error

@@ -66,6 +66,7 @@ class CombinedLSTM(Model[CombinedSettings]):
             part.card.train_files = self.card.train_files
             part.fit(data.for_part(name))
             self.card.training["parts"][name] = {"settings": part.card.settings, **part.card.training}
+            self.card.run_logs += part.card.run_logs
             # A vocabulary from other files takes the character model, and so this one, off the official track.
             self.card.other_files += part.card.other_files
             self.card.track = part.card.track
