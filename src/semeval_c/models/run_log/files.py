@@ -37,11 +37,11 @@ def _draw_curve(axes: Any, values: Sequence[float | None], kept_epoch: int, colo
     """Draw one value for each epoch, with a ring round the kept epoch's."""
     axes.plot(range(1, len(values) + 1), values, color=colour, marker=".")
     kept_value = values[kept_epoch - 1 : kept_epoch]
-    axes.plot([kept_epoch], kept_value, "o", color="black", fillstyle="none", markersize=10, label="kept epoch")
+    axes.plot([kept_epoch], kept_value, "o", color="black", fillstyle="none", markersize=10)
     axes.set_xlim(0.5, len(values) + 0.5)
     axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     axes.margins(y=0.1)
-    axes.set_xlabel("epoch")
+    axes.set_xlabel("epoch (the kept one is ringed)")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
 
@@ -49,7 +49,6 @@ def _draw_curve(axes: Any, values: Sequence[float | None], kept_epoch: int, colo
 def _draw_run(loss_axes: Any, error_axes: Any, log: RunLog) -> None:
     _draw_curve(loss_axes, [epoch.training_loss for epoch in log.epochs], log.kept_epoch, "tab:blue")
     loss_axes.set_title(f"{log.model}: training loss", loc="left")
-    loss_axes.legend(loc="upper right", frameon=False)
     if not log.validation_texts:
         error_axes.set_axis_off()
         error_axes.text(0.5, 0.5, "No texts were held out for validation.", ha="center", color="dimgrey")
