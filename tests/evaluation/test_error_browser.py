@@ -1,6 +1,7 @@
 """`score --html`: what it refuses, and the page in a real browser."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -15,7 +16,7 @@ GOLD = [
     {"id": HOSTILE, "text": "all of it is human", "label": 5, "domain": "review"},
 ]
 # The signed errors are -110, +1, +3, 0 and 0, -2, -3, -5.
-FIRST = [{"label": 40}, {"label": 3, "word_logits": [-4, -0.5, 0, 0.5, 4, 1e6]}, {"label": 6}, {"label": 5}]
+FIRST = [{"label": 40}, {"label": 3, "word_logits": [-4, -0.5, None, 0.5, 4, 1e6]}, {"label": 6}, {"label": 5}]
 SECOND = [{"label": 150}, {"label": 0, "spans": [[0, 2], [4, 6]]}, {"label": 0}, {"label": 0}]
 
 
@@ -61,6 +62,13 @@ def test_logits_that_do_not_fit_the_words_get_a_warning_and_no_heat_map(score, t
     assert "line 2: word_logits is not" in score("--html", tmp_path / "errors.html").err
     assert '"hasLogits": false' in (tmp_path / "errors.html").read_text()
     assert "word_logits" not in score().err
+
+
+def test_a_system_is_named_by_the_end_of_its_path_that_tells_it_from_the_others(score, tmp_path):
+    others = [write_predictions(tmp_path / folder / "dev.jsonl", SECOND) for folder in ("a/light", "b/robust")]
+    score(*(f"--pred={path}" for path in others), "--html", tmp_path / "errors.html")
+    index = json.loads(re.search('id="index">(.*?)</script>', (tmp_path / "errors.html").read_text())[1])
+    assert [system["name"] for system in index["systems"]] == ["first.jsonl", "light/dev.jsonl", "robust/dev.jsonl"]
 
 
 def test_a_csv_may_have_logits(cli, tmp_path):
@@ -203,3 +211,16 @@ def test_the_keyboard_sorts_and_reaches_every_page_of_the_list(cli, open_page, t
     assert page.inner_text("#page-range") == "201 to 208"
     page.get_by_label("Sort by B's error").focus()
     assert [press("Enter"), press("Enter")] == ["7", "0"]
+
+
+@pytest.mark.browser
+def test_a_flag_far_down_a_long_text_can_be_reached(cli, open_page, tmp_path):
+    gold = write_jsonl(tmp_path / "g", [{"id": 1, "text": "word " * 3000, "label": 2900}])
+    predictions = write_jsonl(tmp_path / "p", [{"id": 1, "label": -1}])
+    cli("score", "--gold", gold, "--pred", predictions, "--html", tmp_path / "errors.html")
+    page = open_page()
+    assert flags(page) == {"A": 0, "gold": 2900} and "outside the text" in page.inner_text("#boundaries")
+    assert page.is_hidden("#pairs")
+    page.get_by_label("Go to gold's flag").press("Enter")
+    flag, box = (page.locator(selector).bounding_box() for selector in (".flag[data-name=gold]", "#text-scroll"))
+    assert box["y"] < flag["y"] < box["y"] + box["height"]

@@ -30,7 +30,8 @@ def systems_table(scores: Table, training_rows: Sequence[int | None], published:
         for system, mae in published.mae_by_system.items():
             cells = [number(mae) if measure == MAE.heading else MISSING for measure in measures]
             rows.append([f"* {system}", number(official.TRAIN.rows, 0), *cells])
-        note += f"\n* Published {published.split} figures, from all the official training rows. {published.caveats}"
+        note += f"\n* Published {published.split} figures. Their teams had all the official training rows. "
+        note += published.caveats
     return Table(scores.title, ["system", "training rows", *measures], rows, note)
 
 

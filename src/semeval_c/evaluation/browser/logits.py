@@ -26,8 +26,9 @@ def _pack(values: object, n_words: int | None) -> str | None:
         return None
     if logits.shape != (n_words,):
         return None
+    logits[np.isnan(logits)] = 0  # A null or a NaN favours neither author.
     limit = _MAX_STEPS * LOGIT_STEP
-    steps = np.nan_to_num(logits).clip(-limit, limit) / LOGIT_STEP  # A null or a NaN favours neither author.
+    steps = logits.clip(-limit, limit) / LOGIT_STEP
     return base64.b64encode(steps.round().astype(np.int8).tobytes()).decode()
 
 

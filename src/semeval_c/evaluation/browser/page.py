@@ -7,7 +7,6 @@ draws one text at a time; the texts are in chunks, each parsed when it is first 
 
 import base64
 import hashlib
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -58,11 +57,14 @@ def require_texts(gold: Sequence[Gold], gold_name: str) -> list[Document]:
     return [row.document for row in gold if row.document]
 
 
-def _short_names(names: Sequence[str]) -> list[str]:
-    """Drop the folder that all the names start with, as the paths of prediction files often do."""
-    shared_start = os.path.commonprefix(list(names))  # noqa: RUF071  Not every name is a path.
-    n_chars = shared_start.rfind(os.sep) + 1
-    return [name[n_chars:] or name for name in names]
+def _short_name(name: str, all_names: Sequence[str]) -> str:
+    """Return as few of a path's last parts as tell it from the other systems' names."""
+    parts = Path(name).parts
+    others = [Path(other).parts for other in all_names if other != name]
+    for n_parts in range(1, len(parts)):
+        if all(other[-n_parts:] != parts[-n_parts:] for other in others):
+            return str(Path(*parts[-n_parts:]))
+    return name
 
 
 def _field_filter(gold: Sequence[Gold], field: str) -> dict[str, Any]:
@@ -80,7 +82,7 @@ def _field_filter(gold: Sequence[Gold], field: str) -> dict[str, Any]:
 def _index(gold: Sequence[Gold], systems: Sequence[SystemPredictions], by: Sequence[str]) -> dict[str, Any]:
     """Return all that filtering, sorting and counting need. Each list has an item for each text."""
     fields = dict.fromkeys([*origin_fields(gold), *by, "position"])
-    short_names = _short_names([system.name for system in systems])
+    names = [system.name for system in systems]
     return {
         "chunkTexts": _CHUNK_TEXTS,
         "logitStep": LOGIT_STEP,
@@ -91,11 +93,11 @@ def _index(gold: Sequence[Gold], systems: Sequence[SystemPredictions], by: Seque
         "fields": [_field_filter(gold, field) for field in fields],
         "systems": [
             {
-                "name": printable(short_name),
+                "name": printable(_short_name(system.name, names)),
                 "labels": [answer.label for answer in system.answers],
                 "hasLogits": any(system.word_logits),
             }
-            for system, short_name in zip(systems, short_names, strict=True)
+            for system in systems
         ],
     }
 

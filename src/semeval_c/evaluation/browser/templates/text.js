@@ -32,16 +32,23 @@ function describeLabel(label, length) {
   return label === length ? "no machine word" : `word ${label}`;
 }
 
+/** Make a button that scrolls the text to a flag, which in a long text may be out of sight. */
+function jumpButton(name, content) {
+  const description = `Go to ${name}'s flag in the text`;
+  const jump = () => byId("text").querySelector(`.flag[data-name=${name}]`).scrollIntoView({ block: "center" });
+  return button({ title: description, "aria-label": description }, jump, content);
+}
+
 function drawBoundaryList(text) {
   const length = index.lengths[text];
-  const goldBadge = element("span", { class: "badge" }, "gold");
+  const goldBadge = jumpButton("gold", element("span", { class: "badge" }, "gold"));
   const items = systems.map((system) => {
     const interval = detailsOf(text).intervals[system.number];
     const spans = detailsOf(text).predictedSpans[system.number].map(([start, end]) => `${start} to ${end - 1}`);
     return element(
       "li",
       {},
-      badge(system),
+      jumpButton(system.letter, badge(system)),
       ` ${describeLabel(system.labels[text], length)} `,
       element("b", {}, `(${signed(system.errors[text])})`),
       element("span", { class: "note" }, interval ? ` interval ${interval[0]} to ${interval[1]}` : ""),
