@@ -25,7 +25,7 @@ BENCHMARK = @for part in $(or $(ONLY),$(1)); do $(BIN)/python benchmarks/run.py 
 
 help:
 	@echo 'make submit  [DATA=dir] [MODEL=name|folder] [SET="k=v ..."] train if needed, predict, check, zip'
-	@echo 'make score   [DATA=dir] [MODEL=name]                        score beside the baselines'
+	@echo 'make score   [DATA=dir] [MODEL=name]                        the results table, and the error browser'
 	@echo 'make compare [DATA=dir] [MODELS="name or folder ..."]       compare systems on every labelled file'
 	@echo '             [LIMIT=n]                                      the most texts of a file; 0 scores every text'
 	@echo 'make corpus  [DATA=dir] [MIRROR=dir|url]                    build the corpus of many domains'
@@ -46,7 +46,7 @@ submit: install $(if $(NEEDS_SPACY),stylometry)
 	@$(BIN)/semeval-c submit $(OPTIONS) $(if $(SEED),--seed "$(SEED)") $(if $(filter-out 0,$(ADAPT)),--adapt) $(SETTINGS) $(FORCE_OPTION)
 
 score: install
-	@$(BIN)/semeval-c score-submission $(OPTIONS)
+	@$(BIN)/semeval-c score-submission $(OPTIONS) $(FORCE_OPTION)
 
 compare: install $(if $(or $(MODELS),$(DATA),$(wildcard data)),stylometry)
 	@$(BIN)/semeval-c compare-folder $(DATA_OPTION) $(PLUGINS) $(foreach name,$(MODELS) $(MODEL),--model "$(name)") $(if $(LIMIT),--limit "$(LIMIT)") $(FORCE_OPTION)

@@ -71,6 +71,8 @@ def _word_errors(system: System, texts: Sequence[Document]) -> str:
 
 def ours(options: Options) -> list[Table]:
     """Score our models beside the stored baseline and the public predictions, then check them on altered texts."""
+    dev = options.dev()
+    proxies = {name: texts for proxy in _PROXIES for name, texts in _proxy_sets(options, proxy).items()}
     names = options.models or ("light", "surprisal", "encoder", "compact", "ensemble")
     folders = {f"`{name}`": options.model(name) for name in names}
     models = [options.system(label, folder) for label, folder in folders.items()]
@@ -81,8 +83,6 @@ def ours(options: Options) -> list[Table]:
         public = read_answers(path, [Gold.of(document) for document in whole_dev], dev_file.name)
         others.append(fixed_system(path.stem, whole_dev, public))
 
-    dev = options.dev()
-    proxies = {name: texts for proxy in _PROXIES for name, texts in _proxy_sets(options, proxy).items()}
     errors = score([*models, *others], {"dev": dev, **proxies}, "mae", reference=_REFERENCE)
     error_columns = [
         Column("dev", "dev/mae", ".2f").with_interval,

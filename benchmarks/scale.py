@@ -19,6 +19,7 @@ from semeval_c.files import official
 from semeval_c.files.jsonl import write_rows
 from semeval_c.files.writing import checksums
 from semeval_c.models.folder import BUNDLED
+from semeval_c.progress import log
 
 # The official test set's student essays, and their median length in words. The rest are reviews, like dev's.
 _TEST_ESSAYS = 4000
@@ -36,6 +37,9 @@ def _save_tiny_model(folder: Path, architecture: str) -> None:
     specials = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>"}
     tokenizer_file = str(BUNDLED["detector-small"] / "tokenizer.json")
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=tokenizer_file, **specials)
+    # A small vocabulary, since a language model's output layer costs in proportion to it.
+    sample = [document.text for document in read_documents(official.SAMPLE / official.TRAIN.name)]
+    tokenizer = tokenizer.train_new_from_iterator(sample, vocab_size=1000, show_progress=False)
     token_ids = {f"{name}_id": tokenizer.convert_tokens_to_ids(token) for name, token in specials.items()}
     sizes = {"vocab_size": len(tokenizer), "hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     model_type = getattr(transformers, architecture)
@@ -171,6 +175,7 @@ def _kill_repeatedly(first: Sequence[object], second: Sequence[object], scratch:
     workplace.mkdir(parents=True)
     _run_or_kill(first, workplace)
     saved = shutil.copytree(workplace, scratch / "saved")
+    shutil.rmtree(scratch / "cache", ignore_errors=True)
     started = time.perf_counter()
     _run_or_kill(second, workplace)
     seconds = time.perf_counter() - started
@@ -216,5 +221,6 @@ def kills(options: Options) -> list[Table]:
     for call, change in calls:
         name = str(call[0])
         n_kills = _kill_repeatedly(call, [*call, change], options.scratch / name, options.texts or _KILLS)
+        log.info(f"{name} survived {n_kills} kills.")
         lines.append([name, str(n_kills)])
     return [Table("No file was damaged, and each rerun gave an unbroken run's bytes", ["command", "kills"], lines)]
