@@ -163,7 +163,8 @@ def _parse_line(line: str) -> dict[str, Any]:
         raise DataError(_why_not_json(line, error.__cause__)) from None
     except RecursionError:
         raise DataError(_TOO_DEEP) from None
-    if _is_too_deep(values):
+    # Counting brackets is far quicker than walking a long list of numbers, and clears nearly every line.
+    if line.count("[") + line.count("{") > MAX_NESTING and _is_too_deep(values):
         raise DataError(_TOO_DEEP)
     return values
 
