@@ -67,6 +67,16 @@ def test_onnx_is_chosen_where_torch_would_run_in_fp32_on_a_cpu(monkeypatch):
     assert [wants_onnx("auto", precision, cpu) for precision in ("auto", "fp32")] == [False, True]
 
 
+@pytest.mark.parametrize(("precision", "in_int8"), [("auto", True), ("fp32", False)])
+def test_a_cpu_with_bf16_still_runs_surprisals_encoder_in_int8(precision, in_int8, backbones, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    monkeypatch.setattr("semeval_c.backbones.export._MIN_HIDDEN_SIZE", 1)
+    settings = toy_settings("surprisal", backbones) | {"precision": precision}
+    scorer, encoder = create("surprisal", settings, device="cpu").language_models
+    assert (encoder.onnx, encoder.int8, scorer.int8) == (True, in_int8, False)
+    assert scorer.dtype == (torch.bfloat16 if in_int8 else torch.float32)
+
+
 def test_compact_learns_from_a_saved_teacher_and_answers_without_torch(cli, light, backbones, tmp_path):
     settings = toy_settings("compact", backbones) | {"teacher": str(light), "epochs": 8, "learning_rate": 0.003}
     model = semeval_c.train("compact", plain_rows(40), **settings)

@@ -32,6 +32,15 @@ def test_torch_keeps_to_a_quota_that_it_cannot_see():
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == "1"
 
 
+@pytest.mark.parametrize("use", ["import semeval_c.backbones.devices", "graphs.on_all_cores(abs, [1, 2])"])
+def test_numpy_and_scipy_keep_to_a_quota_that_they_cannot_see(use):
+    code = f"""import threadpoolctl; from semeval_c.backbones import graphs
+threadpoolctl.threadpool_limits(8); {use}; import scipy.linalg
+print({{pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"}})"""
+    environment = os.environ | {"OMP_NUM_THREADS": "", "LOKY_MAX_CPU_COUNT": "1"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == "{1}"
+
+
 def test_torch_computes_in_no_worker_thread_where_each_would_start_threads_of_its_own(backbones, cache, monkeypatch):
     def watched(*arguments, **options):
         threads.add(threading.current_thread())

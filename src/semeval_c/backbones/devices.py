@@ -1,6 +1,6 @@
 """Chooses the torch device and the floating-point precision, alone or in a process of `accelerate launch`.
 
-Importing it also holds torch to the cores that this process may use, as torch does not know of a container's quota.
+Importing it also holds torch and NumPy to the cores that this process may use: neither knows of a container's quota.
 """
 
 import atexit
@@ -10,12 +10,13 @@ from importlib import import_module
 import torch
 from accelerate import PartialState
 
-from semeval_c.backbones.graphs import cores
+from semeval_c.backbones.graphs import cores, limit_blas
 from semeval_c.backbones.running import Precision
 from semeval_c.errors import UsageError
 
 if torch.get_num_threads() > cores():
     torch.set_num_threads(cores())
+limit_blas()
 
 
 def processes(device: str | None) -> PartialState:

@@ -32,15 +32,19 @@ _INT4_BLOCK_SIZE = 128
 _INT8_ACCURACY_LEVEL = 4
 
 
-def wants_onnx(runtime: Runtime, precision: Precision, device: torch.device, width: int = _MIN_HIDDEN_SIZE) -> bool:
+def wants_onnx(
+    runtime: Runtime, precision: Precision, device: torch.device, width: int = _MIN_HIDDEN_SIZE, *, int8: bool = False
+) -> bool:
     """Return whether to run a backbone of hidden size `width` in ONNX Runtime.
 
-    It is faster than torch in fp32, but has no bf16. `make bench` measures both.
+    It is faster than torch in fp32, but has no bf16. A backbone that may run in `int8` is faster there than in bf16
+    too. `make bench` measures both runtimes.
     """
     if device.type != "cpu":
         return False
     if runtime == "auto":
-        return compute_dtype(device, precision) == torch.float32 and width >= _MIN_HIDDEN_SIZE
+        is_faster = int8 or compute_dtype(device, precision) == torch.float32
+        return is_faster and width >= _MIN_HIDDEN_SIZE
     return runtime == "onnx"
 
 

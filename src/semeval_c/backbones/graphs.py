@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -62,6 +63,18 @@ def cores() -> int:
     return cpu_count()
 
 
+@cache
+def limit_blas() -> None:
+    """Hold NumPy's matrix library (BLAS) to `cores`. It starts a thread for each of the host's, whatever the quota."""
+    from threadpoolctl import ThreadpoolController
+
+    for library in ThreadpoolController().select(user_api="blas").lib_controllers:
+        if library.num_threads > cores():
+            library.set_num_threads(cores())
+            # SciPy has a copy of its own, which may be loaded later.
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", str(cores()))
+
+
 def on_all_cores(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Return `work(item)` for each item, in order, from a thread for each core.
 
@@ -70,6 +83,7 @@ def on_all_cores(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     items = list(items)
     if len(items) <= 1:
         return [work(item) for item in items]
+    limit_blas()  # Only now: a single short window starts sooner without it, and its arrays are too small for threads.
     with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(work, items))
 

@@ -4,8 +4,8 @@ A long text is read in overlapping windows, in torch or in ONNX Runtime, and the
 model `surprisal` trains its network on them, and the RoFT study's perplexity baselines use the scores alone.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,17 @@ _MAX_CACHE_BYTES = 10 * 10**9
 _GRAPH_FILE = "backbone.onnx"
 
 
+def _joined(parts: list[Array], width: int) -> Array:
+    """Join the features of a text's windows, of which an empty text has none, as (tokens, width)."""
+    return np.concatenate([np.zeros((0, width), np.float16), *parts])
+
+
+def _final_norm(base_model: torch.nn.Module) -> torch.nn.Module | None:
+    """Return the normalization after a model's last layer, if it is where most architectures have it."""
+    norms = [module for module in base_model.children() if "Norm" in type(module).__name__]
+    return norms[-1] if norms else None
+
+
 class LanguageModel:
     """Gives each token a row of `width` features: `hidden_width` of a layer-normalized hidden state, then `SCORES`.
 
@@ -77,7 +88,9 @@ class LanguageModel:
         self.hidden_width = config.hidden_size if layer else 0
         self.width = self.hidden_width + (len(SCORES) if scores else 0)
         self.device = device
-        self.onnx = wants_onnx(runtime, precision, device, config.hidden_size)
+        self.onnx = wants_onnx(runtime, precision, device, config.hidden_size, int8=int8)
+        self.precision = precision
+        self.runtime = runtime
         self.dtype = torch.float32 if self.onnx else compute_dtype(device, precision)
         self.int8 = int8 and self.onnx and precision == "auto"
         self.cache = self._cache(self.layer)
@@ -86,6 +99,41 @@ class LanguageModel:
         """Return each text's features in fp16, (tokens, width). `cached` reads and writes the disk cache."""
         ids = [tokens.ids.tolist() for tokens in texts]
         return self.cache.get(ids, self._compute_and_cache_scores) if cached else list(self._compute(ids))
+
+    def features_with_deferred_scores(self, texts: Sequence[Tokens]) -> Iterator[tuple[Array, Callable[[], Array]]]:
+        """Yield each text's hidden states, and a function that computes its `SCORES`, should they be wanted.
+
+        Until then, the function holds the text's last-layer states.
+        """
+
+        def keep(states: Sequence[Tensor], kept: slice, ids: Array) -> tuple[Array, Callable[[], Array]]:
+            return self._hidden_columns(states, kept), partial(self._score_columns, states[-1], kept, ids)
+
+        def scores(scorers: list[Callable[[], Array]]) -> Array:
+            return _joined([scorer() for scorer in scorers], len(SCORES))
+
+        for parts in self._read([tokens.ids for tokens in texts], keep):
+            hidden = _joined([columns for columns, _ in parts], self.hidden_width)
+            yield hidden, partial(scores, [scorer for _, scorer in parts])
+
+    def without_scores(self) -> "LanguageModel":
+        """Return a model that gives the same hidden states and stops at their layer, or this one if there is none."""
+        if not (self.scores and self.vocabulary):
+            return self
+        with torch.device("meta") as no_memory:
+            architecture = self.backbone.model(no_memory, weights=False)
+        if _final_norm(architecture) is None:  # The shorter model might end with a norm that this one does not apply.
+            return self
+        return LanguageModel(
+            self.backbone.name,
+            self.device,
+            layer=self.layer,
+            scores=False,
+            int8=self.int8,
+            revision=self.backbone.revision,
+            precision=self.precision,
+            runtime=self.runtime,
+        )
 
     @cached_property
     def model(self) -> Any:
@@ -136,9 +184,9 @@ class LanguageModel:
         hidden = output.hidden_states[self.layer]
         if self.vocabulary and self.layer < self.backbone.config.num_hidden_layers:
             # A model that is cut short at this layer would still end with its final norm.
-            norms = [module for module in base_model.children() if "Norm" in type(module).__name__]
-            if norms:
-                hidden = norms[-1](hidden)
+            norm = _final_norm(base_model)
+            if norm:
+                hidden = norm(hidden)
         return [hidden, output.last_hidden_state]
 
     def _compute_and_cache_scores(self, texts: list[list[int]]) -> Iterator[Array]:
@@ -152,7 +200,7 @@ class LanguageModel:
     def _compute(self, texts: list[list[int]]) -> Iterator[Array]:
         """Yield each text's features, joined from those of its windows."""
         for parts in self._read([np.array(ids, np.int64) for ids in texts], self._window_features):
-            yield np.concatenate([np.zeros((0, self.width), np.float16), *parts])
+            yield _joined(parts, self.width)
 
     def _read(self, texts: Sequence[Array], keep: Keep) -> Iterator[list[Any]]:
         """Yield what `keep` makes of each text's windows. A causal model gets all of its context on the left."""
@@ -176,22 +224,24 @@ class LanguageModel:
         outputs = map(torch.from_numpy, self.graph(ids=ids)) if self.graph else self._hidden_states(ids, mask)
         return zip(*outputs, strict=True)
 
-    @torch.no_grad()
     def _window_features(self, states: Sequence[Tensor], kept: slice, ids: Array) -> Array:
         """Return the features of a window's kept tokens, (kept tokens, width)."""
         columns = []
         if self.layer:
-            hidden = states[0][kept].float()
-            columns.append(functional.layer_norm(hidden, hidden.shape[1:]))
+            columns.append(self._hidden_columns(states, kept))
         if self.scores:
-            # A token is predicted from the state of the one before it.
-            columns.append(
-                self._score(states[-1][kept.start - 1 : kept.stop - 1], torch.from_numpy(ids).to(self.device))
-            )
-        return torch.cat(columns, 1).half().cpu().numpy()
+            columns.append(self._score_columns(states[-1], kept, ids))
+        return np.concatenate(columns, 1)
 
-    def _score(self, states: Tensor, targets: Tensor) -> Tensor:
-        """Return `SCORES`, (tokens, 3), for the ids `targets`, from the last-layer states that predict them."""
+    def _hidden_columns(self, states: Sequence[Tensor], kept: slice) -> Array:
+        hidden = states[0][kept].float()
+        return functional.layer_norm(hidden, hidden.shape[1:]).half().cpu().numpy()
+
+    @torch.no_grad()
+    def _score_columns(self, last_states: Tensor, kept: slice, ids: Array) -> Array:
+        """Return `SCORES`, (kept tokens, 3), for the `ids` at a window's kept positions."""
+        states = last_states[kept.start - 1 : kept.stop - 1]  # A token is predicted from the state before it.
+        targets = torch.from_numpy(ids).to(self.device)
         head = self.model.get_output_embeddings()
         weight, bias = head.weight, head.bias
         if 0 < self.vocabulary < len(weight):
@@ -204,4 +254,4 @@ class LanguageModel:
             logits = functional.linear(chunk_states, weight, bias).float()
             chunks.append(token_scores(logits, logits, chunk_targets, variance=False))
         log_p, log_rank, mean_log_p = torch.cat(chunks).unbind(1)
-        return torch.stack([-log_p, -mean_log_p, log_rank], 1)
+        return torch.stack([-log_p, -mean_log_p, log_rank], 1).half().cpu().numpy()

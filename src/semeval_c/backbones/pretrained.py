@@ -132,6 +132,8 @@ class Pretrained:
     def capacity(self, wanted: int) -> int:
         """Return how many of a text's tokens fit beside the special ones in `wanted` positions, or in all it has."""
         positions = getattr(self.config, "max_position_embeddings", wanted)
+        if positions <= 0:  # XLNet's positions are relative, and so have no limit.
+            positions = wanted
         if any(family in self.config.model_type for family in ("roberta", "longformer", "camembert", "mpnet")):
             positions -= 2  # They count positions from after the padding id.
         return min(wanted, positions, self.tokenizer.model_max_length) - sum(map(len, self.wrapping))
@@ -159,14 +161,24 @@ class Pretrained:
         auto_class: str = "AutoModel",
         dtype: torch.dtype = torch.float32,
         weights: bool = True,
+        complete: bool = False,
     ) -> Any:
-        """Build the torch model with one of transformers' `Auto...` classes. Without `weights`, they are random."""
+        """Build the torch model with one of transformers' `Auto...` classes. Without `weights`, they are random.
+
+        complete: whether to refuse a checkpoint that lacks some of the model's weights, which would be left random.
+        """
         # On a CPU, plain attention runs in oneDNN, and is faster at these lengths than the fused kernel.
         options = {"dtype": dtype, "attn_implementation": "eager" if device.type == "cpu" else None}
         auto = getattr(transformers, auto_class)
         if weights:
             load = partial(auto.from_pretrained, config=self.config, trust_remote_code=False, **options)
-            return _load(load, self.name, self.revision).to(device)
+            model, report = _load(partial(load, output_loading_info=True), self.name, self.revision)
+            if complete and report["missing_keys"]:
+                missing = min(report["missing_keys"])
+                raise UsageError(
+                    f"{self.name} has no weights for {missing}, so it is not a whole {type(model).__name__}"
+                )
+            return model.to(device)
         with _quiet():
             return auto.from_config(self.config, trust_remote_code=False, **options).to(device)
 

@@ -7,5 +7,6 @@ from typing import Literal
 
 # `auto` is bf16 where the hardware has it, and int8 in ONNX Runtime for a model that asks for it.
 Precision = Literal["auto", "fp32"]
-# `auto` is ONNX Runtime on a CPU that would run torch in fp32. `onnx` takes the CPU unless a device is named.
+# `auto` is ONNX Runtime on a CPU that would run torch in fp32, and on any CPU for a frozen backbone in int8.
+# `onnx` takes the CPU unless a device is named.
 Runtime = Literal["auto", "torch", "onnx"]

@@ -117,6 +117,11 @@ class Decoder:
         return np.array([localization @ mean_after, localization @ mean_before])
 
 
+def is_long(document: Document) -> bool:
+    """Whether `in_pieces` cuts the text into chunks."""
+    return document.n_words > _CHUNK_WORDS
+
+
 def in_pieces(documents: Sequence[Document], run: Callable[[Sequence[Document]], list[Outputs]]) -> list[Outputs]:
     """Return `run(documents)`, but give it each very long text in chunks, so that its memory has a bound."""
 
@@ -131,8 +136,8 @@ def in_pieces(documents: Sequence[Document], run: Callable[[Sequence[Document]],
             n_units += outputs.rows.shape[1]
         return Outputs(np.concatenate(rows, axis=1), np.concatenate([*offsets, [n_units]]))
 
-    short = iter(run([document for document in documents if document.n_words <= _CHUNK_WORDS]))
-    return [next(short) if document.n_words <= _CHUNK_WORDS else run_in_chunks(document) for document in documents]
+    short = iter(run([document for document in documents if not is_long(document)]))
+    return [run_in_chunks(document) if is_long(document) else next(short) for document in documents]
 
 
 def mean_opinion(decoders: Sequence[Decoder], outputs: Outputs) -> tuple[Array, Array, Array | None]:

@@ -55,8 +55,8 @@ def quietly() -> Iterator[None]:
 
 def _train_for_reuse(model: Model[Any], train: Sequence[Document], checkpoint: Path | None = None) -> None:
     """Train a new model, and have it cache its features, since every test text is predicted many times."""
-    train_on(model, train, checkpoint=checkpoint)
     model.cache_features = True
+    train_on(model, train, checkpoint=checkpoint)
 
 
 def predict_fold(model: Model[Any], train: Sequence[Document], test: Sequence[Document]) -> list[Prediction]:

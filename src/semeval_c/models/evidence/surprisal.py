@@ -6,8 +6,10 @@ model's token scores (surprisal, entropy and log rank), as a product of experts:
 A text counts as OOD when few of its n-grams were seen in training, or its logits step up only a little.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -20,10 +22,11 @@ from semeval_c.backbones.language_model import SCORES, LanguageModel
 from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.calibration import MIN_TEXTS
-from semeval_c.decoding.outputs import Array, Outputs, in_pieces
+from semeval_c.decoding.outputs import Array, Outputs, in_pieces, is_long
 from semeval_c.decoding.token_scores import contrast, familiar_ranges, missing_signs, pooled, step_terms
 from semeval_c.files.splits import thinned
 from semeval_c.models.base import TrainingData, buffers
+from semeval_c.models.evidence.feature_file import FeatureFile
 from semeval_c.models.nn.backbones import pin_backbones
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.blocks import DilatedConvolutions, SharedDropout, masked_mean
@@ -45,9 +48,10 @@ from semeval_c.models.settings import (
     Weight,
     items,
 )
+from semeval_c.progress import track
 from semeval_c.text.document import Document
 from semeval_c.text.lexical import TOKEN_PHRASE_COLUMNS, token_cues
-from semeval_c.text.subwords import tokenize
+from semeval_c.text.subwords import Tokens, tokenize
 
 # A text gets no n-gram counts if it has fewer known n-grams than all but this share of the training texts.
 _OOD_QUANTILE = 0.01
@@ -58,11 +62,16 @@ _MAX_HELD_OUT_TEXTS = 1000
 # The features' mean and scale are taken from the first tokens of a sample of texts, to bound the memory.
 _SCALING_TEXTS = 200
 _SCALING_TOKENS = 200
+# The words whose features are in memory at once, at about 10 kB each. Fewer would leave some of many cores idle.
+_WORDS_AT_ONCE = 30_000
 # Beside the loss on the boundary: the weights of the token tagging loss and of the distance loss (see `heads.py`).
 _TAGGING_LOSS_WEIGHT = 2.0
 _DISTANCE_LOSS_WEIGHT = 0.5
 # The dropout on the frozen features is light, since `noise` does most of the regularizing.
 _FEATURE_DROPOUT = 0.1
+
+# It returns a text's token scores, (tokens, 3), and may compute them only then.
+Scorer = Callable[[], Array]
 
 
 class SurprisalSettings(NetworkSettings):
@@ -198,6 +207,10 @@ class Surprisal(NeuralModel[SurprisalSettings]):
     """Tags the first backbone's tokens, and attaches their scores and an OOD score to each estimate."""
 
     settings_type = SurprisalSettings
+    # While `fit` runs: the file that holds the training texts' hidden states.
+    _feature_file: FeatureFile
+    # Until the training texts are encoded: the first backbone as it reads them.
+    _training_backbone: LanguageModel | None = None
 
     @cached_property
     def language_models(self) -> list[LanguageModel]:
@@ -232,48 +245,92 @@ class Surprisal(NeuralModel[SurprisalSettings]):
         return SurprisalNetwork(self.settings, self._hidden_size)
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
-        first, *others = self.language_models
-        texts = tokenize(first.backbone.plain, documents, self.settings.variant)
-        # For each text, (tokens, columns): the hidden states and then the scores. Other backbones' states go before.
-        features = first.features(texts, cached=self.cache_features)
-        for other in others:
-            other_texts = tokenize(other.backbone.plain, documents, self.settings.variant)
+        if self._training_backbone is None:
+            return list(self._read(documents, self.language_models[0]))
+        # The training texts' hidden states go to disk, and their examples keep only the numbers of those rows.
+        examples = []
+        for buffer in track(list(buffers(documents, _WORDS_AT_ONCE)), "Reading the training texts"):
+            for example in self._read(buffer, self._training_backbone):
+                row_numbers = torch.from_numpy(self._feature_file.append(example.inputs["hidden"].numpy()))
+                # The scores are a view of one array with the hidden states, and would keep those in memory.
+                inputs = example.inputs | {"hidden": row_numbers, "scores": example.inputs["scores"].clone()}
+                examples.append(replace(example, inputs=inputs, read_hidden=self._feature_file.read))
+        return examples
+
+    def _tokenize(self, language_model: LanguageModel, documents: Sequence[Document]) -> list[Tokens]:
+        return tokenize(language_model.backbone.plain, documents, self.settings.variant)
+
+    def _read(self, documents: Sequence[Document], first: LanguageModel) -> Iterator[Example]:
+        """Run all the backbones, with this one as the first, and yield each text's example."""
+        texts = self._tokenize(first, documents)
+        return self._to_examples(documents, texts, first.features(texts, cached=self.cache_features))
+
+    def _to_examples(
+        self, documents: Sequence[Document], texts: Sequence[Tokens], features: list[Array]
+    ) -> Iterator[Example]:
+        """Run the other backbones, and yield each text's example.
+
+        features: the first backbone's, (tokens, columns): hidden states, and then any scores. The others' go before.
+        """
+        for other in self.language_models[1:]:
+            other_texts = self._tokenize(other, documents)
             for index, states in enumerate(other.features(other_texts, cached=self.cache_features)):
                 # Each of the first backbone's tokens takes the state of the token that ends with or after it.
                 aligned = np.searchsorted(other_texts[index].ends, texts[index].ends)
                 padded = np.concatenate([states, np.zeros((1, other.width), states.dtype)])
                 features[index] = np.concatenate([padded[aligned], features[index]], axis=1)
         hidden_size = self._hidden_size
-        examples = []
         for document, tokens, columns in zip(documents, texts, features, strict=True):
             arrays = {"hidden": columns[:, :hidden_size], "scores": columns[:, hidden_size:]}
             arrays |= token_cues(tokens.ids, int(self.settings.phrase_buckets))
             inputs = {name: torch.from_numpy(values) for name, values in arrays.items()}
-            examples.append(Example.of(document, inputs, torch.from_numpy(tokens.cuts)))
-        return examples
+            yield Example.of(document, inputs, torch.from_numpy(tokens.cuts))
 
-    def _outputs_with_scores(self, documents: Sequence[Document]) -> list[Outputs]:
-        """Return the head's outputs with more columns: each token's scores, then its share of known n-grams.
+    def _encode_with_scorers(self, documents: Sequence[Document]) -> tuple[list[Example], list[Scorer]]:
+        """Return each text's example, and the function that gives its token scores, which few texts need."""
+        if self.settings.token_scores or self.cache_features:  # The scores are then among the features.
+            examples = self.encode(documents)
+            return examples, [example.inputs["scores"].numpy for example in examples]
+        first = self.language_models[0]
+        texts = self._tokenize(first, documents)
+        deferred = list(first.features_with_deferred_scores(texts))
+        examples = list(self._to_examples(documents, texts, [hidden for hidden, _ in deferred]))
+        return examples, [scorer for _, scorer in deferred]
 
-        Carried as columns, they are joined with the outputs when a very long text is read in pieces.
+    def _outputs_with_scorers(self, documents: Sequence[Document]) -> Iterator[tuple[Outputs, Scorer]]:
+        """Yield each text's head outputs, with each token's share of known n-grams as a last column, and its scorer.
+
+        Carried as a column, the shares are joined with the outputs when a very long text is read in pieces.
         """
         ngram_counts = self.network.members[0].tallies
-        examples = self.encode(documents)
-        results = []
-        for example, outputs in zip(examples, self.outputs(examples), strict=True):
-            known = ngram_counts.known({"phrases": example.inputs["phrases"].to(self.torch_device)}).cpu()
-            extra = np.column_stack([example.inputs["scores"].numpy(), known.numpy()])
-            for_each_network = np.broadcast_to(extra, (len(outputs.rows), *extra.shape))
-            results.append(Outputs(np.dstack([outputs.rows, for_each_network]), outputs.cuts))
-        return results
+        examples, scorers = self._encode_with_scorers(documents)
+        for example, outputs, scorer in zip(examples, self.outputs(examples), scorers, strict=True):
+            known = ngram_counts.known({"phrases": example.inputs["phrases"].to(self.torch_device)}).cpu().numpy()
+            for_each_network = np.broadcast_to(known, outputs.rows.shape[:2])
+            yield Outputs(np.dstack([outputs.rows, for_each_network]), outputs.cuts), scorer
 
-    def _estimates_with_signals(self, documents: Sequence[Document]) -> Iterator[tuple[Estimate, Array, Array]]:
-        """Yield each text's estimate by the network, its token scores' `step_terms`, and its two OOD signals."""
-        for document, outputs in zip(documents, in_pieces(documents, self._outputs_with_scores), strict=True):
-            head_outputs, scores, known = np.split(outputs.rows, [Head.columns, -1], axis=2)
-            [estimate] = self._to_estimates([document], [Outputs(head_outputs, outputs.cuts)])
-            signals = np.array([known.sum() / max(known.size, 1), contrast(estimate)])
-            yield estimate, step_terms(scores[0], outputs.cuts), signals
+    def _long_text_outputs(self, document: Document) -> tuple[Outputs, Scorer]:
+        """Do the same for a very long text. Each piece is scored at once, since its states cannot all be kept."""
+        scores = []
+
+        def run(pieces: Sequence[Document]) -> list[Outputs]:
+            results = list(self._outputs_with_scorers(pieces))
+            scores.extend(scorer().copy() for _, scorer in results)
+            return [outputs for outputs, _ in results]
+
+        [outputs] = in_pieces([document], run)
+        return outputs, partial(np.concatenate, scores)
+
+    def _estimates_with_signals(self, documents: Sequence[Document]) -> Iterator[tuple[Estimate, Array, Array, Scorer]]:
+        """Yield each text's estimate by the network, its two OOD signals, its word offsets and its scorer."""
+        for buffer in buffers(documents, _WORDS_AT_ONCE):
+            short = self._outputs_with_scorers([document for document in buffer if not is_long(document)])
+            for document in buffer:
+                outputs, scorer = self._long_text_outputs(document) if is_long(document) else next(short)
+                head_outputs, known = np.split(outputs.rows, [-1], axis=2)
+                [estimate] = self._to_estimates([document], [Outputs(head_outputs, outputs.cuts)])
+                signals = np.array([known.sum() / max(known.size, 1), contrast(estimate)])
+                yield estimate, signals, outputs.cuts, scorer
 
     @property
     def _has_fallback(self) -> bool:
@@ -283,26 +340,34 @@ class Surprisal(NeuralModel[SurprisalSettings]):
         if not self._has_fallback:
             return super().estimate(documents)
         ranges = self.network.members[0].familiar_ranges.cpu().numpy()
-        return [
-            pooled(estimate, terms, missing_signs(signals, ranges))
-            for estimate, terms, signals in self._estimates_with_signals(documents)
-        ]
+        estimates = []
+        for estimate, signals, word_offsets, scorer in self._estimates_with_signals(documents):
+            ood_scores = missing_signs(signals, ranges)
+            # In distribution the token scores have no weight, so they are not computed.
+            terms = step_terms(scorer(), word_offsets) if ood_scores.any() else np.zeros((len(word_offsets) - 1, 2))
+            estimates.append(pooled(estimate, terms, ood_scores))
+        return estimates
 
     def fit(self, data: TrainingData) -> None:
         """Train the network, and then record the ranges of the OOD signals on the held-out texts."""
         size_table(self, data, TOKEN_PHRASE_COLUMNS)
-        super().fit(data)
+        # Training itself throws the token scores away. But a caller that has asked for cached features, as
+        # cross-validation does, will predict these texts too, and one pass with scores is less than two.
+        first = self.language_models[0]
+        self._training_backbone = first if self.cache_features else first.without_scores()
+        with closing(FeatureFile(self._hidden_size)) as self._feature_file:
+            super().fit(data)
         mixed = [document for document in data.held_out if not document.all_human][:_MAX_HELD_OUT_TEXTS]
         if self._has_fallback and len(mixed) >= MIN_TEXTS:
-            signals = []
-            for buffer in buffers(mixed):
-                signals += [text_signals for _, _, text_signals in self._estimates_with_signals(buffer)]
+            signals = [text_signals for _, text_signals, _, _ in self._estimates_with_signals(mixed)]
             self.set_buffers({"familiar_ranges": torch.from_numpy(familiar_ranges(np.array(signals)))})
             self._finish(self._tensors_to_store())
 
     def prepare(self, data: TrainingData) -> Sampler:
         examples = self.examples(data)
-        sample = torch.cat([e.inputs["hidden"][:_SCALING_TOKENS] for e in thinned(examples, _SCALING_TEXTS)]).float()
+        self._training_backbone = None
+        row_numbers = torch.cat([e.inputs["hidden"][:_SCALING_TOKENS] for e in thinned(examples, _SCALING_TEXTS)])
+        sample = self._feature_file.read(row_numbers).float()
         if len(sample) > 1 and not data.earlier:  # A warm start keeps the scaling that its weights were trained on.
             self.set_buffers({"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)})
         ngram_counts = self.network.members[0].tallies

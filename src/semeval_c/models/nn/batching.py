@@ -5,7 +5,7 @@ A network reads a text as a sequence of *units*: tokens, words, characters or se
 means that the text is all machine-written, and the last one that it is all human-written.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from random import Random
@@ -42,6 +42,8 @@ class Example:
     words: Sequence[str] = ()
     # Soft targets from distillation: each word's probability of being a machine's, and each candidate's probability.
     taught: tuple[Tensor, Tensor] | None = None
+    # Where the input `hidden` is kept on disk, it holds only row numbers, and this function reads those rows.
+    read_hidden: Callable[[Tensor], Tensor] | None = None
 
     @classmethod
     def of(cls, document: Document, inputs: dict[str, Tensor], word_offsets: Tensor) -> "Example":
@@ -80,6 +82,12 @@ class Example:
         """Whether a machine wrote what lies between each candidate and the next, (candidates - 1,)."""
         switches_so_far = torch.bucketize(torch.arange(self.last), torch.tensor([self.label, *self.later]), right=True)
         return switches_so_far % 2 == 1
+
+    def loaded_inputs(self) -> dict[str, Tensor]:
+        """Return the inputs as a network takes them, with any that are on disk read into memory."""
+        if self.read_hidden is None:
+            return self.inputs
+        return self.inputs | {"hidden": self.read_hidden(self.inputs["hidden"])}
 
     def over_units(self, values: Tensor) -> Tensor:
         """Repeat each word's value for each of its units: (candidates - 1,) becomes (units,)."""
@@ -120,6 +128,7 @@ class Example:
             later=tuple(switch - start + end for switch in other.later),
             real_joint=False,
             words=[*self.words[:end], *other.words[start:]],
+            read_hidden=self.read_hidden,
         )
 
     def after(self, human: "Example") -> "Example":
@@ -206,9 +215,10 @@ def collate(examples: Sequence[Example], device: torch.device, whole_batch: Sequ
     lengths = torch.tensor([example.length for example in examples], device=device)
     units = padded_length(max(example.length for example in examples))
     offsets = pad_sequence([example.cuts for example in examples], batch_first=True, padding_value=-1).to(device)
+    loaded = [example.loaded_inputs() for example in examples]
     return Batch(
         examples,
-        inputs={name: _pad([e.inputs[name] for e in examples], units, device) for name in examples[0].inputs},
+        inputs={name: _pad([inputs[name] for inputs in loaded], units, device) for name in loaded[0]},
         lengths=lengths,
         mask=torch.arange(units, device=device) < lengths[:, None],
         cuts=offsets.clamp(min=0),
