@@ -101,7 +101,8 @@ def words(options: Options) -> list[Table]:
     for name in options.models or ("light", "sentence-lstm", "char-lstm", "combined-lstm", "surprisal", "encoder"):
         for n_words in (10, 25_000, 100_000):
             write_rows(path, [{"id": 1, "text": " ".join(islice(cycle(dev_words), n_words))}])
-            cost = command("predict", path, "--model", options.model(name))
+            out = options.scratch / f"labels-{len(costs)}.jsonl"
+            cost = command("predict", path, "--model", options.model(name), "--out", out)
             costs.append({"task": f"predict, {name}", "size": f"{n_words:,} words", **cost})
     return [cost_table("One long text", costs)]
 

@@ -178,7 +178,8 @@ def score(systems: Sequence[System], test_sets: TestSets, *measures: str, refere
 def side_by_side(results: pandas.DataFrame, line: str, across: str) -> pandas.DataFrame:
     """Pivot results to a row for each value of the label `line`. With `across="texts"`, dev's `mae` is `dev/mae`."""
     blocks = [rows.set_index(line).add_prefix(f"{value}/") for value, rows in results.groupby(across, sort=False)]
-    return pandas.concat(blocks, axis="columns").reset_index(names=line)
+    # The copy joins the blocks' memory, without which pandas warns of fragments.
+    return pandas.concat(blocks, axis="columns").copy().reset_index(names=line)
 
 
 def command(*arguments: object, cold: bool = True) -> Record:
