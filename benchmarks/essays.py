@@ -130,7 +130,7 @@ def essays(options: Options) -> list[Table]:
     for number, files in enumerate(islice(cycle(copies), n_files)):
         file = files[number % len(files)]
         shutil.copy(file, folder / f"{number}{file.suffix}")
-    # The commands are timed before this process loads a model, and after a first run, which may download one.
+    # A first run is not timed, since it may download the model.
     command("detect", copies[0][0], "--model", name, cold=False)
     costs = []
     for form, path in {"a folder": folder, "a zip": shutil.make_archive(str(folder), "zip", folder)}.items():

@@ -1,7 +1,7 @@
 """Runs one part of the benchmarks and prints its tables. `make results` and `make bench` call it for each part.
 
 A part's tables also replace those in docs/results.md, if it ran on the official dev file with no option that changes
-what is measured. Each part has a process to itself, since a child's peak memory starts from its parent's.
+what is measured.
 """
 
 import argparse

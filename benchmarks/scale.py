@@ -10,7 +10,7 @@ from itertools import chain, cycle, islice, repeat
 from pathlib import Path
 from random import Random
 
-from shared import Options, command, cost_table, in_new_process
+from shared import Options, command, cost_table
 
 from semeval_c import Document, read_documents
 from semeval_c.cli.main import main as semeval_c
@@ -58,7 +58,7 @@ def rows(options: Options) -> list[Table]:
     """Time each command on 500 rows and on the official test set's 11,123, and `predict` on ten times as many too."""
     light = options.model("light")
     tagger = options.scratch / "token-classifier"
-    in_new_process(_save_tiny_model, tagger, "RobertaForTokenClassification")
+    _save_tiny_model(tagger, "RobertaForTokenClassification")
     train = options.official_file(official.TRAIN)
     sizes = [options.texts] if options.texts else [500, official.TEST.rows]
     costs = []
@@ -139,7 +139,7 @@ def _write_full_size_data(options: Options, folder: Path) -> str:
 def submit(options: Options) -> list[Table]:
     """Time `make submit` at the official size, from an empty cache. On a CPU it takes hours."""
     data = options.scratch / "data"
-    n_rows = in_new_process(_write_full_size_data, options, data)
+    n_rows = _write_full_size_data(options, data)
     flags = [f"--model={name}" for name in options.models]
     cost = command("submit", "--data", data, "--out", options.scratch / "submissions", *flags)
     return [cost_table("The full files", [{"task": "submit", "size": f"{n_rows} rows", **cost}])]

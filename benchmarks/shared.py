@@ -8,11 +8,9 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -38,6 +36,14 @@ from semeval_c.training.pipeline import is_up_to_date
 RESULTS = Path(__file__).parent.parent / "docs" / "results.md"
 # The unit of `ru_maxrss` is a byte on macOS, and a kibibyte on Linux.
 MAXRSS_PER_GIB = 2**30 if sys.platform == "darwin" else 2**20
+# A new program's peak memory starts from its parent's, so a command is started, and measured, by this small one.
+_LAUNCHER = """
+import resource, subprocess, sys
+exit_code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print([usage.ru_utime + usage.ru_stime, usage.ru_maxrss])
+sys.exit(exit_code)
+"""
 # The corpus's test files that the tables call the four domains.
 FOUR_DOMAINS = ("essays", "news", "stories", "reviews")
 
@@ -190,16 +196,12 @@ def command(*arguments: object, cold: bool = True) -> Record:
             environment["SEMEVAL_C_CACHE"] = f"{scratch}/cache"
         started = time.perf_counter()
         words = [sys.executable, "-m", "semeval_c", *map(str, arguments)]
-        process = subprocess.Popen(words, env=environment, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
+        launched = subprocess.run([sys.executable, "-c", _LAUNCHER, *words], env=environment, stdout=subprocess.PIPE)
         seconds = time.perf_counter() - started
-    if status:
+    if launched.returncode:
         sys.exit(f"failed: {' '.join(words)}")
-    return {
-        "seconds": seconds,
-        "cpu_seconds": usage.ru_utime + usage.ru_stime,
-        "gibibytes": usage.ru_maxrss / MAXRSS_PER_GIB,
-    }
+    cpu_seconds, maxrss = json.loads(launched.stdout)
+    return {"seconds": seconds, "cpu_seconds": cpu_seconds, "gibibytes": maxrss / MAXRSS_PER_GIB}
 
 
 def cost_table(title: str, costs: Sequence[Record]) -> Table:
@@ -219,9 +221,3 @@ def training_cost(folder: Path) -> str:
         return ""
     cost = json.loads(record.read_text())
     return f"{cost['cpu_seconds'] / 60:.1f} min, {cost['gibibytes']:.1f} GiB"
-
-
-def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
-    """Call a function in a fresh interpreter, so that its memory and this process's are counted apart."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as executor:
-        return executor.submit(function, *arguments).result()

@@ -3,11 +3,13 @@
 import resource
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import pandas
-from shared import MAXRSS_PER_GIB, Options, in_new_process
+from shared import MAXRSS_PER_GIB, Options
 
 from semeval_c import Document, load
 from semeval_c.evaluation.metrics import Record
@@ -22,6 +24,12 @@ _LONGFORMER_TOKENS = 1024
 # Models that are timed together take turns of this many texts, so that a busy machine slows them alike.
 _TEXTS_A_TURN = 20
 _WARM_UP = Document("One text to warm up with.")
+
+
+def _in_new_process(function: Callable[..., Record], *arguments: object) -> Record:
+    """Call a function in a child of the fork server, whose peak memory owes nothing to this process."""
+    with ProcessPoolExecutor(1, get_context("forkserver")) as executor:
+        return executor.submit(function, *arguments).result()
 
 
 def _timed(predict: Callable[[Sequence[Document]], list[int]], documents: Sequence[Document]) -> Record:
@@ -67,17 +75,17 @@ def speed(options: Options) -> list[Table]:
     names = options.models or ("light", "compact", "surprisal", "encoder", *BUNDLED)
     folders = {name: options.model(name) for name in names}
     timings = {
-        "Longformer-base, padded": in_new_process(_time_longformer, options, True),
-        "Longformer-base, unpadded": in_new_process(_time_longformer, options, False),
+        "Longformer-base, padded": _in_new_process(_time_longformer, options, True),
+        "Longformer-base, unpadded": _in_new_process(_time_longformer, options, False),
     }
     for name, folder in folders.items():
         card = read_card(folder)
         if options.device or not card.backbones or "runtime" not in card.settings or card.settings.get("packed"):
-            timings[name] = in_new_process(_time_model, options, folder, None)
+            timings[name] = _in_new_process(_time_model, options, folder, None)
             continue
-        in_torch = timings[f"{name}, torch"] = in_new_process(_time_model, options, folder, "torch")
-        in_new_process(_time_model, options, folder, "onnx", 1)  # So that the export is not in the peak memory.
-        in_onnx = timings[f"{name}, onnx"] = in_new_process(_time_model, options, folder, "onnx")
+        in_torch = timings[f"{name}, torch"] = _in_new_process(_time_model, options, folder, "torch")
+        _in_new_process(_time_model, options, folder, "onnx", 1)  # So that the export is not in the peak memory.
+        in_onnx = timings[f"{name}, onnx"] = _in_new_process(_time_model, options, folder, "onnx")
         in_onnx["same"] = np.equal(in_onnx["labels"], in_torch["labels"]).mean()
     results = pandas.DataFrame([{"system": name, **timing} for name, timing in timings.items()])
     results["speed-up"] = results["speed"] / results["speed"][0]
