@@ -14,6 +14,7 @@ from shared import Options, command, cost_table
 
 from semeval_c import Document, read_documents
 from semeval_c.cli.main import main as semeval_c
+from semeval_c.evaluation.metrics import Record
 from semeval_c.evaluation.report.tables import Table
 from semeval_c.files import official
 from semeval_c.files.jsonl import write_rows
@@ -97,7 +98,7 @@ def words(options: Options) -> list[Table]:
     """Time `predict` on one text as it grows. The shortest shows the cost of start-up."""
     dev_words = [word for document in options.dev() for word in document.words]
     path = options.scratch / "long.jsonl"
-    costs = []
+    costs: list[Record] = []
     for name in options.models or ("light", "sentence-lstm", "char-lstm", "combined-lstm", "surprisal", "encoder"):
         for n_words in (10, 25_000, 100_000):
             write_rows(path, [{"id": 1, "text": " ".join(islice(cycle(dev_words), n_words))}])
