@@ -38,6 +38,9 @@ def build_backbones(folder, width=16):
         "classifier": transformers.RobertaForSequenceClassification(
             transformers.RobertaConfig(**encoder, id2label={0: "Human", 1: "AI"}, initializer_range=0.5)
         ),
+        "tagger": transformers.RobertaForTokenClassification(
+            transformers.RobertaConfig(**encoder, initializer_range=0.5)
+        ),
     }
     for name, model in models.items():
         model.save_pretrained(folder / name)
@@ -72,6 +75,7 @@ def toy_settings(name, backbones):
         **{rival: {"scorer": backbones["causal"]} for rival in ("log-rank", "fast-detectgpt")},
         "binoculars": {"scorer": backbones["causal"], "reference": backbones["causal"]},
         "classifier": {"backbone": backbones.get("classifier")},
+        "token-classifier": {"backbone": backbones.get("tagger")},
     }.get(name, {})
 
 

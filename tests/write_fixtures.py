@@ -5,7 +5,9 @@ What is there is never rewritten, because every later release must still pass ag
 
 import json
 import os
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import toys
@@ -54,8 +56,10 @@ def write_folder(folder, backbones, **changes):
 
 def main():
     os.chdir(RELEASED)
-    if not Path("backbones").exists():
-        toys.build_backbones(Path("backbones"), width=8)
+    with TemporaryDirectory() as temporary:
+        for name, built in toys.build_backbones(Path(temporary), width=8).items():
+            if not Path("backbones", name).exists():
+                shutil.copytree(built, Path("backbones", name))
     backbones = {path.name: path.as_posix() for path in Path("backbones").iterdir()}
     for name in MODELS:
         if not (folder := Path(f"format-{FORMAT_VERSION}", name)).exists():

@@ -81,7 +81,7 @@ def test_another_kind_of_model_is_not_downloaded(hub):
 
 def test_a_trained_folder_has_a_card_that_the_hub_reads(light):
     card = ModelCard.load(light / "README.md")
-    assert card.data.library_name == "semeval-c"
+    assert (card.data.library_name, card.data.pipeline_tag) == ("semeval-c", None)
     assert all(part in card.text for part in ("`plain.jsonl` | 160", "`phrase_buckets` | `10007`", "`open` track"))
 
 

@@ -16,7 +16,7 @@ EntryModel = Annotated[
     str | None,
     typer.Option(
         help="A model to train: by default surprisal, and on the sample light. "
-        "Or a trained one: a folder, a Hub id, detector or detector-small."
+        "Or a trained one: a folder or a Hub id, also of a transformers token classifier; detector or detector-small."
     ),
 ]
 EntriesFolder = Annotated[Path, typer.Option("--out", help="The folder that holds each model's submission.")]

@@ -30,14 +30,16 @@ Overrides = Annotated[
 ModelName = Annotated[
     str | None,
     typer.Option(
-        help="A model folder, a Hub id, detector (the default) or detector-small; or a baseline detector: "
-        "fast-detectgpt, binoculars, log-rank, or a text classifier's Hub id."
+        help="The folder or Hub id of a model, or of a transformers token or text classifier; detector (the default) "
+        "or detector-small; or a baseline detector: fast-detectgpt, binoculars or log-rank."
     ),
 ]
 PredictOverrides = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="KEY=VALUE", help="precision=fp32, runtime=torch or onnx, or a baseline detector's setting."
+        "--set",
+        metavar="KEY=VALUE",
+        help="precision=fp32, runtime=torch or onnx, or a setting of a transformers classifier or a baseline detector.",
     ),
 ]
 Adapt = Annotated[

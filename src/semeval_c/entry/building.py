@@ -26,10 +26,9 @@ from semeval_c.files.records import has_record
 from semeval_c.files.writing import digest, replacing, sha256, write_json, write_text
 from semeval_c.models.base import Model
 from semeval_c.models.card import Card
-from semeval_c.models.folder import CONFIG, load_model, model_files, read_card
+from semeval_c.models.folder import card_of, load_model, model_checksum, model_files
 from semeval_c.models.identity import answers_identity
 from semeval_c.models.registry import create
-from semeval_c.models.settings import RunSettings
 from semeval_c.progress import log
 from semeval_c.training.pipeline import train_if_outdated
 from semeval_c.version import code_version
@@ -104,7 +103,7 @@ def _provenance(submission: Submission, card: Card, inputs: Mapping[str, Path], 
         "sample": submission.is_sample,
         **card.model_dump(include={"model", "track", "seed", "settings", "backbones", "train_files"}),
         "trained_here": not submission.is_model_trained,
-        "model_sha256": sha256(submission.model_folder / CONFIG),
+        "model_sha256": model_checksum(submission.saved_model),
         "recipe": recipe,
         "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
         "inputs": {name: sha256(path) for name, path in inputs.items()},
@@ -166,26 +165,25 @@ def build_submission(
     untrained = None
     run_settings: dict[str, Any] = {}
     if submission.is_model_trained:
-        run_settings = RunSettings.parse(overrides).model_dump(exclude_unset=True)
+        run_settings = dict(overrides)
+        card = card_of(submission.model, **run_settings)
     else:
         untrained = create(submission.model, overrides, seed=seed, track="official", device=device)
     folder = _clear_folder(submission, force)
     earlier = submission.manifest()
     inputs = _checked_inputs(submission)
 
-    model_folder = submission.model_folder
     if untrained:
-        card = train_if_outdated(untrained, [inputs[official.TRAIN.name]], model_folder, command=_COMMAND, force=force)
-    else:
-        card = read_card(model_folder)
-        if earlier and not submission.is_by_this_model(earlier):
-            log.warning(f"{folder.path} held another model's entry, which this one replaces. --out keeps them apart.")
+        training_files = [inputs[official.TRAIN.name]]
+        card = train_if_outdated(untrained, training_files, submission.model_folder, command=_COMMAND, force=force)
+    elif earlier and not submission.is_by_this_model(earlier):
+        log.warning(f"{folder.path} held another model's entry, which this one replaces. --out keeps them apart.")
     recipe = digest(answers_identity(card), run_settings, adapt, code_version("training", "entry"))
     manifest = _provenance(submission, card, inputs, recipe)
     if submission.is_sample:
         write_text(folder.file(SAMPLE_MARKER), SAMPLE_NOTICE + "\n")
 
-    load_once: Callable[[], Model[Any]] = cache(lambda: load_model(model_folder, device, **run_settings))
+    load_once: Callable[[], Model[Any]] = cache(lambda: load_model(submission.saved_model, device, **run_settings))
     outputs = [name for name, texts_name in TEXTS_OF.items() if texts_name in inputs]
     summaries = {}
     for name in outputs:

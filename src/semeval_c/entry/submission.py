@@ -12,7 +12,7 @@ from semeval_c.files import official
 from semeval_c.files.data_folder import data_folder
 from semeval_c.files.jsonl import id_key, read_documents
 from semeval_c.files.writing import digest, sha256
-from semeval_c.models.folder import BUNDLED, CONFIG, locate, read_card
+from semeval_c.models.folder import BUNDLED, CONFIG, locate, model_checksum
 from semeval_c.models.registry import known_name, model_type
 
 DEFAULT_MODEL = "surprisal"
@@ -64,6 +64,11 @@ class Submission:
     def model_folder(self) -> Path:
         return locate(self.model) if self.is_model_trained else self.folder / "model"
 
+    @property
+    def saved_model(self) -> str | Path:
+        """What `load_model` opens. A transformers checkpoint on the Hub is known by its id, and not by its cache."""
+        return self.model if self.is_model_trained else self.model_folder
+
     def manifest(self) -> dict[str, Any]:
         """Return the manifest of the last finished run, or an empty one if there is none that can be read."""
         try:
@@ -81,13 +86,11 @@ class Submission:
 
     def is_by_this_model(self, manifest: dict[str, Any]) -> bool:
         """Return whether the entry is `model`'s. The folder's name cannot tell: `a/model` and `b/model` share one."""
-        config = self.model_folder / CONFIG
-        if self.is_model_trained:
-            read_card(self.model_folder)  # Refuses a path that holds no model.
-        elif not config.is_file() or "model_sha256" not in manifest:
+        can_compare = (self.model_folder / CONFIG).is_file() and "model_sha256" in manifest
+        if not self.is_model_trained and not can_compare:
             # The model that `submit` trained is large, and may have been deleted since.
             return manifest.get("model") == known_name(self.model) and manifest.get("trained_here", True)
-        return manifest.get("model_sha256") == sha256(config)
+        return manifest.get("model_sha256") == model_checksum(self.saved_model)
 
 
 def texts_digest(path: Path) -> str:

@@ -23,6 +23,8 @@ from semeval_c.text.document import Document
 Track = Literal["official", "open"]
 CONFIG = "config.json"
 FORMAT_VERSION = 1
+# The subfolder in which a `baseline` is stored as a checkpoint of Hugging Face transformers.
+CHECKPOINT_FOLDER = "transformers"
 # The field in which a labelled text keeps its file's `Source`.
 ORIGIN = "_origin"
 # What `calibrate` stores as `measured_on`. In a folder with no record of its writer, only these words tell who made it.
@@ -87,6 +89,11 @@ class Card(BaseModel):
     readme_digest: str = ""
     # Hashes of the texts that it, or a model that it is made from, trained on. They are stored in a file of their own.
     fingerprints: bytes = Field(default=b"", exclude=True, repr=False)
+
+    @property
+    def has_checkpoint(self) -> bool:
+        """Whether the saved folder holds a token classifier that transformers opens by itself."""
+        return f"{CHECKPOINT_FOLDER}/{CONFIG}" in self.files
 
     def inherit(self, parts: Sequence["Card"]) -> None:
         """Record as seen all that was seen by the models that this one is made from."""

@@ -1,7 +1,8 @@
 """Opens the model that a user names with `--model` or `semeval_c.load`.
 
-A name may be a saved model's folder, a bundled detector, a Hugging Face Hub id, or a baseline detector such as
-`binoculars`. This module finds the folder, checks its files, and builds the model that its config describes.
+A name may be a saved model's folder, a bundled detector, a Hugging Face Hub id, or an external model: a transformers
+classifier, or a baseline detector such as `binoculars`. This module finds the folder, checks its files, and builds the
+model that its config describes.
 """
 
 import re
@@ -12,6 +13,7 @@ from typing import Any
 from semeval_c.errors import DataError, UsageError
 from semeval_c.files.outputs import WholeFolder
 from semeval_c.files.records import RECORD_NAME
+from semeval_c.files.writing import digest, sha256
 from semeval_c.models.base import Model, S
 from semeval_c.models.card import CONFIG, Card
 from semeval_c.models.encoder.settings import DEFAULTS as FINE_TUNED_MODELS
@@ -19,7 +21,7 @@ from semeval_c.models.encoder.settings import FineTuningSettings
 from semeval_c.models.hub import fetch_model
 from semeval_c.models.readme import README
 from semeval_c.models.registry import HOW_TO_REGISTER, RIVALS, known_name, model_type
-from semeval_c.models.rivals.names import baseline_detector_config, names_baseline_detector
+from semeval_c.models.rivals.names import external_model_config, names_external_model
 from semeval_c.models.run_log.files import LOG_FILES
 from semeval_c.models.saving import write_folder
 from semeval_c.models.settings import RunSettings, Settings
@@ -53,13 +55,25 @@ def locate(name: Name) -> Path:
 def card_of(name: Name, **overrides: Any) -> Card:
     """Return the named model's config, without loading the model.
 
-    A baseline detector takes any of its settings as `overrides`. A saved model takes only the `RunSettings`.
+    An external model takes any of its settings as `overrides`. A saved model takes only the `RunSettings`.
     """
     folder = locate(name)
-    if names_baseline_detector(folder):
-        return baseline_detector_config(str(name), folder, overrides)
+    if names_external_model(folder):
+        return external_model_config(str(name), folder, overrides)
     RunSettings.parse(overrides)
     return read_card(folder)
+
+
+def model_checksum(name: Name) -> str:
+    """Return a hash that tells the named model from any other, and refuse a name that is no model's.
+
+    Our config lists its files' hashes. Two transformers checkpoints may have one config, so their revision is hashed.
+    """
+    folder = locate(name)
+    card = card_of(name)
+    if names_external_model(folder):
+        return digest([backbone.revision for backbone in card.backbones])
+    return sha256(folder / CONFIG)
 
 
 def _saved_settings(settings_type: type[S], folder: Path, card: Card, overrides: dict[str, Any]) -> S:
@@ -109,7 +123,7 @@ def load_model(name: Name, device: str | None = None, **overrides: Any) -> Model
 def model_files(name: Name) -> list[Path]:
     """Return the files that the named model is read from, which no command's output may replace."""
     folder = locate(name)
-    if names_baseline_detector(folder):
+    if names_external_model(folder):
         return list(folder.glob("*"))
     card = read_card(folder)
     files = [folder / file for file in (CONFIG, README, RECORD_NAME, *LOG_FILES, *card.files)]

@@ -10,7 +10,7 @@ from pathlib import Path
 from semeval_c.backbones.hub import from_hub
 from semeval_c.errors import DataError, SetupError, first_line
 from semeval_c.models.card import CONFIG
-from semeval_c.models.rivals.names import holds_classifier
+from semeval_c.models.rivals.names import checkpoint_model
 
 
 def _fetch(repo_id: str, name: str, revision: str | None = None) -> Path:
@@ -37,7 +37,7 @@ def _fetch(repo_id: str, name: str, revision: str | None = None) -> Path:
 def fetch_model(repo_id: str) -> Path:
     """Return the model's folder in the Hub's cache. Only the files that it lacks are fetched, all from one commit."""
     config = _fetch(repo_id, CONFIG)
-    if holds_classifier(config.parent):  # It is a backbone, whose other files are fetched as it is opened.
+    if checkpoint_model(config.parent):  # It is a backbone, whose other files are fetched as it is opened.
         return config.parent
     try:
         values = json.loads(config.read_bytes())
@@ -45,7 +45,7 @@ def fetch_model(repo_id: str) -> Path:
     except (ValueError, RecursionError, TypeError, KeyError):
         names = None
     if names is None:
-        raise DataError(f"{repo_id} on the Hub is not a semeval-c model or a text classifier, by its {CONFIG}")
+        raise DataError(f"{repo_id} on the Hub is not a semeval-c model or a text or token classifier, by its {CONFIG}")
     for name in names:
         _fetch(repo_id, name, config.parent.name)  # The cache keeps each commit's files in a folder of that name.
     return config.parent

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from semeval_c.decoding.boundary import COVERAGE
-from semeval_c.models.card import Card
+from semeval_c.models.card import CHECKPOINT_FOLDER, Card
 from semeval_c.models.run_log.files import LOG_CSV, LOG_PLOT
 
 README = "README.md"
@@ -27,6 +27,15 @@ print(prediction.machine_found, prediction.label, prediction.interval)
 ```
 
 `label` is the index of the first machine word in `text.split(" ")`."""
+_USE_IN_TRANSFORMERS = f"""\
+It also opens in transformers, and tags each token `human` or `machine`:
+
+```python
+from transformers import AutoModelForTokenClassification, AutoTokenizer
+
+model = AutoModelForTokenClassification.from_pretrained("FOLDER_OR_HUB_ID", subfolder="{CHECKPOINT_FOLDER}")
+tokenizer = AutoTokenizer.from_pretrained("FOLDER_OR_HUB_ID", subfolder="{CHECKPOINT_FOLDER}")
+```"""
 
 
 def _code(value: object) -> str:
@@ -43,7 +52,7 @@ def _front_matter(card: Card) -> str:
     """Return the YAML header by which the Hub lists the model."""
     values = {
         "library_name": "semeval-c",
-        "pipeline_tag": "token-classification",
+        "pipeline_tag": "token-classification" if card.has_checkpoint else None,
         "tags": ["machine-generated-text-detection", "boundary-detection", "semeval-2024"],
         "base_model": sorted({backbone.id for backbone in card.backbones if _HUB_ID.fullmatch(backbone.id)}),
     }
@@ -92,7 +101,7 @@ def readme(card: Card) -> str:
         f"It finds where a text turns from human-written to machine-written, with a {COVERAGE:.0%} interval. "
         f"semeval-c {card.package_version} made it, and wrote this page from `config.json`.",
         "## Use",
-        _USE,
+        f"{_USE}\n\n{_USE_IN_TRANSFORMERS}" if card.has_checkpoint else _USE,
         "## Limits",
         _false_positive_rate(card),
         "Its answer is statistical evidence, and no proof of misconduct.",

@@ -40,6 +40,7 @@ MODELS = {
     "char-lstm": "tuesents.char_lstm.CharLSTM",
     "combined-lstm": "tuesents.combined_lstm.CombinedLSTM",
     "baseline": "baselines.organisers.Baseline",
+    "token-classifier": "checkpoints.token_classifier.TokenClassifier",
     "majority": "baselines.trivial.Majority",
     "perplexity": "roft.perplexity.Perplexity",
     "perplexity-lr": "roft.perplexity.PerplexityLR",

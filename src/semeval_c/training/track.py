@@ -13,9 +13,8 @@ from semeval_c.files import official
 from semeval_c.models.base import Model
 from semeval_c.models.card import ORIGIN
 from semeval_c.models.fingerprints import wording_hash
-from semeval_c.models.folder import locate
+from semeval_c.models.folder import card_of
 from semeval_c.models.registry import known_name
-from semeval_c.models.storage import read_card
 from semeval_c.text.document import Document
 from semeval_c.training.labelled import read_labelled
 
@@ -90,6 +89,6 @@ def why_open(model: Model[Any], train: Sequence[Document], dev: Sequence[Documen
     for role in ("start", "teacher"):
         name = str(model.card.settings.get(role, ""))
         is_trained_now = role == "teacher" and known_name(name) is not None
-        if name and not is_trained_now and read_card(locate(name)).track == "open":
+        if name and not is_trained_now and card_of(name).track == "open":
             return f"Its {role}, {name}, is an open model"
     return None

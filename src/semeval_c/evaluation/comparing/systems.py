@@ -25,6 +25,7 @@ from semeval_c.models.card import Backbone, Card
 from semeval_c.models.folder import BUNDLED, CONFIG, card_of, load_model, locate
 from semeval_c.models.identity import answers_identity
 from semeval_c.models.registry import RIVALS, create
+from semeval_c.models.rivals.names import CHECKPOINT_MODELS
 from semeval_c.text.document import Document
 
 MIDDLE = "middle word"
@@ -98,7 +99,7 @@ def saved_model(name: str | Path, device: str | None, **settings: Any) -> System
         return [unpack(packed)[0] for packed in cached_answers.get([document.text for document in documents], predict)]
 
     bundled_names = [bundled for bundled, path in BUNDLED.items() if path.resolve() == folder.resolve()]
-    model_name = str(name) if card.model == "classifier" else card.model
+    model_name = str(name) if card.model in CHECKPOINT_MODELS else card.model
     zero_shot = card.model in RIVALS and card.model != "classifier"
     domains = () if zero_shot else card.domains or None
     return System(bundled_names[0] if bundled_names else model_name, answer, card, domains=domains)

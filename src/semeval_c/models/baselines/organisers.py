@@ -2,23 +2,30 @@
 
 It fine-tunes a transformer, by default Longformer, as a two-class token classifier, and answers with the word of the
 first token that is tagged as machine-written. The defaults follow their code, which tokenises each word alone, and
-cuts and pads every text to 1,024 tokens.
+cuts and pads every text to 1,024 tokens. A trained one is stored as a checkpoint that transformers opens by itself.
 """
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import ClassVar, Literal
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
 from semeval_c.backbones.devices import cast_parameters, compute_dtype, mixed_precision
+from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.decoding.boundary import Estimate, softmax
 from semeval_c.decoding.outputs import LOG_ODDS, Array, Decoder, between_cuts
+from semeval_c.models.base import WEIGHTS_FILE
+from semeval_c.models.card import CHECKPOINT_FOLDER
+from semeval_c.models.checkpoints.export import save_checkpoint
+from semeval_c.models.checkpoints.token_classifier import tokenize_words
 from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.heads import unit_loss
@@ -28,10 +35,11 @@ from semeval_c.models.nn.windowing import read_in_windows
 from semeval_c.models.settings import NetworkSettings, PrecisionSetting, Presets, Rate, VariantSetting, Weight
 from semeval_c.progress import log
 from semeval_c.text.document import Document
-from semeval_c.text.subwords import PLAIN_TEXT
 
 # The tokens in an inference batch on a GPU, which are four of the recipe's padded texts.
 _GPU_BATCH_TOKENS = 4096
+# What comes before transformers' name for a tensor, in a seed ensemble of one.
+_TENSOR_PREFIX = "members.0.model."
 
 
 class BaselineSettings(NetworkSettings):
@@ -78,7 +86,7 @@ class BaselineSettings(NetworkSettings):
     patience: NonNegativeInt = 0
 
 
-class TokenClassifier(Network):
+class BaselineNetwork(Network):
     """Wraps transformers' token classification model, whose own classifier takes the place of a head."""
 
     def __init__(self, store: BackboneStore, settings: BaselineSettings, device: torch.device) -> None:
@@ -128,14 +136,13 @@ class Baseline(NeuralModel[BaselineSettings]):
     def batch_units(self) -> int:
         return 1 if self.torch_device.type == "cpu" else _GPU_BATCH_TOKENS
 
-    def build(self) -> TokenClassifier:
-        return TokenClassifier(self.store, self.settings, self.torch_device)
+    def build(self) -> BaselineNetwork:
+        return BaselineNetwork(self.store, self.settings, self.torch_device)
 
-    def _tokenize(self, document: Document) -> tuple[list[int], NDArray[np.int64]]:
+    def _tokenize(self, document: Document) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Tokenise each word alone, and return the token ids and each token's word index."""
-        word_ids = self.store.backbone.tokenizer(document.variant(self.settings.variant), **PLAIN_TEXT)["input_ids"]
-        token_words = np.repeat(np.arange(len(word_ids)), [len(ids) for ids in word_ids])
-        return [token for ids in word_ids for token in ids], token_words
+        ids, word_offsets = tokenize_words(self.store.backbone.plain, document, self.settings.variant)
+        return ids, np.repeat(np.arange(document.n_words), np.diff(word_offsets))
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         limit = sys.maxsize if self.settings.windows else self.store.backbone.capacity(self.settings.max_tokens)
@@ -163,3 +170,22 @@ class Baseline(NeuralModel[BaselineSettings]):
         probabilities = np.bincount(candidate_words, softmax(scores), document.n_words + 1).astype(np.float64)
         word_offsets = np.searchsorted(candidate_words[:-1], np.arange(document.n_words + 1))
         return Estimate(probabilities, label, between_cuts(logits, word_offsets))
+
+    def save_state(self, folder: Path) -> None:
+        if self.settings.networks > 1:  # No one checkpoint gives a seed ensemble's tags.
+            super().save_state(folder)
+            return
+        tensors = {name.removeprefix(_TENSOR_PREFIX): tensor for name, tensor in self._tensors_on_cpu().items()}
+        architecture = type(self.network.members[0].model).__name__
+        checkpoint = folder / CHECKPOINT_FOLDER
+        save_checkpoint(checkpoint, self.store.backbone, architecture, tensors, self.settings.max_tokens)
+
+    def load_state(self, folder: Path) -> None:
+        if not self.card.has_checkpoint:
+            super().load_state(folder)
+            return
+        checkpoint = folder / CHECKPOINT_FOLDER
+        self.store.backbone = Pretrained(str(checkpoint))
+        self.store.has_weights = False
+        tensors = load_file(checkpoint / WEIGHTS_FILE)
+        self._restore({_TENSOR_PREFIX + name: tensor for name, tensor in tensors.items()}, checkpoint / WEIGHTS_FILE)

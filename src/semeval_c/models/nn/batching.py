@@ -15,7 +15,6 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from semeval_c.backbones.runner import by_length as by_length
 from semeval_c.backbones.runner import padded_length
 from semeval_c.text.document import Document
 

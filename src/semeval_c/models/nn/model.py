@@ -15,6 +15,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from semeval_c.backbones.devices import resolve_device
+from semeval_c.backbones.runner import by_length
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.outputs import Array, Outputs, in_pieces, mean_opinion, word_estimate
 from semeval_c.errors import DataError, UsageError
@@ -22,7 +23,7 @@ from semeval_c.models.base import WEIGHTS_FILE, Model, TrainingData
 from semeval_c.models.card import Card
 from semeval_c.models.migration import migrate_tensors
 from semeval_c.models.nn.backbones import BackboneStore
-from semeval_c.models.nn.batching import Example, by_length, collate
+from semeval_c.models.nn.batching import Example, collate
 from semeval_c.models.nn.network import Network, SeedEnsemble
 from semeval_c.models.nn.phrase_counts import count_ngrams
 from semeval_c.models.nn.sampler import Sampler
@@ -205,16 +206,22 @@ class NeuralModel(Model[T]):
         outputs = in_pieces(documents, run) if self.by_words else run(documents)
         return list(self._to_estimates(documents, outputs))
 
+    def _tensors_on_cpu(self) -> dict[str, Tensor]:
+        return {name: tensor.cpu().contiguous() for name, tensor in self.stored_tensors.items()}
+
     def save_state(self, folder: Path) -> None:
         if self.store:
             self.store.save(folder)
-        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.stored_tensors.items()}
-        save_file(tensors, folder / WEIGHTS_FILE)
+        save_file(self._tensors_on_cpu(), folder / WEIGHTS_FILE)
 
     def load_state(self, folder: Path) -> None:
         if self.store:
             self.store.load(folder)
+        self._restore(load_file(folder / WEIGHTS_FILE), folder / WEIGHTS_FILE)
+
+    def _restore(self, stored: Mapping[str, Tensor], path: Path) -> None:
+        """Build the network, and give it the tensors that were read from the file at `path`."""
         self._build_ensemble()
-        tensors = migrate_tensors(load_file(folder / WEIGHTS_FILE), self._tensors_to_store())
-        self._load_tensors(tensors, DataError(f"{folder / WEIGHTS_FILE} does not fit the settings in config.json"))
+        tensors = migrate_tensors(stored, self._tensors_to_store())
+        self._load_tensors(tensors, DataError(f"{path} does not fit the settings in config.json"))
         self._finish(tensors)

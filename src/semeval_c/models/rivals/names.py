@@ -1,8 +1,8 @@
-"""Tells which values of `--model` name a baseline detector, and builds a config for one.
+"""Tells which values of `--model` name an external model, and builds a config for one.
 
-A baseline detector is a zero-shot method such as `binoculars`, or the folder or Hub id of a transformers text
-classifier. It has no model folder of ours until it is calibrated, so `folder.py` asks here before it looks for one.
-Nothing here imports torch.
+An external model is a zero-shot detector such as `binoculars`, or the folder or Hub id of a transformers classifier, of
+texts or of tokens. It has no model folder of ours until it is calibrated, so `folder.py` asks here before it looks for
+one. Nothing here imports torch.
 """
 
 import json
@@ -14,32 +14,45 @@ from semeval_c.models.card import CONFIG, Card
 from semeval_c.models.registry import RIVALS, create
 from semeval_c.models.settings import RunSettings
 
+# The models that run a transformers checkpoint, which users and reports know by that checkpoint's name.
+CHECKPOINT_MODELS = ("classifier", "token-classifier")
+
+
+def _has_head(architectures: object, head: str) -> bool:
+    return isinstance(architectures, list) and any(str(name).endswith(head) for name in architectures)
+
 
 def is_text_classifier(architectures: object) -> bool:
     """Return whether the `architectures` of a transformers config name a sequence classifier."""
-    if not isinstance(architectures, list):
-        return False
-    return any(str(name).endswith("ForSequenceClassification") for name in architectures)
+    return _has_head(architectures, "ForSequenceClassification")
 
 
-def holds_classifier(folder: Path) -> bool:
-    """Return whether the folder holds a transformers text classifier."""
+def is_token_classifier(architectures: object) -> bool:
+    """Return whether the `architectures` of a transformers config name a token classifier."""
+    return _has_head(architectures, "ForTokenClassification")
+
+
+def checkpoint_model(folder: Path) -> str | None:
+    """Return the name of the model that runs the transformers classifier in the folder, or None if it holds none."""
     try:
-        return is_text_classifier(json.loads((folder / CONFIG).read_bytes())["architectures"])
+        architectures = json.loads((folder / CONFIG).read_bytes())["architectures"]
     except (OSError, ValueError, RecursionError, TypeError, KeyError):
-        return False
+        return None
+    if is_token_classifier(architectures):
+        return "token-classifier"
+    return "classifier" if is_text_classifier(architectures) else None
 
 
-def names_baseline_detector(folder: Path) -> bool:
-    """Return whether the path that `locate` gave is a baseline detector. A saved model of the same name wins."""
-    return holds_classifier(folder) or (str(folder) in RIVALS and not (folder / CONFIG).is_file())
+def names_external_model(folder: Path) -> bool:
+    """Return whether the path that `locate` gave is an external model. A saved model of the same name wins."""
+    return checkpoint_model(folder) is not None or (str(folder) in RIVALS and not (folder / CONFIG).is_file())
 
 
-def baseline_detector_config(name: str | Path, folder: Path, overrides: Mapping[str, Any]) -> Card:
-    """Return an uncalibrated config for the detector, any of whose settings may be overridden."""
+def external_model_config(name: str | Path, folder: Path, overrides: Mapping[str, Any]) -> Card:
+    """Return an uncalibrated config for the model, any of whose settings may be overridden."""
     settings = dict(overrides)
     if "runtime" in settings:  # Every model accepts it, though these run only in torch.
         RunSettings.parse({"runtime": settings.pop("runtime")})
-    if holds_classifier(folder):
-        return create("classifier", settings | {"backbone": Path(name).as_posix()}).card
+    if model_name := checkpoint_model(folder):
+        return create(model_name, settings | {"backbone": Path(name).as_posix()}).card
     return create(str(folder), settings).card
