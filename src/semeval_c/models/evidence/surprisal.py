@@ -311,7 +311,7 @@ class Surprisal(NeuralModel[SurprisalSettings]):
 
     def _long_text_outputs(self, document: Document) -> tuple[Outputs, Scorer]:
         """Do the same for a very long text. Each piece is scored at once, since its states cannot all be kept."""
-        scores = []
+        scores: list[Array] = []
 
         def run(pieces: Sequence[Document]) -> list[Outputs]:
             results = list(self._outputs_with_scorers(pieces))
