@@ -6,6 +6,7 @@ A text is tokenized once, whole, and the tokenizer's character offsets tell whic
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -73,6 +74,16 @@ def tokenize(tokenizer: Any, documents: Sequence[Document], variant: Variant) ->
         word_offsets[0] = 0
         results.append(Tokens(np.array(encoding.ids, np.int64), word_offsets, ends, text))
     return results
+
+
+def tokenize_words(tokenizer: Any, document: Document, variant: Variant) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Tokenize each word alone, with a tokenizer from `plain_tokenizer`.
+
+    Returns the token ids, (tokens,), and the word offsets, (words + 1,): the number of tokens before each boundary.
+    """
+    encodings = tokenizer.encode_batch(document.variant(variant), add_special_tokens=False)
+    word_ids = [encoding.ids for encoding in encodings]
+    return np.fromiter(chain.from_iterable(word_ids), np.int64), np.cumsum([0, *map(len, word_ids)])
 
 
 def special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:

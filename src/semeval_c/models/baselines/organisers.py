@@ -23,9 +23,8 @@ from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.decoding.boundary import Estimate, softmax
 from semeval_c.decoding.outputs import LOG_ODDS, Array, Decoder, between_cuts
 from semeval_c.models.base import WEIGHTS_FILE
+from semeval_c.models.baselines.checkpoint import save_checkpoint
 from semeval_c.models.card import CHECKPOINT_FOLDER
-from semeval_c.models.checkpoints.export import save_checkpoint
-from semeval_c.models.checkpoints.token_classifier import tokenize_words
 from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.heads import unit_loss
@@ -35,6 +34,7 @@ from semeval_c.models.nn.windowing import read_in_windows
 from semeval_c.models.settings import NetworkSettings, PrecisionSetting, Presets, Rate, VariantSetting, Weight
 from semeval_c.progress import log
 from semeval_c.text.document import Document
+from semeval_c.text.subwords import tokenize_words
 
 # The tokens in an inference batch on a GPU, which are four of the recipe's padded texts.
 _GPU_BATCH_TOKENS = 4096

@@ -1,1 +1,1 @@
-"""Token classifiers in Hugging Face transformers' own format: running anyone's, and saving `baseline` as one."""
+"""Runs a token classifier that was trained elsewhere, and saved in the format of Hugging Face transformers."""

@@ -10,9 +10,8 @@ RoBERTa's: the whole text gives `Ġword`, and a word alone gives `word`. `TokenC
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeInt
@@ -36,8 +35,8 @@ from semeval_c.models.rivals.classifier import log_odds
 from semeval_c.models.rivals.names import is_token_classifier
 from semeval_c.models.settings import PrecisionSetting, Settings, VariantSetting
 from semeval_c.progress import log
-from semeval_c.text.document import Document, Variant
-from semeval_c.text.subwords import tokenize
+from semeval_c.text.document import Document
+from semeval_c.text.subwords import tokenize, tokenize_words
 
 # `text` tokenizes a text whole. `words` tokenizes each word alone, as `is_split_into_words` does.
 Tokenization = Literal["text", "words"]
@@ -63,16 +62,6 @@ class TokenClassifierSettings(Settings):
     window: NonNegativeInt = Field(default=0, description="Tokens read at once; 0 is its training length, if known")
     variant: VariantSetting = "raw"
     precision: PrecisionSetting = "fp32"
-
-
-def tokenize_words(tokenizer: Any, document: Document, variant: Variant) -> tuple[Array, Array]:
-    """Tokenize each word alone, with a tokenizer from `plain_tokenizer`.
-
-    Returns the token ids, (tokens,), and the word offsets, (words + 1,): the number of tokens before each boundary.
-    """
-    encodings = tokenizer.encode_batch(document.variant(variant), add_special_tokens=False)
-    word_ids = [encoding.ids for encoding in encodings]
-    return np.fromiter(chain.from_iterable(word_ids), np.int64), np.cumsum([0, *map(len, word_ids)])
 
 
 def _word_logits(token_logits: Scores, word_offsets: Array) -> Scores:
