@@ -6,10 +6,11 @@ from pathlib import Path
 from random import Random
 
 from semeval_c import read_documents
-from semeval_c.files.official import SAMPLE
 
 ROOT = Path(__file__).parent.parent
-TRAIN, DEV = SAMPLE / "subtaskC_train.jsonl", SAMPLE / "subtaskC_dev.jsonl"
+# A few short model-written reviews, under the official files' names.
+TRAIN = ROOT / "tests" / "data" / "subtaskC_train.jsonl"
+DEV = TRAIN.with_name("subtaskC_dev.jsonl")
 HUMAN_WORDS = "well i dunno gonna stuff kinda pretty maybe really guess sure okay".split()  # noqa: SIM905
 MACHINE_WORDS = "delve notably robust leverage holistic pivotal seamless foster nuanced".split()  # noqa: SIM905
 

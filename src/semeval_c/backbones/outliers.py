@@ -7,20 +7,20 @@ vector-wise scaling of LLM.int8() (Dettmers et al., 2022). On RoBERTa this cuts 
 """
 
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from semeval_c.files.jsonl import read_documents
-from semeval_c.files.official import DEV, SAMPLE
-
 # One channel in this many stays in fp32, which is 8 of a base model's 768. More would be more exact, and slower.
 _CHANNELS_PER_OUTLIER = 96
+# Eight short model-written reviews. Any change to them changes every int8 model's output a little.
+_CALIBRATION_TEXT = Path(__file__).parents[1] / "data" / "quantization-calibration.txt"
 
 
 def sample_text() -> str:
-    """Return the calibration text on which the outliers are found: the sample that is bundled with the package."""
-    return " ".join(document.text for document in read_documents(SAMPLE / DEV.name))
+    """Return the calibration text on which the outliers are found."""
+    return _CALIBRATION_TEXT.read_text("utf-8")
 
 
 class Rescaled(nn.Module):

@@ -192,7 +192,7 @@ def compare_folder(
     folder = survey_folder(data)
     notice = ""
     if folder == official.SAMPLE:
-        notice = "These are the bundled SAMPLE's few model-written texts; the figures mean nothing."
+        notice = "These are the bundled SAMPLE's model-written texts, so the results say nothing of the real task."
     compared = survey(
         folder,
         model or [],

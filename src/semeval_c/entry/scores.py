@@ -158,7 +158,7 @@ def _score_split(
             systems.append(SystemPredictions(baseline.name, answers))
             training_rows.append(n_rows)
 
-    title = "Scores on the bundled SAMPLE, which mean nothing" if submission.is_sample else f"Scores on {gold_path}"
+    title = "Scores on the bundled SAMPLE, which is model-written" if submission.is_sample else f"Scores on {gold_path}"
     scores = score_systems(title, gold, [(system.name, [system.answers]) for system in systems])
     overall, *other_tables = scores.tables()
     tables = [systems_table(overall, training_rows, split.published if split.gold.matches(gold_path) else None)]

@@ -8,8 +8,9 @@ from semeval_c.progress import log
 
 DEFAULT_DATA = Path("data")
 SAMPLE_NOTICE = (
-    "There are no official files in data/, so this uses the bundled SAMPLE: a few model-written texts. Its figures "
-    "mean nothing and it makes no file to upload. For the real files run `make data`, or pass DATA=your/folder."
+    "There are no official files in data/, so this uses the bundled SAMPLE of model-written texts. Its results say "
+    "nothing of the real task, and it makes no file to upload. For the real files run `make data`, or pass "
+    "DATA=your/folder."
 )
 
 
