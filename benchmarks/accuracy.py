@@ -12,10 +12,10 @@ import pandas
 from shared import FOUR_DOMAINS, RESULTS, Options, TestSets, answers, fixed_system, score, side_by_side, training_cost
 
 from semeval_c import Document, Prediction, load, read_documents, train
-from semeval_c.entry.trust import doubts, trust
+from semeval_c.entry.trust import summarize_uncertainty, uncertainty_row
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.comparing.systems import System, shipped_baseline
-from semeval_c.evaluation.metrics import flatten
+from semeval_c.evaluation.reading import read_answers
 from semeval_c.evaluation.report.columns import (
     COUNT,
     MAE,
@@ -28,7 +28,7 @@ from semeval_c.evaluation.report.columns import (
 from semeval_c.evaluation.report.figures import panel
 from semeval_c.evaluation.report.pages import Panel
 from semeval_c.evaluation.report.tables import Table
-from semeval_c.evaluation.scoring import read_answers
+from semeval_c.evaluation.results import flatten
 from semeval_c.files import official
 from semeval_c.files.splits import group_ranks
 from semeval_c.models.tuesents.stylometry import FAMILIES
@@ -143,10 +143,10 @@ def _transfer_results(test_sets: TestSets, predictions: Sequence[Prediction]) ->
     middle = fixed_system("middle", documents, [Answer(document.n_words // 2) for document in documents])
     systems = [middle, _system_of("plain", predictions), _system_of("adapted", adapt(predictions))]
     results = side_by_side(score(systems, test_sets, "mae", "coverage"), "texts", "system")
-    doubts_by_text = {prediction.document.text: doubts(prediction) for prediction in predictions}
+    doubts_by_text = {prediction.document.text: uncertainty_row(prediction) for prediction in predictions}
     expectations = []
     for name in results["texts"]:
-        summary = trust([doubts_by_text[document.text] for document in test_sets[name]])
+        summary = summarize_uncertainty([doubts_by_text[document.text] for document in test_sets[name]])
         expectations.append(flatten({**summary, "expected_mae_interval": summary["expected_mae_range"]}))
     return results.join(pandas.DataFrame(expectations).drop(columns="texts"))
 

@@ -21,10 +21,10 @@ from semeval_c import Document
 from semeval_c.corpus.fetch import fetch
 from semeval_c.corpus.sources import SOURCES
 from semeval_c.evaluation.comparing.comparison import compare
-from semeval_c.evaluation.metrics import select
 from semeval_c.evaluation.report.columns import Column, difference, tabulate
 from semeval_c.evaluation.report.tables import Table
-from semeval_c.models.folder import BUNDLED
+from semeval_c.evaluation.results import select
+from semeval_c.models.loading import BUNDLED
 
 _BASELINE_DETECTORS = ("fast-detectgpt", "binoculars", "log-rank", "openai-community/roberta-base-openai-detector")
 _MEASURES = [

@@ -13,17 +13,17 @@ import pandas
 from shared import FOUR_DOMAINS, RESULTS, Options, answers, score
 
 from semeval_c import Document
-from semeval_c.decoding.calibration import Calibration, Point
+from semeval_c.decoding.calibration import Calibration, OperatingPoint
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.report.columns import Column, tabulate
 from semeval_c.evaluation.report.figures import panel
 from semeval_c.evaluation.report.pages import Panel
 from semeval_c.evaluation.report.tables import Table
-from semeval_c.models.folder import BUNDLED, locate, read_card
-from semeval_c.models.saving import write_card
-from semeval_c.text.prose import read_prose
-from semeval_c.text.verdict import cannot_judge
-from semeval_c.training.threshold import Human, measured, with_misses
+from semeval_c.models.loading import BUNDLED, locate, read_config
+from semeval_c.models.saving import write_config
+from semeval_c.text.prose.extraction import read_prose
+from semeval_c.text.prose.verdict import reason_cannot_judge
+from semeval_c.training.threshold import HumanText, with_false_negatives, with_false_positives
 
 # The test files with all-human texts, and what a report calls each subgroup of writers.
 _SUBGROUPS = {
@@ -54,7 +54,7 @@ _SENTENCES = Column("sentences right", "sentence_author_accuracy", ".0%")
 
 def _judged(documents: Sequence[Document]) -> list[Document]:
     """Leave out the texts that get no verdict, which would flatter the false positive rate."""
-    return [document for document in documents if not cannot_judge(read_prose(document))]
+    return [document for document in documents if not reason_cannot_judge(read_prose(document))]
 
 
 def _human_texts(options: Options) -> dict[str, list[Document]]:
@@ -111,7 +111,7 @@ def detectors(options: Options) -> list[Table]:
         for name, texts, column in _rows(options)
         if texts
     ]
-    training = read_card(locate(names[0])).training
+    training = read_config(locate(names[0])).training
     if options.writes_docs and training.get("curve"):
         RESULTS.with_name("detector-training.png").write_bytes(_draw_training(training))
     # Each row holds one measure, so just one of these columns fills its cell.
@@ -119,16 +119,18 @@ def detectors(options: Options) -> list[Table]:
     return [tabulate("Detectors", pandas.concat(results), ["texts", "count", "measure"], columns, across="system")]
 
 
-def _with_false_positives(calibration: Calibration, humans: Sequence[Human]) -> Calibration:
+def _with_false_positives(calibration: Calibration, humans: Sequence[HumanText]) -> Calibration:
     """Return the calibration with each subgroup's false positives, and the operating points. Its threshold stays."""
-    calibration = measured(calibration, humans, "human texts of many kinds, from sources or writers not trained on")
+    calibration = with_false_positives(
+        calibration, humans, "human texts of many kinds, from sources or writers not trained on"
+    )
     writers = tuple(replace(group, set_threshold=group.name == _THRESHOLD_SUBGROUP) for group in calibration.writers)
     # A report quotes that subgroup at the rate of the last point at or below the threshold. So the point of the rate
     # that it was held to must not lie above the threshold, or the report would claim a lower rate.
     curve = []
     for point in calibration.curve:
         if point.rate <= _THRESHOLD_RATE and point.threshold > calibration.threshold:
-            point = Point(point.rate, calibration.threshold, tuple(group.flagged for group in writers))
+            point = OperatingPoint(point.rate, calibration.threshold, tuple(group.flagged for group in writers))
         curve.append(point)
     return replace(calibration, writers=writers, curve=tuple(curve))
 
@@ -146,16 +148,16 @@ def record(options: Options) -> list[Table]:
         humans = []
         for subgroup, texts in subgroups.items():
             for document, answer in zip(texts, answers(system, texts), strict=True):
-                humans.append(Human(answer.p_all_human or 0.0, subgroup, document.group, document.n_words))
+                humans.append(HumanText(answer.p_all_human or 0.0, subgroup, document.group, document.n_words))
         results.append(score([system], {**subgroups, "chat models' texts": mixed}, _FLAGGED.key, _FOUND.key))
 
-        card = read_card(locate(name))
-        card.calibration = with_misses(
-            _with_false_positives(card.calibration, humans),
+        config = read_config(locate(name))
+        config.calibration = with_false_negatives(
+            _with_false_positives(config.calibration, humans),
             [answer.p_all_human or 0.0 for answer in answers(system, mixed)],
             "texts that a chat model wrote in whole or in part",
         )
         if options.texts is None or options.publish:
-            write_card(locate(name), card)
+            write_config(locate(name), config)
     columns = [Column("count", "n", ",.0f"), _FLAGGED, _FOUND]
     return [tabulate("Error rates", pandas.concat(results), ["system", "texts"], columns)]

@@ -14,12 +14,12 @@ from shared import Options, command, cost_table
 
 from semeval_c import Document, read_documents
 from semeval_c.cli.main import main as semeval_c
-from semeval_c.evaluation.metrics import Record
 from semeval_c.evaluation.report.tables import Table
+from semeval_c.evaluation.results import Record
 from semeval_c.files import official
 from semeval_c.files.jsonl import write_rows
 from semeval_c.files.writing import checksums
-from semeval_c.models.folder import BUNDLED
+from semeval_c.models.loading import BUNDLED
 from semeval_c.progress import log
 
 # The official test set's student essays, and their median length in words. The rest are reviews, like dev's.
@@ -122,7 +122,9 @@ def _texts_of_lengths(corpus: Iterator[Document], lengths: Iterable[int]) -> Ite
 
 def _write_full_size_data(options: Options, folder: Path) -> str:
     """Write training and test files of the official sizes, filled up from the corpus, and say how large they are."""
-    corpus = cycle(text for text in options.corpus_texts("train") if text.one_boundary and 0 < text.gold < text.n_words)
+    corpus = cycle(
+        text for text in options.corpus_texts("train") if text.has_one_boundary and 0 < text.gold < text.n_words
+    )
     train = list(read_documents(options.official_file(official.TRAIN)))
     train_lengths = islice(cycle(text.n_words for text in train), max(official.TRAIN.rows - len(train), 0))
     review_lengths = islice(cycle(text.n_words for text in options.dev()), official.TEST.rows - _TEST_ESSAYS)

@@ -21,16 +21,16 @@ from semeval_c import Document, read_documents
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.comparing.systems import System, saved_model
-from semeval_c.evaluation.metrics import Record, Trial, evaluate
 from semeval_c.evaluation.report.columns import Column, tabulate
 from semeval_c.evaluation.report.tables import Table
+from semeval_c.evaluation.results import Record, Trial, evaluate
 from semeval_c.evaluation.tally import tally
 from semeval_c.files import official
 from semeval_c.files.data_folder import DEFAULT_DATA, data_folder
 from semeval_c.files.writing import digest, write_json
-from semeval_c.models.folder import BUNDLED, CONFIG, locate
+from semeval_c.models.loading import BUNDLED, CONFIG, locate
 from semeval_c.models.registry import create
-from semeval_c.models.settings import items
+from semeval_c.models.settings import split_commas
 from semeval_c.training.pipeline import is_up_to_date
 
 RESULTS = Path(__file__).parent.parent / "docs" / "results.md"
@@ -141,7 +141,7 @@ class Options:
         if name == "compact":
             return {"teacher": str(self.model("surprisal"))}
         if name == "ensemble":
-            members = items(create(name).settings.members)
+            members = split_commas(create(name).settings.members)
             return {"members": ",".join(str(self.model(member)) for member in members)}
         return {}
 

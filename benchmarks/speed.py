@@ -12,10 +12,10 @@ import pandas
 from shared import MAXRSS_PER_GIB, Options
 
 from semeval_c import Document, load
-from semeval_c.evaluation.metrics import Record
 from semeval_c.evaluation.report.columns import Column, tabulate
 from semeval_c.evaluation.report.tables import Table
-from semeval_c.models.folder import BUNDLED, read_card
+from semeval_c.evaluation.results import Record
+from semeval_c.models.loading import BUNDLED, read_config
 
 # The Longformer takes seconds for a text on a CPU, and with padding every text costs the same.
 _LONGFORMER_TEXTS = 12
@@ -79,8 +79,8 @@ def speed(options: Options) -> list[Table]:
         "Longformer-base, unpadded": _in_new_process(_time_longformer, options, False),
     }
     for name, folder in folders.items():
-        card = read_card(folder)
-        if options.device or not card.backbones or "runtime" not in card.settings or card.settings.get("packed"):
+        config = read_config(folder)
+        if options.device or not config.backbones or "runtime" not in config.settings or config.settings.get("packed"):
             timings[name] = _in_new_process(_time_model, options, folder, None)
             continue
         in_torch = timings[f"{name}, torch"] = _in_new_process(_time_model, options, folder, "torch")

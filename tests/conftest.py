@@ -41,10 +41,10 @@ settings.load_profile("seeded")
 def _hub_fault():
     from huggingface_hub import hf_hub_download
 
-    from semeval_c.models.folder import BUNDLED, read_card
+    from semeval_c.models.loading import BUNDLED, read_config
 
     try:
-        for backbone in read_card(BUNDLED["detector"]).backbones:
+        for backbone in read_config(BUNDLED["detector"]).backbones:
             hf_hub_download(backbone.id, "model.safetensors", revision=backbone.revision)
     except Exception as error:
         return f"the Hub's models are not available: {type(error).__name__}"

@@ -10,7 +10,7 @@ import numpy as np
 from semeval_c import Estimate, Model, register
 from semeval_c.decoding.boundary import softmax
 from semeval_c.decoding.calibration import Calibration
-from semeval_c.decoding.chain import Chain
+from semeval_c.decoding.span_decoder import SpanDecoder
 from semeval_c.models.registry import create
 
 TITLE = "Why Westport's Harbour Failed"
@@ -47,7 +47,7 @@ HOSTILE = "<script>document.title='ran'</script><img/src=x>$\\frac$"
 CALIBRATION = Calibration(
     human_odds=(1.0, 0.0),
     tail=0.04,
-    chain=Chain(variance=4),
+    chain=SpanDecoder(variance=4),
     false_alarm_rate=0.01,
     human_texts=2000,
     measured_on="human essays",
@@ -89,7 +89,7 @@ PLUGIN = f"{__file__}:Telltale"
 
 def telltale():
     model = create("telltale", {"prose": True})
-    model.card.calibration = CALIBRATION
+    model.config.calibration = CALIBRATION
     return model
 
 

@@ -10,8 +10,8 @@ from docx.oxml.ns import nsdecls
 from telltale import PARAGRAPHS, REFERENCES, TITLE
 
 from semeval_c.documents.reading import read_bytes
-from semeval_c.text.prose import read_prose
-from semeval_c.text.unclaimed import set_aside
+from semeval_c.text.prose.extraction import read_prose
+from semeval_c.text.prose.unclaimed import set_aside
 
 PICTURE = b"q 400 0 0 600 100 100 cm BI /W 1 /H 1 /BPC 8 /CS /G ID \x80 EI Q"
 

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import toys
 
-from semeval_c.models.card import FORMAT_VERSION
+from semeval_c.models.config import FORMAT_VERSION
 from semeval_c.models.registry import MODELS, create
 from semeval_c.training.pipeline import train
 
@@ -48,7 +48,7 @@ def write_folder(folder, backbones, **changes):
     model = create(folder.name, settings | ({"backbone": backbones["encoder"]} if folder.name == "baseline" else {}))
     train(model, [toys.TRAIN], folder)
     for part in (model, *getattr(model, "members", ())):
-        for backbone in part.card.backbones:  # So that the folder opens in any checkout.
+        for backbone in part.config.backbones:  # So that the folder opens in any checkout.
             backbone.id = os.path.relpath(backbone.id)
     model.save(folder)
     return model

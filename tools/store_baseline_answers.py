@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("train", type=Path, help="the subtask C training file")
     parser.add_argument("files", type=Path, nargs="+", help="every labelled file to store predictions for")
     arguments = parser.parse_args()
-    card = train_if_outdated(create("baseline", SETTINGS, track="official"), [arguments.train], FOLDER)
+    config = train_if_outdated(create("baseline", SETTINGS, track="official"), [arguments.train], FOLDER)
     baseline = saved_model(FOLDER, None)
     labels = {}
     for path in arguments.files:
@@ -36,10 +36,10 @@ def main() -> None:
         for document, answer in zip(documents, baseline.answer(path, documents) or [], strict=True):
             labels[text_key(document.text)] = answer.label
     stored = {
-        "track": card.track,
-        "recipe": f"the organisers' recipe on {card.train_files[0].rows:,} rows, as stored answers",
-        "backbones": [backbone.id for backbone in card.backbones],
-        "domains": card.domains,
+        "track": config.track,
+        "recipe": f"the organisers' recipe on {config.train_files[0].rows:,} rows, as stored answers",
+        "backbones": [backbone.id for backbone in config.backbones],
+        "domains": config.domains,
         "labels": labels,
     }
     write_text(BASELINE_ANSWERS, json.dumps(stored, separators=(",", ":")) + "\n")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from semeval_c.errors import DataError
 from semeval_c.files.dataset import as_documents
 from semeval_c.models.base import Model
-from semeval_c.models.card import Source, Track
+from semeval_c.models.config import Source, Track
 from semeval_c.models.registry import create
 from semeval_c.progress import log
 from semeval_c.text.document import Document
@@ -27,7 +27,7 @@ def load(path: str | Path | None = None, *, device: str | None = None, **setting
 
     `settings` say how it is run: `precision` and `runtime`.
     """
-    from semeval_c.models.folder import load_model
+    from semeval_c.models.loading import load_model
 
     return load_model(path, device, **settings)
 
@@ -47,7 +47,7 @@ def detect(
     from semeval_c.documents.listing import list_files
     from semeval_c.documents.reading import read_pasted
     from semeval_c.examining import examiner
-    from semeval_c.examining.forms import is_report_file
+    from semeval_c.examining.report_files import is_report_file
 
     def load_at_rate() -> Model[Any]:
         return examiner.at_rate(model if isinstance(model, Model) else load(model), rate)
@@ -83,18 +83,18 @@ def train(
     from semeval_c.training.pipeline import train_on
 
     model = create(name, settings, seed=seed, track=track, device=device)
-    documents, model.card.train_files = _labelled(data)
+    documents, model.config.train_files = _labelled(data)
     dev_documents = None
     if dev is not None:
         dev_documents, dev_files = _labelled(dev, "dev")
-        model.card.dev_file = dev_files[0] if dev_files else None
+        model.config.dev_file = dev_files[0] if dev_files else None
     train_on(model, documents, dev_documents)
     return model
 
 
 def score(gold: Any, predictions: Any, *, by: str | Sequence[str] = ()) -> Scores:
     """Score one system, or a dict of them by name. A list of lists or of files is one system's several runs."""
-    from semeval_c.evaluation.objects import as_gold, as_systems
+    from semeval_c.evaluation.python_inputs import as_gold, as_systems
     from semeval_c.evaluation.report.scores import score_systems
 
     rows = as_gold(gold)
@@ -138,7 +138,7 @@ def cross_validate(
 def _test_sets(test: Any) -> dict[str, list[Document]]:
     """Return the documents of each test set by its name: the one given, or its file's, or else its number."""
     from semeval_c.evaluation.ablation.splits import name_test_files
-    from semeval_c.evaluation.objects import holds_several
+    from semeval_c.evaluation.python_inputs import holds_several
 
     sets = list(test) if holds_several(test) else [test]
     by_name: Mapping[Any, Any]

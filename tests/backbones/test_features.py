@@ -8,7 +8,7 @@ from semeval_c import Document, SemevalError
 from semeval_c.backbones.embeddings import SentenceEmbedder
 from semeval_c.backbones.language_model import LanguageModel
 from semeval_c.models.tuesents import stylometry
-from semeval_c.text.lexical import repeats
+from semeval_c.text.lexical import repeat_distances
 from semeval_c.text.subwords import tokenize
 
 CPU = torch.device("cpu")
@@ -52,7 +52,7 @@ def test_a_missing_extra_gets_its_command(monkeypatch):
 @pytest.mark.parametrize("vocabulary", [0, 100])
 def test_token_scores_are_those_of_the_logits_of_all_tokens_or_of_the_first_and_its_own(backbones, vocabulary):
     reader = LanguageModel(backbones["causal"], CPU, layer=1, scores=True, vocabulary=vocabulary, precision="fp32")
-    [tokens] = tokenize(reader.backbone.plain, [Document("The method is sound, I think.")], "raw")
+    [tokens] = tokenize(reader.backbone.plain_tokenizer, [Document("The method is sound, I think.")], "raw")
     [rows] = reader.features([tokens], cached=False)
     ids = torch.tensor([0, *tokens.ids])
     logits = reader.model(ids[None]).logits[0, :-1].detach()
@@ -74,12 +74,12 @@ def test_each_distinct_sentence_is_embedded_once(backbones, cache, monkeypatch):
 
 
 def test_repeats_say_how_far_back_a_phrase_was():
-    assert (repeats(np.array([5, 6, 7, 8, 5, 6], np.uint64)) % 12)[-2:].tolist() == [[3, 0, 0], [3, 3, 0]]
+    assert (repeat_distances(np.array([5, 6, 7, 8, 5, 6], np.uint64)) % 12)[-2:].tolist() == [[3, 0, 0], [3, 3, 0]]
 
 
 def test_a_pass_for_hidden_states_also_caches_the_scores(backbones, cache, monkeypatch):
     both, scores = (LanguageModel(backbones["causal"], CPU, layer=layer, scores=True) for layer in (1, 0))
-    texts = tokenize(both.backbone.plain, [Document("The method is sound, I think.")], "raw")
+    texts = tokenize(both.backbone.plain_tokenizer, [Document("The method is sound, I think.")], "raw")
     [expected] = scores.features(texts, cached=False)
     both.features(texts, cached=True)
     monkeypatch.setattr(scores, "_compute", None)

@@ -63,7 +63,7 @@ def test_a_tokenizer_that_is_only_a_sentencepiece_model_loads(tmp_path):
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     transformers.DebertaV2Model(transformers.DebertaV2Config(vocab_size=210, **sizes)).save_pretrained(folder)
     model = semeval_c.train("encoder", plain_rows(4), preset="gpu", backbone=str(folder), epochs=1, phrase_buckets=11)
-    tokenizer = model.store.backbone.plain
+    tokenizer = model.store.backbone.plain_tokenizer
     assert tokenizer.decode(tokenizer.encode("The method", add_special_tokens=False).ids) == "The method"
 
 

@@ -10,15 +10,15 @@ from toys import TRAIN, plain_row, plain_rows, toy_settings
 
 import semeval_c
 from semeval_c import Document, Estimate
-from semeval_c.backbones.codebooks import CodedEmbedding
+from semeval_c.backbones.codebooks import ProductQuantizedEmbedding
 from semeval_c.backbones.export import wants_onnx
 from semeval_c.backbones.language_model import LanguageModel
 from semeval_c.backbones.outliers import rescale
 from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.files.writing import checksums
-from semeval_c.models.evidence.teaching import taught
 from semeval_c.models.nn.batching import Example
 from semeval_c.models.registry import create
+from semeval_c.models.taggers.distillation import with_soft_targets
 from semeval_c.text.subwords import tokenize
 
 TEXTS = ["", "One", plain_row(1, 150, 90)["text"], "Caps AND <mask> ünïcode."]
@@ -80,7 +80,7 @@ def test_a_cpu_with_bf16_still_runs_surprisals_encoder_in_int8(precision, in_int
 def test_compact_learns_from_a_saved_teacher_and_answers_without_torch(cli, light, backbones, tmp_path):
     settings = toy_settings("compact", backbones) | {"teacher": str(light), "epochs": 8, "learning_rate": 0.003}
     model = semeval_c.train("compact", plain_rows(40), **settings)
-    assert (model.card.track, model.card.other_files[0].name) == ("open", "plain.jsonl")
+    assert (model.config.track, model.config.other_files[0].name) == ("open", "plain.jsonl")
     assert abs(model.predict(plain_row(1, 150, 90))[0].label - 150) <= 1
     model.save(tmp_path / "m")
     assert subprocess.run([sys.executable, "-c", HEAVY, tmp_path / "m", "runtime", "auto"]).returncode == 0
@@ -98,7 +98,7 @@ def test_a_model_packed_in_four_bits_still_finds_the_boundary(backbones, tmp_pat
 def test_coded_embeddings_keep_the_commonest_tokens_best():
     torch.manual_seed(0)
     embedding, ids = torch.nn.Embedding(9000, 13), torch.arange(9000)[None]
-    errors = (CodedEmbedding(embedding, counts=ids[0])(ids) - embedding(ids))[0].square()
+    errors = (ProductQuantizedEmbedding(embedding, counts=ids[0])(ids) - embedding(ids))[0].square()
     rare, middling, common = (float(some.detach().mean()) for some in errors.split([1000, 6000, 2000]))
     assert common < 0.03 < middling < 0.15 < rare < 0.5
 
@@ -106,20 +106,22 @@ def test_coded_embeddings_keep_the_commonest_tokens_best():
 def test_compact_with_a_teacher_of_its_own_stays_official(backbones, tmp_path):
     settings = toy_settings("compact", backbones) | {"packed": False}
     semeval_c.train("compact", TRAIN, track="official", **settings).save(tmp_path / "m")
-    assert semeval_c.load(tmp_path / "m").card.track == "official"
+    assert semeval_c.load(tmp_path / "m").config.track == "official"
     assert (tmp_path / "m" / "model.safetensors").exists()
 
 
 @pytest.mark.parametrize(("label", "boundaries"), [(1, [0.25, 0.75, 0]), (2, [0, 0, 1])])
 def test_a_teacher_moves_the_boundary_but_never_says_whether(label, boundaries):
     estimate = Estimate(np.array([0.25, 0.25, 0.5]), evidence=np.array([0.0, 50.0]))
-    example = taught(Example({"ids": torch.zeros(2)}, torch.arange(3), label), create("constant"), estimate, 0.5)
-    assert example.taught[0].tolist() == pytest.approx([0.25, 1.0 if label == 1 else 0.5])
-    assert example.taught[1].tolist() == pytest.approx(boundaries)
+    example = with_soft_targets(
+        Example({"ids": torch.zeros(2)}, torch.arange(3), label), create("constant"), estimate, 0.5
+    )
+    assert example.soft_targets[0].tolist() == pytest.approx([0.25, 1.0 if label == 1 else 0.5])
+    assert example.soft_targets[1].tolist() == pytest.approx(boundaries)
 
 
 def test_a_tokens_shape_is_its_capitals_and_its_space(backbones):
-    [tokens] = tokenize(Pretrained(backbones["encoder"]).plain, [Document("Q q,Q")], "raw")
+    [tokens] = tokenize(Pretrained(backbones["encoder"]).plain_tokenizer, [Document("Q q,Q")], "raw")
     assert [shape for shape, end in zip(tokens.shapes(), tokens.ends, strict=True) if end in (1, 4, 5)] == [2, 0, 2]
 
 
@@ -148,7 +150,7 @@ def test_a_frozen_backbone_in_int8_keeps_its_hidden_states(backbones, cache):
         LanguageModel(str(backbones["encoder"]), torch.device("cpu"), layer=1, scores=False, int8=on, runtime="onnx")
         for on in (False, True)
     )
-    tokens = tokenize(full.backbone.plain, [semeval_c.Document(plain_rows(1)[0]["text"])], "normalized")
+    tokens = tokenize(full.backbone.plain_tokenizer, [semeval_c.Document(plain_rows(1)[0]["text"])], "normalized")
     [exact], [rounded] = (reader.features(tokens, cached=False) for reader in (full, small))
     assert small.graph
     assert 0 < abs(exact - rounded).max() < 0.1

@@ -50,7 +50,7 @@ def test_torch_computes_in_no_worker_thread_where_each_would_start_threads_of_it
     monkeypatch.setattr(language_model, "token_scores", watched)
     monkeypatch.setenv("OMP_NUM_THREADS", "4")
     reader = LanguageModel(str(backbones["causal"]), CPU, layer=1, scores=True, runtime="onnx")
-    texts = tokenize(reader.backbone.plain, [Document(row["text"]) for row in plain_rows(6)], "raw")
+    texts = tokenize(reader.backbone.plain_tokenizer, [Document(row["text"]) for row in plain_rows(6)], "raw")
     reader.features(texts, cached=False)
     assert reader.graph
     assert threads == {threading.current_thread()}
@@ -76,6 +76,6 @@ def test_a_full_cache_evicts_what_was_used_longest_ago_and_none_of_a_users_files
 def test_features_that_outgrow_the_cache_are_still_all_returned(backbones, cache, monkeypatch):
     monkeypatch.setattr(language_model, "_MAX_CACHE_BYTES", 8000)
     reader = LanguageModel(str(backbones["causal"]), CPU, layer=1, scores=True)
-    texts = tokenize(reader.backbone.plain, [Document(row["text"]) for row in plain_rows(12)], "raw")
+    texts = tokenize(reader.backbone.plain_tokenizer, [Document(row["text"]) for row in plain_rows(12)], "raw")
     assert all(map(np.array_equal, reader.features(texts, cached=True), reader.features(texts, cached=False)))
     assert 0 < sum(path.stat().st_size for path in cache.rglob("*.npz")) <= 8000

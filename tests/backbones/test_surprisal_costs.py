@@ -13,12 +13,12 @@ import semeval_c
 from semeval_c import Document, TrainingData
 from semeval_c.backbones import language_model
 from semeval_c.decoding import outputs
-from semeval_c.models.evidence import feature_file
-from semeval_c.models.evidence.feature_file import FeatureFile
-from semeval_c.models.evidence.surprisal import Surprisal
 from semeval_c.models.nn.batching import collate
 from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.registry import create
+from semeval_c.models.taggers import feature_file
+from semeval_c.models.taggers.feature_file import FeatureFile
+from semeval_c.models.taggers.surprisal import Surprisal
 
 CPU = torch.device("cpu")
 STRANGE = "Zebras quietly juggle; xylophones vex 17 jackdaws! " * 8
@@ -71,7 +71,7 @@ def test_only_an_unfamiliar_text_is_scored_and_every_answer_is_as_if_all_were(fo
     for text, expected in zip(texts, model_scoring_all.predict(texts), strict=True):
         scored.clear()
         [prediction] = model.predict(text)
-        assert bool(scored) == (prediction.estimate.unfamiliarity > 0)
+        assert bool(scored) == (prediction.estimate.ood_score > 0)
         assert prediction.probabilities == pytest.approx(expected.probabilities, abs=1e-6)
         kinds.add(bool(scored))
     assert kinds == {True, False}

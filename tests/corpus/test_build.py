@@ -116,7 +116,7 @@ def test_passages_are_whole_sentences_in_every_position(corpus):
         assert {edge for span in each.spans for edge in span} <= {*each.sentence_starts, each.n_words}
         position = "several" if len(each.spans) > 1 else "middle" if each.label else "start"
         assert each.fields["position"] == position
-        assert not each.one_boundary
+        assert not each.has_one_boundary
 
 
 def test_no_source_is_in_two_splits(corpus):

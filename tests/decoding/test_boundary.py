@@ -5,7 +5,7 @@ from semeval_c import Document
 from semeval_c.decoding import boundary
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.calibration import Calibration
-from semeval_c.decoding.outputs import Decoder
+from semeval_c.decoding.outputs import BoundaryDecoder
 from semeval_c.decoding.prediction import decode
 
 TEXT = Document("A b. C d e. F")
@@ -42,10 +42,12 @@ def test_sentence_probabilities():
 
 
 def test_pooling_multiplies():
-    assert boundary.pool([np.array([0.5, 0.5]), np.array([0.2, 0.8])], [1, 1]) == pytest.approx([0.2, 0.8])
+    assert boundary.product_of_experts([np.array([0.5, 0.5]), np.array([0.2, 0.8])], [1, 1]) == pytest.approx(
+        [0.2, 0.8]
+    )
 
 
 def test_a_long_human_part_that_drifts_does_not_outweigh_a_short_machine_ending():
     odds = np.repeat([-6.0, -1.0, 4.0], [1500, 1400, 100])
     outputs = np.column_stack([odds, np.zeros(3000)])
-    assert Decoder(1 / 8, adaptive=True).scores(outputs, np.arange(3001)).argmax() == 2900
+    assert BoundaryDecoder(1 / 8, adaptive=True).scores(outputs, np.arange(3001)).argmax() == 2900

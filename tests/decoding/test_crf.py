@@ -13,9 +13,9 @@ import semeval_c
 from semeval_c import Estimate
 from semeval_c.decoding import crf
 from semeval_c.decoding.crf import Potentials
-from semeval_c.decoding.outputs import OPENING, Outputs, mean_opinion
+from semeval_c.decoding.outputs import ENTERING, Outputs, mean_logits
 from semeval_c.models.nn.batching import Example, collate
-from semeval_c.models.nn.heads import PassageHead
+from semeval_c.models.nn.heads import CrfHead
 from semeval_c.models.nn.sampler import Mining, Sampler
 
 
@@ -42,24 +42,24 @@ def test_forward_backward_agrees_with_a_sum_over_every_labelling(n, at_once, mon
 
 def test_the_loss_is_that_of_the_crf_which_decodes():
     examples = [
-        Example({"ids": torch.zeros(9)}, torch.tensor([0, 1, 3, 4, 6, 9]), 1, later=(3,)),
+        Example({"ids": torch.zeros(9)}, torch.tensor([0, 1, 3, 4, 6, 9]), 1, later_switches=(3,)),
         Example({"ids": torch.zeros(3)}, torch.arange(4), 3),
     ]
-    head, outputs = PassageHead(4, 0, 0, adaptive=False), torch.randn(2, 16, 4, generator=torch.manual_seed(0))
-    losses = head.chain_loss(outputs, collate(examples, torch.device("cpu")))
+    head, outputs = CrfHead(4, 0, 0, adaptive=False), torch.randn(2, 16, 4, generator=torch.manual_seed(0))
+    losses = head.crf_loss(outputs, collate(examples, torch.device("cpu")))
     for example, rows, loss in zip(examples, outputs.numpy(), losses, strict=True):
-        own = Outputs(rows[None, : example.length], example.cuts.numpy())
-        path = Potentials.of(Estimate(None, None, *mean_opinion([head.decoder], own)[1:]))
+        own = Outputs(rows[None, : example.length], example.word_offsets.numpy())
+        path = Potentials.of(Estimate(None, None, *mean_logits([head.decoder], own)[1:]))
         right = score(path, example.machine_words.numpy().astype(int))
         assert float(loss) == pytest.approx(math.log(every_path(path)[1].sum()) - right, abs=1e-4)
 
 
 def test_training_moves_the_switches_towards_where_the_author_changes():
     """The toy texts below share no word between their authors, so they are solved with untrained switches too."""
-    batch = collate([Example({"ids": torch.zeros(9)}, torch.arange(10), 2, later=(6,))], torch.device("cpu"))
+    batch = collate([Example({"ids": torch.zeros(9)}, torch.arange(10), 2, later_switches=(6,))], torch.device("cpu"))
     outputs = torch.zeros(1, batch.mask.shape[1], 4, requires_grad=True)
-    PassageHead(4, 0, 0, adaptive=False)(outputs, batch).sum().backward()
-    assert outputs.grad[0, :, OPENING:].argmin(0).tolist() == [2, 6]
+    CrfHead(4, 0, 0, adaptive=False)(outputs, batch).sum().backward()
+    assert outputs.grad[0, :, ENTERING:].argmin(0).tolist() == [2, 6]
 
 
 def row(number, *sizes):
@@ -98,7 +98,7 @@ def test_a_passage_that_opens_a_paragraph_is_exact_to_the_character(detector):
 
 def test_a_teacher_reads_nothing_in_the_untaught_epochs():
     examples = [Example({"ids": torch.zeros(4)}, torch.arange(5), 2)]
-    sampler = Sampler(examples, teach=lambda crops, rng: ["taught"], untaught_epochs=2)
+    sampler = Sampler(examples, distil=lambda crops, rng: ["taught"], teacher_delay=2)
     assert [isinstance(sampler.draw(Random(0), epoch)[0], str) for epoch in range(4)] == [False, False, True, True]
 
 

@@ -14,13 +14,13 @@ from semeval_c import Document, Estimate
 from semeval_c.decoding import crf, outputs
 from semeval_c.decoding.boundary import with_human_odds
 from semeval_c.decoding.calibration import Calibration
-from semeval_c.decoding.chain import Chain
-from semeval_c.decoding.change_point import change_point, from_evidence
+from semeval_c.decoding.change_point import change_point, change_point_estimate
 from semeval_c.decoding.prediction import NO_INTERVALS, decode
-from semeval_c.text.blocks import Block
-from semeval_c.text.view import View
+from semeval_c.decoding.span_decoder import SpanDecoder
+from semeval_c.text.prose.blocks import Block
+from semeval_c.text.prose.view import View
 
-DETECTOR = Calibration(tail=0.04, human_odds=(1.0, 0.0), chain=Chain())
+DETECTOR = Calibration(tail=0.04, human_odds=(1.0, 0.0), chain=SpanDecoder())
 SENTENCE = "They said that the road was closed by the flood."
 
 
@@ -28,11 +28,11 @@ def text(n_words, sentence=SENTENCE, **fields):
     return Document(" ".join(islice(cycle(sentence.split()), n_words)), fields=fields)
 
 
-def estimate(*parts, switches=None):
+def estimate(*parts, transitions=None):
     """Noisy evidence at each (words, level) in turn."""
     evidence = np.concatenate([np.full(words, float(level)) for words, level in parts])
     evidence += np.random.default_rng(0).normal(0, 0.5, len(evidence))
-    return Estimate(np.ones(len(evidence) + 1) / (len(evidence) + 1), evidence=evidence, switches=switches)
+    return Estimate(np.ones(len(evidence) + 1) / (len(evidence) + 1), evidence=evidence, transitions=transitions)
 
 
 def answer(*parts, **more):
@@ -60,10 +60,10 @@ def test_the_boundary_does_not_depend_on_the_level(levels):
 
 
 def test_switch_scores_place_the_boundary_by_their_peaks_and_not_by_their_level():
-    switches = np.full((160, 2), -5.0)
-    switches[:40] = 3, -13
-    switches[66] += 8
-    assert answer((70, -2), (90, 0), switches=switches).label == 66
+    transitions = np.full((160, 2), -5.0)
+    transitions[:40] = 3, -13
+    transitions[66] += 8
+    assert answer((70, -2), (90, 0), transitions=transitions).label == 66
 
 
 def test_the_drift_of_a_long_human_text_is_not_marked_beside_a_real_passage():
@@ -175,7 +175,7 @@ def test_an_interval_that_was_never_calibrated_says_so(calibration, calibrated):
 
 def test_a_methods_own_scores_give_the_boundary_and_the_chance_in_any_units():
     words = 1000 + 50 * estimate((80, 0), (60, 1)).evidence
-    prediction = decode(text(140), from_evidence(words, np.log(3)), Calibration())
+    prediction = decode(text(140), change_point_estimate(words, np.log(3)), Calibration())
     assert (prediction.label, prediction.p_all_human) == (pytest.approx(80, abs=2), pytest.approx(0.25))
     assert change_point(-words).max() == pytest.approx(0, abs=1)
 
@@ -191,7 +191,7 @@ def test_a_very_long_text_is_read_in_pieces_and_joined(monkeypatch):
     monkeypatch.setattr(outputs, "_CHUNK_WORDS", 8)
     [joined] = outputs.in_pieces([document], run)
     assert read == [25, 8, 8, 8, 1]
-    assert (joined.rows.tolist(), joined.cuts.tolist()) == (whole.rows.tolist(), whole.cuts.tolist())
+    assert (joined.rows.tolist(), joined.word_offsets.tolist()) == (whole.rows.tolist(), whole.word_offsets.tolist())
 
 
 def test_decoding_a_very_long_text_takes_a_few_numbers_a_word(monkeypatch):

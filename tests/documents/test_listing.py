@@ -10,7 +10,7 @@ from toy_documents import zipped
 
 from semeval_c.documents import listing
 from semeval_c.documents.listing import list_files, list_upload
-from semeval_c.documents.reading import OtherKindError
+from semeval_c.documents.reading import UnsupportedFormatError
 from semeval_c.errors import DataError, UsageError
 from semeval_c.files.records import RECORD_NAME
 
@@ -29,7 +29,7 @@ def outcomes(entries):
     def outcome(entry):
         try:
             return entry.read().text
-        except OtherKindError:
+        except UnsupportedFormatError:
             return "other kind"
         except DataError as error:
             return str(error).removeprefix(f"{entry.name} ")

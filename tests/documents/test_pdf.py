@@ -11,7 +11,7 @@ from toy_documents import PICTURE, judged, left_out, line, locked_pdf, pdf_file,
 from semeval_c.documents import builder
 from semeval_c.documents.pdf import reader
 from semeval_c.errors import DataError
-from semeval_c.text.prose import read_prose
+from semeval_c.text.prose.extraction import read_prose
 
 WORDS = " ".join(PARAGRAPHS)
 

@@ -31,7 +31,7 @@ from toy_documents import (
 )
 
 from semeval_c.documents import package
-from semeval_c.documents.reading import OtherKindError, read_pasted
+from semeval_c.documents.reading import UnsupportedFormatError, read_pasted
 from semeval_c.errors import DataError
 
 FORMATS = ["txt", "docx", "pdf", "odt", "rtf", "html", "tex"]
@@ -302,7 +302,7 @@ def test_a_file_that_cannot_be_read_gets_its_cause(name):
     data, cause = (UNREADABLE | OTHER_KINDS)[name]
     with pytest.raises(DataError, match=f"^{name} .*{cause}") as refusal:
         read(data, name)
-    assert isinstance(refusal.value, OtherKindError) == (name in OTHER_KINDS)
+    assert isinstance(refusal.value, UnsupportedFormatError) == (name in OTHER_KINDS)
 
 
 @pytest.mark.parametrize("suffix", ["docx", "odt"])

@@ -5,7 +5,7 @@ import pytest
 from telltale import FIRST, MIDDLE, OPENING
 from toy_documents import judged, left_out, read, rtf_file, saved, unread, word_file, word_parts, zipped
 
-from semeval_c.text.prose import read_prose
+from semeval_c.text.prose.extraction import read_prose
 
 WHITE = '<w:color w:val="FFFFFF"/>'
 NAVY = '<w:shd w:val="clear" w:fill="000080"/>'

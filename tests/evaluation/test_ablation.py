@@ -38,7 +38,7 @@ def trainings(monkeypatch):
     seen, real = [], cross_validation.train_on
 
     def train_on(model, documents, **options):
-        seen.append((model.card.seed, len(documents)))
+        seen.append((model.config.seed, len(documents)))
         return real(model, documents, **options)
 
     monkeypatch.setattr(cross_validation, "train_on", train_on)

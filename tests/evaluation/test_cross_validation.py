@@ -47,7 +47,7 @@ def test_an_interrupted_run_resumes(run, monkeypatch):
     trainings, real = [], cross_validation.train_on
 
     def train_on(model, *arguments, **options):
-        trainings.append(model.card.seed)
+        trainings.append(model.config.seed)
         if len(trainings) == 4:
             raise KeyboardInterrupt
         return real(model, *arguments, **options)

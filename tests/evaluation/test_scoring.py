@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from toys import ROOT, write_csv, write_jsonl
 
 import semeval_c
-from semeval_c.evaluation.bootstrap import Ratio, macro_average, share_interval
+from semeval_c.evaluation.bootstrap import Ratio, macro_average, wilson_interval
 from semeval_c.evaluation.runs import t_test_over_runs
 
 TEXT = "a b c d e. f g h i j. k l m n o."
@@ -336,4 +336,4 @@ def test_parts_that_share_their_groups_are_resampled_together():
 
 @pytest.mark.parametrize(("count", "total"), [(0, 1), (0, 500), (3, 7), (499, 500), (500, 500)])
 def test_wilsons_interval_is_scipys(count, total):
-    assert share_interval(count, total) == pytest.approx(binomtest(count, total).proportion_ci(method="wilson"))
+    assert wilson_interval(count, total) == pytest.approx(binomtest(count, total).proportion_ci(method="wilson"))

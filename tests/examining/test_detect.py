@@ -8,7 +8,7 @@ import pytest
 from toys import DEV, human_rows, plain_row, read_jsonl
 
 import semeval_c
-from semeval_c.models.folder import BUNDLED, read_card
+from semeval_c.models.loading import BUNDLED, read_config
 
 MIXED = plain_row(1, 50, 50)["text"]
 LINES = "“well” café\n" + MIXED + "\n"
@@ -67,10 +67,10 @@ def test_the_page_never_replaces_the_text(detect, tmp_path):
 
 @pytest.mark.parametrize("folder", BUNDLED.values(), ids=list(BUNDLED))
 def test_a_bundled_detector_is_small_and_knows_its_error_rates(folder):
-    card = read_card(folder)
+    config = read_config(folder)
     assert sum(path.stat().st_size for path in folder.iterdir()) < 40_000_000
-    assert card.calibration.chain and card.calibration.human_texts and card.calibration.miss_rate
-    assert card.track == "open"
+    assert config.calibration.chain and config.calibration.human_texts and config.calibration.miss_rate
+    assert config.track == "open"
 
 
 def test_the_small_detector_answers_without_the_hub_or_torch():

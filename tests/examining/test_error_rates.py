@@ -7,16 +7,20 @@ import pytest
 from telltale import CALIBRATION, ESSAY, telltale
 
 import semeval_c
-from semeval_c.decoding.calibration import Calibration, Point, Writers
+from semeval_c.decoding.calibration import Calibration, OperatingPoint, Subgroup
 from semeval_c.examining.error_rates import describe_error_rates, expected_false_alarms
 from semeval_c.examining.pages import render
 
-BY_SUBGROUP = replace(CALIBRATION, writers=(Writers("news", 1700, 1700, 8), Writers("personal", 300, 300, 12)))
+BY_SUBGROUP = replace(CALIBRATION, writers=(Subgroup("news", 1700, 1700, 8), Subgroup("personal", 300, 300, 12)))
 # The threshold was set on the polished texts, and then tested on the news.
 HELD = replace(
     CALIBRATION,
-    writers=(Writers("news", 1800, 1800, 0), Writers("polished", 200, 200, 0, set_threshold=True)),
-    curve=(Point(0.01, 0.0001, (0, 0)), Point(0.02, 0.0002, (0, 2)), Point(0.05, 0.01, (108, 8))),
+    writers=(Subgroup("news", 1800, 1800, 0), Subgroup("polished", 200, 200, 0, set_threshold=True)),
+    curve=(
+        OperatingPoint(0.01, 0.0001, (0, 0)),
+        OperatingPoint(0.02, 0.0002, (0, 2)),
+        OperatingPoint(0.05, 0.01, (108, 8)),
+    ),
 )
 
 
@@ -45,7 +49,7 @@ def test_the_false_alarms_to_expect(calibration, texts, said):
 
 def test_the_worst_subgroup_is_named_beside_the_overall_rate():
     model = telltale()
-    model.card.calibration = BY_SUBGROUP
+    model.config.calibration = BY_SUBGROUP
     finding = semeval_c.detect(ESSAY, model)
     worst = {"kind": "personal", "false_alarm_rate": 0.04, "texts": 300, "set_threshold": False}
     assert finding.details()["worst_writers"] == worst
@@ -57,7 +61,7 @@ def test_the_worst_subgroup_is_named_beside_the_overall_rate():
 @pytest.mark.parametrize(("rate", "quoted"), [(0.01, "1 in 100 (1.0%)"), (0.02, "1 in 50 (2.0%)")])
 def test_a_subgroup_that_set_the_threshold_is_quoted_at_the_rate_that_it_was_held_to(rate, quoted):
     model = telltale()
-    model.card.calibration = HELD
+    model.config.calibration = HELD
     said = flagged(HELD.at_rate(rate))
     assert f'"polished": about {quoted}. The threshold was set on 200 such texts' in said
     assert "other writing of the kind may be flagged more often" in said
@@ -79,8 +83,12 @@ def test_a_small_rate_does_not_read_as_zero():
 
 
 def test_a_threshold_set_on_all_the_texts_promises_no_less_than_its_rate():
-    curve = (Point(0.05, 0.1, (2,)), Point(0.1, 0.4999995, (3,)), Point(0.3, 0.4999995, (3,)))
-    calibration = replace(CALIBRATION, writers=(Writers("other", 100, 100, 0, set_threshold=True),), curve=curve)
+    curve = (
+        OperatingPoint(0.05, 0.1, (2,)),
+        OperatingPoint(0.1, 0.4999995, (3,)),
+        OperatingPoint(0.3, 0.4999995, (3,)),
+    )
+    calibration = replace(CALIBRATION, writers=(Subgroup("other", 100, 100, 0, set_threshold=True),), curve=curve)
     assert flagged(calibration.at_rate(0.05)).endswith("more often, since those texts set the threshold.")
     assert "about 5 would" in expected_false_alarms(calibration.at_rate(0.05), 100)
     assert "about 10 would" in expected_false_alarms(calibration.at_rate(0.1), 100)

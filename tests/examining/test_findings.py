@@ -39,9 +39,9 @@ from semeval_c import Document
 from semeval_c.cli.main import app, main
 from semeval_c.examining.pages import render
 from semeval_c.files.writing import sha256
-from semeval_c.models.folder import BUNDLED, read_card
+from semeval_c.models.loading import BUNDLED, read_config
 from semeval_c.progress import log
-from semeval_c.text.prose import read_prose
+from semeval_c.text.prose.extraction import read_prose
 
 GERMAN = (
     "Der Hafen versandete in einem einzigen Winter, und die Stadt musste sich nach anderer Arbeit umsehen. Einige "
@@ -221,7 +221,7 @@ def test_every_report_says_what_made_it_and_of_which_file(cli):
     write("a.txt", ESSAY)
     answer = cli("detect", "a.txt", "--model", "detector-small", "--json", "--out", "out").json
     folder = BUNDLED["detector-small"]
-    listed = "".join(f"{sha256(folder / name)}  {name}\n" for name in sorted(read_card(folder).files))
+    listed = "".join(f"{sha256(folder / name)}  {name}\n" for name in sorted(read_config(folder).files))
     made = {"model": "detector-small", "model_sha256": hashlib.sha256(listed.encode()).hexdigest()}
     made |= {"version": semeval_c.__version__, "date": answer["date"], "sha256": sha256(Path("a.txt"))}
     assert abs((datetime.date.today() - datetime.date.fromisoformat(answer["date"])).days) <= 1

@@ -13,7 +13,7 @@ from toys import write_jsonl
 import semeval_c
 from semeval_c.examining.serving import server
 from semeval_c.files.writing import checksums
-from semeval_c.models.folder import read_card
+from semeval_c.models.loading import read_config
 from semeval_c.models.settings import Settings
 
 # The stored threshold is at log odds of 0, so it flags the last 10 of these 50.
@@ -76,7 +76,7 @@ def test_stored_scores_are_those_of_the_model_as_it_will_be_served(cli, essays, 
     monkeypatch.setattr(Telltale, "load_state", lambda self, _: loads.append((self.device, self.settings.precision)))
     options = ["--model", tmp_path / "m", "--device", "cuda", "--set", "precision=fp32"]
     cli("calibrate", essays, *options, "--out", tmp_path / "copy", "--rate", 0.1)
-    assert read_card(tmp_path / "copy").settings["precision"] == "fp32"
+    assert read_config(tmp_path / "copy").settings["precision"] == "fp32"
     assert "--set is ignored" in cli("false-alarms", essays, *options, "--record", "essays").err
     cli("false-alarms", essays, *options)
     assert loads == [("cpu", "fp32"), ("cpu", "auto"), ("cuda", "fp32")]
@@ -114,7 +114,7 @@ def test_a_calibrated_copy_keeps_to_the_rate_that_it_quotes(cli, essays, calibra
     assert (line["model"], line["false_alarm_rate"]) == ("mine", count / 50)
     assert "Flagged before: 10 of them" in ran.out
     assert f"flagged {count / 50:.1%} of 50 texts" in ran.out
-    assert semeval_c.load(telltale_options[1]).card.calibration.threshold == 0.5
+    assert semeval_c.load(telltale_options[1]).config.calibration.threshold == 0.5
 
 
 def test_rate_picks_another_point_in_detect_serve_and_python(cli, essays, calibrated, monkeypatch):
@@ -150,4 +150,4 @@ def test_calibrate_replaces_an_earlier_copy_and_nothing_else(cli, essays, calibr
         assert checksums(out) == before
     shutil.copytree(calibrated[0][1], tmp_path / "m")
     cli("calibrate", essays, *telltale_options, "--out", tmp_path / "m", "--rate", 0.02)
-    assert semeval_c.load(tmp_path / "m").card.calibration.false_alarm_rate <= 0.02
+    assert semeval_c.load(tmp_path / "m").config.calibration.false_alarm_rate <= 0.02

@@ -79,4 +79,4 @@ def test_bad_spans_are_refused(label, spans, cause):
 
 def test_a_label_alone_is_one_passage_to_the_end():
     assert [Document("a b c", label=label).spans for label in (0, 2, 3)] == [[(0, 3)], [(2, 3)], []]
-    assert not Document("a b c", label=0, fields={"spans": [[0, 1]]}).one_boundary
+    assert not Document("a b c", label=0, fields={"spans": [[0, 1]]}).has_one_boundary

@@ -66,7 +66,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(cli, tmp_path):
     backwards = write_jsonl(tmp_path / "dev.jsonl", [{**row, "label": 0} for row in read_jsonl(DEV)])
     options = flags({"epochs": 50, "patience": 2})
     cli("train", "light", "--train", TRAIN, "--dev", backwards, "--out", tmp_path / "m", *SMALL, *options)
-    training = semeval_c.load(tmp_path / "m").card.training
+    training = semeval_c.load(tmp_path / "m").config.training
     assert training["epochs"] == training["best_epoch"] + 2 < 50
 
 
@@ -191,7 +191,7 @@ def test_without_the_hub_the_message_says_so(cli, tmp_path, monkeypatch):
 
 # The imports take far longer than the work, so the two commands share them, and then truly run side by side.
 RUNS_TWICE_AT_ONCE = """
-import os, sys, torch._dynamo, semeval_c.models.evidence.surprisal
+import os, sys, torch._dynamo, semeval_c.models.taggers.surprisal
 from semeval_c.cli.main import main
 from transformers import AutoModel, AutoTokenizer, GPT2Model, RobertaModel
 child = os.fork()

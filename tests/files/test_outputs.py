@@ -16,7 +16,7 @@ from semeval_c.files import writing
 from semeval_c.files.outputs import OutputFile, OutputFolder, WholeFolder
 from semeval_c.files.records import RECORD_NAME
 from semeval_c.files.writing import checksums, sha256, write_text
-from semeval_c.models.card import CALIBRATED_ON
+from semeval_c.models.config import CALIBRATED_ON
 
 REFUSED = "would be replaced.*--force"
 
@@ -226,7 +226,7 @@ def test_a_released_model_counts_as_trains_if_its_hashes_verify(train, tmp_path)
     assert "--force" in train(code=2).err
     weights.write_bytes(stored)
     train()
-    assert semeval_c.load(tmp_path / "m").card.model == "ratio"
+    assert semeval_c.load(tmp_path / "m").config.model == "ratio"
     assert not weights.exists()
 
 
@@ -241,7 +241,7 @@ def test_train_and_save_keep_a_calibrated_model(train, tmp_path, has_record):
         semeval_c.train("ratio", TRAIN).save(folder)
     assert checksums(folder) == before
     train("--force")
-    assert semeval_c.load(folder).card.model == "ratio"
+    assert semeval_c.load(folder).config.model == "ratio"
 
 
 def test_a_recorded_false_alarm_rate_is_kept_from_train_and_an_edited_config_from_the_record(cli, train, tmp_path):
@@ -264,7 +264,7 @@ def test_an_edited_config_is_kept_and_force_spares_other_files(train, tmp_path):
     assert "holds config.json" in train(code=2).err
     (tmp_path / "m" / "notes.txt").write_text("mine")
     train("--force")
-    assert semeval_c.load(tmp_path / "m").card.seed == 0
+    assert semeval_c.load(tmp_path / "m").config.seed == 0
     assert (tmp_path / "m" / "notes.txt").read_text() == "mine"
 
 

@@ -71,9 +71,9 @@ def test_dev_takes_the_place_of_held_out_texts_as_in_the_command(cli, tmp_path):
     dev_rows = plain_rows(9, 100)
     train, dev = write_jsonl(tmp_path / "train.jsonl", ROWS), write_jsonl(tmp_path / "dev.jsonl", dev_rows)
     cli("train", "ratio", "--train", train, "--dev", dev, "--out", tmp_path / "m")
-    expected = semeval_c.load(tmp_path / "m").card
+    expected = semeval_c.load(tmp_path / "m").config
     for given, dev_file in ((dev, expected.dev_file), (pd.DataFrame(dev_rows), None)):
-        config = semeval_c.train("ratio", train, dev=given).card
+        config = semeval_c.train("ratio", train, dev=given).config
         assert (config.training["rows"], config.training["held_out_rows"]) == (6, 9)
         assert (config.calibration, config.dev_file) == (expected.calibration, dev_file)
 

@@ -11,7 +11,7 @@ from toys import ROOT, plain_rows, write_jsonl
 from semeval_c.decoding.calibration import Calibration
 from semeval_c.examining.error_rates import quoted_rate, worst_subgroup
 from semeval_c.files import official
-from semeval_c.training.threshold import Human
+from semeval_c.training.threshold import HumanText
 
 PAGE = "Before.\n<!-- ours -->\nThe published table.\n<!-- /ours -->\nAfter.\n"
 
@@ -66,8 +66,8 @@ def test_a_published_run_replaces_its_section_and_leaves_out_an_empty_file(run_o
 
 
 def test_the_subgroup_that_set_the_threshold_is_quoted_at_the_rate_it_was_held_to(run):
-    polished = [Human(0.001 * (n + 1), "polished essays and fiction", n, 300) for n in range(150)]
-    others = [Human(0.9, "fiction", 1000 + n, 300) for n in range(300)]
+    polished = [HumanText(0.001 * (n + 1), "polished essays and fiction", n, 300) for n in range(150)]
+    others = [HumanText(0.9, "fiction", 1000 + n, 300) for n in range(300)]
     # It flags one polished text, which is stricter than the curve's own point for 2%.
     calibration = import_module("detectors")._with_false_positives(Calibration(threshold=0.0015), polished + others)
     worst = worst_subgroup(calibration)

@@ -17,7 +17,7 @@ from write_fixtures import RELEASED
 
 import semeval_c
 from semeval_c.cli.main import app
-from semeval_c.models import folder as folders
+from semeval_c.models import loading as folders
 from semeval_c.models.registry import model_type
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(RELEASED.glob("manual-*/*.md"))]

@@ -14,10 +14,10 @@ from toys import DEV, TRAIN, flags, read_jsonl, toy_settings, write_jsonl
 import semeval_c
 from semeval_c.errors import UsageError
 from semeval_c.files.writing import checksums
-from semeval_c.models.rivals.base import estimate_of
-from semeval_c.models.rivals.classifier import log_odds, machine_classes
-from semeval_c.models.rivals.token_scores import TokenScores, token_scores
-from semeval_c.models.rivals.zero_shot import Binoculars, FastDetectGPT, LogRank
+from semeval_c.models.baseline_detectors.base import estimate_of
+from semeval_c.models.baseline_detectors.classifier import log_odds, machine_classes
+from semeval_c.models.baseline_detectors.token_scores import TokenScores, token_scores
+from semeval_c.models.baseline_detectors.zero_shot import Binoculars, FastDetectGPT, LogRank
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import tokenize
 
@@ -78,7 +78,7 @@ def twin(backbones, tmp_path_factory):
 
 
 def ids_of(model, text):
-    return tokenize(model.backbones[0].plain, [Document(text)], "normalized")[0]
+    return tokenize(model.backbones[0].plain_tokenizer, [Document(text)], "normalized")[0]
 
 
 @torch.no_grad()
@@ -116,15 +116,15 @@ def test_a_machines_text_is_the_one_that_the_scorer_expects(twin):
     for name in ZERO_SHOT:
         model = semeval_c.load(name, scorer=twin, **{"reference": twin} if name == "binoculars" else {})
         human = ids_of(model, SHORT)
-        machine = type(human)(ids.numpy(), human.cuts, human.ends, "")
-        (low, unlikely), (high, likely) = model.judge([human, machine])
+        machine = type(human)(ids.numpy(), human.word_offsets, human.ends, "")
+        (low, unlikely), (high, likely) = model.score_texts([human, machine])
         assert low < 0 < high, name
         assert name == "binoculars" or unlikely.mean() < likely.mean()
 
 
 def test_the_boundary_is_where_the_evidence_rises_and_extreme_scores_keep_their_order(backbones):
     tokens = ids_of(semeval_c.load("log-rank", scorer=backbones["causal"]), LONG)
-    evidence = 3.0 * (np.arange(len(tokens.ids)) >= tokens.cuts[70]) - 100
+    evidence = 3.0 * (np.arange(len(tokens.ids)) >= tokens.word_offsets[70]) - 100
     assert estimate_of(tokens, 1, evidence).probabilities[:-1].argmax() == 70
     chances = [estimate_of(tokens, score, evidence).probabilities[-1] for score in (-900, -800, 0, 800, 900)]
     assert 1 > chances[0] > chances[1] > chances[2] > chances[3] > chances[4] > 0
@@ -188,7 +188,7 @@ def test_a_classifier_opens_by_its_hub_id(hub, backbones):
     hub.folder = Path(backbones["classifier"])
     model = semeval_c.load("user/name")
     assert model.predict(LONG) == semeval_c.load(backbones["classifier"]).predict(LONG)
-    assert [backbone.id for backbone in model.card.backbones] == [model.name] == ["user/name"]
+    assert [backbone.id for backbone in model.config.backbones] == [model.name] == ["user/name"]
 
 
 def test_a_classifiers_own_code_is_never_run(backbones, cli, tmp_path, monkeypatch):

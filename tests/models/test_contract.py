@@ -63,9 +63,9 @@ def test_a_loaded_model_gives_the_same_answers(trained):
 
 def test_a_model_that_has_epochs_has_a_run_log(trained):
     model, folder = trained
-    has_epochs = "epochs" in model.card.settings
+    has_epochs = "epochs" in model.config.settings
     assert [(folder / name).is_file() for name in LOG_FILES] == [has_epochs, has_epochs]
-    for run in model.card.run_logs:
+    for run in model.config.run_logs:
         assert all(epoch.validation_error is not None for epoch in run.epochs)
 
 
@@ -87,10 +87,10 @@ def test_a_disguise_changes_no_answer(trained, perturbation):
         for before, after in zip(model.predict(documents), model.predict(disguised), strict=True)
     ]
     # The organisers' baseline reads the raw text, as theirs does, and `random` is seeded by it.
-    assert all(same) == (model.card.model not in ("baseline", "random"))
+    assert all(same) == (model.config.model not in ("baseline", "random"))
 
 
 def test_the_command_line_gives_the_same_bytes_for_the_same_seed(trained, backbones, cli, tmp_path):
-    name = trained[0].card.model
+    name = trained[0].config.model
     cli("train", name, "--train", TRAIN, "--out", tmp_path / "again", *flags(toy_settings(name, backbones)))
     assert checksums(tmp_path / "again") == checksums(trained[1])

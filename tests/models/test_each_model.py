@@ -13,16 +13,16 @@ from toys import DEV, TRAIN, flags, plain_row, plain_rows, toy_settings, write_j
 import semeval_c
 from semeval_c import Document, Estimate
 from semeval_c.decoding.calibration import Calibration
-from semeval_c.decoding.outputs import OPENING
+from semeval_c.decoding.outputs import ENTERING
 from semeval_c.decoding.prediction import decode
 from semeval_c.models.base import TrainingData
-from semeval_c.models.evidence.sampling_weights import match_strata
 from semeval_c.models.nn.batching import Example, collate
-from semeval_c.models.nn.heads import PassageHead
-from semeval_c.models.nn.phrase_counts import count_ngrams
+from semeval_c.models.nn.heads import CrfHead
+from semeval_c.models.nn.ngram_counts import count_ngrams
 from semeval_c.models.nn.sampler import crop_anywhere, crop_round_switch, splice, with_topic_change
 from semeval_c.models.nn.validation import boundary_error, false_negative_rate
 from semeval_c.models.registry import create
+from semeval_c.models.taggers.sampling_weights import match_strata
 from semeval_c.text.augment import flatten
 
 
@@ -98,8 +98,8 @@ def test_crops_and_splices_keep_the_label_right():
         joined = (splice(first, second, rng), with_topic_change(first, second, rng))
         for made in (*joined, crop_round_switch(first, rng, 2, 9), crop_anywhere(first, rng, 2, 9)):
             assert made.inputs["by"].tolist() == made.over_units(made.machine_words).tolist()
-            assert made.cuts[made.label] == [*made.inputs["by"].tolist(), True].index(True)
-            assert made.cuts[-1] == made.length
+            assert made.word_offsets[made.label] == [*made.inputs["by"].tolist(), True].index(True)
+            assert made.word_offsets[-1] == made.length
 
 
 def test_a_joint_puts_two_texts_human_words_before_the_whole_machine_part():
@@ -142,7 +142,7 @@ def test_the_paper_preset_trains_the_published_network_with_plain_adam(monkeypat
     model = fitted("char-lstm", {"preset": "paper", "epochs": 2}, rows := documents(plain_rows(16)))
     # Two batches of 8 in each epoch, at a level rate, on whole texts and no others.
     assert steps == [(1e-5, 0)] * 4
-    assert model.card.training["words_seen"] == 2 * sum(len(row.text) for row in rows)
+    assert model.config.training["words_seen"] == 2 * sum(len(row.text) for row in rows)
     [network] = model.network.members
     assert [(lstm.input_size, lstm.hidden_size) for lstm in network.lstm.forwards] == [(8, 16)]
 
@@ -157,11 +157,11 @@ def test_the_character_vocabulary_can_come_from_other_files(tmp_path):
     other = write_jsonl(tmp_path / "subtaskA.jsonl", [{"text": "ßß", "label": 1}])
     model = fitted("char-lstm", {"epochs": 1, "vocabulary": str(other)}, documents(plain_rows(4)))
     assert ord("ß") in model.network.members[0].characters
-    assert model.card.other_files[0].name == "subtaskA.jsonl"
+    assert model.config.other_files[0].name == "subtaskA.jsonl"
 
 
 def test_the_baseline_says_how_many_texts_it_cut(backbones, caplog):
-    assert create("baseline").card.settings["backbone"] == "allenai/longformer-base-4096"
+    assert create("baseline").config.settings["backbone"] == "allenai/longformer-base-4096"
     model = fitted("baseline", toy_settings("baseline", backbones), documents(plain_rows(4)))
     caplog.clear()
     model.predict(["short", "long " * 200])
@@ -182,13 +182,13 @@ def test_an_ensemble_weighs_saved_members_on_texts_that_none_trained_on(cli, lig
 
 
 def test_an_open_member_moves_an_ensemble_to_the_open_track(light, caplog):
-    assert semeval_c.train("ensemble", TRAIN, members=f"{light},constant", track="official").card.track == "open"
+    assert semeval_c.train("ensemble", TRAIN, members=f"{light},constant", track="official").config.track == "open"
     assert "open track" in caplog.text
 
 
 def test_the_robust_model_tells_whether_on_a_left_out_topic(robust):
     model = semeval_c.load(robust)
-    assert (model.card.calibration.human_texts, model.card.training["rows"]) == (60, 176)
+    assert (model.config.calibration.human_texts, model.config.training["rows"]) == (60, 176)
     mixed, human = ([plain_row(n, 45 - machine, machine) for n in range(900, 940)] for machine in (20, 0))
     assert np.mean([p.machine_found for p in model.predict(mixed)]) > 0.9
     assert np.mean([p.machine_found for p in model.predict(human)]) < 0.1
@@ -259,7 +259,7 @@ def test_the_baseline_may_pass_over_a_stray_tag(backbones, first_tag, label):
 
 def chain_batch(*examples):
     outputs = torch.randn(len(examples), 16, 4, generator=torch.Generator().manual_seed(0), requires_grad=True)
-    return outputs, PassageHead(4, 0, 0, adaptive=False).chain_loss(outputs, collate(examples, torch.device("cpu")))
+    return outputs, CrfHead(4, 0, 0, adaptive=False).crf_loss(outputs, collate(examples, torch.device("cpu")))
 
 
 def words_example(count, label, **more):
@@ -267,7 +267,7 @@ def words_example(count, label, **more):
 
 
 def test_the_chains_loss_is_that_of_the_right_path_among_all_paths():
-    outputs, losses = chain_batch(words_example(5, 1, later=(3,)), words_example(7, 7))
+    outputs, losses = chain_batch(words_example(5, 1, later_switches=(3,)), words_example(7, 7))
     for rows, loss, right in zip(outputs.tolist(), losses.tolist(), [(0, 1, 1, 0, 0), (0,) * 7], strict=True):
         scores = {
             path: sum(
@@ -283,7 +283,7 @@ def test_a_glued_joint_teaches_no_opening_unless_both_sides_are_human():
     glued = (words_example(6, label, real_joint=False) for label in (3, 6))
     outputs, losses = chain_batch(words_example(6, 3), *glued)
     losses.sum().backward()
-    assert (outputs.grad[:, 3, OPENING] != 0).tolist() == [True, False, True]
+    assert (outputs.grad[:, 3, ENTERING] != 0).tolist() == [True, False, True]
     assert outputs.grad[1, 3, 0] < 0
 
 
@@ -310,7 +310,7 @@ def test_training_keeps_the_epoch_with_the_least_held_out_error(monkeypatch):
     monkeypatch.setattr("semeval_c.models.nn.validation.boundary_error", judge)
     model = create("light", {"epochs": 3, "learning_rate": 3e-4, "phrase_buckets": 1009})
     model.fit(TrainingData(documents(plain_rows(30)), held_out))
-    words, curve = zip(*model.card.training["curve"], strict=True)
-    assert (model.card.training["best_epoch"], curve, list(words)) == (2, (3, 1, 2), sorted(set(words)))
+    words, curve = zip(*model.config.training["curve"], strict=True)
+    assert (model.config.training["best_epoch"], curve, list(words)) == (2, (3, 1, 2), sorted(set(words)))
     kept = pytest.approx(boundary_error(held_out, model.estimate(held_out)))
     assert [error == kept for error in errors] == [False, True, False]

@@ -9,7 +9,7 @@ from toys import DEV
 
 import semeval_c
 from semeval_c.backbones.pretrained import Pretrained
-from semeval_c.models.card import Backbone, Card, Source
+from semeval_c.models.config import Backbone, ModelConfig, Source
 from semeval_c.models.readme import readme
 
 
@@ -27,7 +27,7 @@ def test_a_fetch_that_stopped_half_way_is_finished(hub):
     with pytest.raises(semeval_c.SemevalError, match=r"has no model\.safetensors"):
         semeval_c.load("user/name")
     aside.rename(weights)
-    assert semeval_c.load("user/name").card.model == "ratio"
+    assert semeval_c.load("user/name").config.model == "ratio"
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_failure_is_one_line_with_no_retries(hub, cli, tmp_path, name, status,
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_busy_hub_is_waited_for(hub, method, status):
     hub.busy[method] = [status] * 3
-    assert semeval_c.load("user/name").card.model == "ratio"
+    assert semeval_c.load("user/name").config.model == "ratio"
     assert hub.waits
 
 
@@ -80,14 +80,14 @@ def test_another_kind_of_model_is_not_downloaded(hub):
 
 
 def test_a_trained_folder_has_a_card_that_the_hub_reads(light):
-    card = ModelCard.load(light / "README.md")
-    assert (card.data.library_name, card.data.pipeline_tag) == ("semeval-c", None)
-    assert all(part in card.text for part in ("`plain.jsonl` | 160", "`phrase_buckets` | `10007`", "`open` track"))
+    config = ModelCard.load(light / "README.md")
+    assert (config.data.library_name, config.data.pipeline_tag) == ("semeval-c", None)
+    assert all(part in config.text for part in ("`plain.jsonl` | 160", "`phrase_buckets` | `10007`", "`open` track"))
 
 
 def test_users_words_stay_text_in_the_card():
     files = [Source(name="a|b`\n<img>.jsonl", rows=1, sha256="0")]
     backbones = [Backbone(id="/home/me/gpt"), Backbone(id="org/base")]
-    card = ModelCard(readme(Card(model="light", train_files=files, backbones=backbones)))
-    assert card.data.base_model == ["org/base"]
-    assert "| `a\\|b'\ufffd<img>.jsonl` | 1 |" in card.text
+    config = ModelCard(readme(ModelConfig(model="light", train_files=files, backbones=backbones)))
+    assert config.data.base_model == ["org/base"]
+    assert "| `a\\|b'\ufffd<img>.jsonl` | 1 |" in config.text

@@ -9,12 +9,12 @@ from write_fixtures import RELEASED
 
 import semeval_c
 from semeval_c.files.writing import checksums
-from semeval_c.models.folder import BUNDLED
+from semeval_c.models.loading import BUNDLED
 from semeval_c.models.migration import RENAMED_SETTINGS, migrate, migrate_tensors
 from semeval_c.models.registry import create, model_type
-from semeval_c.models.saving import write_card
+from semeval_c.models.saving import write_config
 from semeval_c.models.settings import RunSettings
-from semeval_c.models.storage import read_card
+from semeval_c.models.storage import read_config
 from semeval_c.training.labelled import read_labelled
 
 CONFIGS = sorted(path for path in RELEASED.rglob("config.json") if "format_version" in path.read_text())
@@ -75,35 +75,35 @@ def test_tensors_take_todays_names_and_only_a_known_gap_is_filled():
 
 
 def test_the_released_detector_did_not_train_on_its_calibration_files(superseded):
-    card = read_card(superseded("detector-2"))
-    assert [source.name for source in card.calibration_files] == ["edited.jsonl", "human.jsonl", "mixed.jsonl"]
-    assert len(card.train_files) == 9
+    config = read_config(superseded("detector-2"))
+    assert [source.name for source in config.calibration_files] == ["edited.jsonl", "human.jsonl", "mixed.jsonl"]
+    assert len(config.train_files) == 9
 
 
 def test_a_released_page_whose_hash_is_on_no_record_is_kept(tmp_path):
     name = "format-1/compact"
     for file in ("config.json", "README.md"):
         shutil.copy(RELEASED / name / file, tmp_path)
-    write_card(tmp_path, read_card(tmp_path).model_copy(update={"seed": 77}))
-    assert read_card(tmp_path).seed == 77
+    write_config(tmp_path, read_config(tmp_path).model_copy(update={"seed": 77}))
+    assert read_config(tmp_path).seed == 77
     assert (tmp_path / "README.md").read_bytes() == (RELEASED / name / "README.md").read_bytes()
 
 
 def test_a_released_folder_whose_config_was_rewritten_can_still_be_trained_again(cli, tmp_path):
     folder = shutil.copytree(RELEASED / "format-1" / "ratio", tmp_path / "m")
-    write_card(folder, read_card(folder))
+    write_config(folder, read_config(folder))
     cli("train", "constant", "--train", TRAIN, "--out", folder)
-    assert read_card(folder).model == "constant"
+    assert read_config(folder).model == "constant"
 
 
 def test_a_folder_without_fingerprints_knows_a_resaved_part_of_its_training_file(cli, plain_file, tmp_path):
     cli("train", "ratio", "--train", plain_file, "--out", tmp_path / "m", "--set", "held_out=0.2")
-    card = read_card(tmp_path / "m")
+    config = read_config(tmp_path / "m")
     part = read_labelled(write_jsonl(tmp_path / "part.jsonl", read_jsonl(plain_file)[::2]))[0]
     other = read_labelled(write_jsonl(tmp_path / "other.jsonl", plain_rows(50, 900)))[0]
-    expected = card.unseen(part + other)
+    expected = config.unseen(part + other)
     assert len(other) < len(expected) < len(other) + len(part) / 2
-    assert card.model_copy(update={"fingerprints": b"", "files": {}}).unseen(part + other) == expected
+    assert config.model_copy(update={"fingerprints": b"", "files": {}}).unseen(part + other) == expected
 
 
 def test_a_released_folder_is_left_as_it_is_and_saves_as_todays(tmp_path):

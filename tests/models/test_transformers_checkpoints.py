@@ -30,8 +30,8 @@ from semeval_c.files import official
 from semeval_c.files.writing import digest
 from semeval_c.models.checkpoints.tags import machine_tags
 from semeval_c.models.checkpoints.token_classifier import TokenClassifier
-from semeval_c.models.folder import BUNDLED
-from semeval_c.models.storage import read_card
+from semeval_c.models.loading import BUNDLED
+from semeval_c.models.storage import read_config
 
 IGNORED = -100
 LONG_ROW = plain_row(7, 2950, 50)
@@ -247,7 +247,7 @@ def test_it_opens_by_its_hub_id(hub, cli, fine_tuned, tmp_path):
 
 def test_calibrating_it_never_claims_the_official_track(fine_tuned):
     model = semeval_c.train("token-classifier", TRAIN, track="official", backbone=str(fine_tuned("word-piece")))
-    assert model.card.track == "open"
+    assert model.config.track == "open"
 
 
 @pytest.mark.parametrize(
@@ -321,4 +321,4 @@ def test_a_seed_ensemble_of_baselines_claims_no_pipeline(backbones, tmp_path):
 def test_a_bundled_detector_claims_no_pipeline(name):
     page = BUNDLED[name] / "README.md"
     assert ModelCard.load(page).data.pipeline_tag is None
-    assert digest(page.read_text("utf-8")) == read_card(BUNDLED[name]).readme_digest
+    assert digest(page.read_text("utf-8")) == read_config(BUNDLED[name]).readme_digest

@@ -6,7 +6,7 @@ import pytest
 import toys
 
 import semeval_c
-from semeval_c.models.evidence.sampling_weights import domain_weights
+from semeval_c.models.taggers.sampling_weights import domain_weights
 
 
 @pytest.fixture
@@ -23,13 +23,13 @@ def test_it_keeps_what_was_learned_and_records_what_was_seen(go_on, robust, tmp_
     go_on(toys.write_jsonl(tmp_path / "mine.jsonl", toys.plain_rows(40, 900)))
     model = semeval_c.load(tmp_path / "m")
     assert abs(model.predict(toys.plain_row(1, 70, 30)["text"])[0].label - 70) <= 1
-    assert model.card.domains == ["both", "mine"]
-    assert model.card.other_files == semeval_c.load(robust).card.train_files
+    assert model.config.domains == ["both", "mine"]
+    assert model.config.other_files == semeval_c.load(robust).config.train_files
 
 
 def test_it_holds_out_nothing_that_the_start_trained_on(go_on, robust, tmp_path):
     go_on(robust.with_name("both.jsonl"), held_out=0.5)
-    earlier, later = (set(semeval_c.load(folder).card.held_out_groups) for folder in (robust, tmp_path / "m"))
+    earlier, later = (set(semeval_c.load(folder).config.held_out_groups) for folder in (robust, tmp_path / "m"))
     assert later
     assert later <= earlier
 

@@ -9,8 +9,8 @@ from sklearn.preprocessing import StandardScaler
 from toys import flags, roft_rows, write_csv
 
 from semeval_c import Document, SemevalError, progress
-from semeval_c.evaluation.metrics import evaluate
-from semeval_c.files.roft import clean, read_roft
+from semeval_c.evaluation.results import evaluate
+from semeval_c.files.roft import clean_sentence, read_roft
 from semeval_c.models.registry import create
 from semeval_c.models.roft import perplexity
 from semeval_c.models.roft.classifier import ClassifierSettings, fit_linear
@@ -69,7 +69,7 @@ def test_a_missing_top_p_is_unknown(tmp_path, cell):
 
 
 def test_leaks_are_normalized_away():
-    assert clean("I do n't say “no”\n\nnow") == 'I don\'t say "no" now'
+    assert clean_sentence("I do n't say “no”\n\nnow") == 'I don\'t say "no" now'
 
 
 def test_perplexity_answers_with_the_largest_drop(backbones, monkeypatch):

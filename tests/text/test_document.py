@@ -54,15 +54,15 @@ def test_a_label_outside_the_text_is_refused(label):
 
 @pytest.mark.parametrize("variant", ["raw", "normalized"])
 def test_subwords_align_when_a_word_gives_none_or_a_thousand(backbones, variant):
-    tokenizer = Pretrained(backbones["encoder"]).plain
+    tokenizer = Pretrained(backbones["encoder"]).plain_tokenizer
     document = Document("the  " + "§" * 500 + " \ud800 end")
     [tokens] = tokenize(tokenizer, [document], variant)
-    pieces = [tokenizer.decode(part).strip() for part in np.split(tokens.ids, tokens.cuts[1:-1])]
+    pieces = [tokenizer.decode(part).strip() for part in np.split(tokens.ids, tokens.word_offsets[1:-1])]
     assert pieces == ["the", "", "§" * 500, "\ufffd", "end"]
 
 
 def test_typed_special_tokens_are_ordinary_text(backbones):
-    tokenizer = Pretrained(backbones["encoder"]).plain
+    tokenizer = Pretrained(backbones["encoder"]).plain_tokenizer
     [tokens] = tokenize(tokenizer, [Document("<s> <mask> <|endoftext|> </s>")], "raw")
     assert tokens.ids.min() > 4
 

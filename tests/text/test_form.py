@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semeval_c.text.document import Document
-from semeval_c.text.view import View
+from semeval_c.text.prose.view import View
 
 SENTENCES = [
     "The harbour silted up in a single winter, and the town had to find other work.",
@@ -95,7 +95,7 @@ def test_the_words_read_map_back_to_the_document():
     text = "\u200bOne [1] . Two [2] . Three,[3] ( four ) [4] . [cite: 1] End"
     folded = view(text)
     assert folded.read.text == "One. Two. Three, (four). End"
-    stretches = [text[start:end] for start, end in zip(*folded.chars, strict=True)]
+    stretches = [text[start:end] for start, end in zip(*folded.char_ranges, strict=True)]
     assert stretches == ["One [1] .", "Two [2] .", "Three,[3]", "( four ) [4] .", "End"]
     assert (folded.words.tolist(), folded.word_ends.tolist()) == ([0, 3, 6, 7, 14, 15], [3, 6, 7, 12, 15])
 

@@ -4,12 +4,12 @@ import textwrap
 
 import pytest
 
-from semeval_c.text.blocks import Block
 from semeval_c.text.document import Document
-from semeval_c.text.prose import Unread, read_prose
-from semeval_c.text.quotations import find_quotations
-from semeval_c.text.references import is_citation
-from semeval_c.text.verdict import cannot_judge, partly_read
+from semeval_c.text.prose.blocks import Block
+from semeval_c.text.prose.extraction import Unread, read_prose
+from semeval_c.text.prose.quotations import find_quotations
+from semeval_c.text.prose.references import is_citation
+from semeval_c.text.prose.verdict import reason_cannot_judge, reason_partly_judged
 
 ESSAY = (
     "The harbour at Westport silted up in a single winter, and the town that had lived on it for two centuries had to "
@@ -59,7 +59,7 @@ def examined(text, *marked):
 
 
 def undecided(prose):
-    return cannot_judge(prose) or partly_read(prose)
+    return reason_cannot_judge(prose) or reason_partly_judged(prose)
 
 
 def lines(template, sentences=SENTENCES, gap="\n"):
@@ -191,9 +191,9 @@ def test_from_half_of_the_text_a_cited_quotation_is_judged_and_a_chatbots_leaves
 def test_shares_that_are_each_under_a_fifth_add_up():
     text = f"{ESSAY}\n\n> {SENTENCES[0]}"
     blocks, unread = list(find_quotations(text)), [Unread(0, 20, "picture")]
-    assert partly_read(read_prose(Document(text, fields={"blocks": blocks}))) is None
-    assert partly_read(read_prose(Document(text, fields={"unread": unread}))) is None
-    reason = partly_read(read_prose(Document(text, fields={"blocks": blocks, "unread": unread})))
+    assert reason_partly_judged(read_prose(Document(text, fields={"blocks": blocks}))) is None
+    assert reason_partly_judged(read_prose(Document(text, fields={"unread": unread}))) is None
+    reason = reason_partly_judged(read_prose(Document(text, fields={"blocks": blocks, "unread": unread})))
     assert "in pictures or set aside as quotations" in reason
 
 

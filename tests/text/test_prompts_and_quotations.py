@@ -8,9 +8,9 @@ from telltale import ENDING, FIRST, HONEST, MIDDLE, OPENING, SECOND, own_words
 from toy_documents import judged, left_out
 
 from semeval_c.text.document import Document
-from semeval_c.text.prompts import Prompt, find_shared_wording
-from semeval_c.text.prose import Block
-from semeval_c.text.view import View
+from semeval_c.text.prose.extraction import Block
+from semeval_c.text.prose.prompts import Prompt, find_shared_wording
+from semeval_c.text.prose.view import View
 
 TASK = (
     "Write a well-structured essay on the town's “lost” harbour and its café. Say why it failed, who was to blame, and "

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semeval_c.text.document import Document
-from semeval_c.text.prose import Block, Unread, read_prose
-from semeval_c.text.quotations import find_quotations
-from semeval_c.text.verdict import cannot_judge, partly_read, warnings
-from semeval_c.text.view import View
+from semeval_c.text.prose.extraction import Block, Unread, read_prose
+from semeval_c.text.prose.quotations import find_quotations
+from semeval_c.text.prose.verdict import reason_cannot_judge, reason_partly_judged, warnings
+from semeval_c.text.prose.view import View
 
 FIRST = (
     "The harbour at Westport silted up in a single winter, and the town that had lived on it for two centuries had to "
@@ -148,7 +148,7 @@ PASSAGE_UNITS = ["It Is So ", "> a\n\nb.\n\n", "AI said:\n", "|a|b|\n", "```\nOn
 def examine(text):
     """Every step between a text and a model, as `detect` takes them."""
     prose = View.of(Document(text, fields={"blocks": list(find_quotations(text))}), prose=True).prose
-    cannot_judge(prose)
+    reason_cannot_judge(prose)
     return prose
 
 
@@ -185,7 +185,7 @@ def test_the_measure_of_growth_catches_a_finder_that_rescans_the_text(monkeypatc
     def rescanning(lines, first):
         return next((line for line in range(first, len(lines)) if lines[line] == "the end"), first)
 
-    monkeypatch.setattr("semeval_c.text.blocks._code_end", rescanning)
+    monkeypatch.setattr("semeval_c.text.prose.blocks._code_end", rescanning)
     assert growth("A\n") > 20
 
 
@@ -198,7 +198,7 @@ def test_a_long_run_of_one_sign_is_read_to_its_end(unit):
 
 def test_a_short_or_foreign_text_is_undecided():
     def reason(text):
-        return cannot_judge(read_prose(Document(text)))
+        return reason_cannot_judge(read_prose(Document(text)))
 
     assert reason(BASE) is None
     assert reason("word " * 40) is None
@@ -231,12 +231,16 @@ def test_warnings_name_length_language_and_look_alikes():
 )
 def test_what_the_model_cannot_judge(text, cause):
     prose = read_prose(Document(text))
-    assert cause in cannot_judge(prose) if cause else (cannot_judge(prose), partly_read(prose)) == (None, None)
+    assert (
+        cause in reason_cannot_judge(prose)
+        if cause
+        else (reason_cannot_judge(prose), reason_partly_judged(prose)) == (None, None)
+    )
 
 
 def test_a_fifth_that_was_not_read_is_said():
     def reason(text=BASE, **fields):
-        return partly_read(read_prose(Document(text, fields=fields)))
+        return reason_partly_judged(read_prose(Document(text, fields=fields)))
 
     count, both = len(BASE.split()), f"{BASE} {BASE}"
     assert reason(unread=[Unread(0, (count - 1) // 4, "picture")]) is None

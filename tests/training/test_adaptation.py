@@ -13,7 +13,7 @@ from semeval_c.decoding import token_scores
 from semeval_c.decoding.boundary import softmax
 from semeval_c.decoding.calibration import Calibration
 from semeval_c.decoding.prediction import decode
-from semeval_c.entry.trust import doubts, trust
+from semeval_c.entry.trust import summarize_uncertainty, uncertainty_row
 from semeval_c.models.baselines.trivial import Constant
 from semeval_c.models.registry import create
 from semeval_c.training.adaptation import adapt, parts
@@ -22,13 +22,13 @@ WORDS = 200
 STRANGE = " ".join(f"Quux{n} zorbles, vexingly; jaw" for n in range(12))
 
 
-def estimate(step, label, rng, unfamiliarity=1.0, network=None):
+def estimate(step, label, rng, ood_score=1.0, network=None):
     scores = np.zeros((WORDS, 3))
     opening = np.exp(-np.arange(WORDS) / 12)
     scores[:, 0] = opening + 4 * (0.28 + rng.normal(size=WORDS) - step * (np.arange(WORDS) >= label))
     network = np.zeros(WORDS) if network is None else network
     terms = token_scores.step_terms(scores, np.arange(WORDS + 1))
-    return token_scores.pooled(Estimate(np.append(softmax(network), 0)), terms, np.full(2, unfamiliarity))
+    return token_scores.with_change_point(Estimate(np.append(softmax(network), 0)), terms, np.full(2, ood_score))
 
 
 def answers(step, count, topic="a", **more):
@@ -57,7 +57,9 @@ def test_the_network_counts_for_more_with_a_new_generator_than_in_a_new_kind_of_
     alone = Estimate(np.append(softmax(-np.abs(np.arange(WORDS) - 150) / 4), 0))
     terms = estimate(0.3, 60, np.random.default_rng(0)).features[:, :2]
     familiar, generator, writing = (
-        decode(Document("a " * (WORDS - 1)), token_scores.pooled(alone, terms, np.array(missing)), Calibration())
+        decode(
+            Document("a " * (WORDS - 1)), token_scores.with_change_point(alone, terms, np.array(missing)), Calibration()
+        )
         for missing in ([0.0, 0.0], [0.0, 1.0], [1.0, 0.0])
     )
     assert familiar.probabilities == pytest.approx(alone.probabilities)
@@ -69,7 +71,7 @@ def test_a_text_as_predictable_as_a_machines_throughout_is_given_an_early_bounda
     labels = []
     for mean in (1.1, -0.4):
         terms = token_scores.step_terms(np.outer(noise - noise.mean() + mean, [1, 0, 0]), np.arange(WORDS + 1))
-        even = token_scores.pooled(Estimate(np.append(np.full(WORDS, 1 / WORDS), 0)), terms, np.ones(2))
+        even = token_scores.with_change_point(Estimate(np.append(np.full(WORDS, 1 / WORDS), 0)), terms, np.ones(2))
         labels.append(decode(Document("a " * (WORDS - 1)), even, Calibration()).label)
     assert labels[1] < labels[0] - 10
 
@@ -78,7 +80,9 @@ def test_intervals_and_the_expected_error_are_right_where_only_the_scores_know()
     reports = {}
     for step in (0.3, 0.6):
         predictions = answers(step, 200)
-        low, high = (reports.setdefault(step, trust([*map(doubts, predictions)])))["expected_mae_range"]
+        low, high = (reports.setdefault(step, summarize_uncertainty([*map(uncertainty_row, predictions)])))[
+            "expected_mae_range"
+        ]
         assert low < error(predictions) < high
         assert np.mean([p.interval[0] <= p.document.gold <= p.interval[1] for p in predictions]) > 0.85
     assert reports[0.3]["median_width"] > reports[0.6]["median_width"]
@@ -94,7 +98,7 @@ def test_it_finds_the_opposite_sign_in_one_kind_and_leaves_the_other_alone():
 
 
 def test_it_leaves_alone_a_kind_with_no_step_and_texts_that_the_network_knows():
-    for predictions in (answers(0.0, 150), answers(-0.6, 60, unfamiliarity=0.0)):
+    for predictions in (answers(0.0, 150), answers(-0.6, 60, ood_score=0.0)):
         assert adapt(predictions) == predictions
 
 
@@ -146,13 +150,13 @@ def surprisal(backbones, tmp_path_factory):
 def test_a_saved_model_tells_a_text_unlike_those_it_trained_on(surprisal):
     model = semeval_c.load(surprisal)
     *familiar, strange = model.predict([*(row["text"] for row in plain_rows(9, 500)), STRANGE])
-    assert np.median([p.estimate.unfamiliarity for p in familiar]) == 0
-    assert strange.estimate.unfamiliarity == 1
+    assert np.median([p.estimate.ood_score for p in familiar]) == 0
+    assert strange.estimate.ood_score == 1
 
 
 def test_an_ensemble_answers_an_unfamiliar_text_as_its_surprisal_does(surprisal, light):
     ensemble = semeval_c.train("ensemble", plain_rows(30, 700), members=f"{light},{surprisal}")
-    ensemble.card.calibration = replace(ensemble.card.calibration, temperature=3.0, position=(2.0, 9.0))
+    ensemble.config.calibration = replace(ensemble.config.calibration, temperature=3.0, position=(2.0, 9.0))
     [together], [alone] = ensemble.predict(STRANGE), semeval_c.load(surprisal).predict(STRANGE)
     assert together.probabilities[:-1] / together.probabilities[:-1].sum() == pytest.approx(
         alone.probabilities[:-1] / alone.probabilities[:-1].sum()
@@ -171,9 +175,9 @@ def test_pooling_leaves_the_networks_inputs_as_they_are(backbones):
 
 def test_the_table_of_n_grams_grows_with_the_training_texts():
     from semeval_c.models.base import TrainingData
-    from semeval_c.models.nn.phrase_counts import size_table
+    from semeval_c.models.nn.ngram_counts import resolve_table_size
 
     models = [create("light"), create("light")]
     for model, rows in zip(models, (730, 3649), strict=True):
-        size_table(model, TrainingData([Document("word " * 260)] * rows), 12)
-    assert models[1].card.settings["phrase_buckets"] / models[0].settings.phrase_buckets == pytest.approx(5, 0.01)
+        resolve_table_size(model, TrainingData([Document("word " * 260)] * rows), 12)
+    assert models[1].config.settings["phrase_buckets"] / models[0].settings.phrase_buckets == pytest.approx(5, 0.01)

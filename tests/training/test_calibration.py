@@ -9,12 +9,18 @@ from scipy.special import expit
 from semeval_c import Document, Estimate, SemevalError, Settings
 from semeval_c.decoding.boundary import softmax
 from semeval_c.decoding.calibration import Calibration
-from semeval_c.decoding.chain import Chain
 from semeval_c.decoding.prediction import decode
-from semeval_c.models.card import Card
+from semeval_c.decoding.span_decoder import SpanDecoder
+from semeval_c.models.config import ModelConfig
 from semeval_c.training import crf
 from semeval_c.training.calibration import calibrate
-from semeval_c.training.threshold import Human, judged, measured, on_own_texts, threshold_for
+from semeval_c.training.threshold import (
+    HumanText,
+    judgeable_texts,
+    recalibrate_threshold,
+    threshold_for,
+    with_false_positives,
+)
 
 
 class Passages(Settings):
@@ -40,7 +46,7 @@ def test_calibration_makes_intervals_hold_nine_in_ten_new_texts():
 def humans(count, low=0.0, high=0.5, kind="some", per_piece=1, words=200):
     """Their chances are evenly spread."""
     chances = np.linspace(low, high, count + 1)[1:].tolist()
-    return [Human(chance, kind, (kind, n // per_piece), words) for n, chance in enumerate(chances)]
+    return [HumanText(chance, kind, (kind, n // per_piece), words) for n, chance in enumerate(chances)]
 
 
 def share(some, threshold):
@@ -63,19 +69,21 @@ def test_the_margin_is_wider_where_texts_share_their_pieces():
 
 
 def test_one_odd_text_of_a_small_kind_does_not_set_the_threshold():
-    assert threshold_for([Human(1e-9, "few", 0, 200), *humans(30, 0.3, kind="few"), *humans(500, 0.3)], 0.02) > 0.3
+    assert threshold_for([HumanText(1e-9, "few", 0, 200), *humans(30, 0.3, kind="few"), *humans(500, 0.3)], 0.02) > 0.3
 
 
 @pytest.mark.parametrize(("odd", "set_by_them"), [(3, False), (4, True)])
 def test_three_odd_texts_of_one_kind_do_not_set_the_threshold_but_four_do(odd, set_by_them):
-    kind = [Human(1e-9, "small", f"odd {n}", 200) for n in range(odd)] + humans(200, 0.3, kind="small")
+    kind = [HumanText(1e-9, "small", f"odd {n}", 200) for n in range(odd)] + humans(200, 0.3, kind="small")
     assert (threshold_for(kind + humans(2000, 0.3), 0.02) < 1e-9) == set_by_them
 
 
 def test_a_rate_picks_a_point_of_the_stored_curve_with_both_error_rates():
     some, mixed = humans(500, kind="polished") + humans(500, 0.4), tuple(np.linspace(1e-4, 0.1, 51))
-    stored = Card(model="any", calibration=measured(Calibration(threshold=0.001, mixed_chances=mixed), some, "essays"))
-    calibration = Card.model_validate_json(stored.model_dump_json()).calibration
+    stored = ModelConfig(
+        model="any", calibration=with_false_positives(Calibration(threshold=0.001, mixed_chances=mixed), some, "essays")
+    )
+    calibration = ModelConfig.model_validate_json(stored.model_dump_json()).calibration
     lax = calibration.at_rate(0.12)
     assert (calibration.threshold, lax.worst.name, lax.worst.texts, lax.human_texts) == (0.001, "polished", 500, 1000)
     assert 0.08 < lax.worst.rate == share(some[:500], lax.threshold) == 2 * lax.false_alarm_rate < 0.1
@@ -93,24 +101,26 @@ def test_a_rate_picks_a_point_of_the_stored_curve_with_both_error_rates():
 def test_no_small_subgroup_exceeds_the_rate_that_a_user_asks_for(rate):
     polished = humans(300, high=0.05, kind="polished")
     everyone = polished + [human for n in range(6) for human in humans(300, 0.3, kind=f"plain {n}")]
-    picked = measured(Calibration(), everyone, "essays").at_rate(rate)
-    recalibrated = on_own_texts(Calibration(), everyone, "essays", rate)
+    picked = with_false_positives(Calibration(), everyone, "essays").at_rate(rate)
+    recalibrated = recalibrate_threshold(Calibration(), everyone, "essays", rate)
     assert share(polished, picked.threshold) <= rate
     assert rate / 2 - 1 / 300 <= share(polished, recalibrated.threshold) <= rate
 
 
 def test_only_the_texts_that_set_the_threshold_are_recorded_as_such():
-    assert on_own_texts(Calibration(), humans(200), "ours", 0.1).writers[0].set_threshold
-    assert not measured(Calibration(), humans(200), "ours").writers[0].set_threshold
+    assert recalibrate_threshold(Calibration(), humans(200), "ours", 0.1).writers[0].set_threshold
+    assert not with_false_positives(Calibration(), humans(200), "ours").writers[0].set_threshold
 
 
 def test_a_users_own_texts_set_the_threshold_unless_they_are_too_few():
     essays = [Document(f"{'They said that the road was closed. ' * 8}{n}") for n in range(40)]
     predictions = [decode(d, Estimate(softmax(np.zeros(d.n_words + 1))), Calibration()) for d in essays]
-    assert len(judged([*predictions, decode(Document("Short"), Estimate(np.ones(2) / 2), Calibration())])) == 40
+    assert (
+        len(judgeable_texts([*predictions, decode(Document("Short"), Estimate(np.ones(2) / 2), Calibration())])) == 40
+    )
     with pytest.raises(SemevalError, match=r"takes 50 different ones.* there are 40; give more, or a --rate of 0\.025"):
-        on_own_texts(Calibration(), judged(predictions * 2), "ours", 0.02)
-    calibration = on_own_texts(Calibration(threshold=0.01, miss_rate=0.3), humans(200), "ours", 0.1)
+        recalibrate_threshold(Calibration(), judgeable_texts(predictions * 2), "ours", 0.02)
+    calibration = recalibrate_threshold(Calibration(threshold=0.01, miss_rate=0.3), humans(200), "ours", 0.1)
     assert 0.07 < calibration.false_alarm_rate == share(humans(200), calibration.threshold) < 0.1
     assert (calibration.miss_rate, calibration.human_odds) == (None, (1, 0))
 
@@ -167,7 +177,7 @@ def test_a_clear_passage_does_not_get_a_faint_one_marked_with_it():
     case = Document(" ".join(["the"] * 2000)), Estimate(np.ones(2001) / 2001, evidence=evidence)
 
     def starts(doubt):
-        calibration = Calibration(chain=Chain(length_penalty=7, stretch=100, doubt=doubt))
+        calibration = Calibration(chain=SpanDecoder(length_penalty=7, stretch=100, doubt=doubt))
         return [span.start for span in decode(*case, calibration).spans]
 
     assert starts(0) == pytest.approx([500, 1500], abs=5)

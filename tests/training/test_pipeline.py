@@ -11,7 +11,7 @@ from toys import DEV, TRAIN, flags, human_rows, plain_rows, read_jsonl, toy_sett
 
 import semeval_c
 from semeval_c.files.dataset import as_documents
-from semeval_c.models import folder as folders
+from semeval_c.models import loading as folders
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.training.calibration import calibrate_model
 from semeval_c.training.split import split
@@ -43,7 +43,7 @@ def test_an_all_human_corpus_that_is_left_out_sets_the_threshold(name):
         plain_rows(150) + human_rows(30, 500, domain="far"),
         SMALL if name == "light" else {"held_out": 0.15},
     )
-    calibration = semeval_c.train(name, rows, left_out="far", **settings).card.calibration
+    calibration = semeval_c.train(name, rows, left_out="far", **settings).config.calibration
     assert (calibration.human_texts, calibration.false_alarm_rate) == (30, 0)
     assert calibration.threshold < 0.5
 
@@ -62,7 +62,7 @@ def test_start_adds_to_the_counts_of_ngrams(tmp_path):
 def test_a_vocabulary_from_other_files_opens_the_track(tmp_path):
     other = write_jsonl(tmp_path / "other.jsonl", [{"text": "ßß"}])
     for more, track in (({}, "official"), ({"vocabulary": str(other)}, "open")):
-        assert semeval_c.train("char-lstm", TRAIN, track="official", epochs=1, **more).card.track == track
+        assert semeval_c.train("char-lstm", TRAIN, track="official", epochs=1, **more).config.track == track
 
 
 def test_weights_are_saved_as_trained_and_buffers_are_never_cast(backbones, bf16, tmp_path):
@@ -157,7 +157,7 @@ def test_a_model_trained_on_a_gpu_is_calibrated_on_the_int8_that_it_is_served_in
         semeval_c.train("robust", rows, held_out=0.6, **settings).save(tmp_path / "m")
     served = semeval_c.load(tmp_path / "m")
     _, held_out = split(list(as_documents(rows)), served.settings)
-    stored = served.card.calibration
+    stored = served.config.calibration
     assert stored.human_odds is not None
     assert calibrate_model(served, held_out) == stored
     in_fp32 = semeval_c.load(tmp_path / "m", runtime="torch", precision="fp32")

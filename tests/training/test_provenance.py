@@ -12,7 +12,7 @@ import semeval_c
 from semeval_c import Document, version
 from semeval_c.models import identity
 from semeval_c.models.registry import create
-from semeval_c.models.storage import read_card
+from semeval_c.models.storage import read_config
 from semeval_c.training.labelled import read_labelled
 from semeval_c.training.pipeline import is_up_to_date, train_if_outdated
 
@@ -72,7 +72,7 @@ def test_official_is_refused_for_other_data(official, tmp_path, name, rows, mess
 def test_official_is_kept_for_what_may_be_the_tasks_rows_and_with_dev_to_calibrate(cli, tmp_path):
     rows = write_jsonl(tmp_path / "part.jsonl", reviews(50) + plain_rows(1, 50))
     cli("train", "ratio", "--train", rows, "--dev", DEV, "--track", "official", "--out", tmp_path / "m")
-    assert read_card(tmp_path / "m").track == "official"
+    assert read_config(tmp_path / "m").track == "official"
 
 
 @pytest.mark.real_data
@@ -80,7 +80,7 @@ def test_the_real_training_rows_are_official_and_each_real_dev_text_is_known(off
     train, dev = (Path(os.environ["SEMEVAL_C_DATA"], "semeval", file.name) for file in (TRAIN, DEV))
     assert "505 texts of the dev set" in official("ratio", "--train", dev)
     cli("train", "ratio", "--train", train, "--dev", dev, "--track", "official", "--out", tmp_path / "m")
-    assert read_card(tmp_path / "m").track == "official"
+    assert read_config(tmp_path / "m").track == "official"
 
 
 @pytest.mark.parametrize(("name", "role"), [("light", "start"), ("compact", "teacher")])
@@ -92,7 +92,7 @@ def test_an_official_start_keeps_the_track(cli, tmp_path):
     options = ("--train", TRAIN, "--track", "official", *flags({"epochs": 1, "phrase_buckets": 11, "buckets": 16}))
     cli("train", "light", *options, "--out", tmp_path / "a")
     cli("train", "light", *options, "--out", tmp_path / "b", "--set", f"start={tmp_path / 'a'}")
-    assert read_card(tmp_path / "b").track == "official"
+    assert read_config(tmp_path / "b").track == "official"
 
 
 def test_a_command_that_chooses_the_track_records_open(tmp_path):
@@ -104,13 +104,13 @@ def test_a_command_that_chooses_the_track_records_open(tmp_path):
 def test_a_file_that_only_calibrated_is_not_training_data(cli, tmp_path):
     clear = write_jsonl(tmp_path / "clear.jsonl", human_rows(3, domain="edited"))
     cli("train", "ratio", "--train", TRAIN, "--train", clear, "--set", "left_out=edited", "--out", tmp_path / "m")
-    card = read_card(tmp_path / "m")
-    assert [[s.name for s in files] for files in (card.train_files, card.calibration_files)] == [
+    config = read_config(tmp_path / "m")
+    assert [[s.name for s in files] for files in (config.train_files, config.calibration_files)] == [
         [TRAIN.name],
         [clear.name],
     ]
     assert "| `clear.jsonl` | 3 | calibration only |" in (tmp_path / "m" / "README.md").read_text()
-    assert len(card.unseen(read_labelled(clear)[0])) == 3
+    assert len(config.unseen(read_labelled(clear)[0])) == 3
 
 
 @pytest.fixture(scope="module")
@@ -121,19 +121,19 @@ def saved(tmp_path_factory):
 
 
 def test_a_training_text_is_known_however_it_is_saved(saved):
-    card, texts = read_card(saved), [row["text"] for row in read_jsonl(TRAIN)]
+    config, texts = read_config(saved), [row["text"] for row in read_jsonl(TRAIN)]
     for change in (str, str.upper, lambda text: "\ufeff" + " ".join(text.split()).replace("'", "’") + "\r\n"):
-        assert card.unseen([Document(change(text), id=f"new-{n}") for n, text in enumerate(texts[::3])]) == []
+        assert config.unseen([Document(change(text), id=f"new-{n}") for n, text in enumerate(texts[::3])]) == []
     strangers = list(semeval_c.read_documents(DEV))
-    assert card.unseen(strangers) == strangers
+    assert config.unseen(strangers) == strangers
 
 
 def test_another_row_of_a_human_source_is_known_and_a_formula_or_a_groups_number_is_not():
     source, other = ([f"{letter}{n}" for n in range(400)] for letter in "ab")
-    card = semeval_c.train("ratio", [{"text": " ".join(source), "label": 300, "group": "7"}], held_out=0).card
+    config = semeval_c.train("ratio", [{"text": " ".join(source), "label": 300, "group": "7"}], held_out=0).config
 
     def known(words, **fields):
-        return not card.unseen([Document(" ".join(words), fields=fields)])
+        return not config.unseen([Document(" ".join(words), fields=fields)])
 
     assert known(source[:20] + other)
     assert known(other[:50] + source[100:])
@@ -146,7 +146,7 @@ def test_another_row_of_a_human_source_is_known_and_a_formula_or_a_groups_number
 def test_a_model_knows_what_its_members_trained_on(saved):
     model = semeval_c.train("ensemble", plain_rows(4), members=f"{saved},constant", held_out=0)
     texts = [Document(row["text"]) for row in (read_jsonl(TRAIN)[0], plain_rows(4)[0], read_jsonl(DEV)[0])]
-    assert model.card.unseen(texts) == texts[2:]
+    assert model.config.unseen(texts) == texts[2:]
 
 
 def test_fingerprints_are_small_hold_no_text_and_are_missed_when_gone(saved, tmp_path):
@@ -154,7 +154,7 @@ def test_fingerprints_are_small_hold_no_text_and_are_missed_when_gone(saved, tmp
     assert "fingerprints" not in json.loads((saved / "config.json").read_text())
     (shutil.copytree(saved, tmp_path / "m") / "trained-on.safetensors").unlink()
     with pytest.raises(semeval_c.SemevalError, match="missing or damaged"):
-        read_card(tmp_path / "m").unseen([Document("A text.")])
+        read_config(tmp_path / "m").unseen([Document("A text.")])
 
 
 @pytest.mark.parametrize("edited", ["models/baselines/trivial.py", "text/document.py", "training/split.py"])

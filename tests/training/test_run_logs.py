@@ -17,7 +17,7 @@ from semeval_c.files.writing import checksums
 from semeval_c.models.nn import loop, model
 from semeval_c.models.run_log import trackers
 from semeval_c.models.run_log.files import LOG_CSV, LOG_FILES, LOG_PLOT
-from semeval_c.models.storage import read_card
+from semeval_c.models.storage import read_config
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def scalars(run, tag):
 
 def test_the_folder_has_each_epochs_loss_and_error_and_their_plot(train):
     folder = train(networks=2)
-    training, losses = read_card(folder).training, column(folder, "training_loss")
+    training, losses = read_config(folder).training, column(folder, "training_loss")
     assert column(folder, "epoch") == [1, 2, 3]
     assert losses[0] > losses[-1] > 0
     kept = column(folder, "kept").index(1)
@@ -64,7 +64,7 @@ def test_validating_only_for_the_log_keeps_the_last_epoch_and_changes_no_weight(
     assert (column(validated, "validation_error"), column(validated, "kept")) == ([1, 2, 3], [0, 0, 1])
     assert column(validated, "validation_texts") == [10] * 3
     monkeypatch.setattr(model.NeuralModel, "_validation", lambda *_: None)
-    assert read_card(train("plain", judged=0, patience=1)).files == read_card(validated).files
+    assert read_config(train("plain", judged=0, patience=1)).files == read_config(validated).files
 
 
 def test_with_no_held_out_texts_the_error_is_empty(train):

@@ -54,7 +54,7 @@ class _Tier(nn.Module):
         return torch.where(ranks[..., None] >= self.first_rank, embeddings, earlier)
 
 
-class CodedEmbedding(nn.Module):
+class ProductQuantizedEmbedding(nn.Module):
     """Approximates `embedding` in about one bit a value. `counts`, (vocabulary,), says how common each token is."""
 
     def __init__(self, embedding: nn.Embedding, counts: Tensor) -> None:

@@ -48,7 +48,7 @@ class SentenceEmbedder:
     def _compute(self, sentences: list[str]) -> Iterator[Array]:
         max_tokens = self.backbone.capacity(_MAX_TOKENS)
         runner = self.backbone.runner(self.device, max_tokens, batch_tokens=_BATCH_TOKENS, mixed_lengths=False)
-        encodings = (self.backbone.plain.encode(sentence, add_special_tokens=False) for sentence in sentences)
+        encodings = (self.backbone.plain_tokenizer.encode(sentence, add_special_tokens=False) for sentence in sentences)
         return runner.per_window((np.array(encoding.ids[:max_tokens]) for encoding in encodings), self._mean_pool)
 
     @torch.no_grad()

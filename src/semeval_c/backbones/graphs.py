@@ -23,7 +23,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # The source that builds a network and exports it. A change to any of it outdates the cached graphs.
-_EXPORTING_SOURCE = ("backbones", "models/nn", "models/evidence", "text/subwords.py", "text/lexical.py")
+_EXPORTING_SOURCE = ("backbones", "models/nn", "models/taggers", "text/subwords.py", "text/lexical.py")
 _CHECKSUMS = "checksums.json"
 # Each export takes hundreds of megabytes, and every retraining makes another.
 _MAX_CACHED = 8

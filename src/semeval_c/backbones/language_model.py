@@ -164,8 +164,8 @@ class LanguageModel:
             return {"ids": torch.arange(5, 5 + n_tokens)[None]}
 
         if self.int8:
-            sample = self.backbone.plain.encode(sample_text()).ids[: self.backbone.capacity(_WINDOW_TOKENS)]
-            before, after = self.backbone.wrapping
+            sample = self.backbone.plain_tokenizer.encode(sample_text()).ids[: self.backbone.capacity(_WINDOW_TOKENS)]
+            before, after = self.backbone.special_ids
             rescale(self.model, lambda: self._hidden_states(torch.tensor([[*before, *sample, *after]])))
         export(self.model, self._hidden_states, example_inputs, folder / _GRAPH_FILE)
         del self.model  # The graph takes its place, and quantizing needs the memory.
@@ -208,7 +208,7 @@ class LanguageModel:
         overlap = min(_CONTEXT_TOKENS, size // 3)
         context = (overlap, 0) if self.backbone.causal else (overlap // 2, overlap // 2)
         if any(map(len, texts)) and self.graph:
-            runner = Runner(self.backbone.wrapping, size, context, buffer_windows=_WINDOWS_PER_CORE * cores())
+            runner = Runner(self.backbone.special_ids, size, context, buffer_windows=_WINDOWS_PER_CORE * cores())
         else:
             # On a CPU a window runs alone: it then needs little padding, and its neighbours cannot change its result.
             at_once = 1 if self.device.type == "cpu" else _GPU_BATCH_SIZE

@@ -73,7 +73,7 @@ def _fast_tokenizer(name: str, **options: Any) -> Any:
     return tokenizer
 
 
-def find(name: str, revision: str | None = None) -> tuple[str, str]:
+def resolve_revision(name: str, revision: str | None = None) -> tuple[str, str]:
     """Return a backbone's full name and its revision: the Hub commit, or a checksum of a local folder's contents."""
     folder = Path(name).expanduser()
     if folder.is_dir():
@@ -92,7 +92,7 @@ class Pretrained:
     """
 
     def __init__(self, name: str, revision: str | None = None, layers: int = 0) -> None:
-        self.name, self.revision = find(name, revision)
+        self.name, self.revision = resolve_revision(name, revision)
         # Left unsaid, transformers asks at the terminal whether to run a model's own code.
         load_config = partial(transformers.AutoConfig.from_pretrained, trust_remote_code=False)
         self.config = _load(load_config, self.name, self.revision)
@@ -111,7 +111,7 @@ class Pretrained:
         self.config.use_cache = False
 
     @cached_property
-    def plain(self) -> Any:
+    def plain_tokenizer(self) -> Any:
         """The tokenizer for users' text: it neither pads nor truncates, and reads a spelled-out `<mask>` as text."""
         return plain_tokenizer(self.tokenizer.backend_tokenizer.to_str())
 
@@ -121,7 +121,7 @@ class Pretrained:
         return any(name.endswith(("CausalLM", "LMHeadModel")) for name in self.config.architectures or [])
 
     @cached_property
-    def wrapping(self) -> tuple[list[int], list[int]]:
+    def special_ids(self) -> tuple[list[int], list[int]]:
         """The ids of the special tokens that go before a text, and of those that go after it."""
         if not self.causal:
             return special_tokens(self.tokenizer)
@@ -136,7 +136,7 @@ class Pretrained:
             positions = wanted
         if any(family in self.config.model_type for family in ("roberta", "longformer", "camembert", "mpnet")):
             positions -= 2  # They count positions from after the padding id.
-        return min(wanted, positions, self.tokenizer.model_max_length) - sum(map(len, self.wrapping))
+        return min(wanted, positions, self.tokenizer.model_max_length) - sum(map(len, self.special_ids))
 
     def runner(self, device: torch.device, window_tokens: int, pad_to: int = 0, **options: Any) -> Runner:
         """Return the runner that gives a torch model its inputs on the device. `options` are fields of `Runner`.
@@ -144,10 +144,10 @@ class Pretrained:
         window_tokens: the most tokens of a text in a window, from `capacity`.
         pad_to: the least length to pad a batch to, if that fits.
         """
-        n_special = sum(map(len, self.wrapping))
+        n_special = sum(map(len, self.special_ids))
         most_positions = self.capacity(padded_length(max(window_tokens + n_special, pad_to))) + n_special
         return Runner(
-            self.wrapping,
+            self.special_ids,
             window_tokens,
             to_tensor=partial(torch.as_tensor, device=device),
             padding_id=self.tokenizer.pad_token_id or 0,

@@ -75,7 +75,7 @@ class Runner:
     """
 
     # The ids of the special tokens that go before each window, and of those that go after it.
-    wrapping: tuple[list[int], list[int]]
+    special_ids: tuple[list[int], list[int]]
     # The most tokens of a text in a window, and those of them that are only context, on the left and on the right.
     window_tokens: int
     context: tuple[int, int] | None = None
@@ -94,7 +94,7 @@ class Runner:
     def per_window(self, sequences: Iterable[Array], forward: Forward) -> Iterator[Any]:
         """Yield the output of `forward` for each sequence, in order. Each must fit in one window."""
         pending = iter(sequences)
-        n_special = sum(map(len, self.wrapping))
+        n_special = sum(map(len, self.special_ids))
         while buffer := list(islice(pending, self.buffer_windows)):
             lengths = [max(sequence.shape[-1] + n_special, min(self.padding_range)) for sequence in buffer]
             batches = [sorted(batch) for batch in by_length(lengths, self.batch_tokens, mixed=self.mixed_lengths)]
@@ -118,14 +118,14 @@ class Runner:
         for text, slices in zip(texts, by_text, strict=True):
             parts = []
             for (read, kept), output in zip(slices, outputs, strict=False):
-                shift = len(self.wrapping[0]) - read.start
+                shift = len(self.special_ids[0]) - read.start
                 positions = slice(kept.start + shift, kept.stop + shift)
                 parts.append(keep(output, positions, text[..., kept]) if keep else output[positions])
             yield parts
 
     def _inputs(self, batch: list[Array]) -> list[Any]:
         """Return the ids with their special tokens, the mask and any further inputs, each (windows, positions)."""
-        before, after = self.wrapping
+        before, after = self.special_ids
         rows = [np.atleast_2d(sequence) for sequence in batch]
         lengths = np.array([len(before) + row.shape[1] + len(after) for row in rows])
         fewest, most = self.padding_range

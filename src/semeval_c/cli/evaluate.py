@@ -12,12 +12,12 @@ import typer
 from semeval_c.cli.options import AsJson, Force, print_json
 from semeval_c.errors import UsageError
 from semeval_c.evaluation import check as format_check
+from semeval_c.evaluation.reading import read_answers, read_gold
 from semeval_c.evaluation.report.data_statistics import describe, stats_table
 from semeval_c.evaluation.report.scores import Format, Scores, score_systems
-from semeval_c.evaluation.scoring import read_answers, read_gold
 from semeval_c.files import convert as converting
 from semeval_c.files.jsonl import read_documents, source_name, write_rows
-from semeval_c.files.labels import word_labelled
+from semeval_c.files.labels import check_word_labels
 from semeval_c.files.outputs import OutputFile
 from semeval_c.files.writing import STREAM
 from semeval_c.progress import log
@@ -142,7 +142,7 @@ def stats(files: Annotated[list[Path], typer.Argument(help="JSONL files.")], as_
     results = []
     for path in files:
         name = source_name(path)
-        results.append({"file": name, **describe(word_labelled(read_documents(path), name))})
+        results.append({"file": name, **describe(check_word_labels(read_documents(path), name))})
     if as_json:
         print_json(results)
     else:

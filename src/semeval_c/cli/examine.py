@@ -26,7 +26,7 @@ PromptFile = Annotated[
 def _load(name: str | None, device: str | None, settings: dict[str, str], rate: float | None = None) -> Model[Any]:
     """Open a model, at the operating point of `--rate` if that is given."""
     from semeval_c.examining.examiner import at_rate
-    from semeval_c.models.folder import load_model
+    from semeval_c.models.loading import load_model
 
     return at_rate(load_model(name, device, **settings), rate)
 
@@ -36,9 +36,9 @@ def _load_as_served(name: str | None, device: str | None, settings: dict[str, st
 
     An ONNX model is served in int8 on the CPU, and a GPU would run it in torch, with other scores.
     """
-    from semeval_c.models.folder import card_of
+    from semeval_c.models.loading import config_of
 
-    runtime = settings.get("runtime", card_of(name, **settings).settings.get("runtime"))
+    runtime = settings.get("runtime", config_of(name, **settings).settings.get("runtime"))
     if runtime == "onnx" and device not in (None, "cpu"):
         log.info(f"This model is served in ONNX on the CPU, so it is measured there, and not on {device}.")
         device = "cpu"
@@ -46,10 +46,10 @@ def _load_as_served(name: str | None, device: str | None, settings: dict[str, st
 
 
 def _list_texts_and_read_prompt(paths: list[Path], prompt: Path | None) -> tuple[list[Any], list[Any]]:
-    """Return an `Entry` for each file to examine, and the `Prompt`s."""
+    """Return an `InputFile` for each file to examine, and the `Prompt`s."""
     from semeval_c.documents.listing import list_files
     from semeval_c.examining.examiner import read_prompts
-    from semeval_c.examining.forms import is_report_file
+    from semeval_c.examining.report_files import is_report_file
 
     if prompt == STREAM and STREAM in paths:
         raise UsageError("standard input cannot be both the prompt and a text")
@@ -58,7 +58,7 @@ def _list_texts_and_read_prompt(paths: list[Path], prompt: Path | None) -> tuple
 
 def _model_and_prompt_files(model: str | None, prompt: Path | None) -> list[Path]:
     """Return the inputs besides the texts, which no output may replace."""
-    from semeval_c.models.folder import model_files
+    from semeval_c.models.loading import model_files
 
     files = model_files(model)
     return [*files, prompt] if prompt else files
@@ -126,7 +126,7 @@ def false_alarms(
     """Measure how often a model flags human texts, at several lengths."""
     from semeval_c.examining.measuring.false_alarms import false_alarm_table, measure_whole_texts, record_rate
     from semeval_c.examining.measuring.known_texts import read_known_texts
-    from semeval_c.models.folder import locate
+    from semeval_c.models.loading import locate
     from semeval_c.models.saving import config_output
 
     settings = parse_overrides(overrides)
@@ -164,7 +164,7 @@ def calibrate(
     """Set a model's threshold on texts by your own writers, such as essays from before 2022."""
     from semeval_c.examining.measuring.calibrate import write_calibrated_copy
     from semeval_c.examining.measuring.known_texts import read_known_texts
-    from semeval_c.models.folder import locate
+    from semeval_c.models.loading import locate
     from semeval_c.models.saving import model_output
     from semeval_c.training.threshold import check_enough
 
@@ -175,7 +175,7 @@ def calibrate(
     check_enough(len(documents), rate)
     detector = _load_as_served(model, device, settings)
     # The threshold holds only under the settings that it was measured with, so the copy keeps them.
-    detector.card.settings |= detector.settings.model_dump(mode="json", include=set(settings))
+    detector.config.settings |= detector.settings.model_dump(mode="json", include=set(settings))
     write_calibrated_copy(detector, locate(model), documents, rate, output)
 
 

@@ -11,7 +11,7 @@ from semeval_c.corpus import mixing
 from semeval_c.corpus import splice as splicing
 from semeval_c.errors import DataError, SetupError, UsageError
 from semeval_c.files.jsonl import read_documents, source_name, to_row, write_rows
-from semeval_c.files.labels import word_labelled
+from semeval_c.files.labels import check_word_labels
 from semeval_c.files.outputs import OutputFile
 from semeval_c.progress import log
 from semeval_c.text.document import Document
@@ -20,7 +20,7 @@ Cut = Annotated[mixing.Cut, typer.Option(help="Cut at any word, or where a sente
 
 
 def _read(path: Path) -> list[Document]:
-    return list(word_labelled(read_documents(path), source_name(path)))
+    return list(check_word_labels(read_documents(path), source_name(path)))
 
 
 def _parse_penalties(listed: str) -> tuple[float, ...]:

@@ -57,7 +57,7 @@ def train(
 
     model = registry.create(name, parse_overrides(overrides), seed=seed, track=track, device=device)
     training.train(model, train_files, out, dev, force=force)
-    log.info(f"Saved {name} ({model.card.track} track) in {out}.")
+    log.info(f"Saved {name} ({model.config.track} track) in {out}.")
 
 
 def predict(
@@ -78,7 +78,7 @@ def predict(
 ) -> None:
     """Predict each text's boundary. Run it again to resume after an interruption."""
     from semeval_c.entry.predict import label_only, predict_file
-    from semeval_c.models.folder import BUNDLED, load_model, locate, model_files
+    from semeval_c.models.loading import BUNDLED, load_model, locate, model_files
 
     require_file(file)
     output = OutputFile(out, "predict", [file, *model_files(model)], force=force)
@@ -86,7 +86,7 @@ def predict(
         log.warning("The bundled detector is on the open track: it saw more data than the competition allows.")
     loaded = load_model(model, device, **parse_overrides(overrides))
     if rate is not None:
-        loaded.card.calibration = loaded.card.calibration.at_rate(rate)
+        loaded.config.calibration = loaded.config.calibration.at_rate(rate)
     to_row = Prediction.details if details else label_only
     count = predict_file(loaded, file, output, to_row=to_row, adapt=adapt, assume_machine=assume_machine)
     log.info(f"Wrote {count:,} predictions to {'standard output' if out == STREAM else out}.")

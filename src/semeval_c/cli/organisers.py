@@ -10,7 +10,7 @@ from pathlib import Path
 from semeval_c.cli.running import running
 from semeval_c.errors import SemevalError
 from semeval_c.evaluation.check import align, check, read_predictions
-from semeval_c.evaluation.scoring import answers_of, read_gold
+from semeval_c.evaluation.reading import answers_from_rows, read_gold
 from semeval_c.evaluation.tally import tally
 from semeval_c.files.jsonl import source_name
 from semeval_c.progress import log
@@ -27,7 +27,7 @@ def scorer() -> None:
         # No CSV, because the next line vouches for the file as an upload.
         rows = read_predictions(arguments.pred_file_path, csv=False)
         names = (source_name(path) for path in (arguments.pred_file_path, arguments.gold_file_path))
-        scored = tally(gold, answers_of(align(rows, [row.id for row in gold], *names), gold))
+        scored = tally(gold, answers_from_rows(align(rows, [row.id for row in gold], *names), gold))
         log.info("Prediction file format is correct")
         log.info(f"Number of samples: {scored.n}")
         log.info(f"Mean Absolute Error={scored.value('mae'):.5f}")

@@ -147,7 +147,7 @@ def compare(
     """Compare systems across domains, in one report. With none named, the bundled detector."""
     from semeval_c.evaluation.comparing import comparison
     from semeval_c.evaluation.comparing.report import comparison_files, comparison_report
-    from semeval_c.models.settings import items
+    from semeval_c.models.settings import split_commas
 
     output = OutputFolder(out, "compare", comparison_files(by or []), [*files, *(pred or [])], force=force)
     compared = comparison.compare(
@@ -157,7 +157,7 @@ def compare(
         held_out=held_out,
         limit=limit,
         perturbations=perturbations or [],
-        pool=items(pool),
+        pool=split_commas(pool),
         by=by or [],
         settings=parse_overrides(overrides),
         device=device,

@@ -127,7 +127,7 @@ class Generator:
         tokenizer = self.backbone.tokenizer
         for penalty, texts in batches:
             tokenized = tokenizer([encodable(text) for text in texts], **PLAIN_TEXT)["input_ids"]
-            prompts = [self.backbone.wrapping[0] + tokens[-self.max_prompt_tokens :] for tokens in tokenized]
+            prompts = [self.backbone.special_ids[0] + tokens[-self.max_prompt_tokens :] for tokens in tokenized]
             torch.manual_seed(int(digest(self.sampling.seed, texts)[:8], 16))
             if self.sampling.beams > 1 and can_share_cache(self.model):
                 new_tokens = self._search_beams(prompts, penalty)

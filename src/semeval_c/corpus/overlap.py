@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from semeval_c.text.document import Document
-from semeval_c.text.prompts import run_hashes
+from semeval_c.text.prose.prompts import ngram_hashes
 
 # Long enough that two writers seldom agree by chance, and short enough to catch one quoted sentence.
 _NGRAM_WORDS = 10
@@ -19,7 +19,7 @@ _WORD = re.compile(r"[^\W_]+")
 def _ngram_hashes(text: str) -> np.ndarray:
     """Return a hash of each n-gram, shape (words - 9,). Only equality is used, so any process agrees."""
     word_hashes = np.fromiter(map(hash, _WORD.findall(text.lower())), np.int64)
-    return run_hashes(word_hashes, _NGRAM_WORDS)
+    return ngram_hashes(word_hashes, _NGRAM_WORDS)
 
 
 class NgramIndex:

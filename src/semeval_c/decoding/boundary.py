@@ -38,13 +38,13 @@ class Estimate:
     # (n,) The word logits: each word's log odds of being machine-written.
     evidence: NDArray[Any] | None = None
     # (n, 2) A CRF's learned transition scores: for entering a machine span at each word, and for leaving one.
-    switches: NDArray[Any] | None = None
+    transitions: NDArray[Any] | None = None
     # (n, 3) The statistics behind `token_scores`, which `--adapt` weighs anew. `token_scores.py` describes them.
     features: NDArray[Any] | None = None
     # A document-level score, higher for machine text. If it is given, it decides detection.
     score: float | None = None
     # The out-of-distribution (OOD) score: 0 for a text like the training texts, up to 1 for one wholly unlike them.
-    unfamiliarity: float = 0.0
+    ood_score: float = 0.0
     # Localization is a product of experts: `probabilities` to the power `weight`, times `exp(token_scores)`.
     weight: float = 1.0
     # (n,) Each boundary's log likelihood under a change point in a language model's token scores.
@@ -96,7 +96,7 @@ def median(probabilities: Probabilities) -> int:
     return quantile(given_machine(probabilities), 0.5)
 
 
-def pool(members: Sequence[Probabilities], weights: Sequence[float]) -> Probabilities:
+def product_of_experts(members: Sequence[Probabilities], weights: Sequence[float]) -> Probabilities:
     """Combine distributions as a weighted product of experts (Hinton, 2002).
 
     The sum of the weights acts as an inverse temperature.

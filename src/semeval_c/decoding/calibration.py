@@ -23,8 +23,8 @@ from semeval_c.decoding.boundary import (
     softmax,
     with_human_odds,
 )
-from semeval_c.decoding.chain import Chain
 from semeval_c.decoding.change_point import Scores
+from semeval_c.decoding.span_decoder import SpanDecoder
 from semeval_c.errors import UsageError
 
 # Nothing is fitted on fewer texts, and no rate of fewer is reported: one text would move it by over five points.
@@ -36,7 +36,7 @@ _UNIFORM_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Writers:
+class Subgroup:
     """A subgroup of the human-written texts, such as learners' essays, with its count of false positives."""
 
     name: str
@@ -54,7 +54,7 @@ class Writers:
 
 
 @dataclass(frozen=True)
-class Point:
+class OperatingPoint:
     """An operating point: the threshold that was set for a false positive rate of `rate` in every subgroup."""
 
     rate: float
@@ -93,10 +93,10 @@ class Calibration:
     missed_on: str | None = None
 
     # The CRF decoder of a model that learned spans. It then gives the raw scores of both detection and localization.
-    chain: Chain | None = None
+    chain: SpanDecoder | None = None
     # The human-written texts by subgroup, and the operating points in rising order of rate.
-    writers: tuple[Writers, ...] = ()
-    curve: tuple[Point, ...] = ()
+    writers: tuple[Subgroup, ...] = ()
+    curve: tuple[OperatingPoint, ...] = ()
     # Evenly spaced quantiles of `p_all_human` over the texts with machine words. They give any threshold's miss rate.
     mixed_chances: tuple[float, ...] = ()
 
@@ -136,12 +136,12 @@ class Calibration:
             scores += estimate.token_scores
         if self.position is not None:
             # The prior was fitted in domain, so it fades as the out-of-distribution score rises.
-            scores += (1 - estimate.unfamiliarity) * np.log(_position_prior(len(scores), *self.position))
+            scores += (1 - estimate.ood_score) * np.log(_position_prior(len(scores), *self.position))
         return softmax(scores)
 
     def tail_of(self, estimate: Estimate) -> float:
         """Return this text's interval's tail: the fitted one in domain, moving to the nominal one out of it."""
-        return self.tail ** (1 - estimate.unfamiliarity) * _NOMINAL_TAIL**estimate.unfamiliarity
+        return self.tail ** (1 - estimate.ood_score) * _NOMINAL_TAIL**estimate.ood_score
 
     @property
     def has_intervals(self) -> bool:
@@ -149,14 +149,14 @@ class Calibration:
         return self.tail != _NOMINAL_TAIL
 
     @property
-    def worst(self) -> Writers | None:
+    def worst(self) -> Subgroup | None:
         """The subgroup with the highest false positive rate, of those with enough texts. None if there is only one."""
         if len(self.writers) <= 1:
             return None
         measured = [subgroup for subgroup in self.writers if subgroup.texts >= MIN_TEXTS]
         return max(measured, key=lambda subgroup: (subgroup.rate, -subgroup.texts), default=None)
 
-    def at(self, point: Point) -> "Calibration":
+    def at(self, point: OperatingPoint) -> "Calibration":
         """Return this calibration moved to an operating point, with the error rates that hold there."""
         subgroups = self._subgroups_at(point)
         n_texts = sum(subgroup.texts for subgroup in subgroups)
@@ -186,11 +186,11 @@ class Calibration:
             )
         return self.at(allowed[-1])
 
-    def _subgroups_at(self, point: Point) -> tuple[Writers, ...]:
+    def _subgroups_at(self, point: OperatingPoint) -> tuple[Subgroup, ...]:
         counts = zip(self.writers, point.flagged, strict=True)
         return tuple(replace(subgroup, flagged=flagged) for subgroup, flagged in counts)
 
-    def _rate_kept_at(self, point: Point) -> float:
+    def _rate_kept_at(self, point: OperatingPoint) -> float:
         """Return the rate that a point was set for, or a subgroup's measured rate there if that is higher.
 
         It can be higher in a stored curve for which small subgroups were merged.

@@ -2,9 +2,9 @@
 
 On a new domain a detector's scores usually still rise at the boundary, but their level moves, so no fixed threshold
 divides the two authors. These functions therefore treat the means as unknown, and sum the likelihood over a grid of
-them. All rest on `mean_shift_log_likelihood`, which `chain.py` and `token_scores.py` use too:
+them. All rest on `mean_shift_log_likelihood`, which `span_decoder.py` and `token_scores.py` use too:
 
-- `adaptive_evidence` takes a network's logits, whose scale is known, and sums over pairs of means.
+- `unknown_means_scores` takes a network's logits, whose scale is known, and sums over pairs of means.
 - `change_point` takes scores in any units, standardizes them, and sums over sizes of step.
 """
 
@@ -78,7 +78,7 @@ def pairs_near_peak(mean_pairs: Scores, values: Scores, window: int, margin: flo
     return mean_pairs[mean_pairs[:, 1] >= peak - margin]
 
 
-def adaptive_evidence(logits: NDArray[Any], offsets: NDArray[Any], *, near_peak: bool = False) -> Scores:
+def unknown_means_scores(logits: NDArray[Any], offsets: NDArray[Any], *, near_peak: bool = False) -> Scores:
     """Return each boundary's log likelihood, summed over the means that the two authors' logits may have.
 
     logits: (units,) each token's, character's or sentence's log odds of being machine-written.
@@ -117,7 +117,7 @@ def change_point(word_scores: ArrayLike, steps: Sequence[float] = (0.25, 0.5, 1.
     return np.logaddexp.reduce(by_step) - np.log(len(steps))
 
 
-def from_evidence(word_scores: ArrayLike, text_score: float) -> Estimate:
+def change_point_estimate(word_scores: ArrayLike, text_score: float) -> Estimate:
     """Return the estimate of a detector that scores each word and the whole text, both higher for a machine's.
 
     The change point of `word_scores`, (n,), does localization. `text_score` is taken as the log odds of machine text.

@@ -5,7 +5,7 @@ machine word, plus a transition score wherever the state changes; so the all-hum
 to start in the human state. Unlike in most CRFs, the transition scores differ from word to word, because the network
 predicts them. Everything is in log space.
 
-`chain.py` decodes with this. `models/nn/heads.py` trains the same CRF in torch.
+`span_decoder.py` decodes with this. `models/nn/heads.py` trains the same CRF in torch.
 """
 
 from dataclasses import dataclass
@@ -40,10 +40,10 @@ class Potentials:
     def of(cls, estimate: Estimate, offset: float = 0.0) -> "Potentials":
         """Return the potentials that the network was trained on, with `offset` taken off each logit."""
         logits = np.asarray(estimate.evidence, np.float64)
-        if estimate.switches is None:
+        if estimate.transitions is None:
             entering = leaving = np.full(len(logits), DEFAULT_TRANSITION)
         else:
-            entering, leaving = estimate.switches.astype(np.float64).T
+            entering, leaving = estimate.transitions.astype(np.float64).T
         return cls(EMISSION_WEIGHT * (logits - offset), entering, leaving)
 
     def __getitem__(self, words: slice) -> "Potentials":

@@ -5,7 +5,7 @@ log odds of being machine-written, a local score for a boundary just before it, 
 transition scores. The *candidates* are the places where a boundary may fall, usually the `n + 1` word boundaries, and
 `offsets[k]` is the number of units before candidate `k`.
 
-`Decoder` scores each candidate as a single change point. `models/nn/heads.py` trains the same scores in torch.
+`BoundaryDecoder` scores each candidate as a single change point. `models/nn/heads.py` trains the same scores in torch.
 """
 
 import re
@@ -17,9 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import Estimate, softmax, with_human_odds
-from semeval_c.decoding.chain import Chain
-from semeval_c.decoding.change_point import adaptive_evidence
+from semeval_c.decoding.change_point import unknown_means_scores
 from semeval_c.decoding.crf import DEFAULT_TRANSITION, Potentials
+from semeval_c.decoding.span_decoder import SpanDecoder
 from semeval_c.text.document import Document
 
 Array = NDArray[Any]
@@ -27,7 +27,7 @@ Array = NDArray[Any]
 IMPOSSIBLE = -1e9
 # The columns of a network's outputs: the logit, the local boundary score, and, only from a CRF head, the transition
 # scores for entering a machine span and for leaving one.
-LOG_ODDS, LOCAL, OPENING, CLOSING = range(4)
+LOG_ODDS, LOCAL, ENTERING, LEAVING = range(4)
 # A longer text is run in chunks of this many words. It bounds the memory, and few texts lose any context to it.
 _CHUNK_WORDS = 10_000
 # A mean logit is shrunk towards 0 as if there were this many more units, so that a few cannot pass for a span.
@@ -41,14 +41,14 @@ class Outputs:
     # (networks, units, columns)
     rows: Array
     # (candidates,) The number of units before each candidate.
-    cuts: Array
+    word_offsets: Array
 
 
 def _sums_before(values: Array, offsets: Array) -> Array:
     return np.append(0, values.cumsum(dtype=np.float64))[offsets]
 
 
-def between_cuts(values: Array, offsets: Array) -> Array:
+def mean_by_word(values: Array, offsets: Array) -> Array:
     """Average values from units to words: (units,) to (candidates - 1,). A word with no unit gets 0."""
     return np.diff(_sums_before(values, offsets)) / np.maximum(np.diff(offsets), 1)
 
@@ -60,7 +60,7 @@ def _first_after(values: Array, offsets: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Decoder:
+class BoundaryDecoder:
     """Scores each candidate as the one change point: human logits before it, machine logits after, and a local score.
 
     The fields' names are stored with an ONNX export.
@@ -100,7 +100,7 @@ class Decoder:
             # The sum of the logits after a candidate is, up to a constant, minus the sum of those before it.
             return local - self.weight * _sums_before(logits, offsets)
         # A gate judges the two sides that it is given. Led to the peak, it would flag any long text.
-        return local + adaptive_evidence(logits, offsets, near_peak=self.gate is None)
+        return local + unknown_means_scores(logits, offsets, near_peak=self.gate is None)
 
     def side_means(self, outputs: Array, offsets: Array, localization: Array | None = None) -> Array:
         """Return the expected mean logit after the boundary and before it, (2,), given that there is machine text.
@@ -132,7 +132,7 @@ def in_pieces(documents: Sequence[Document], run: Callable[[Sequence[Document]],
         for chunk in re.finditer(f"(?:[^ ]* ){{1,{_CHUNK_WORDS}}}", f"{document.text} "):
             [outputs] = run([Document(chunk[0].removesuffix(" "))])
             rows.append(outputs.rows)
-            offsets.append(outputs.cuts[:-1] + n_units)
+            offsets.append(outputs.word_offsets[:-1] + n_units)
             n_units += outputs.rows.shape[1]
         return Outputs(np.concatenate(rows, axis=1), np.concatenate([*offsets, [n_units]]))
 
@@ -140,30 +140,31 @@ def in_pieces(documents: Sequence[Document], run: Callable[[Sequence[Document]],
     return [run_in_chunks(document) if is_long(document) else next(short) for document in documents]
 
 
-def mean_opinion(decoders: Sequence[Decoder], outputs: Outputs) -> tuple[Array, Array, Array | None]:
+def mean_logits(decoders: Sequence[BoundaryDecoder], outputs: Outputs) -> tuple[Array, Array, Array | None]:
     """Average a seed ensemble's outputs in log space. There is one decoder for each network.
 
     Returns the candidates' scores, (candidates,); the logits between them, (candidates - 1,); and the transition
     scores, (candidates - 1, 2), or None without a CRF head.
     """
-    offsets = outputs.cuts
+    offsets = outputs.word_offsets
     by_network = [decoder.scores(rows, offsets) for decoder, rows in zip(decoders, outputs.rows, strict=True)]
     mean_rows = outputs.rows.mean(0)
     transitions = None
-    if mean_rows.shape[1] > OPENING:
-        transitions = _first_after(mean_rows[:, OPENING:], offsets[:-1])
+    if mean_rows.shape[1] > ENTERING:
+        transitions = _first_after(mean_rows[:, ENTERING:], offsets[:-1])
         # A blank word has no unit of its own, so the author all but never changes there.
         transitions[np.diff(offsets) == 0] = 2 * DEFAULT_TRANSITION
-    return np.mean(by_network, axis=0), between_cuts(mean_rows[:, LOG_ODDS], offsets), transitions
+    return np.mean(by_network, axis=0), mean_by_word(mean_rows[:, LOG_ODDS], offsets), transitions
 
 
 def word_estimate(scores: Array, logits: Array, transitions: Array | None) -> Estimate:
-    """Return the estimate of a network whose candidates are word boundaries, from what `mean_opinion` gives.
+    """Return the estimate of a network whose candidates are word boundaries, from what `mean_logits` gives.
 
-    With transition scores, the distribution is the CRF's. A calibrated `Chain` later decodes the same logits anew.
+    With transition scores, the distribution is the CRF's. A calibrated `SpanDecoder` later decodes the same logits
+    anew.
     """
-    estimate = Estimate(softmax(scores), evidence=logits, switches=transitions)
+    estimate = Estimate(softmax(scores), evidence=logits, transitions=transitions)
     if transitions is None:
         return estimate
     localization = softmax(Potentials.of(estimate).first_span_scores())
-    return replace(estimate, probabilities=with_human_odds(localization, Chain().human_odds(estimate)))
+    return replace(estimate, probabilities=with_human_odds(localization, SpanDecoder().human_odds(estimate)))

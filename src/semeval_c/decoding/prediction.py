@@ -20,12 +20,12 @@ from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import COVERAGE, Estimate, Probabilities, by_sentence, given_machine, median, quantile
 from semeval_c.decoding.calibration import Calibration
-from semeval_c.decoding.chain import Chain, machine_spans
 from semeval_c.decoding.notebook import prediction_html
-from semeval_c.text import verdict
+from semeval_c.decoding.span_decoder import SpanDecoder, machine_spans
 from semeval_c.text.document import Document
-from semeval_c.text.prose import Prose, read_prose
-from semeval_c.text.view import View
+from semeval_c.text.prose import verdict
+from semeval_c.text.prose.extraction import Prose, read_prose
+from semeval_c.text.prose.view import View
 
 HEADLINES = {"machine": "Evidence of machine text", "none": "No machine text found", "undecided": "Undecided"}
 NO_HUMAN_TEXTS = "This model was never checked on all-human texts, and may find machine text in any of them."
@@ -111,7 +111,7 @@ class Prediction:
         n_read = self.view.read.n_words
         if self.estimate.evidence is None or self.read_boundary == n_read:
             return np.ones(n_read - self.read_boundary)
-        return (self.calibration.chain or Chain()).marginals_from(self.estimate, self.read_boundary)
+        return (self.calibration.chain or SpanDecoder()).marginals_from(self.estimate, self.read_boundary)
 
     @cached_property
     def _read_p_machine(self) -> Probabilities:
@@ -136,7 +136,7 @@ class Prediction:
     @property
     def p_prose(self) -> Probabilities:
         """Each word of `prose`'s probability of being machine-written."""
-        read_starts, _ = self.view.chars
+        read_starts, _ = self.view.char_ranges
         return self._read_p_machine[np.searchsorted(read_starts, self.prose.starts, side="right") - 1]
 
     @cached_property
@@ -147,8 +147,8 @@ class Prediction:
         spans: list[tuple[int, int]] = []
         for start_offset, end_offset in machine_spans(self._marginals_from_boundary):
             start, end = self.read_boundary + start_offset, self.read_boundary + end_offset
-            breaks = [word for word in self.view.breaks if start < word < end]
-            spans.extend(pairwise([start, *breaks, end]))
+            words_after_blocks = [word for word in self.view.words_after_blocks if start < word < end]
+            spans.extend(pairwise([start, *words_after_blocks, end]))
         return spans
 
     def _mean_p_machine(self, read_start: int, read_end: int) -> float:
@@ -160,7 +160,7 @@ class Prediction:
         """The machine spans, of which the first starts at `boundary`. There are none unless `machine_found`."""
         spans: list[Span] = []
         for read_start, read_end in self._read_spans:
-            start_chars, end_chars = self.view.chars
+            start_chars, end_chars = self.view.char_ranges
             # One word of `text.split(" ")` may hold the end of one span and the start of the next.
             previous_end = spans[-1].end if spans else 0
             spans.append(
@@ -179,7 +179,7 @@ class Prediction:
         """Every sentence of the document. One in which no word was read has the probability 0."""
         edges = [*self.document.sentence_starts, self.document.n_words]
         read_edges = np.searchsorted(self.view.words[:-1], edges).tolist()
-        start_chars, end_chars = View(self.document).chars
+        start_chars, end_chars = View(self.document).char_ranges
         return tuple(
             Span(start, end, int(start_chars[start]), int(end_chars[end - 1]), self._mean_p_machine(*read_range))
             for (start, end), read_range in zip(pairwise(edges), pairwise(read_edges), strict=True)
@@ -193,11 +193,11 @@ class Prediction:
     @cached_property
     def undecided(self) -> str | None:
         """The reason why there is no verdict on this text, or None if there is one."""
-        if reason := verdict.cannot_judge(self.prose):
+        if reason := verdict.reason_cannot_judge(self.prose):
             return reason
         if not self.calibration.human_odds:
             return NO_HUMAN_TEXTS
-        return None if self.machine_found else verdict.partly_read(self.prose)
+        return None if self.machine_found else verdict.reason_partly_judged(self.prose)
 
     @property
     def verdict(self) -> Literal["machine", "none", "undecided"]:
@@ -284,7 +284,7 @@ def decode(text: Document | View, estimate: Estimate, calibration: Calibration) 
     # A model that never saw an all-human text gives no verdict in any case, and answers the competition's question.
     gives_verdicts = bool(calibration.human_odds)
     if machine_found and gives_verdicts:
-        machine_found = not verdict.cannot_judge(view.prose or read_prose(view.document))
+        machine_found = not verdict.reason_cannot_judge(view.prose or read_prose(view.document))
 
     read_boundary = median(read_probabilities) if estimate.label is None else estimate.label
     conditional = given_machine(read_probabilities)

@@ -79,18 +79,18 @@ def step_terms(token_scores: NDArray[Any], offsets: NDArray[Any]) -> Scores:
     return _TOKEN_WEIGHT * np.column_stack([total, count])
 
 
-def pooled(estimate: Estimate, terms: Scores, ood_scores: Scores) -> Estimate:
+def with_change_point(estimate: Estimate, terms: Scores, ood_scores: Scores) -> Estimate:
     """Return a network's estimate with the change point added as a second expert.
 
     terms: (words, 2) from `step_terms`. With the log prior of each position, they become the estimate's `features`.
-    ood_scores: (2,) from `missing_signs`.
+    ood_scores: (2,) from `ood_by_signal`.
     """
     new_domain = ood_scores[0]
     alpha, beta = np.array([1 - new_domain, new_domain]) @ _POSITION_PRIORS
     estimate = replace(
         estimate,
         features=np.column_stack([terms, beta_log_density(len(terms), alpha, beta)]),
-        unfamiliarity=float(ood_scores.max()),
+        ood_score=float(ood_scores.max()),
         weight=float((_OOD_NETWORK_WEIGHTS**ood_scores).min()),
     )
     return with_step_prior(estimate, STEP_PRIOR)
@@ -109,7 +109,7 @@ def with_step_prior(estimate: Estimate, step_prior: Probabilities) -> Estimate:
     They are scaled by the OOD score. In domain they add nothing: the network reads more in the same model's states.
     """
     scores = np.logaddexp.reduce(scores_by_step(estimate) + safe_log(step_prior)[:, None])
-    return replace(estimate, token_scores=estimate.unfamiliarity * scores)
+    return replace(estimate, token_scores=estimate.ood_score * scores)
 
 
 def contrast(estimate: Estimate) -> float:
@@ -133,7 +133,7 @@ def familiar_ranges(held_out_signals: NDArray[Any]) -> Scores:
     return median - _OOD_SHORTFALLS * (median - low)
 
 
-def missing_signs(signals: NDArray[Any], ranges: NDArray[Any]) -> Scores:
+def ood_by_signal(signals: NDArray[Any], ranges: NDArray[Any]) -> Scores:
     """Return a text's OOD score by each signal, (2,), from 0 to 1. `ranges` are from `familiar_ranges`.
 
     A signal with an empty range, as where no text was held out, gives 0.

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from semeval_c.documents.appearance import PLAIN, TINY_POINTS, Appearance
 from semeval_c.errors import DataError
 from semeval_c.files.jsonl import MAX_LINE_CHARS
-from semeval_c.text.blocks import HEADING_WORDS, reads_as_prose, reads_as_sentence
 from semeval_c.text.document import Document
-from semeval_c.text.prose import Block, Unread
-from semeval_c.text.quotations import is_set_off
+from semeval_c.text.prose.blocks import MAX_HEADING_WORDS, reads_as_prose, reads_as_sentence
+from semeval_c.text.prose.extraction import Block, Unread
+from semeval_c.text.prose.quotations import is_set_off
 
 # A page of single-spaced type holds about 500 words, at about 600 square points a word.
 _PAGE_WORDS = 500
@@ -50,7 +50,7 @@ def styled_paragraph(text: str, kind: str | None) -> Paragraph:
 
     People also set whole paragraphs in the style of a heading or of code.
     """
-    if kind == "heading" and len(text.split()) > HEADING_WORDS:
+    if kind == "heading" and len(text.split()) > MAX_HEADING_WORDS:
         return Paragraph(text)
     if kind == "code" and reads_as_prose(text):
         return Paragraph(text)

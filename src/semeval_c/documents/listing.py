@@ -1,6 +1,6 @@
 """This module lists the files that were handed in, whether they were named, are in a folder, or are in a zip.
 
-It is the first step of `detect` and `serve`. No file is read until its `Entry` is asked for it, and a zip is never
+It is the first step of `detect` and `serve`. No file is read until its `InputFile` is asked for it, and a zip is never
 unpacked to disk. A file that cannot be read is still listed, and raises its cause when it is read.
 """
 
@@ -18,7 +18,7 @@ from typing import IO, NoReturn
 
 from semeval_c.documents.package import ZIP_ERRORS
 from semeval_c.documents.reading import MAX_FILE_BYTES, READ_SUFFIXES, read_bytes, unsupported_format_error
-from semeval_c.documents.refusals import OtherKindError, check_size, password_error
+from semeval_c.documents.refusals import UnsupportedFormatError, check_size, password_error
 from semeval_c.errors import DataError, UsageError
 from semeval_c.files.jsonl import source_name
 from semeval_c.files.records import RECORD_NAME
@@ -39,7 +39,7 @@ _ENCRYPTED_FLAG = 1
 
 
 @dataclass(frozen=True)
-class Entry:
+class InputFile:
     """One file to read. In a zip, `name` goes on from the zip's as in a folder, and is never safe to use as a path."""
 
     name: str
@@ -55,12 +55,12 @@ class Entry:
         return read_bytes(self.data(), self.name)
 
 
-def list_files(paths: Sequence[Path], is_output: Callable[[Path], bool] = lambda path: False) -> list[Entry]:
+def list_files(paths: Sequence[Path], is_output: Callable[[Path], bool] = lambda path: False) -> list[InputFile]:
     """List each file at or under these paths once, in the order given and then by name.
 
     A file in a folder is left out if `is_output` says that this program wrote it.
     """
-    entries_by_path: dict[str, Entry] = {}
+    entries_by_path: dict[str, InputFile] = {}
     for path in paths:
         if path != STREAM and not path.exists():
             raise UsageError(f"{path}: no such file or folder")
@@ -79,12 +79,12 @@ def list_files(paths: Sequence[Path], is_output: Callable[[Path], bool] = lambda
     return listed
 
 
-def list_upload(name: str, data: bytes) -> list[Entry]:
+def list_upload(name: str, data: bytes) -> list[InputFile]:
     """List a file that is already in memory: itself, what it holds if it is a zip, or nothing if it is litter."""
     if _is_unlisted(name):
         return []
     came_in_folder = "/" in name
-    entry = _discovered_entry(name, None, lambda: data) if came_in_folder else Entry(name, None, lambda: data, True)
+    entry = _discovered_entry(name, None, lambda: data) if came_in_folder else InputFile(name, None, lambda: data, True)
     return _ZipLister().expand(entry)
 
 
@@ -111,19 +111,19 @@ def _raise(error: DataError) -> NoReturn:
     raise error
 
 
-def _named_entry(path: Path) -> Entry:
+def _named_entry(path: Path) -> InputFile:
     """Return the entry of a file that the user named, which is opened whatever its suffix."""
     read: Callable[[], bytes] = partial(_read_file, path)
     if path == STREAM or not path.is_file():
         read = cache(read)  # A pipe gives its bytes only once.
-    return Entry(source_name(path), path, read, named=True)
+    return InputFile(source_name(path), path, read, named=True)
 
 
-def _discovered_entry(name: str, path: Path | None, read: Callable[[], bytes]) -> Entry:
+def _discovered_entry(name: str, path: Path | None, read: Callable[[], bytes]) -> InputFile:
     """Return the entry of a file in a folder or a zip. Those also hold code and films, so the suffix must fit."""
     if _suffix(name) not in _SUFFIXES_OPENED:
         read = partial(_raise, unsupported_format_error(name))
-    return Entry(name, path, read)
+    return InputFile(name, path, read)
 
 
 def _read_within_limit(stream: IO[bytes], name: str) -> bytes:
@@ -146,20 +146,20 @@ def _unreadable_error(path: Path, error: OSError) -> DataError:
     return DataError(f"{path} cannot be read: {error.strerror}")
 
 
-def _walk_folder(folder: Path, is_output: Callable[[Path], bool], visited: set[str]) -> Iterator[Entry]:
+def _walk_folder(folder: Path, is_output: Callable[[Path], bool], visited: set[str]) -> Iterator[InputFile]:
     """Yield the files under a folder by name. `visited` gathers the folders, since a link may lead back up."""
     visited.add(os.path.realpath(folder))
     try:
         is_folder_by_path = {path: path.is_dir() for path in sorted(folder.iterdir())}
     except OSError as error:
-        yield Entry(str(folder), folder, partial(_raise, _unreadable_error(folder, error)))
+        yield InputFile(str(folder), folder, partial(_raise, _unreadable_error(folder, error)))
         return
     for path, is_folder in is_folder_by_path.items():
         if is_folder:
             if not _is_hidden_folder(path.name) and os.path.realpath(path) not in visited:
                 yield from _walk_folder(path, is_output, visited)
         elif path.exists() and not path.is_file():  # Opening a pipe would wait for ever.
-            yield Entry(str(path), path, partial(_raise, OtherKindError(f"{path} is not a regular file")))
+            yield InputFile(str(path), path, partial(_raise, UnsupportedFormatError(f"{path} is not a regular file")))
         elif not _is_litter(path.name) and not (path.exists() and is_output(path)):
             yield _discovered_entry(str(path), path, partial(_read_file, path))
 
@@ -181,7 +181,7 @@ class _ZipLister:
         self._n_files = 0
         self._n_bytes = 0
 
-    def expand(self, entry: Entry, depth: int = 0) -> list[Entry]:
+    def expand(self, entry: InputFile, depth: int = 0) -> list[InputFile]:
         """Return a zip's files, and any other entry as it is. A zip that cannot be listed keeps the cause."""
         if _suffix(entry.name) != ".zip":
             return [entry]
@@ -194,10 +194,10 @@ class _ZipLister:
             self._n_files, self._n_bytes = totals_before
             return [replace(entry, data=partial(_raise, error))]
 
-    def _list_members(self, archive: Entry, depth: int) -> list[Entry]:
+    def _list_members(self, archive: InputFile, depth: int) -> list[InputFile]:
         """Return the files of one zip by name, or raise a DataError if it is empty or over a limit."""
         if depth == MAX_ZIP_DEPTH:
-            raise OtherKindError(f"{archive.name} is a zip that lies too deep in others; unpack it")
+            raise UnsupportedFormatError(f"{archive.name} is a zip that lies too deep in others; unpack it")
         members = [(info.filename.replace("\\", "/"), info) for info in self._open(archive, depth).infolist()]
         files = [(name, info) for name, info in members if not name.endswith("/") and not _is_unlisted(name)]
         self._n_files += len(files)
@@ -220,7 +220,7 @@ class _ZipLister:
             entries.append(_discovered_entry(full_name, archive.path, read))
         return entries
 
-    def _open_uncached(self, archive: Entry, depth: int) -> zipfile.ZipFile:
+    def _open_uncached(self, archive: InputFile, depth: int) -> zipfile.ZipFile:
         """Open a zip from the disk if it is a file there, and otherwise from its bytes."""
         file = archive.path if depth == 0 and archive.path and archive.path.is_file() else io.BytesIO(archive.data())
         with _reporting_damage(archive.name):
@@ -229,7 +229,7 @@ class _ZipLister:
             except UnicodeDecodeError:
                 return zipfile.ZipFile(file)
 
-    def _read_member(self, archive: Entry, depth: int, info: zipfile.ZipInfo, name: str) -> bytes:
+    def _read_member(self, archive: InputFile, depth: int, info: zipfile.ZipInfo, name: str) -> bytes:
         if info.flag_bits & _ENCRYPTED_FLAG:
             raise password_error(name)
         check_size(name, info.file_size, MAX_FILE_BYTES)

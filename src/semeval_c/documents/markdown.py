@@ -1,7 +1,8 @@
 """This module reads a Markdown file, and leaves out what its rendered page would not show.
 
 That is the front matter, comments, link definitions, the descriptions of pictures, and hidden HTML. The blocks are
-found as CommonMark finds them. Marks such as `#` and `*` stay in the text: `text/markup.py` passes over them later.
+found as CommonMark finds them. Marks such as `#` and `*` stay in the text: `text/prose/markup.py` passes over them
+later.
 """
 
 import html

@@ -14,7 +14,7 @@ from functools import partial
 from semeval_c.documents.builder import UNREADABLE_PAGE, DocumentBuilder
 from semeval_c.documents.package import ZIP_ERRORS, member_names, open_package
 from semeval_c.documents.plain import decode
-from semeval_c.documents.refusals import OtherKindError, check_size, password_error
+from semeval_c.documents.refusals import UnsupportedFormatError, check_size, password_error
 from semeval_c.documents.web.tags import escape_stray_markup, is_html_document, is_html_fragment
 from semeval_c.errors import DataError
 from semeval_c.files.jsonl import MAX_LINE_CHARS
@@ -70,11 +70,11 @@ def read_pasted(text: str, source: str) -> Document:
     return _finish(builder, plain_text, text.encode(errors="surrogatepass"))
 
 
-def unsupported_format_error(source: str, data: bytes = b"") -> OtherKindError:
+def unsupported_format_error(source: str, data: bytes = b"") -> UnsupportedFormatError:
     """Return the error for a file in a format that we do not read."""
     if _is_picture(data, source.lower()):
-        return OtherKindError(f"{source} is a picture, and pictures are not read; ask for the typed text")
-    return OtherKindError(f"{source} is of a kind that we do not read; save it as .docx or PDF")
+        return UnsupportedFormatError(f"{source} is a picture, and pictures are not read; ask for the typed text")
+    return UnsupportedFormatError(f"{source} is of a kind that we do not read; save it as .docx or PDF")
 
 
 def _is_picture(data: bytes, name: str) -> bool:
@@ -99,7 +99,7 @@ def _read_file(data: bytes, name: str, builder: DocumentBuilder, depth: int = 0)
         if _ENCRYPTED_STREAM in data:
             raise password_error(builder.source)
         if name.endswith((".doc", *_WORD_SUFFIXES)):
-            raise OtherKindError(f"{builder.source} is an old Word document (.doc); save it as .docx or PDF")
+            raise UnsupportedFormatError(f"{builder.source} is an old Word document (.doc); save it as .docx or PDF")
         raise unsupported_format_error(builder.source)
     if _RTF_MAGIC.match(data):
         from semeval_c.documents.rtf import read_rtf

@@ -3,7 +3,7 @@
 from semeval_c.errors import DataError
 
 
-class OtherKindError(DataError):
+class UnsupportedFormatError(DataError):
     """The file is in a format that we do not read. Nothing is wrong with the file itself."""
 
 

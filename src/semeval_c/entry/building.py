@@ -14,7 +14,7 @@ from typing import Any
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.entry.predict import predict_file
 from semeval_c.entry.submission import DEV_DETAILS, MANIFEST, SAMPLE_MARKER, TEXTS_OF, UPLOAD, Submission, texts_digest
-from semeval_c.entry.trust import DOUBTS_KEYS, doubts, trust
+from semeval_c.entry.trust import DOUBTS_KEYS, summarize_uncertainty, uncertainty_row
 from semeval_c.entry.upload import write_upload
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.check import check
@@ -25,9 +25,9 @@ from semeval_c.files.outputs import OutputFolder
 from semeval_c.files.records import has_record
 from semeval_c.files.writing import digest, replacing, sha256, write_json, write_text
 from semeval_c.models.base import Model
-from semeval_c.models.card import Card
-from semeval_c.models.folder import card_of, load_model, model_checksum, model_files
-from semeval_c.models.identity import answers_identity
+from semeval_c.models.config import ModelConfig
+from semeval_c.models.identity import predictions_cache_key
+from semeval_c.models.loading import config_of, load_model, model_checksum, model_files
 from semeval_c.models.registry import create
 from semeval_c.progress import log
 from semeval_c.training.pipeline import train_if_outdated
@@ -95,13 +95,13 @@ def _checked_inputs(submission: Submission) -> dict[str, Path]:
     return {file.name: data / file.name for file in files}
 
 
-def _provenance(submission: Submission, card: Card, inputs: Mapping[str, Path], recipe: str) -> dict[str, Any]:
+def _provenance(submission: Submission, config: ModelConfig, inputs: Mapping[str, Path], recipe: str) -> dict[str, Any]:
     """Return the part of the manifest that is known before anything is predicted."""
     test = inputs.get(official.TEST.name)
     return {
         "format_version": MANIFEST_VERSION,
         "sample": submission.is_sample,
-        **card.model_dump(include={"model", "track", "seed", "settings", "backbones", "train_files"}),
+        **config.model_dump(include={"model", "track", "seed", "settings", "backbones", "train_files"}),
         "trained_here": not submission.is_model_trained,
         "model_sha256": model_checksum(submission.saved_model),
         "recipe": recipe,
@@ -123,7 +123,7 @@ def _is_up_to_date(path: Path, earlier: Mapping[str, Any], manifest: Mapping[str
 
 
 def _details_and_doubts(prediction: Prediction) -> dict[str, Any]:
-    return prediction.assuming_machine().details() | doubts(prediction)
+    return prediction.assuming_machine().details() | uncertainty_row(prediction)
 
 
 def _predict(model: Model[Any], texts: Path, folder: OutputFolder, name: str, adapt: bool) -> dict[str, Any]:
@@ -135,10 +135,10 @@ def _predict(model: Model[Any], texts: Path, folder: OutputFolder, name: str, ad
         keys = ("id", *DOUBTS_KEYS)
         write_rows(doubts_file, ({key: row.values[key] for key in keys} for row in read_rows(details_file.path)))
     else:
-        predict_file(model, texts, doubts_file, to_row=doubts, adapt=adapt)
+        predict_file(model, texts, doubts_file, to_row=uncertainty_row, adapt=adapt)
     rows = [row.values for row in read_rows(doubts_file.path)]
     write_rows(folder.file(name), ({"id": row["id"], "label": row["label"]} for row in rows))
-    return trust(rows)
+    return summarize_uncertainty(rows)
 
 
 def _set_aside_upload(folder: OutputFolder) -> None:
@@ -166,7 +166,7 @@ def build_submission(
     run_settings: dict[str, Any] = {}
     if submission.is_model_trained:
         run_settings = dict(overrides)
-        card = card_of(submission.model, **run_settings)
+        config = config_of(submission.model, **run_settings)
     else:
         untrained = create(submission.model, overrides, seed=seed, track="official", device=device)
     folder = _clear_folder(submission, force)
@@ -175,11 +175,11 @@ def build_submission(
 
     if untrained:
         training_files = [inputs[official.TRAIN.name]]
-        card = train_if_outdated(untrained, training_files, submission.model_folder, command=_COMMAND, force=force)
+        config = train_if_outdated(untrained, training_files, submission.model_folder, command=_COMMAND, force=force)
     elif earlier and not submission.is_by_this_model(earlier):
         log.warning(f"{folder.path} held another model's entry, which this one replaces. --out keeps them apart.")
-    recipe = digest(answers_identity(card), run_settings, adapt, code_version("training", "entry"))
-    manifest = _provenance(submission, card, inputs, recipe)
+    recipe = digest(predictions_cache_key(config), run_settings, adapt, code_version("training", "entry"))
+    manifest = _provenance(submission, config, inputs, recipe)
     if submission.is_sample:
         write_text(folder.file(SAMPLE_MARKER), SAMPLE_NOTICE + "\n")
 

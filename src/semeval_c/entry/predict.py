@@ -16,7 +16,7 @@ from semeval_c.decoding.prediction import Prediction
 from semeval_c.files.jsonl import read_documents, write_rows
 from semeval_c.files.writing import Destination, path_of
 from semeval_c.models.base import Model, buffers, is_main_process, process_count
-from semeval_c.models.identity import answers_identity
+from semeval_c.models.identity import predictions_cache_key
 from semeval_c.progress import log, track
 from semeval_c.text.document import Document
 from semeval_c.training.adaptation import adapted, parts
@@ -96,7 +96,9 @@ def predict_file(
 
     settings = model.settings.model_dump(mode="json")
     options = [settings, model.device, adapt, assume_machine, to_row.__qualname__, str(path_of(out).resolve())]
-    finished = Cache("unfinished-predictions", answers_identity(model.card), code_version("training", "entry"), options)
+    finished = Cache(
+        "unfinished-predictions", predictions_cache_key(model.config), code_version("training", "entry"), options
+    )
     rows: Iterable[JsonObject] = _resumable_rows(steps, predict_step, finished, model.device)
     if not adapt:  # Adapting shows its progress itself.
         rows = track(rows, f"Predicting {path.name}", total)

@@ -24,9 +24,9 @@ from semeval_c.evaluation.comparing.systems import (
     shipped_baseline,
     trivial_baselines,
 )
+from semeval_c.evaluation.reading import gold_from_rows
 from semeval_c.evaluation.report.scores import score_systems
 from semeval_c.evaluation.report.tables import Table
-from semeval_c.evaluation.scoring import gold_of
 from semeval_c.files import official
 from semeval_c.files.jsonl import id_key, read_documents, read_rows
 from semeval_c.files.outputs import OutputFile
@@ -70,7 +70,7 @@ def _read_gold(path: Path, texts_path: Path) -> list[Gold]:
     if texts_path.exists() and any("text" not in row.values for row in rows):
         values_by_id = {id_key(row.id): row.values for row in read_rows(texts_path)}
         rows = [replace(row, values=values_by_id.get(id_key(row.id), {}) | row.values) for row in rows]
-    return gold_of(rows)
+    return gold_from_rows(rows)
 
 
 def _baselines(submission: Submission) -> list[tuple[System, int]]:

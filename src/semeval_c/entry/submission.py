@@ -12,7 +12,7 @@ from semeval_c.files import official
 from semeval_c.files.data_folder import data_folder
 from semeval_c.files.jsonl import id_key, read_documents
 from semeval_c.files.writing import digest, sha256
-from semeval_c.models.folder import BUNDLED, CONFIG, locate, model_checksum
+from semeval_c.models.loading import BUNDLED, CONFIG, locate, model_checksum
 from semeval_c.models.registry import known_name, model_type
 
 DEFAULT_MODEL = "surprisal"

@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.metrics import Trial, evaluate
 from semeval_c.evaluation.published import Published
+from semeval_c.evaluation.reading import origin_fields
 from semeval_c.evaluation.report.columns import MAE, tabulate
 from semeval_c.evaluation.report.tables import MISSING, Table, number
-from semeval_c.evaluation.scoring import origin_fields
+from semeval_c.evaluation.results import Trial, evaluate
 from semeval_c.evaluation.subsets import split_by
 from semeval_c.evaluation.tally import tally
 from semeval_c.files import official

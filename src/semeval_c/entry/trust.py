@@ -22,14 +22,14 @@ _OOD_THRESHOLD = 0.5
 _BIAS_FACTORS = (1.25, 1.5)
 # The standard deviation of one text's error, as a multiple of its expected error. It widens a small file's range.
 _RELATIVE_SD = 1.2
-# What `doubts` returns.
+# What `uncertainty_row` returns.
 DOUBTS_KEYS = ("label", "interval", "expected_error", "unfamiliarity", "adapted")
 
 
-def doubts(prediction: Prediction) -> dict[str, Any]:
+def uncertainty_row(prediction: Prediction) -> dict[str, Any]:
     """Return one text's row of `doubts/`: its boundary as the label, and the model's uncertainty about it.
 
-    `unfamiliarity` is the OOD score, which only a model with token scores has.
+    `ood_score` is the OOD score, which only a model with token scores has.
     """
     estimate = prediction.estimate
     posterior = given_machine(prediction.probabilities)
@@ -38,7 +38,7 @@ def doubts(prediction: Prediction) -> dict[str, Any]:
         "label": prediction.boundary,
         "interval": list(prediction.interval),
         "expected_error": round(float(posterior @ distances), 2),
-        "unfamiliarity": None if estimate.token_scores is None else round(estimate.unfamiliarity, 2),
+        "unfamiliarity": None if estimate.token_scores is None else round(estimate.ood_score, 2),
         "adapted": estimate.adapted,
     }
 
@@ -54,8 +54,8 @@ def _range_factor(errors: NDArray[np.float64], ood_scores: NDArray[np.float64]) 
     return float(np.exp(np.hypot(bias, 2 * standard_error)))
 
 
-def trust(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """Summarize a file's `doubts`. A model with no OOD score gets no expected MAE, which would flatter it."""
+def summarize_uncertainty(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Summarize a file's `uncertainty_row`. A model with no OOD score gets no expected MAE, which would flatter it."""
     widths = [row["interval"][1] - row["interval"][0] for row in rows]
     summary = {
         "unfamiliar": None,
@@ -79,7 +79,7 @@ def trust(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def trust_table(summaries: Mapping[str, Mapping[str, Any]]) -> Table:
-    """Return a table with a row for each prediction file, given what `trust` says of it by its name."""
+    """Return a table with a row for each prediction file, given what `summarize_uncertainty` says of it by its name."""
     rows = []
     for name, summary in summaries.items():
         mae = summary["expected_mae"]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import given_machine, quantile
-from semeval_c.files.jsonl import Row, brief, id_key, whole_number
+from semeval_c.files.jsonl import InputRow, id_key, quote_briefly, whole_number
 from semeval_c.text.document import Document, Id
 from semeval_c.version import code_version
 
@@ -52,7 +52,7 @@ class Gold:
         return cls(document.id, document.gold, document.group, document, document.fields)
 
     @classmethod
-    def from_row(cls, row: Row) -> "Gold":
+    def from_row(cls, row: InputRow) -> "Gold":
         """Read a row of a gold file. Without a text or a group, the row is a group by itself."""
         if "text" not in row.values:
             return cls(row.id, row.label, str(row.values.get("group") or id_key(row.id)), None, row.values)
@@ -62,11 +62,11 @@ class Gold:
         return cls(row.id, row.label, document.group, row.document(label), row.values)
 
 
-def _read_pairs(row: Row, key: str, pairs: Any) -> Spans:
+def _read_pairs(row: InputRow, key: str, pairs: Any) -> Spans:
     """Read the list of pairs from a row's `key`. Each is `[start, end]`, or an object with those keys."""
 
     def refusal() -> Exception:
-        return row.error(f"{key} {brief(row.values[key])} is not made of [start, end] word indexes, in order")
+        return row.error(f"{key} {quote_briefly(row.values[key])} is not made of [start, end] word indexes, in order")
 
     if not isinstance(pairs, list | tuple):
         raise refusal()
@@ -84,12 +84,12 @@ def _read_pairs(row: Row, key: str, pairs: Any) -> Spans:
     return spans
 
 
-def _read_p_all_human(row: Row) -> float | None:
+def _read_p_all_human(row: InputRow) -> float | None:
     probability: Any = row.values.get("p_all_human")
     with suppress(ValueError):  # A number may be written as a string.
         probability = float(probability) if isinstance(probability, str) else probability
     if probability is not None and not (type(probability) in (int, float) and 0 <= probability <= 1):
-        raise row.error(f"p_all_human {brief(row.values['p_all_human'])} is not a number from 0 to 1")
+        raise row.error(f"p_all_human {quote_briefly(row.values['p_all_human'])} is not a number from 0 to 1")
     return probability
 
 
@@ -128,11 +128,11 @@ class Answer:
         )
 
     @classmethod
-    def from_row(cls, row: Row) -> "Answer":
+    def from_row(cls, row: InputRow) -> "Answer":
         """Read a row of a prediction file. Raise `DataError` if one of the `DETAILS` holds something else."""
         machine_found, _, spans, interval, calibrated = map(row.values.get, DETAILS)
         if machine_found not in (None, True, False):
-            raise row.error(f"machine_found {brief(machine_found)} is neither true nor false")
+            raise row.error(f"machine_found {quote_briefly(machine_found)} is neither true nor false")
         return cls(
             label=row.label,
             machine_found=None if machine_found is None else bool(machine_found),

@@ -125,7 +125,7 @@ def macro_average(parts: Sequence[Ratio], reference: Sequence[Ratio] = ()) -> Di
     return Difference(observed, (float(low), float(high)), (extreme + 1) / (len(resampled) + 1))
 
 
-def share_interval(count: int, total: int) -> tuple[float, float]:
+def wilson_interval(count: int, total: int) -> tuple[float, float]:
     """Return the 95% Wilson score interval of a share. The bootstrap would call a share of 0 or 1 certain.
 
     SciPy has it too, but importing `scipy.stats` takes about as long as all the rest of `score`.

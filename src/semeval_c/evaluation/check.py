@@ -1,7 +1,7 @@
 """Reading prediction files, and the format check that refuses what the competition should refuse.
 
 A prediction file is JSONL, CSV, or the upload's zip. Its rows are matched to the gold rows by id. `check` is what the
-command `check` and format_checker.py run; `scoring.py` reads its files through the same functions.
+command `check` and format_checker.py run; `reading.py` reads its files through the same functions.
 """
 
 import io
@@ -16,18 +16,18 @@ from semeval_c.errors import DataError
 from semeval_c.evaluation.answers import DETAILS, WORD_LOGITS
 from semeval_c.files.jsonl import (
     DECODING,
-    Row,
-    brief,
+    InputRow,
     id_key,
     parse_bytes,
     parse_rows,
+    quote_briefly,
     read_bytes,
     read_rows,
     source_name,
     with_unique_ids,
 )
 from semeval_c.files.official import SUBMISSION_NAME
-from semeval_c.files.sheets import ZIP, is_jsonl, parse_csv, whole_cell
+from semeval_c.files.sheets import ZIP, cell_to_int, is_jsonl, parse_csv
 from semeval_c.text.document import Id
 
 # How many of the wrong ids a message names, which is enough to see a pattern.
@@ -35,12 +35,12 @@ _IDS_SHOWN = 5
 _OPTIONAL_COLUMNS = (*DETAILS, WORD_LOGITS)
 
 
-def _parse_zip(data: bytes, source: str) -> list[Row]:
+def _parse_zip(data: bytes, source: str) -> list[InputRow]:
     """Return the rows of the one prediction file that an upload must hold."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if SUBMISSION_NAME not in archive.namelist():
-                names = brief(archive.namelist())
+                names = quote_briefly(archive.namelist())
                 raise DataError(f"{source} must hold {SUBMISSION_NAME} at its root, in no folder; it has {names}")
             with io.TextIOWrapper(archive.open(SUBMISSION_NAME), **DECODING) as stream:
                 return list(parse_rows(stream, f"{source}:{SUBMISSION_NAME}"))
@@ -58,22 +58,22 @@ def _parse_cell(cell: str) -> object:
         return cell
 
 
-def _typed_csv_row(row: Row) -> Row:
+def _typed_csv_row(row: InputRow) -> InputRow:
     """Give a CSV row, whose cells are all strings, the values that a JSONL row would have."""
-    label = whole_cell(row.values["label"])
+    label = cell_to_int(row.values["label"])
     if label is None:
-        raise row.error(f"label {brief(row.values['label'])} is not a word index (a whole number)")
+        raise row.error(f"label {quote_briefly(row.values['label'])} is not a word index (a whole number)")
     cells = {key: row.values.get(key, "").strip() for key in _OPTIONAL_COLUMNS}
     details = {key: _parse_cell(cell) for key, cell in cells.items() if cell}
     return replace(row, values={"id": row.values["id"], "label": label, **details})
 
 
-def by_id(rows: Iterable[Row]) -> dict[str, Row]:
+def by_id(rows: Iterable[InputRow]) -> dict[str, InputRow]:
     """Index rows by their id as a string, so that 1 matches "1". Refuse an id that is there twice."""
     return {id_key(row.id): row for row in with_unique_ids(rows)}
 
 
-def read_predictions(path: Path, *, csv: bool = True) -> dict[str, Row]:
+def read_predictions(path: Path, *, csv: bool = True) -> dict[str, InputRow]:
     """Read a prediction file's rows, by id. Pass `csv=False` where the file must be fit to upload."""
     data = read_bytes(path)
     source = source_name(path)
@@ -89,10 +89,12 @@ def read_predictions(path: Path, *, csv: bool = True) -> dict[str, Row]:
 
 
 def _first_ids(ids: Sequence[Id | None]) -> str:
-    return ", ".join(map(brief, ids[:_IDS_SHOWN])) + (", ..." if len(ids) > _IDS_SHOWN else "")
+    return ", ".join(map(quote_briefly, ids[:_IDS_SHOWN])) + (", ..." if len(ids) > _IDS_SHOWN else "")
 
 
-def align(predictions: Mapping[str, Row], gold_ids: Sequence[Id | None], name: str, gold_name: str) -> list[Row]:
+def align(
+    predictions: Mapping[str, InputRow], gold_ids: Sequence[Id | None], name: str, gold_name: str
+) -> list[InputRow]:
     """Return the prediction for each gold id, in order. Refuse missing ids, which would flatter, and unknown ones."""
     wanted = {id_key(gold_id): gold_id for gold_id in gold_ids}
     missing = [gold_id for key, gold_id in wanted.items() if key not in predictions]
@@ -109,7 +111,7 @@ def align(predictions: Mapping[str, Row], gold_ids: Sequence[Id | None], name: s
     return [predictions[key] for key in wanted]
 
 
-def out_of_range(rows: Sequence[Row], word_counts: Sequence[int | None]) -> DataError | None:
+def out_of_range(rows: Sequence[InputRow], word_counts: Sequence[int | None]) -> DataError | None:
     """Return an error if any label is below 0, or past the end of a text whose length is known."""
     outside = [
         (row, n_words)

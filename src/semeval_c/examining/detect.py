@@ -8,32 +8,32 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from semeval_c.documents.listing import Entry
+from semeval_c.documents.listing import InputFile
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.report.tables import write_csv
 from semeval_c.examining.examiner import UnreadFile, examine, examine_all
 from semeval_c.examining.finding import Finding
-from semeval_c.examining.forms import INDEX, SHEET
 from semeval_c.examining.names import file_stem, short_names
 from semeval_c.examining.overview import Overview
 from semeval_c.examining.pages import Link, finding_page, finding_section, overview_page
+from semeval_c.examining.report_files import INDEX, SHEET
 from semeval_c.examining.terminal import show_finding, show_overview
 from semeval_c.files.outputs import OutputFile, OutputFolder
 from semeval_c.files.writing import STREAM, digest, replacing, write_text
 from semeval_c.models.base import Model
 from semeval_c.progress import log, track
-from semeval_c.text.prompts import Prompt
+from semeval_c.text.prose.prompts import Prompt
 
 # Ten hexadecimal digits make it all but certain that no two paths of a class get one name.
 _DIGEST_CHARS = 10
 
 
-def _name_as_given(entry: Entry) -> str:
+def _name_as_given(entry: InputFile) -> str:
     """Return the file's name as it was typed, which is `-` for standard input."""
     return str(STREAM) if entry.path == STREAM else entry.name
 
 
-def _page_name(entry: Entry, short_name: str) -> str:
+def _page_name(entry: InputFile, short_name: str) -> str:
     """Return the file name of a text's page. A digest of its path keeps apart two names that are spelled alike here.
 
     The folders are part of it, since Moodle puts the student's name only there.
@@ -50,7 +50,7 @@ class Detection:
 
     def __init__(
         self,
-        entries: Sequence[Entry],
+        entries: Sequence[InputFile],
         as_json: bool,
         page: Path | None,
         folder: Path | None,

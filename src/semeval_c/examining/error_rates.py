@@ -10,7 +10,7 @@ Every figure comes from the `Calibration` stored with the model. Three things ke
 
 import math
 
-from semeval_c.decoding.calibration import Calibration, Writers
+from semeval_c.decoding.calibration import Calibration, Subgroup
 from semeval_c.examining.wording import percent
 
 _NOT_MEASURED = "Not measured for this model."
@@ -105,7 +105,7 @@ def expected_false_alarms(calibration: Calibration, judged_texts: int) -> str:
     return f"{overall} {_expected_in_subgroup(calibration, worst, judged_texts)}"
 
 
-def _expected_in_subgroup(calibration: Calibration, subgroup: Writers, judged_texts: int) -> str:
+def _expected_in_subgroup(calibration: Calibration, subgroup: Subgroup, judged_texts: int) -> str:
     """Say what to expect if the whole class wrote like this subgroup. A count is rounded up, not to understate it."""
     rate = quoted_rate(calibration, subgroup)
     # Rounding first keeps 12.000000001 from becoming 13.
@@ -118,7 +118,7 @@ def _expected_in_subgroup(calibration: Calibration, subgroup: Writers, judged_te
     return f'For writing like "{subgroup.name}", {outcome}{hedge}.'
 
 
-def worst_subgroup(calibration: Calibration) -> Writers | None:
+def worst_subgroup(calibration: Calibration) -> Subgroup | None:
     """Return the subgroup with the highest quoted rate, if several were measured on enough texts."""
     candidates = [subgroup for subgroup in calibration.writers if _set_threshold_for_others(calibration, subgroup)]
     if calibration.worst:
@@ -126,7 +126,7 @@ def worst_subgroup(calibration: Calibration) -> Writers | None:
     return max(candidates, key=lambda subgroup: quoted_rate(calibration, subgroup), default=None)
 
 
-def quoted_rate(calibration: Calibration, subgroup: Writers) -> float:
+def quoted_rate(calibration: Calibration, subgroup: Subgroup) -> float:
     """Return the false positive rate that a report gives for a subgroup.
 
     Where its texts set the threshold, the share of them that is flagged is low by construction. The rate that the
@@ -137,7 +137,7 @@ def quoted_rate(calibration: Calibration, subgroup: Writers) -> float:
     return subgroup.rate
 
 
-def _set_threshold_for_others(calibration: Calibration, subgroup: Writers) -> bool:
+def _set_threshold_for_others(calibration: Calibration, subgroup: Subgroup) -> bool:
     """Return whether this subgroup's texts set a threshold that other subgroups then tested."""
     return subgroup.set_threshold and not all(other.set_threshold for other in calibration.writers)
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from semeval_c.documents.listing import Entry, list_files
-from semeval_c.documents.reading import OtherKindError, read_pasted
+from semeval_c.documents.listing import InputFile, list_files
+from semeval_c.documents.reading import UnsupportedFormatError, read_pasted
 from semeval_c.errors import DataError, UsageError
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.names import short_names
@@ -21,8 +21,8 @@ from semeval_c.examining.shared_passages import SharedPassageJudge
 from semeval_c.models.base import Model
 from semeval_c.progress import track
 from semeval_c.text.document import Document
-from semeval_c.text.prompts import MIN_CLASS_TEXTS, Prompt, SharedWording, find_shared_wording
-from semeval_c.text.unclaimed import set_aside
+from semeval_c.text.prose.prompts import MIN_CLASS_TEXTS, Prompt, SharedWording, find_shared_wording
+from semeval_c.text.prose.unclaimed import set_aside
 
 # The search for shared passages reads every file before any is judged. Documents are cached up to this many characters
 # in all, and the others are read a second time, so that a folder of any size takes bounded memory.
@@ -51,7 +51,7 @@ def at_rate(model: Model[Any], rate: float | None) -> Model[Any]:
     if rate is None:
         return model
     model = copy.copy(model)
-    model.card = model.card.model_copy(update={"calibration": model.card.calibration.at_rate(rate)})
+    model.config = model.config.model_copy(update={"calibration": model.config.calibration.at_rate(rate)})
     return model
 
 
@@ -67,7 +67,7 @@ def read_prompts(prompt: str | os.PathLike[str] | None) -> list[Prompt]:
     return [Prompt.of(entries[0].read().text)]
 
 
-def is_one_file(entries: Sequence[Entry]) -> bool:
+def is_one_file(entries: Sequence[InputFile]) -> bool:
     """Return whether a single file was named. A folder or a zip that holds one file is still answered as a folder."""
     return len(entries) == 1 and entries[0].named
 
@@ -79,7 +79,7 @@ def examine(model: Model[Any], document: Document, source: str, prompts: Sequenc
 
 
 def examine_all(
-    model: Model[Any], entries: Sequence[Entry], prompts: Sequence[Prompt] = ()
+    model: Model[Any], entries: Sequence[InputFile], prompts: Sequence[Prompt] = ()
 ) -> Iterator[Finding | UnreadFile]:
     """Return a lazy iterator with an answer for each file, in order.
 
@@ -103,13 +103,13 @@ def examine_all(
             return replace(finding, shared_passage=judge.judge(document, readable.index(index), finding))
         except DataError as error:
             cause = f"{str(error).replace(entry.name, 'It', 1)}."
-            return UnreadFile(name, str(error), cause, isinstance(error, OtherKindError))
+            return UnreadFile(name, str(error), cause, isinstance(error, UnsupportedFormatError))
 
     return map(answer, range(len(entries)))
 
 
 def _search_for_shared_wording(
-    entries: Sequence[Entry], cached: dict[int, Document]
+    entries: Sequence[InputFile], cached: dict[int, Document]
 ) -> tuple[SharedWording | None, list[int]]:
     """Return the shared wording and the indexes of the entries that could be read. It fills `cached` on the way."""
     readable = []

@@ -16,7 +16,7 @@ from semeval_c.examining.error_rates import describe_error_rates, quoted_rate, w
 from semeval_c.examining.marking import Passage, Segment, marked_passages, split_into_segments
 from semeval_c.examining.provenance import Provenance
 from semeval_c.examining.shared_passages import SharedPassage
-from semeval_c.text.verdict import too_short
+from semeval_c.text.prose.verdict import too_short_warning
 
 # A longer text does not fit on a screen or two.
 _LONG_CHARS = 5000
@@ -147,7 +147,7 @@ class Finding(Prediction):
     @property
     def notes(self) -> list[str]:
         """The warnings that do not repeat `summary` or `facts`."""
-        already_said = f"{self.undecided} {too_short(self.prose_words)}" if self.undecided else ""
+        already_said = f"{self.undecided} {too_short_warning(self.prose_words)}" if self.undecided else ""
         return [warning for warning in self.warnings if warning not in already_said and warning != NO_INTERVALS]
 
     @property

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from semeval_c.documents.listing import Entry
+from semeval_c.documents.listing import InputFile
 from semeval_c.text.printable import printable
 
 # A file's name may have 255 bytes, and needs room for a digest and a suffix. A longer one keeps its start and its end,
@@ -14,7 +14,7 @@ _HEAD_BYTES = 100
 _TAIL_BYTES = 50
 
 
-def short_names(entries: Sequence[Entry]) -> list[str]:
+def short_names(entries: Sequence[InputFile]) -> list[str]:
     """Return a distinct name for each file: its path, without the folders that all of them are in."""
     paths = [Path(entry.name) for entry in entries]
     shared_folders = len(os.path.commonprefix([path.parent.parts for path in paths]))  # noqa: RUF071

@@ -14,8 +14,8 @@ from semeval_c.examining import wording
 from semeval_c.examining.error_rates import describe_error_rates, expected_false_alarms
 from semeval_c.examining.examiner import UnreadFile
 from semeval_c.examining.finding import Finding
-from semeval_c.examining.forms import COLUMNS
 from semeval_c.examining.provenance import Provenance
+from semeval_c.examining.report_files import COLUMNS
 from semeval_c.models.base import Model
 
 # How each verdict is worded, in the order in which the verdicts are listed.
@@ -99,7 +99,7 @@ class Overview:
     @classmethod
     def of(cls, model: Model[Any]) -> "Overview":
         """Start an empty overview of this model's findings."""
-        return cls(model.card.calibration, Provenance.of(model))
+        return cls(model.config.calibration, Provenance.of(model))
 
     def add(self, answer: Finding | UnreadFile, page: str = "") -> TextSummary:
         """Add a row and return it. `page` is the file name of the text's own page, if it has one."""

@@ -24,9 +24,9 @@ class Provenance:
     def of(cls, model: Model[Any]) -> "Provenance":
         """Describe this model, as of today."""
         return cls(
-            model=model.name or model.card.model,
-            model_sha256=_combined_sha256(model.card.files),
-            threshold=model.card.calibration.threshold,
+            model=model.name or model.config.model,
+            model_sha256=_combined_sha256(model.config.files),
+            threshold=model.config.calibration.threshold,
             version=__version__,
             date=datetime.date.today().isoformat(),
         )

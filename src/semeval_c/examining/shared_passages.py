@@ -17,10 +17,10 @@ from semeval_c.decoding.prediction import Prediction
 from semeval_c.examining import wording
 from semeval_c.models.base import Model
 from semeval_c.text.document import Document
-from semeval_c.text.prompts import SharedWording, find_prompts
-from semeval_c.text.prose import read_prose
-from semeval_c.text.unclaimed import set_aside
-from semeval_c.text.verdict import LEAST_WORDS
+from semeval_c.text.prose.extraction import read_prose
+from semeval_c.text.prose.prompts import SharedWording, find_prompts
+from semeval_c.text.prose.unclaimed import set_aside
+from semeval_c.text.prose.verdict import MIN_WORDS
 
 # A passage that is more likely a person's than not is far from any threshold, which is a half at most. It is not judged
 # again in its context, which would double the time for every class whose essays repeat the question.
@@ -86,6 +86,6 @@ def _needs_context(alone: Prediction, passage_words: int) -> bool:
     """Return whether the passage's prediction on its own leaves open what the whole text would get."""
     if alone.verdict == "machine":
         return False
-    if alone.undecided and passage_words >= LEAST_WORDS:
+    if alone.undecided and passage_words >= MIN_WORDS:
         return True  # It is long enough, and yet could not be judged: it may be in another language.
     return alone.p_all_human < _LIKELY_HUMAN

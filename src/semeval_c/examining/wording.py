@@ -6,7 +6,7 @@ They are for a lecturer, so they use everyday words. The sentences on error rate
 from collections import Counter
 from collections.abc import Sequence
 
-from semeval_c.text.prose import Block
+from semeval_c.text.prose.extraction import Block
 
 CAVEAT = "This is statistical evidence about a text. It is not proof of misconduct, and no verdict on a person."
 # What to do next, for each verdict.

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from semeval_c.errors import UsageError
-from semeval_c.files.jsonl import SENTENCES, Row, brief, to_row, with_unique_ids
-from semeval_c.files.labels import word_labelled
-from semeval_c.files.sheets import read_table, whole_cell
+from semeval_c.files.jsonl import SENTENCE_STARTS_FIELD, InputRow, quote_briefly, to_row, with_unique_ids
+from semeval_c.files.labels import check_word_labels
+from semeval_c.files.sheets import cell_to_int, read_table
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
@@ -82,17 +82,17 @@ def _is_empty(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _text_cell(row: Row, column: str) -> str:
+def _text_cell(row: InputRow, column: str) -> str:
     value = row.values.get(column)
     if not isinstance(value, str | None):
-        raise row.error(f"{column} is {brief(value)}, not a text")
+        raise row.error(f"{column} is {quote_briefly(value)}, not a text")
     return value or ""
 
 
-def _index_cell(row: Row, column: str, unit: str, maximum: int) -> int:
-    index = whole_cell(row.values.get(column))
+def _index_cell(row: InputRow, column: str, unit: str, maximum: int) -> int:
+    index = cell_to_int(row.values.get(column))
     if index is None or not 0 <= index <= maximum:
-        raise row.error(f"{column} is {brief(row.values.get(column))}, not a {unit} from 0 to {maximum}")
+        raise row.error(f"{column} is {quote_briefly(row.values.get(column))}, not a {unit} from 0 to {maximum}")
     return index
 
 
@@ -134,15 +134,15 @@ def _as_list(value: object) -> list[Any] | None:
     return None
 
 
-def _means_machine(row: Row, column: str, label: object) -> bool:
-    number = whole_cell(label)
+def _means_machine(row: InputRow, column: str, label: object) -> bool:
+    number = cell_to_int(label)
     spelling = str(label if number is None else number).strip().lower()
     if spelling not in _IS_MACHINE:
-        raise row.error(f"{column} has {brief(label)}; a label is 0 or human, or 1 or machine")
+        raise row.error(f"{column} has {quote_briefly(label)}; a label is 0 or human, or 1 or machine")
     return _IS_MACHINE[spelling]
 
 
-def _sentence_labels(row: Row, column: str, cell: object) -> list[bool]:
+def _sentence_labels(row: InputRow, column: str, cell: object) -> list[bool]:
     """Return whether each label in a cell means a machine. The cell is a list, or labels with anything between."""
     labels = cell if isinstance(cell, list) else re.findall(r"[^\s,;\[\]'\"]+", str(cell))
     return [_means_machine(row, column, label) for label in labels or [None]]  # An empty cell is refused as None.
@@ -152,7 +152,7 @@ def _is_pair(item: object) -> bool:
     return isinstance(item, list | tuple) and len(item) == 2
 
 
-def _row_sentences(row: Row, column: str, label_column: str | None) -> list[_Sentence]:
+def _row_sentences(row: InputRow, column: str, label_column: str | None) -> list[_Sentence]:
     """Return a row's sentences. Its cell holds one sentence, a list of them, or a list of (sentence, label) pairs."""
     cell = row.values.get(column)
     texts = _as_list(cell)
@@ -167,7 +167,7 @@ def _row_sentences(row: Row, column: str, label_column: str | None) -> list[_Sen
     if labels and len(texts) != len(labels):
         raise row.error(f"{len(texts)} sentence(s) in {column}, and {len(labels)} label(s) in {label_column}")
     if not all(isinstance(text, str) for text in texts):
-        raise row.error(f"{column} is {brief(cell)}, not a list of texts")
+        raise row.error(f"{column} is {quote_briefly(cell)}, not a list of texts")
     return [_Sentence(text.strip(" "), label) for text, label in zip_longest(texts, labels) if text.strip()]
 
 
@@ -181,14 +181,14 @@ def _join_sentences(sentences: Sequence[_Sentence]) -> dict[str, Any]:
     document = given.rewritten(given.text, spans)
     is_labelled = all(sentence.is_machine is not None for sentence in sentences)
     values: dict[str, Any] = {"text": document.text, "label": document.label if is_labelled else None}
-    if not document.one_boundary:
+    if not document.has_one_boundary:
         values["spans"] = document.fields["spans"]
     if document.sentence_starts != given.sentence_starts:
-        values[SENTENCES] = list(given.sentence_starts)
+        values[SENTENCE_STARTS_FIELD] = list(given.sentence_starts)
     return values
 
 
-def _texts_from_sentences(rows: Sequence[Row], columns: Columns) -> Iterator[tuple[Row, dict[str, Any]]]:
+def _texts_from_sentences(rows: Sequence[InputRow], columns: Columns) -> Iterator[tuple[InputRow, dict[str, Any]]]:
     """Yield each text's first row, and its text and labels. Adjacent rows with one id are one text."""
     for _, group in groupby(rows, lambda row: row.values.get(columns.id or "id", row)):
         text_rows = list(group)
@@ -198,7 +198,7 @@ def _texts_from_sentences(rows: Sequence[Row], columns: Columns) -> Iterator[tup
         yield text_rows[0], _join_sentences(sentences)
 
 
-def _texts_from_rows(rows: Sequence[Row], columns: Columns) -> Iterator[tuple[Row, dict[str, Any]]]:
+def _texts_from_rows(rows: Sequence[InputRow], columns: Columns) -> Iterator[tuple[InputRow, dict[str, Any]]]:
     """Yield each row with its text and labels, for the layouts that have one text in each row."""
     rows_cut_inside_a_word = []
     for row in rows:
@@ -230,7 +230,7 @@ def _texts_from_rows(rows: Sequence[Row], columns: Columns) -> Iterator[tuple[Ro
         )
 
 
-def _other_fields(row: Row, columns: Columns) -> dict[str, Any]:
+def _other_fields(row: InputRow, columns: Columns) -> dict[str, Any]:
     """Return the cells of the columns that no option named. A name that our format reserves gets `original_`."""
     used = set(columns.given.values())
     reserved = {"id", "text", "label", "spans"}
@@ -250,7 +250,7 @@ def _other_fields(row: Row, columns: Columns) -> dict[str, Any]:
     return json.loads(json.dumps(filled, default=str))  # Parquet has dates and decimals, which JSON lacks.
 
 
-def _alta_column(row: Row) -> str:
+def _alta_column(row: InputRow) -> str:
     """Return the column of sentences in an ALTA file. Any other table needs its columns named."""
     for name in _ALTA_COLUMNS:
         if name in row.values:
@@ -281,5 +281,5 @@ def convert(path: Path, columns: Columns) -> list[dict[str, Any]]:
 
     documents: Iterable[Document] = (row.document(row.values["label"]) for row in with_unique_ids(converted))
     if columns.label:
-        documents = word_labelled(documents, rows[0].source)
+        documents = check_word_labels(documents, rows[0].source)
     return [to_row(document) for document in documents]

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from semeval_c.errors import DataError
-from semeval_c.files.jsonl import Labels, Row, read_documents, to_row
-from semeval_c.files.labels import word_labelled
+from semeval_c.files.jsonl import InputRow, Labels, read_documents, to_row
+from semeval_c.files.labels import check_word_labels
 from semeval_c.text.document import Document
 from semeval_c.text.normalize import encodable
 
@@ -53,12 +53,12 @@ def _is_pandas(value: object, class_name: str) -> bool:
     return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], class_name))
 
 
-def plain(value: Any) -> Any:
+def to_builtin(value: Any) -> Any:
     """Return a NumPy, torch or pandas value as built-in Python types, with None for one that is missing."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list):
-        return [plain(item) for item in value]
+        return [to_builtin(item) for item in value]
     is_nan = isinstance(value, float) and math.isnan(value)
     if is_nan or type(value).__name__ in ("NAType", "NaTType"):
         return None
@@ -91,25 +91,25 @@ def as_items(table: Any, column: str) -> Iterable[Any]:
         return [table.to_dict()]
     if hasattr(table, "to_pylist"):  # Arrow's tables and columns.
         return table.to_pylist()
-    if isinstance(table, Mapping) and isinstance(plain(table.get(column)), list | tuple):
+    if isinstance(table, Mapping) and isinstance(to_builtin(table.get(column)), list | tuple):
         return _batch_rows(table, column)
     if isinstance(table, Iterable) and not isinstance(table, str | bytes | Mapping):
         return table
     return [table]
 
 
-def as_row(item: Mapping[str, Any], source: str, number: int) -> Row:
+def as_row(item: Mapping[str, Any], source: str, number: int) -> InputRow:
     """Return a table's row without its empty cells. A table has one wherever a JSONL row would lack the field."""
-    cells = {name: plain(item[name]) for name in item}
-    return Row(source, number, {name: value for name, value in cells.items() if value is not None}, "row")
+    cells = {name: to_builtin(item[name]) for name in item}
+    return InputRow(source, number, {name: value for name, value in cells.items() if value is not None}, "row")
 
 
 def _to_document(item: Any, number: int, labels: Labels) -> Document:
     """Turn one string, Document or row into a Document. `number` is its place, for error messages."""
     if not isinstance(item, Mapping):
-        document = item if isinstance(item, Document) else Document(plain(item))
+        document = item if isinstance(item, Document) else Document(to_builtin(item))
         if labels == "required" and document.label is None:
-            raise Row(_SOURCE_NAME, number, {}, "row").error('no label; give rows with a "text" and a "label"')
+            raise InputRow(_SOURCE_NAME, number, {}, "row").error('no label; give rows with a "text" and a "label"')
         return document
     if "text" not in item:
         raise DataError(f'a row needs a "text" column; this one has {list(item)}')
@@ -126,4 +126,4 @@ def as_documents(texts: Any, labels: Labels = "optional") -> Iterator[Document]:
     if isinstance(texts, os.PathLike):
         return read_documents(Path(texts), labels)
     documents = (_to_document(item, number, labels) for number, item in enumerate(as_items(texts, "text")))
-    return word_labelled(documents, "the data") if labels == "required" else documents
+    return check_word_labels(documents, "the data") if labels == "required" else documents

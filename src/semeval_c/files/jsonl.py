@@ -1,6 +1,6 @@
 """Reads and writes subtask C's JSONL files, which hold texts with or without labels, or predictions.
 
-This is the first step of the pipeline: a line becomes a `Row`, which knows its place in the file, and then a
+This is the first step of the pipeline: a line becomes a `InputRow`, which knows its place in the file, and then a
 `Document`. Files are streamed a line at a time, and every error names the file, the line and the cause.
 """
 
@@ -18,7 +18,7 @@ from typing import IO, Any, Literal, TextIO
 import jsonlines
 
 from semeval_c.errors import DataError
-from semeval_c.files.labels import word_labelled
+from semeval_c.files.labels import check_word_labels
 from semeval_c.files.writing import STREAM, Destination, path_of, replacing, require_file
 from semeval_c.text.document import Document, Id
 
@@ -26,7 +26,7 @@ from semeval_c.text.document import Document, Id
 Labels = Literal["required", "optional", "ignored"]
 
 # The field in which a text gives the first word of each of its sentences, in place of our splitting.
-SENTENCES = "sentence_start_words"
+SENTENCE_STARTS_FIELD = "sentence_start_words"
 # These two limits stop a wrong file, such as one with no line breaks, before it exhausts the memory or the stack.
 MAX_LINE_CHARS = 20_000_000
 MAX_NESTING = 100
@@ -38,7 +38,7 @@ _MAX_QUOTED_CHARS = 60
 _TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 
 
-def brief(value: object) -> str:
+def quote_briefly(value: object) -> str:
     """Return a value as JSON, cut to fit in a message. Only characters that would not show are escaped."""
     text = json.dumps(value, default=str, ensure_ascii=False)[: _MAX_QUOTED_CHARS + 1]
     text = "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
@@ -60,7 +60,7 @@ def whole_number(value: object) -> int | None:
 
 
 @dataclass(frozen=True)
-class Row:
+class InputRow:
     """One record of an input file, with the name of the file and the record's number, for error messages.
 
     `line` counts lines from 1, unless `unit` is "row", as it is for a table that has no lines.
@@ -77,7 +77,7 @@ class Row:
     def required(self, name: str) -> Any:
         """Return a field's value, or raise an error that lists the fields that the row has."""
         if name not in self.values:
-            raise self.error(f'no "{name}" field; the row has {brief(list(self.values))}')
+            raise self.error(f'no "{name}" field; the row has {quote_briefly(list(self.values))}')
         return self.values[name]
 
     @property
@@ -85,30 +85,36 @@ class Row:
         value = self.required("id")
         is_whole_float = isinstance(value, float) and value.is_integer()
         if type(value) not in (str, int) and not is_whole_float:  # `isinstance` would let a bool pass as an int.
-            raise self.error(f"id {brief(value)} is neither a string nor a whole number")
+            raise self.error(f"id {quote_briefly(value)} is neither a string nor a whole number")
         return value
 
     @property
     def label(self) -> int:
         label = whole_number(self.required("label"))
         if label is None:
-            raise self.error(f"label {brief(self.values['label'])} is not a word index (a whole number)")
+            raise self.error(f"label {quote_briefly(self.values['label'])} is not a word index (a whole number)")
         return label
 
     def document(self, label: int | None, *, needs_id: bool = True) -> Document:
         """Return the row as a document with this label. Its other values become the document's fields."""
-        fields = {name: value for name, value in self.values.items() if name not in ("id", "text", "label", SENTENCES)}
+        fields = {
+            name: value
+            for name, value in self.values.items()
+            if name not in ("id", "text", "label", SENTENCE_STARTS_FIELD)
+        }
         text = self.required("text")
         row_id = self.id if needs_id else self.values.get("id")
         try:
             document = Document(text, row_id, label, fields)
         except DataError as error:
             raise self.error(str(error)) from None
-        starts = self.values.get(SENTENCES)
+        starts = self.values.get(SENTENCE_STARTS_FIELD)
         if starts is None:
             return document
         if not _are_sentence_starts(starts, document.n_words):
-            raise self.error(f"{SENTENCES} {brief(starts)} is not a rising list of this text's word indexes, from 0")
+            raise self.error(
+                f"{SENTENCE_STARTS_FIELD} {quote_briefly(starts)} is not a rising list of this text's words, from 0"
+            )
         return replace(document, given_sentence_starts=tuple(starts))
 
 
@@ -130,11 +136,11 @@ def _why_not_json(line: str, parser_error: BaseException | None) -> str:
     if content.startswith("{") and not content.endswith(("}", ",")):
         return "the JSON object is cut off; each must be whole and on one line"
     if content.startswith("{") and isinstance(parser_error, json.JSONDecodeError):
-        near = brief(line[max(parser_error.pos - 20, 0) : parser_error.pos + 20].rstrip())
+        near = quote_briefly(line[max(parser_error.pos - 20, 0) : parser_error.pos + 20].rstrip())
         return (
             f"not a JSON object: {parser_error.msg.removesuffix(' at')} at column {parser_error.pos + 1}, near {near}"
         )
-    return f"not a JSON object: {brief(content)}"
+    return f"not a JSON object: {quote_briefly(content)}"
 
 
 def _is_too_deep(values: dict[str, Any]) -> bool:
@@ -173,7 +179,7 @@ def _parse_line(line: str) -> dict[str, Any]:
 DECODING: dict[str, Any] = {"encoding": "utf-8-sig", "errors": "surrogateescape"}
 
 
-def parse_rows(stream: TextIO, source: str) -> Iterator[Row]:
+def parse_rows(stream: TextIO, source: str) -> Iterator[InputRow]:
     """Yield the rows of a stream that was opened with `DECODING`. There must be at least one."""
     is_empty = True
     lines = iter(lambda: stream.readline(MAX_LINE_CHARS + 1), "")  # No more of an endless line is read than this.
@@ -183,20 +189,22 @@ def parse_rows(stream: TextIO, source: str) -> Iterator[Row]:
         try:
             values = _parse_line(line)
         except DataError as error:
-            raise Row(source, number, {}).error(str(error)) from None
+            raise InputRow(source, number, {}).error(str(error)) from None
         is_empty = False
-        yield Row(source, number, values)
+        yield InputRow(source, number, values)
     if is_empty:
         raise DataError(f"{source} has no rows")
 
 
-def with_unique_ids(rows: Iterable[Row]) -> Iterator[Row]:
+def with_unique_ids(rows: Iterable[InputRow]) -> Iterator[InputRow]:
     """Yield the rows, and refuse an id that comes a second time."""
     first_lines: dict[str, int] = {}
     for row in rows:
         first = first_lines.setdefault(id_key(row.id), row.line)
         if first != row.line:
-            raise DataError(f"{row.source}: id {brief(row.id)} is on both {row.unit} {first} and {row.unit} {row.line}")
+            raise DataError(
+                f"{row.source}: id {quote_briefly(row.id)} is on both {row.unit} {first} and {row.unit} {row.line}"
+            )
         yield row
 
 
@@ -220,17 +228,17 @@ def read_bytes(path: Path) -> bytes:
         return stream.read()
 
 
-def parse_bytes(data: bytes, source: str) -> Iterator[Row]:
+def parse_bytes(data: bytes, source: str) -> Iterator[InputRow]:
     return parse_rows(io.TextIOWrapper(io.BytesIO(data), **DECODING), source)
 
 
-def read_objects(path: Path) -> Iterator[Row]:
+def read_objects(path: Path) -> Iterator[InputRow]:
     """Yield the rows of a JSONL file, which need no ids."""
     with open_input(path) as stream, io.TextIOWrapper(stream, **DECODING) as text:  # type: ignore[type-var]
         yield from parse_rows(text, source_name(path))
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path) -> Iterator[InputRow]:
     """Yield the rows of a JSONL file, each of which must have a unique id."""
     return with_unique_ids(read_objects(path))
 
@@ -242,13 +250,13 @@ def has_labels(path: Path) -> bool:
 def read_documents(path: str | Path, labels: Labels = "optional") -> Iterator[Document]:
     """Yield the texts of a subtask C file, one at a time."""
 
-    def to_document(row: Row) -> Document:
+    def to_document(row: InputRow) -> Document:
         reads_label = labels == "required" or (labels == "optional" and row.values.get("label") is not None)
         return row.document(row.label if reads_label else None)
 
     documents: Iterable[Document] = map(to_document, read_rows(Path(path)))
     if labels == "required":
-        documents = word_labelled(documents, source_name(Path(path)))
+        documents = check_word_labels(documents, source_name(Path(path)))
     yield from documents
 
 
@@ -259,7 +267,7 @@ def to_row(document: Document) -> dict[str, Any]:
         row["label"] = document.label
     row.update(document.fields)
     if document.given_sentence_starts:
-        row[SENTENCES] = list(document.given_sentence_starts)
+        row[SENTENCE_STARTS_FIELD] = list(document.given_sentence_starts)
     return row
 
 

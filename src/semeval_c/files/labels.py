@@ -28,7 +28,7 @@ class Labelled(Protocol):
 T = TypeVar("T", bound=Labelled)
 
 
-def word_labelled(texts: Iterable[T], source: str) -> Iterator[T]:
+def check_word_labels(texts: Iterable[T], source: str) -> Iterator[T]:
     """Yield the texts, and raise after the last if their labels are 0s and 1s. All 0s are valid: all-machine texts."""
     has_word_indexes = False
     n_labelled = 0

@@ -2,7 +2,7 @@
 
 Each row is one player's guess at where a passage of ten sentences turns from human-written to machine-written. Rows of
 one passage are merged. RoFT counts the last human sentence, from 0, where the rest of the package counts the first
-machine word; `label_of` and `human_sentences` convert between the two.
+machine word; `label_after_sentence` and `count_human_sentences` convert between the two.
 """
 
 import re
@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from semeval_c.errors import DataError
-from semeval_c.files.jsonl import Row, brief, read_bytes, source_name
-from semeval_c.files.sheets import parse_csv, whole_cell
+from semeval_c.files.jsonl import InputRow, quote_briefly, read_bytes, source_name
+from semeval_c.files.sheets import cell_to_int, parse_csv
 from semeval_c.files.writing import digest
 from semeval_c.text.document import Document
 from semeval_c.text.normalize import normalize
 
 # The game shows this many sentences of each passage.
-SENTENCES = 10
+PASSAGE_SENTENCES = 10
 UNKNOWN = "unknown"
 _REQUIRED_COLUMNS = ("prompt_body", "gen_body", "true_boundary_index")
 _OPTIONAL_COLUMNS = ("predicted_boundary_index", "dataset", "model", "dec_strat_value")
@@ -52,28 +52,28 @@ class RoftFile:
     short_rows: int
 
 
-def clean(sentence: str) -> str:
+def clean_sentence(sentence: str) -> str:
     """Normalize a sentence, and remove the typography of its source that would give the boundary away."""
     text = normalize(sentence).replace("''", '"')
     return " ".join(_DASH.sub(" - ", _SPLIT_CLITIC.sub("", text)).split())
 
 
-def label_of(document: Document, index: int) -> int:
+def label_after_sentence(document: Document, index: int) -> int:
     """Return the word label of a passage whose last human sentence is `index`."""
     return document.sentence_to_word(index + 1)
 
 
-def human_sentences(document: Document) -> int:
+def count_human_sentences(document: Document) -> int:
     """Count the sentences before the sentence start that is nearest to the label. It is RoFT's index plus one."""
     starts = (*document.sentence_starts, document.n_words)
     return min(range(len(starts)), key=lambda sentence: abs(starts[sentence] - document.gold))
 
 
-def _sentence_index(row: Row, column: str) -> int:
-    index = whole_cell(row.values[column])
+def _sentence_index(row: InputRow, column: str) -> int:
+    index = cell_to_int(row.values[column])
     if index is None or index < 0:
-        raise row.error(f"{column} is {brief(row.values[column])}, not a sentence index from 0")
-    return min(index, SENTENCES - 1)  # A later boundary leaves the first ten sentences all human.
+        raise row.error(f"{column} is {quote_briefly(row.values[column])}, not a sentence index from 0")
+    return min(index, PASSAGE_SENTENCES - 1)  # A later boundary leaves the first ten sentences all human.
 
 
 def _top_p(cell: str) -> str:
@@ -84,14 +84,14 @@ def _top_p(cell: str) -> str:
         return cell.strip() or UNKNOWN
 
 
-def _first_sentences(row: Row) -> list[str]:
+def _first_sentences(row: InputRow) -> list[str]:
     """Return the first ten sentences of a row's passage, or as many as it has, cleaned."""
     parts = _SEPARATOR.split(row.values["prompt_body"]) + _SEPARATOR.split(row.values["gen_body"])
     sentences = [part for part in parts if part.strip()]
-    return [clean(sentence) for sentence in sentences[:SENTENCES]]
+    return [clean_sentence(sentence) for sentence in sentences[:PASSAGE_SENTENCES]]
 
 
-def _labelled_document(row: Row, sentences: list[str], true_index: int, passage_id: str) -> Document:
+def _labelled_document(row: InputRow, sentences: list[str], true_index: int, passage_id: str) -> Document:
     fields = {
         # Every passage made from a prompt opens with that prompt's first sentence.
         "group": digest(sentences[0])[:16],
@@ -100,7 +100,7 @@ def _labelled_document(row: Row, sentences: list[str], true_index: int, passage_
         "top_p": _top_p(row.values.get("dec_strat_value", "")),
     }
     document = Document.from_sentences(sentences, id=passage_id, fields=fields)
-    return document.with_label(label_of(document, true_index))
+    return document.with_label(label_after_sentence(document, true_index))
 
 
 def read_roft(path: Path) -> RoftFile:
@@ -113,7 +113,7 @@ def read_roft(path: Path) -> RoftFile:
     for row in parse_csv(read_bytes(path), source_name(path), _REQUIRED_COLUMNS, _OPTIONAL_COLUMNS):
         n_rows += 1
         sentences = _first_sentences(row)
-        if len(sentences) < SENTENCES:
+        if len(sentences) < PASSAGE_SENTENCES:
             n_short_rows += 1
             continue
         true_index = _sentence_index(row, "true_boundary_index")
@@ -124,6 +124,8 @@ def read_roft(path: Path) -> RoftFile:
             documents[passage_id] = _labelled_document(row, sentences, true_index, passage_id)
             true_indexes[passage_id] = true_index
     if not documents:
-        raise DataError(f"{path} has no passage of {SENTENCES} sentences, joined by _SEP_, in its {n_rows:,} rows")
+        raise DataError(
+            f"{path} has no passage of {PASSAGE_SENTENCES} sentences, joined by _SEP_, in its {n_rows:,} rows"
+        )
     passages = [Passage(documents[key], true_indexes[key], tuple(sorted(guesses[key]))) for key in sorted(documents)]
     return RoftFile(passages, n_rows, n_short_rows)

@@ -17,7 +17,15 @@ from typing import Any
 
 from semeval_c.errors import DataError, first_line
 from semeval_c.files.dataset import as_row
-from semeval_c.files.jsonl import MAX_LINE_CHARS, Row, brief, parse_bytes, read_bytes, source_name, whole_number
+from semeval_c.files.jsonl import (
+    MAX_LINE_CHARS,
+    InputRow,
+    parse_bytes,
+    quote_briefly,
+    read_bytes,
+    source_name,
+    whole_number,
+)
 from semeval_c.progress import log
 
 # The first bytes of a zip, which an .xlsx is too; of an old Excel workbook; and of a Parquet file.
@@ -35,7 +43,7 @@ _EXPONENT = re.compile(r"\s*[0-9](\.[0-9]+)?[eE]\+?[0-9]{1,2}\s*")
 _JSON_START = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*[{\[<]")
 
 
-def whole_cell(value: object) -> int | None:
+def cell_to_int(value: object) -> int | None:
     """Return 10 for `10`, `10.0` and `10,0`, and None for a cell that is not plainly a whole number."""
     if not isinstance(value, str):
         return whole_number(value)
@@ -105,7 +113,7 @@ def _find_header(text: str, source: str, required: Sequence[str]) -> _HeaderCand
         raise DataError(f"{source} has no rows")
     best = min(candidates, key=_HeaderCandidate.rank)
     if best.missing:
-        raise DataError(f"{source} has no column {', '.join(best.missing)}; its header is {brief(best.names)}")
+        raise DataError(f"{source} has no column {', '.join(best.missing)}; its header is {quote_briefly(best.names)}")
     return best
 
 
@@ -145,7 +153,7 @@ def _cells_by_name(cells: Sequence[str], names: Sequence[str]) -> dict[str, str]
     return {name: cell for name, cell in zip(names, cells, strict=False) if name}
 
 
-def parse_csv(data: bytes, source: str, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
+def parse_csv(data: bytes, source: str, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[InputRow]:
     """Yield each row that holds anything, with the line that it starts on. Every value is a string."""
     text = _decode(data, source)
     csv.field_size_limit(MAX_LINE_CHARS)
@@ -158,7 +166,7 @@ def parse_csv(data: bytes, source: str, required: Sequence[str], optional: Seque
             if number == header.rows_above:
                 names = _column_names(cells, [*required, *optional])
             elif number > header.rows_above and any(cell.strip() for cell in cells):
-                yield Row(source, line, _cells_by_name(cells, names))
+                yield InputRow(source, line, _cells_by_name(cells, names))
             line = reader.line_num + 1
     except csv.Error as error:
         raise DataError(f"{source}, line {line}: a quoted cell is broken or cut off ({error})") from None
@@ -166,7 +174,7 @@ def parse_csv(data: bytes, source: str, required: Sequence[str], optional: Seque
         raise DataError(f"{source}, line {line}: {error}") from None
 
 
-def _parse_parquet(data: bytes, source: str) -> Iterator[Row]:
+def _parse_parquet(data: bytes, source: str) -> Iterator[InputRow]:
     import pyarrow
     from pyarrow import parquet
 
@@ -177,7 +185,7 @@ def _parse_parquet(data: bytes, source: str) -> Iterator[Row]:
     return (as_row(record, source, number) for number, record in enumerate(records, start=1))
 
 
-def _parse_array(data: bytes, source: str) -> list[Row]:
+def _parse_array(data: bytes, source: str) -> list[InputRow]:
     try:
         records = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -185,7 +193,7 @@ def _parse_array(data: bytes, source: str) -> list[Row]:
     for number, record in enumerate(records, start=1):
         if not isinstance(record, dict):
             raise DataError(f"{source}, row {number}: not a JSON object")
-    return [Row(source, number, record, "row") for number, record in enumerate(records, start=1)]
+    return [InputRow(source, number, record, "row") for number, record in enumerate(records, start=1)]
 
 
 def is_jsonl(data: bytes, path: Path) -> bool:
@@ -195,7 +203,7 @@ def is_jsonl(data: bytes, path: Path) -> bool:
     return path.suffix.lower() in (".jsonl", ".json") or bool(_JSON_START.match(data))
 
 
-def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[InputRow]:
     """Read the rows of a file in any of these formats. There must be at least one, and every required column."""
     data = read_bytes(path)
     source = source_name(path)
@@ -212,5 +220,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
         raise DataError(f"{source} has no rows")
     missing = [name for name in required if not any(name in row.values for row in rows)]
     if missing:
-        raise DataError(f"{source} has no column {', '.join(missing)}; its first row has {brief(list(rows[0].values))}")
+        raise DataError(
+            f"{source} has no column {', '.join(missing)}; its first row has {quote_briefly(list(rows[0].values))}"
+        )
     return rows

@@ -14,7 +14,7 @@ from semeval_c.text.document import Document
 T = TypeVar("T")
 
 
-def thinned(items: Sequence[T], most: int) -> list[T]:
+def evenly_spaced(items: Sequence[T], most: int) -> list[T]:
     """Return all of the items, or exactly `most` of them at even steps if there are more. A cap of 0 counts as 1."""
     count = min(max(most, 1), len(items))
     return [items[number * len(items) // count] for number in range(count)]

@@ -18,11 +18,11 @@ from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.prediction import Prediction, decode
 from semeval_c.errors import DataError
 from semeval_c.files.dataset import Text, as_documents
-from semeval_c.models.card import Card
+from semeval_c.models.config import ModelConfig
 from semeval_c.models.run_log.trackers import Tracking
 from semeval_c.models.settings import Settings
 from semeval_c.text.document import Document
-from semeval_c.text.view import View
+from semeval_c.text.prose.view import View
 
 S = TypeVar("S", bound=Settings)
 
@@ -102,7 +102,7 @@ def _check_estimate(model_name: str, n_words: int, estimate: Estimate) -> None:
 class Model(ABC, Generic[S]):
     """Gives a probability to each boundary of a text. A subclass implements the four abstract methods.
 
-    `settings` are its hyperparameters, and `card` is its config: what `config.json` stores, calibration included.
+    `settings` are its hyperparameters, and `config` is its config: what `config.json` stores, calibration included.
     """
 
     settings_type: ClassVar[type[Settings]] = Settings
@@ -111,9 +111,9 @@ class Model(ABC, Generic[S]):
     # Whether predicting keeps a frozen backbone's features in the cache, as training does.
     cache_features = False
 
-    def __init__(self, settings: S, card: Card, device: str | None = None) -> None:
+    def __init__(self, settings: S, config: ModelConfig, device: str | None = None) -> None:
         self.settings = settings
-        self.card = card
+        self.config = config
         self.device = device
 
     @abstractmethod
@@ -143,8 +143,8 @@ class Model(ABC, Generic[S]):
         """
         from semeval_c.models.saving import model_output, write_folder, writing_command
 
-        output = model_output(Path(path).expanduser(), writing_command(self.card), force=force)
-        write_folder(output, self.card, self.save_state)
+        output = model_output(Path(path).expanduser(), writing_command(self.config), force=force)
+        write_folder(output, self.config, self.save_state)
 
     def view(self, document: Document) -> View:
         """Return the part of the document that the model reads: all of it, or with `prose` only its prose."""
@@ -153,9 +153,9 @@ class Model(ABC, Generic[S]):
     def checked(self, documents: Sequence[Document], estimates: Sequence[Estimate]) -> list[Estimate]:
         """Return the estimates if they keep the contract. Unchecked, a slip in a plugin would be scored in silence."""
         if len(estimates) != len(documents):
-            raise DataError(f"{self.card.model} gave {len(estimates):,} estimates for {len(documents):,} texts")
+            raise DataError(f"{self.config.model} gave {len(estimates):,} estimates for {len(documents):,} texts")
         for document, estimate in zip(documents, estimates, strict=True):
-            _check_estimate(self.card.model, document.n_words, estimate)
+            _check_estimate(self.config.model, document.n_words, estimate)
         return [replace(estimate, probabilities=np.asarray(estimate.probabilities, float)) for estimate in estimates]
 
     def estimates(self, documents: list[Document]) -> list[Estimate]:
@@ -175,7 +175,7 @@ class Model(ABC, Generic[S]):
             views = [self.view(document) for document in buffer]
             estimates = self.estimates([view.read for view in views])
             for view, estimate in zip(views, estimates, strict=True):
-                yield decode(view, estimate, self.card.calibration)
+                yield decode(view, estimate, self.config.calibration)
 
     def predict(self, texts: Text | Iterable[Text]) -> list[Prediction]:
         """Return one prediction for each string, Document or row of a Dataset."""

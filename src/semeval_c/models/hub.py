@@ -1,6 +1,6 @@
 """Downloads a model folder that someone has uploaded to the Hugging Face Hub, for `--model USER/NAME`.
 
-It fetches `config.json` first, and then only the files which that lists. `folder.py` then opens the copy in the Hub's
+It fetches `config.json` first, and then only the files which that lists. `loading.py` then opens the copy in the Hub's
 cache like any other folder.
 """
 
@@ -9,8 +9,8 @@ from pathlib import Path
 
 from semeval_c.backbones.hub import from_hub
 from semeval_c.errors import DataError, SetupError, first_line
-from semeval_c.models.card import CONFIG
-from semeval_c.models.rivals.names import checkpoint_model
+from semeval_c.models.baseline_detectors.names import checkpoint_model
+from semeval_c.models.config import CONFIG
 
 
 def _fetch(repo_id: str, name: str, revision: str | None = None) -> Path:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from semeval_c.files.writing import digest, sha256
 from semeval_c.models.base import Model
-from semeval_c.models.card import Card
+from semeval_c.models.config import ModelConfig
 from semeval_c.models.registry import MODELS, known_name, model_type
 from semeval_c.version import code_version
 
@@ -36,6 +36,6 @@ def model_code(name: str) -> str:
         return digest(_THIS_PROCESS, numbers)
 
 
-def answers_identity(card: Card) -> str:
+def predictions_cache_key(config: ModelConfig) -> str:
     """Return the cache key of a saved model's predictions, from its files, settings, calibration and code."""
-    return digest(card.model_dump(mode="json"), model_code(card.model))
+    return digest(config.model_dump(mode="json"), model_code(config.model))

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from semeval_c.files.splits import group_key, shuffled_groups
-from semeval_c.models.settings import items
+from semeval_c.models.settings import split_commas
 from semeval_c.text.document import Document
 
 T = TypeVar("T")
@@ -96,7 +96,7 @@ def migrate(stored: Mapping[str, Any]) -> dict[str, Any]:
     config = {**stored, "settings": settings, "training": training}
     if "calibration_files" not in stored:  # The files that were wholly left out were once listed as trained on.
         files = stored.get("train_files", [])
-        left_out = items(settings["left_out"])
+        left_out = split_commas(settings["left_out"])
         config["train_files"] = [file for file in files if file["name"] not in left_out]
         config["calibration_files"] = [file for file in files if file["name"] in left_out]
     return config

@@ -8,7 +8,7 @@ from typing import Any
 
 from semeval_c.errors import UsageError
 from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.folder import load_model
+from semeval_c.models.loading import load_model
 from semeval_c.models.registry import create, known_name
 from semeval_c.progress import log
 
@@ -26,11 +26,11 @@ def load_or_train_part(
     """
     if known_name(name) is None:
         return load_model(name, parent.device, **run_settings)
-    if name == parent.card.model:
+    if name == parent.config.model:
         raise UsageError(f"a `{name}` model can be made from another only as a saved folder; write it as a path")
-    model = create(name, seed=parent.card.seed + seed_offset, track=parent.card.track, device=parent.device)
+    model = create(name, seed=parent.config.seed + seed_offset, track=parent.config.track, device=parent.device)
     for field in _PROVENANCE_FIELDS:
-        setattr(model.card, field, getattr(parent.card, field))
-    log.info(f"Training {name}, which {parent.card.model} is made from.")
+        setattr(model.config, field, getattr(parent.config, field))
+    log.info(f"Training {name}, which {parent.config.model} is made from.")
     data.fit(model, replace(data.for_part(role), earlier=None, known_groups=()))
     return model

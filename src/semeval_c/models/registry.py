@@ -14,7 +14,7 @@ from typing import Any
 
 from semeval_c.errors import UsageError
 from semeval_c.models.base import Model
-from semeval_c.models.card import Card, Track
+from semeval_c.models.config import ModelConfig, Track
 from semeval_c.models.settings import Settings
 from semeval_c.version import __version__
 
@@ -25,17 +25,17 @@ HOW_TO_REGISTER = (
 )
 # Each name's class, as a path inside `semeval_c.models`. These first are the baseline detectors, which need no
 # training file.
-RIVALS = {
-    "log-rank": "rivals.zero_shot.LogRank",
-    "fast-detectgpt": "rivals.zero_shot.FastDetectGPT",
-    "binoculars": "rivals.zero_shot.Binoculars",
-    "classifier": "rivals.classifier.Classifier",
+BASELINE_DETECTORS = {
+    "log-rank": "baseline_detectors.zero_shot.LogRank",
+    "fast-detectgpt": "baseline_detectors.zero_shot.FastDetectGPT",
+    "binoculars": "baseline_detectors.zero_shot.Binoculars",
+    "classifier": "baseline_detectors.classifier.Classifier",
 }
 MODELS = {
     "constant": "baselines.trivial.Constant",
     "ratio": "baselines.trivial.Ratio",
     "random": "baselines.trivial.Uniform",
-    "light": "evidence.light.Light",
+    "light": "taggers.light.Light",
     "sentence-lstm": "tuesents.sentence_lstm.SentenceLSTM",
     "char-lstm": "tuesents.char_lstm.CharLSTM",
     "combined-lstm": "tuesents.combined_lstm.CombinedLSTM",
@@ -47,12 +47,12 @@ MODELS = {
     "roberta-lr": "roft.embedding_lr.RobertaLR",
     "sroberta-lr": "roft.embedding_lr.SentenceRobertaLR",
     "sts-lr": "roft.embedding_lr.SimilarityLR",
-    "surprisal": "evidence.surprisal.Surprisal",
-    "robust": "evidence.fine_tuned.FineTuned",
-    "encoder": "evidence.fine_tuned.FineTuned",
-    "compact": "evidence.fine_tuned.FineTuned",
-    "ensemble": "evidence.ensemble.Ensemble",
-    **RIVALS,
+    "surprisal": "taggers.surprisal.Surprisal",
+    "robust": "taggers.fine_tuned.FineTuned",
+    "encoder": "taggers.fine_tuned.FineTuned",
+    "compact": "taggers.fine_tuned.FineTuned",
+    "ensemble": "taggers.ensemble.Ensemble",
+    **BASELINE_DETECTORS,
 }
 # The plugins, by name.
 _registered: dict[str, type[Model[Any]]] = {}
@@ -158,5 +158,7 @@ def create(
     model_class = model_type(name)
     name = known_name(name) or name
     settings = model_class.settings_type.parse_for(name, overrides or {})
-    card = Card(model=name, settings=settings.model_dump(), seed=seed, track=track, package_version=__version__)
-    return model_class(settings, card, device)
+    config = ModelConfig(
+        model=name, settings=settings.model_dump(), seed=seed, track=track, package_version=__version__
+    )
+    return model_class(settings, config, device)

@@ -15,38 +15,38 @@ from semeval_c.errors import DataError, UsageError
 from semeval_c.files.outputs import OutputFolder, WholeFolder
 from semeval_c.files.records import RECORD_NAME, FolderRecord, has_record
 from semeval_c.files.writing import checksums, digest, sha256, write_json, write_text
-from semeval_c.models.card import CALIBRATED_ON, CONFIG, Card
+from semeval_c.models.config import CALIBRATED_ON, CONFIG, ModelConfig
 from semeval_c.models.fingerprints import FINGERPRINTS
 from semeval_c.models.readme import README, readme
 from semeval_c.models.run_log.files import LOG_FILES, log_files
-from semeval_c.models.storage import read_card, verify
+from semeval_c.models.storage import read_config, verify
 from semeval_c.progress import log
 
 # The Hub puts one in every repository.
 _GIT_ATTRIBUTES = ".gitattributes"
 
 
-def _card_or_none(folder: Path) -> Card | None:
+def _card_or_none(folder: Path) -> ModelConfig | None:
     """Return the config of the model in the folder, or None if it holds none that can be read."""
     try:
-        return read_card(folder.resolve())
+        return read_config(folder.resolve())
     except (UsageError, DataError):
         return None
 
 
-def writing_command(card: Card) -> str:
+def writing_command(config: ModelConfig) -> str:
     """Return the command that made a model, as far as its config shows."""
-    return "calibrate" if card.calibration.measured_on == CALIBRATED_ON else "train"
+    return "calibrate" if config.calibration.measured_on == CALIBRATED_ON else "train"
 
 
-def _verified_files(folder: Path, card: Card) -> dict[str, str]:
+def _verified_files(folder: Path, config: ModelConfig) -> dict[str, str]:
     """Return the SHA-256 of the config, its run logs and the files that it lists; nothing if one of those changed."""
     try:
-        verify(folder, card)
+        verify(folder, config)
     except DataError:
         return {}
-    logs = {name: hashlib.sha256(content).hexdigest() for name, content in log_files(card.run_logs).items()}
-    return card.files | logs | {CONFIG: sha256(folder / CONFIG)}
+    logs = {name: hashlib.sha256(content).hexdigest() for name, content in log_files(config.run_logs).items()}
+    return config.files | logs | {CONFIG: sha256(folder / CONFIG)}
 
 
 def model_output(folder: Path, command: str, inputs: Iterable[Path] = (), *, force: bool = False) -> WholeFolder:
@@ -69,48 +69,48 @@ def model_output(folder: Path, command: str, inputs: Iterable[Path] = (), *, for
 
 
 def config_output(folder: Path, command: str, *, force: bool = False) -> OutputFolder:
-    """Clear a saved model's config to be changed in place by `write_card`. It is refused if it was edited by hand."""
-    card = read_card(folder)
+    """Clear a saved model's config to be changed in place by `write_config`. It is refused if it was edited by hand."""
+    config = read_config(folder)
     vouched = {CONFIG: sha256(folder / CONFIG)}
     if has_record(folder):
         on_record = {written.sha256 for written in FolderRecord(folder).read() if written.name == CONFIG}
         if vouched[CONFIG] not in on_record:
             vouched = {}
-    elif command == writing_command(card):  # The new record must list the weights too, or retraining is refused.
-        vouched |= _verified_files(folder, card)
-    if (folder / README).is_file() and not _is_readme_edited(folder, card):
+    elif command == writing_command(config):  # The new record must list the weights too, or retraining is refused.
+        vouched |= _verified_files(folder, config)
+    if (folder / README).is_file() and not _is_readme_edited(folder, config):
         vouched[README] = sha256(folder / README)
     return OutputFolder(folder, command, [CONFIG], force=force, vouched=vouched)
 
 
-def _is_readme_edited(folder: Path, card: Card | None) -> bool:
+def _is_readme_edited(folder: Path, config: ModelConfig | None) -> bool:
     """Return whether the folder has a README other than the one whose digest is in its config."""
     page = (folder / README).read_text("utf-8", "replace") if (folder / README).is_file() else ""
-    return bool(page) and (card is None or digest(page) != card.readme_digest)
+    return bool(page) and (config is None or digest(page) != config.readme_digest)
 
 
-def _new_readme(folder: Path, card: Card) -> str | None:
+def _new_readme(folder: Path, config: ModelConfig) -> str | None:
     """Return the README for this config, and store its digest there. It is None if the folder's is to be kept."""
-    page = readme(card)
+    page = readme(config)
     is_kept = _is_readme_edited(folder, _card_or_none(folder))
-    card.readme_digest = digest(page)
+    config.readme_digest = digest(page)
     if is_kept:
         log.warning(f"{folder / README} may have been edited, so it is kept, and may be out of date. {CONFIG} is not.")
         return None
     return page
 
 
-def write_card(folder: Path | OutputFolder, card: Card) -> None:
+def write_config(folder: Path | OutputFolder, config: ModelConfig) -> None:
     """Change a saved model's `config.json`, and its `README.md` unless that has been edited."""
-    output = config_output(folder, writing_command(card)) if isinstance(folder, Path) else folder
-    page = _new_readme(output.path, card)
-    write_json(output.file(CONFIG), card.model_dump(mode="json"))
+    output = config_output(folder, writing_command(config)) if isinstance(folder, Path) else folder
+    page = _new_readme(output.path, config)
+    write_json(output.file(CONFIG), config.model_dump(mode="json"))
     if page is not None:
         write_text(output.file(README), page)
     output.compact_record()
 
 
-def write_folder(output: WholeFolder, card: Card, write_state: Callable[[Path], None]) -> None:
+def write_folder(output: WholeFolder, config: ModelConfig, write_state: Callable[[Path], None]) -> None:
     """Write a model's folder whole or not at all. `write_state` puts the weights into the folder that it is given."""
     with output.replacing() as draft:
         try:
@@ -119,13 +119,15 @@ def write_folder(output: WholeFolder, card: Card, write_state: Callable[[Path], 
             raise DataError(f"{output.path} could not be written: {error}") from None
         for record in list(draft.rglob(RECORD_NAME)):  # An ensemble's members are on the ensemble's record.
             record.unlink()
-        if card.fingerprints:
-            (draft / FINGERPRINTS).write_bytes(card.fingerprints)
-        card.files = checksums(draft)
-        for name, content in log_files(card.run_logs).items():  # They are not listed, so the model opens without them.
+        if config.fingerprints:
+            (draft / FINGERPRINTS).write_bytes(config.fingerprints)
+        config.files = checksums(draft)
+        for name, content in log_files(
+            config.run_logs
+        ).items():  # They are not listed, so the model opens without them.
             (draft / name).write_bytes(content)
-        page = _new_readme(output.path.resolve(), card)
-        write_json(draft / CONFIG, card.model_dump(mode="json"))
+        page = _new_readme(output.path.resolve(), config)
+        write_json(draft / CONFIG, config.model_dump(mode="json"))
         if page is not None:
             write_text(draft / README, page)
         for path in draft.rglob("*.safetensors"):  # safetensors makes files that only their owner can read.

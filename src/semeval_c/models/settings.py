@@ -42,7 +42,7 @@ def causes(error: ValidationError) -> str:
     return "; ".join(complaints)
 
 
-def items(setting: str) -> list[str]:
+def split_commas(setting: str) -> list[str]:
     """Split a comma-separated setting into its items, and drop the empty ones."""
     return [item.strip() for item in setting.split(",") if item.strip()]
 

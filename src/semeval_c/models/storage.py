@@ -2,7 +2,7 @@
 
 A folder holds `config.json`, weights as safetensors or ONNX, the hashes of its training texts, and a `README.md`.
 It holds no pickle and no code. A config from an earlier release is migrated as it is read. `saving.py` writes such
-folders, and `folder.py` turns one into a model.
+folders, and `loading.py` turns one into a model.
 """
 
 import json
@@ -13,13 +13,13 @@ from pydantic import ValidationError
 
 from semeval_c.errors import DataError, UsageError, first_line
 from semeval_c.files.writing import sha256
-from semeval_c.models.card import CONFIG, FORMAT_VERSION, Card
+from semeval_c.models.config import CONFIG, FORMAT_VERSION, ModelConfig
 from semeval_c.models.fingerprints import FINGERPRINTS
 from semeval_c.models.migration import migrate
 from semeval_c.models.settings import causes
 
 
-def read_card(folder: Path) -> Card:
+def read_config(folder: Path) -> ModelConfig:
     """Return the folder's config in this release's form. A missing, damaged or newer one gets a clear error."""
     path = folder / CONFIG
     if not path.is_file():
@@ -37,30 +37,30 @@ def read_card(folder: Path) -> Card:
             "upgrade semeval-c"
         )
     try:
-        card = Card.model_validate(migrate(values))
+        config = ModelConfig.model_validate(migrate(values))
     except ValidationError as error:
         raise DataError(f"{path} is damaged: {causes(error)}") from None
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise DataError(f"{path} is damaged: a value is missing or of the wrong type ({first_line(error)})") from None
-    if FINGERPRINTS in card.files and (folder / FINGERPRINTS).is_file():
-        card.fingerprints = (folder / FINGERPRINTS).read_bytes()
-    return card
+    if FINGERPRINTS in config.files and (folder / FINGERPRINTS).is_file():
+        config.fingerprints = (folder / FINGERPRINTS).read_bytes()
+    return config
 
 
-def verify(folder: Path, card: Card) -> None:
+def verify(folder: Path, config: ModelConfig) -> None:
     """Raise `DataError` unless every file has the SHA-256 that the config lists.
 
     safetensors notices a short file but not a changed byte, which would change predictions in silence.
     """
-    for name, checksum in card.files.items():
+    for name, checksum in config.files.items():
         path = folder / name
         if not path.is_file() or sha256(path) != checksum:
             fault = f"damaged (its SHA-256 is not the one in {CONFIG})" if path.is_file() else "missing"
             raise DataError(f"{path} is {fault}; copy the model folder again, or retrain")
 
 
-def copy_state(source: Path, card: Card, destination: Path) -> None:
+def copy_state(source: Path, config: ModelConfig, destination: Path) -> None:
     """Copy the files that a saved model's config lists into another folder, byte for byte."""
-    for name in card.files:
+    for name in config.files:
         (destination / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / name, destination / name)

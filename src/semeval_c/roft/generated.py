@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from random import Random
 
 from semeval_c.corpus.generation import Generator, Sampling
-from semeval_c.files.roft import SENTENCES, Passage, clean, label_of
+from semeval_c.files.roft import PASSAGE_SENTENCES, Passage, clean_sentence, label_after_sentence
 from semeval_c.roft.methods import SEED
 from semeval_c.text.document import Document
 
@@ -25,22 +25,24 @@ def generate_passages(passages: Sequence[Passage], count: int, model_name: str, 
     Each keeps its source's group, so that it is never trained on where its source is tested.
     """
     rng = Random(SEED)
-    earliest_index = SENTENCES - 1 - _MOST_MACHINE_SENTENCES
+    earliest_index = PASSAGE_SENTENCES - 1 - _MOST_MACHINE_SENTENCES
     candidates = [passage for passage in passages if passage.true_index >= earliest_index]
     sources = rng.sample(candidates, min(count, len(candidates)))
     if not sources:
         return []
     openings = []
     for source in sources:
-        last_human_index = rng.randint(earliest_index, min(source.true_index, SENTENCES - 2))
+        last_human_index = rng.randint(earliest_index, min(source.true_index, PASSAGE_SENTENCES - 2))
         openings.append(source.document.sentences("raw")[: last_human_index + 1])
     sampling = Sampling(_TOP_P, _TOKENS_PER_SENTENCE * _MOST_MACHINE_SENTENCES, SEED)
     continuations = Generator(model_name, sampling, device).continuations([" ".join(opening) for opening in openings])
     generated = []
     for source, opening, continuation in zip(sources, openings, continuations, strict=True):
-        sentences = opening + Document(clean(continuation)).sentences("raw")[:-1]  # The last one is cut off.
-        if len(sentences) >= SENTENCES:
-            document = Document.from_sentences(sentences[:SENTENCES], fields=source.document.fields)
+        sentences = opening + Document(clean_sentence(continuation)).sentences("raw")[:-1]  # The last one is cut off.
+        if len(sentences) >= PASSAGE_SENTENCES:
+            document = Document.from_sentences(sentences[:PASSAGE_SENTENCES], fields=source.document.fields)
             last_human_index = len(opening) - 1
-            generated.append(Passage(document.with_label(label_of(document, last_human_index)), last_human_index, ()))
+            generated.append(
+                Passage(document.with_label(label_after_sentence(document, last_human_index)), last_human_index, ())
+            )
     return generated

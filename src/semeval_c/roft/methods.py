@@ -18,17 +18,17 @@ from semeval_c.decoding.boundary import by_nearest_start
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.ablation.cross_validation import predict_fold
-from semeval_c.files.roft import SENTENCES, human_sentences, label_of
+from semeval_c.files.roft import PASSAGE_SENTENCES, count_human_sentences, label_after_sentence
 from semeval_c.models.base import Model
-from semeval_c.models.folder import load_model, locate, read_card
-from semeval_c.models.identity import answers_identity
+from semeval_c.models.identity import predictions_cache_key
+from semeval_c.models.loading import load_model, locate, read_config
 from semeval_c.models.registry import create, known_name
 from semeval_c.models.roft.classifier import PassageClassifier, fit_linear
 from semeval_c.models.roft.embedding_lr import ROBERTA, SENTENCE_ROBERTA
 from semeval_c.models.roft.perplexity import DISTILGPT2, GPT2
-from semeval_c.models.settings import Overridable, items
+from semeval_c.models.settings import Overridable, split_commas
 from semeval_c.text.document import Document
-from semeval_c.training.pipeline import recipe
+from semeval_c.training.pipeline import training_key
 from semeval_c.version import code_version
 
 # The paper's seed for its split. The folds and every model use it too.
@@ -98,7 +98,9 @@ class Method:
 
     @cached_property
     def _cache(self) -> Cache:
-        model = answers_identity(read_card(locate(self.model_name))) if self.saved else recipe(self.model, [])
+        model = (
+            predictions_cache_key(read_config(locate(self.model_name))) if self.saved else training_key(self.model, [])
+        )
         # The family is in the key because it decides how `_sentence_indexes` reads a prediction.
         study = code_version("roft", "files/roft.py"), self.family == "ours"
         return Cache("roft-answers", model, study, [document.text for document in self.documents])
@@ -137,7 +139,7 @@ class Method:
         labelled = []
         for number, index in zip(train.numbers, train.indexes, strict=True):
             document = self.documents[number]
-            labelled.append(document.with_label(label_of(document, int(index))))
+            labelled.append(document.with_label(label_after_sentence(document, int(index))))
         model = create(self.model_name, self.overrides, seed=SEED, device=self.device)
         return self._sentence_indexes(predict_fold(model, labelled, [self.documents[number] for number in asked]))
 
@@ -147,8 +149,8 @@ class Method:
             # Each word's probability moves to the nearest sentence start, and the likeliest start wins.
             n_human = [1 + int(by_nearest_start(p.document, p.probabilities)[1:].argmax()) for p in predictions]
         else:
-            n_human = [human_sentences(p.document.with_label(p.boundary)) for p in predictions]
-        return np.clip(n_human, 1, SENTENCES) - 1
+            n_human = [count_human_sentences(p.document.with_label(p.boundary)) for p in predictions]
+        return np.clip(n_human, 1, PASSAGE_SENTENCES) - 1
 
 
 def _check_ours(name: str, taken: Iterable[str]) -> None:
@@ -157,7 +159,7 @@ def _check_ours(name: str, taken: Iterable[str]) -> None:
         raise UsageError(f"bad setting: ours lists {name!r}, which the study always runs")
     if known_name(name) is None:
         try:
-            read_card(locate(name))
+            read_config(locate(name))
         except UsageError as error:
             raise UsageError(f"bad setting: ours lists {name!r}, which is no model name, and {error}") from None
 
@@ -184,7 +186,7 @@ def methods(settings: StudySettings, documents: Sequence[Document], device: str 
     ]
     if settings.generated:
         plan.append((_AUGMENTED, "future work", "sroberta-lr", sroberta))
-    for name in dict.fromkeys(items(settings.ours)):
+    for name in dict.fromkeys(split_commas(settings.ours)):
         _check_ours(name, [planned[0] for planned in plan])
         plan.append((name, "ours", name, our_overrides.get(name, {})))
     matrices: dict[str, Array] = {}

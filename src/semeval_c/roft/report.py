@@ -13,12 +13,12 @@ from pandas import DataFrame
 from sklearn.decomposition import PCA
 
 from semeval_c.evaluation.bootstrap import SIGNATURE
-from semeval_c.evaluation.metrics import Record, evaluate, select
 from semeval_c.evaluation.report.columns import SENTENCE_MAE, Column, difference, p_value, tabulate
 from semeval_c.evaluation.report.figures import panel
 from semeval_c.evaluation.report.pages import Figure, Report, report_files
 from semeval_c.evaluation.report.tables import Table, percent
-from semeval_c.files.roft import SENTENCES
+from semeval_c.evaluation.results import Record, evaluate, select
+from semeval_c.files.roft import PASSAGE_SENTENCES
 from semeval_c.roft.methods import PAPER_CLASSIFIERS, SEED
 from semeval_c.roft.study import LEAST_TRAINING, PLAYERS, PROTOCOLS, TARGETS, Study
 from semeval_c.roft.tuning import CLASSIFIERS, MOST_COMPARED_ROWS, SEARCH
@@ -147,10 +147,13 @@ def _figures(study: Study) -> list[Figure]:
         with panel(
             histogram.panels, "Mean guess of each passage", "last human sentence, as guessed", "passages"
         ) as axes:
-            axes.bar(range(SENTENCES), np.bincount(human[guessed], minlength=SENTENCES))
-            axes.set_xticks(range(SENTENCES))
+            axes.bar(range(PASSAGE_SENTENCES), np.bincount(human[guessed], minlength=PASSAGE_SENTENCES))
+            axes.set_xticks(range(PASSAGE_SENTENCES))
         with panel(box_plot.panels, "Mean guess by true boundary", "true last human sentence", "mean guess") as axes:
-            axes.boxplot([human[guessed & (true == index)] for index in range(SENTENCES)], positions=range(SENTENCES))
+            axes.boxplot(
+                [human[guessed & (true == index)] for index in range(PASSAGE_SENTENCES)],
+                positions=range(PASSAGE_SENTENCES),
+            )
     # The paper plots greedy GPT-2 XL on news. The lowest top-p with enough passages is the nearest here.
     sizes = Counter(document.fields["top_p"] for document in study.documents)
     top_ps = [p for p in sorted(sizes) if sizes[p] >= _LEAST_PLOTTED and f"top_p={p}" in study.subsets]
@@ -158,7 +161,7 @@ def _figures(study: Study) -> list[Figure]:
     for title, mask in masks.items():
         with panel(scatter.panels, title, "first component", "second component") as axes:
             x, y = PCA(2, random_state=SEED).fit_transform(study.log_perplexities()[mask]).T
-            points = axes.scatter(x, y, c=true[mask], s=12, vmin=0, vmax=SENTENCES - 1, linewidths=0)
+            points = axes.scatter(x, y, c=true[mask], s=12, vmin=0, vmax=PASSAGE_SENTENCES - 1, linewidths=0)
             axes.figure.colorbar(points, label="true last human sentence")
     return [histogram, box_plot, scatter]
 

@@ -17,9 +17,9 @@ from semeval_c.backbones.cache import Array
 from semeval_c.errors import DataError
 from semeval_c.evaluation.ablation.cross_validation import quietly
 from semeval_c.evaluation.bootstrap import Ratio
-from semeval_c.evaluation.metrics import Results, Trial, evaluate
+from semeval_c.evaluation.results import Results, Trial, evaluate
 from semeval_c.evaluation.tally import Tally
-from semeval_c.files.roft import SENTENCES, UNKNOWN, RoftFile
+from semeval_c.files.roft import PASSAGE_SENTENCES, UNKNOWN, RoftFile
 from semeval_c.files.splits import fold_numbers, group_ranks
 from semeval_c.progress import log, track
 from semeval_c.roft import tuning
@@ -144,7 +144,7 @@ class Study:
     def log_perplexities(self) -> Array:
         """Return each sentence's log perplexity under the language model, of shape (passages, 10)."""
         method = self.named["perplexity-lr"]
-        return method.cached("log perplexities", lambda: method.features[: len(self.passages), :SENTENCES])
+        return method.cached("log perplexities", lambda: method.features[: len(self.passages), :PASSAGE_SENTENCES])
 
     def _tuned_settings(self, method: Method, target: str, protocol: str) -> Mapping[str, Any]:
         """Return the search's best settings. The folds test the validation passages too, so they keep the paper's."""

@@ -141,7 +141,7 @@ class Document:
         return is_machine
 
     @property
-    def one_boundary(self) -> bool:
+    def has_one_boundary(self) -> bool:
         """Whether `label` alone describes the text, because no human word follows a machine's."""
         return self.spans in ([], [(self.gold, self.n_words)])
 
@@ -224,7 +224,7 @@ class Document:
 
     def up_to_second_switch(self) -> "Document":
         """Return the document cut at the end of its first machine span, so that one boundary describes it."""
-        if self.one_boundary:
+        if self.has_one_boundary:
             return self
         first_span_end = self.spans[0][1]
         return self.rewritten(" ".join(self.words[:first_span_end]), self.spans)

@@ -17,14 +17,14 @@ Hashes = NDArray[np.uint64]
 Buckets = NDArray[np.int64]
 
 PUNCTUATION = ".,;:!?\"'()[]{}*-"
-# `repeats` looks at n-grams of up to this many units, and gives each order this many buckets of log distance.
+# `repeat_distances` looks at n-grams of up to this many units, and gives each order this many buckets of log distance.
 REPEAT_ORDERS = 3
 REPEAT_BUCKETS = 12
 # The first columns of `word_features`, which identify the word itself and so can be memorised.
 IDENTITY_COLUMNS = 4
-# The widths of the arrays that `phrases` and `token_phrases` return.
-PHRASE_COLUMNS = 12
-TOKEN_PHRASE_COLUMNS = 6
+# The widths of the arrays that `word_ngrams` and `token_ngrams` return.
+WORD_NGRAM_COLUMNS = 12
+TOKEN_NGRAM_COLUMNS = 6
 
 _REPEATED_CHAR = re.compile(r"(.)\1+", re.DOTALL)
 _CHAR_CLASSES = str.maketrans(
@@ -81,7 +81,7 @@ def _to_buckets(hashes: Hashes, buckets: int) -> Buckets:
     return (hashes % np.uint64(buckets)).astype(np.int64)
 
 
-def repeats(units: Hashes) -> Buckets:
+def repeat_distances(units: Hashes) -> Buckets:
     """Return how far back the 1-, 2- and 3-gram that ends at each unit last occurred, in buckets of log distance.
 
     A model that is asked to continue a text often begins by saying its last words again.
@@ -102,13 +102,15 @@ def repeats(units: Hashes) -> Buckets:
 
 
 def word_features(words: Sequence[str], buckets: int) -> Buckets:
-    """Return (words, 12) buckets: each word's bigram, its eight features in `_word_hashes`, and its `repeats`."""
+    """Return (words, 12) buckets: a word's bigram, its eight `_word_hashes`, and its `repeat_distances`."""
     hashes = np.array([_word_hashes(word) for word in words], np.uint64)
     bare = hashes[:, 0]
-    return _to_buckets(np.column_stack([_extend(bare, bare), hashes, repeats(bare).astype(np.uint64)]), buckets)
+    return _to_buckets(
+        np.column_stack([_extend(bare, bare), hashes, repeat_distances(bare).astype(np.uint64)]), buckets
+    )
 
 
-def phrases(words: Sequence[str], buckets: int) -> Buckets:
+def word_ngrams(words: Sequence[str], buckets: int) -> Buckets:
     """Return (words, PHRASE_COLUMNS) buckets of the word n-grams that end at each word, for the n-gram counts."""
     bare, exact, prefix, suffix, shape = np.array([_word_hashes(word)[:5] for word in words], np.uint64).T
     bigram = _extend(bare, bare)
@@ -129,7 +131,7 @@ def phrases(words: Sequence[str], buckets: int) -> Buckets:
     return _to_buckets(np.column_stack(columns), buckets)
 
 
-def token_phrases(ids: Hashes, buckets: int) -> Buckets:
+def token_ngrams(ids: Hashes, buckets: int) -> Buckets:
     """Return (tokens, TOKEN_PHRASE_COLUMNS) buckets: the 1- to 4-grams and two skip-grams that end at each token."""
     bigram = _extend(ids, ids)
     trigram = _extend(bigram, ids)
@@ -150,7 +152,7 @@ def char_ngrams(sentences: Sequence[str], buckets: int) -> Buckets:
     return _to_buckets(np.array(rows), buckets)
 
 
-def token_cues(ids: NDArray[np.int64], buckets: int) -> dict[str, Buckets]:
+def token_features(ids: NDArray[np.int64], buckets: int) -> dict[str, Buckets]:
     """Return the lexical inputs that a network takes beside a backbone's states, for token ids of shape (tokens,)."""
     hashes = ids.astype(np.uint64)
-    return {"repeats": repeats(hashes), "phrases": token_phrases(hashes, buckets)}
+    return {"repeats": repeat_distances(hashes), "phrases": token_ngrams(hashes, buckets)}

@@ -17,7 +17,7 @@ from semeval_c.text.document import Document, Variant
 # Arguments for a transformers tokenizer, under which `<mask>` and its like, typed in a text, are ordinary characters.
 PLAIN_TEXT: dict[str, Any] = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
 # The number of values that `Tokens.shapes` gives: no, one or more capitals, each with or without a space before.
-SHAPES = 6
+N_TOKEN_SHAPES = 6
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,14 @@ class Tokens:
     """
 
     ids: NDArray[np.int64]
-    cuts: NDArray[np.int64]
+    word_offsets: NDArray[np.int64]
     ends: NDArray[np.int64]
     text: str
 
     def shapes(self) -> NDArray[np.int64]:
         """Return what an uncased tokenizer hides of each token: its capitals, and whether a space comes before it.
 
-        The result has shape (tokens,), and values from 0 to `SHAPES` - 1.
+        The result has shape (tokens,), and values from 0 to `N_TOKEN_SHAPES` - 1.
         """
         chars = np.frombuffer(f"{self.text} ".encode("utf-32-le"), "<U1")
         starts = np.append(0, self.ends)[:-1]

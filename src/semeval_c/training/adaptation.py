@@ -53,7 +53,7 @@ def adapt(predictions: Sequence[Prediction]) -> list[Prediction]:
         return results
 
     # The token scores have no weight in an in-domain text.
-    out_of_domain = [index for index in scored if results[index].estimate.unfamiliarity]
+    out_of_domain = [index for index in scored if results[index].estimate.ood_score]
     clusters = _cluster([results[index].document.text for index in out_of_domain])
     for cluster in np.unique(clusters):
         members = np.compress(clusters == cluster, out_of_domain).tolist()

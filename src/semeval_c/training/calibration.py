@@ -15,15 +15,15 @@ import numpy as np
 
 from semeval_c.decoding.boundary import COVERAGE, Estimate, Probabilities, log_loss, quantile, with_human_odds
 from semeval_c.decoding.calibration import MIN_TEXTS, Calibration
-from semeval_c.decoding.chain import Chain
-from semeval_c.files.splits import thinned
+from semeval_c.decoding.span_decoder import SpanDecoder
+from semeval_c.files.splits import evenly_spaced
 from semeval_c.models.base import Model, buffers
 from semeval_c.models.settings import Settings
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.training.crf import MIN_SEARCH_TEXTS, Case, fit_detection, fit_localization, stratify
 from semeval_c.training.split import is_left_out
-from semeval_c.training.threshold import Human, measured, threshold_for, with_misses
+from semeval_c.training.threshold import HumanText, threshold_for, with_false_negatives, with_false_positives
 
 # A text's distribution over its words, (words,), and its gold boundary.
 Localized = tuple[Probabilities, int]
@@ -82,8 +82,8 @@ def calibrate(
     mixed = [(document, estimate) for document, estimate in cases if not document.all_human]
     if calibration.chain:
         return _calibrate_spans(calibration, calibration.chain, mixed)
-    one_boundary = [(document, estimate) for document, estimate in mixed if document.one_boundary]
-    return _calibrate_localization(calibration, [thinned(one_boundary, _MAX_STRATUM_TEXTS)])
+    has_one_boundary = [(document, estimate) for document, estimate in mixed if document.has_one_boundary]
+    return _calibrate_localization(calibration, [evenly_spaced(has_one_boundary, _MAX_STRATUM_TEXTS)])
 
 
 def _calibrate_detection(
@@ -107,15 +107,15 @@ def _calibrate_detection(
     for (document, _), log_odds in zip(cases, raw_log_odds, strict=True):
         p_all_human = float(with_human_odds(np.ones(1), calibration.platt_scale(log_odds))[-1])
         if document.all_human:
-            humans.append(Human.of(document, p_all_human))
+            humans.append(HumanText.of(document, p_all_human))
         else:
             p_of_mixed.append(p_all_human)
     threshold = threshold_for(humans, settings.false_alarms, settings.pooled_false_alarms)
-    calibration = measured(calibration, humans, measured_on, threshold)
-    return with_misses(calibration, p_of_mixed, "held-out texts with machine words")
+    calibration = with_false_positives(calibration, humans, measured_on, threshold)
+    return with_false_negatives(calibration, p_of_mixed, "held-out texts with machine words")
 
 
-def _calibrate_spans(calibration: Calibration, chain: Chain, mixed: Sequence[Case]) -> Calibration:
+def _calibrate_spans(calibration: Calibration, chain: SpanDecoder, mixed: Sequence[Case]) -> Calibration:
     """Fit the CRF's localization and then calibrate it, on the detected texts if there are enough.
 
     Only those get spans, and their boundaries are placed more confidently than the rest.
@@ -127,7 +127,9 @@ def _calibrate_spans(calibration: Calibration, chain: Chain, mixed: Sequence[Cas
     ]
     cases = detected if len(detected) >= MIN_SEARCH_TEXTS else mixed
     calibration = replace(calibration, chain=fit_localization(chain, cases))
-    return _calibrate_localization(calibration, [thinned(stratum, _MAX_STRATUM_TEXTS) for stratum in stratify(cases)])
+    return _calibrate_localization(
+        calibration, [evenly_spaced(stratum, _MAX_STRATUM_TEXTS) for stratum in stratify(cases)]
+    )
 
 
 def _calibrate_localization(calibration: Calibration, strata: Sequence[Sequence[Case]]) -> Calibration:

@@ -1,4 +1,4 @@
-"""Chooses the CRF decoder's hyperparameters (`decoding/chain.py`) on held-out texts, as a part of calibration.
+"""Chooses the CRF decoder's hyperparameters (`decoding/span_decoder.py`) on held-out texts, as a part of calibration.
 
 What suits one network need not suit the next. The method is one pass of coordinate descent over a small grid, made
 twice: `fit_detection` minimises the false negative rate at the false positive rate asked for, and `fit_localization`
@@ -16,17 +16,17 @@ import numpy as np
 
 from semeval_c.decoding.boundary import Estimate, ranked_probability_score, softmax
 from semeval_c.decoding.calibration import MIN_TEXTS
-from semeval_c.decoding.chain import Chain
 from semeval_c.decoding.change_point import Scores
-from semeval_c.files.splits import thinned
+from semeval_c.decoding.span_decoder import SpanDecoder
+from semeval_c.files.splits import evenly_spaced
 from semeval_c.models.settings import Settings
 from semeval_c.text.document import Document
-from semeval_c.training.threshold import LONG_WORDS, Human, threshold_for
+from semeval_c.training.threshold import LONG_WORDS, HumanText, threshold_for
 
 # A held-out text, and the model's estimate of it.
 Case = tuple[Document, Estimate]
 
-# The values that are tried against the defaults of `Chain`, in this order.
+# The values that are tried against the defaults of `SpanDecoder`, in this order.
 _DETECTION_GRID = {"own_switches": (False,), "stretch": (100, 400), "centring": (0.25, 0.5, 0.75)}
 _LOCALIZATION_GRID = {"own_share": (0.25, 0.5), "doubt": (1.0, 4.0)}
 # Multiples of the estimated length penalty that are tried too.
@@ -53,14 +53,14 @@ _EARLY_COST = 2
 _TEMPERATURES = (1, 1.5, 2.25)
 
 
-def fit_detection(cases: Sequence[Case], settings: Settings) -> Chain:
+def fit_detection(cases: Sequence[Case], settings: Settings) -> SpanDecoder:
     """Return the decoder that misses the fewest texts at the threshold. Too few texts fit only its length penalty."""
     documents = [document for document, _ in cases]
     n_human = sum(document.all_human for document in documents)
     can_search = min(n_human, len(documents) - n_human) >= MIN_SEARCH_TEXTS
 
     @cache
-    def with_length_penalty(chain: Chain) -> tuple[Chain, float]:
+    def with_length_penalty(chain: SpanDecoder) -> tuple[SpanDecoder, float]:
         """Return the decoder with the length penalty that suits it, and its loss."""
         scored = list(zip(documents, _window_log_odds(chain, cases), strict=True))
         humans = [(document, window_odds) for document, window_odds in scored if document.all_human]
@@ -69,7 +69,7 @@ def fit_detection(cases: Sequence[Case], settings: Settings) -> Chain:
         if not can_search:
             return chain, 0.0
 
-        def loss(candidate: Chain) -> float:
+        def loss(candidate: SpanDecoder) -> float:
             human_log_odds = [candidate.penalty_for_length(text.n_words) - odds.max() for text, odds in scored]
             return _false_negative_rate(np.array(human_log_odds), documents, settings)
 
@@ -77,19 +77,19 @@ def fit_detection(cases: Sequence[Case], settings: Settings) -> Chain:
         chain = _coordinate_descent(chain, {"length_penalty": penalties}, loss)
         return chain, loss(chain)
 
-    best = Chain()
+    best = SpanDecoder()
     if can_search:
         best = _coordinate_descent(best, _DETECTION_GRID, lambda candidate: with_length_penalty(candidate)[1])
     return with_length_penalty(best)[0]
 
 
-def fit_localization(chain: Chain, cases: Sequence[Case]) -> Chain:
+def fit_localization(chain: SpanDecoder, cases: Sequence[Case]) -> SpanDecoder:
     """Return the decoder that best places these texts' first machine spans. Each stratum counts the same."""
     if len(cases) < MIN_SEARCH_TEXTS:
         return chain
-    strata = [thinned(stratum, _MAX_STRATUM_TEXTS) for stratum in stratify(cases)]
+    strata = [evenly_spaced(stratum, _MAX_STRATUM_TEXTS) for stratum in stratify(cases)]
 
-    def loss(candidate: Chain) -> float:
+    def loss(candidate: SpanDecoder) -> float:
         by_temperature = np.zeros(len(_TEMPERATURES))
         for stratum in strata:
             errors = [_errors(candidate.first_span_scores(estimate), text.gold) for text, estimate in stratum]
@@ -109,12 +109,14 @@ def stratify(cases: Sequence[Case]) -> list[Sequence[Case]]:
         is_long = document.n_words >= LONG_WORDS
         opens_with_machine = document.gold == 0
         is_spliced = document.fields.get("real_joint") is False
-        strata[is_long, opens_with_machine, document.one_boundary, is_spliced].append((document, estimate))
+        strata[is_long, opens_with_machine, document.has_one_boundary, is_spliced].append((document, estimate))
     large: list[Sequence[Case]] = [stratum for stratum in strata.values() if len(stratum) >= MIN_SEARCH_TEXTS]
     return large or [cases]
 
 
-def _coordinate_descent(chain: Chain, grid: Mapping[str, Sequence[Any]], loss: Callable[[Chain], float]) -> Chain:
+def _coordinate_descent(
+    chain: SpanDecoder, grid: Mapping[str, Sequence[Any]], loss: Callable[[SpanDecoder], float]
+) -> SpanDecoder:
     """Try each field's values in turn, and keep the best of them if it clearly lowers the loss."""
     loss = cache(loss)
     for name, values in grid.items():
@@ -124,7 +126,7 @@ def _coordinate_descent(chain: Chain, grid: Mapping[str, Sequence[Any]], loss: C
     return chain
 
 
-def _window_log_odds(chain: Chain, cases: Sequence[Case]) -> list[Scores]:
+def _window_log_odds(chain: SpanDecoder, cases: Sequence[Case]) -> list[Scores]:
     log_odds = []
     for start in range(0, len(cases), _BATCH_TEXTS):
         log_odds += chain.window_log_odds([estimate for _, estimate in cases[start : start + _BATCH_TEXTS]])
@@ -136,7 +138,7 @@ def _tail_mean(values: Sequence[float] | Scores) -> float:
     return float(np.sort(values)[-math.ceil(_TAIL_SHARE * len(values)) :].mean())
 
 
-def _estimate_length_penalty(chain: Chain, humans: Sequence[tuple[Document, Scores]]) -> float:
+def _estimate_length_penalty(chain: SpanDecoder, humans: Sequence[tuple[Document, Scores]]) -> float:
     """Estimate how far a human text's best window rises, in log odds, as the text grows by a factor of e.
 
     humans: each human-written text, with its windows' log odds.
@@ -167,7 +169,7 @@ def _false_negative_rate(human_log_odds: Scores, documents: Sequence[Document], 
     humans, strata = [], defaultdict(list)
     for document, rank in zip(documents, ranks.tolist(), strict=True):
         if document.all_human:
-            humans.append(Human.of(document, rank))
+            humans.append(HumanText.of(document, rank))
         else:
             all_machine = document.spans == [(0, document.n_words)]
             strata[document.n_words >= LONG_WORDS, all_machine].append(rank)

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from semeval_c.files.jsonl import parse_bytes, read_bytes, source_name, with_unique_ids
-from semeval_c.files.labels import word_labelled
-from semeval_c.models.card import ORIGIN, Source
+from semeval_c.files.labels import check_word_labels
+from semeval_c.models.config import ORIGIN, Source
 from semeval_c.text.document import Document
 
 
@@ -20,7 +20,7 @@ def read_labelled(path: Path) -> tuple[list[Document], Source]:
     """
     data = read_bytes(path)
     rows = with_unique_ids(parse_bytes(data, source_name(path)))
-    documents = list(word_labelled((row.document(row.label) for row in rows), source_name(path)))
+    documents = list(check_word_labels((row.document(row.label) for row in rows), source_name(path)))
     source = Source(name=path.name, rows=len(documents), sha256=hashlib.sha256(data).hexdigest())
     marked = []
     for document in documents:

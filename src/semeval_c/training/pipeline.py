@@ -15,14 +15,14 @@ from semeval_c.files import official
 from semeval_c.files.splits import group_key
 from semeval_c.files.writing import cache_folder, checksums, digest, sha256
 from semeval_c.models.base import Model, TrainingData, is_main_process, process_count
-from semeval_c.models.card import ORIGIN, Card
+from semeval_c.models.config import ORIGIN, ModelConfig
 from semeval_c.models.fingerprints import fingerprints, merge_fingerprints
-from semeval_c.models.folder import BUNDLED, load_model
 from semeval_c.models.identity import model_code
+from semeval_c.models.loading import BUNDLED, load_model
 from semeval_c.models.run_log.trackers import tracking_for
 from semeval_c.models.saving import model_output, write_folder
-from semeval_c.models.settings import items
-from semeval_c.models.storage import read_card, verify
+from semeval_c.models.settings import split_commas
+from semeval_c.models.storage import read_config, verify
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.training.calibration import calibrate_model
@@ -37,19 +37,21 @@ _PATH_SETTINGS = ("backbone", "members", "start", "teacher", "vocabulary", "pipe
 
 def _named_paths(model: Model[Any]) -> list[Path]:
     """Return the local files and folders that the model's settings name."""
-    names = [item for key in _PATH_SETTINGS for item in items(str(model.card.settings.get(key, "")))]
+    names = [item for key in _PATH_SETTINGS for item in split_commas(str(model.config.settings.get(key, "")))]
     paths = [BUNDLED.get(name, Path(name).expanduser()) for name in names]
     return [path for path in paths if path.exists()]
 
 
-def recipe(model: Model[Any], files: Sequence[str], dev: str | None = None) -> str:
+def training_key(model: Model[Any], files: Sequence[str], dev: str | None = None) -> str:
     """Return a hash of all that decides the result of training this model: its settings, data and code.
 
     `files` and `dev` are SHA-256s. The hash names the run's checkpoint, and tells whether a saved model is up to date.
     """
     contents = [checksums(path) if path.is_dir() else sha256(path) for path in _named_paths(model)]
-    code = [model_code(model.card.model), code_version("training", "files/splits.py", "files/jsonl.py")]
-    return digest(model.card.model_dump(include={"model", "settings", "seed", "track"}), [*files], dev, contents, code)
+    code = [model_code(model.config.model), code_version("training", "files/splits.py", "files/jsonl.py")]
+    return digest(
+        model.config.model_dump(include={"model", "settings", "seed", "track"}), [*files], dev, contents, code
+    )
 
 
 def _as_model_reads(model: Model[Any], documents: Sequence[Document]) -> list[Document]:
@@ -63,10 +65,10 @@ def fit(model: Model[Any], data: TrainingData) -> None:
     train, held_out = _as_model_reads(model, data.train), _as_model_reads(model, data.held_out)
     model.fit(replace(data, train=train, held_out=held_out, fit=fit))
     if held_out:
-        model.card.calibration = calibrate_model(model, model.unseen(held_out))
+        model.config.calibration = calibrate_model(model, model.unseen(held_out))
     domains = {str(document.fields["domain"]) for document in train if "domain" in document.fields}
-    model.card.domains = sorted({*model.card.domains, *domains})
-    model.card.training |= {"rows": len(train), "held_out_rows": len(held_out)}
+    model.config.domains = sorted({*model.config.domains, *domains})
+    model.config.training |= {"rows": len(train), "held_out_rows": len(held_out)}
 
 
 def _with_warm_start(model: Model[Any], start: str, data: TrainingData) -> TrainingData:
@@ -75,10 +77,10 @@ def _with_warm_start(model: Model[Any], start: str, data: TrainingData) -> Train
     A text that the earlier model trained on cannot be held out. It is trained on again, unless `left_out` names it.
     """
     earlier = load_model(start, model.device, runtime="torch")
-    if earlier.card.model != model.card.model:
-        raise UsageError(f"start: {start} must hold a `{model.card.model}` model")
-    model.card.inherit([earlier.card])
-    new_groups = {document.group for document in earlier.card.unseen([*data.train, *data.held_out])}
+    if earlier.config.model != model.config.model:
+        raise UsageError(f"start: {start} must hold a `{model.config.model}` model")
+    model.config.inherit([earlier.config])
+    new_groups = {document.group for document in earlier.config.unseen([*data.train, *data.held_out])}
     left_out_groups = {document.group for document in data.held_out if is_left_out(document, model.settings)}
     train = list(data.train)
     held_out = []
@@ -91,28 +93,28 @@ def _with_warm_start(model: Model[Any], start: str, data: TrainingData) -> Train
     return replace(data, train=train, held_out=held_out, earlier=earlier, known_groups=known_groups)
 
 
-def _record_provenance(card: Card, data: TrainingData) -> None:
+def _record_provenance(config: ModelConfig, data: TrainingData) -> None:
     """Record in the config which texts and files are trained on, and which are not."""
-    card.held_out_groups = sorted({group_key(document) for document in data.held_out})
-    card.fingerprints = merge_fingerprints([card.fingerprints, fingerprints(data.train)])
+    config.held_out_groups = sorted({group_key(document) for document in data.held_out})
+    config.fingerprints = merge_fingerprints([config.fingerprints, fingerprints(data.train)])
     trained_files = {document.fields[ORIGIN].sha256 for document in data.train if ORIGIN in document.fields}
-    card.calibration_files = [source for source in card.train_files if source.sha256 not in trained_files]
-    card.train_files = [source for source in card.train_files if source.sha256 in trained_files]
+    config.calibration_files = [source for source in config.train_files if source.sha256 not in trained_files]
+    config.train_files = [source for source in config.train_files if source.sha256 in trained_files]
 
 
 def _check_track(model: Model[Any], train: Sequence[Document], dev: Sequence[Document], *, demote: bool) -> None:
     """Refuse a false claim to the official track, or with `demote`, move the model to the open one."""
-    reason = why_open(model, train, dev) if model.card.track == "official" else None
+    reason = why_open(model, train, dev) if model.config.track == "official" else None
     if reason is None:
         return
     if not demote:
         raise UsageError(f"{reason}, and an official model sees only the subtask C training file; use track open")
-    model.card.open_track(reason)
+    model.config.open_track(reason)
 
 
-def _has_official_split(card: Card) -> bool:
+def _has_official_split(config: ModelConfig) -> bool:
     """Return whether the training and dev files are the organisers', which are used together whatever they share."""
-    files = [source.sha256 for source in (*card.train_files, card.dev_file) if source is not None]
+    files = [source.sha256 for source in (*config.train_files, config.dev_file) if source is not None]
     return files == [official.TRAIN.sha256, official.DEV.sha256]
 
 
@@ -138,15 +140,15 @@ def train_on(
     data = TrainingData(train, held_out, checkpoint, tracking=tracking)
     if start := getattr(model.settings, "start", ""):
         data = _with_warm_start(model, start, data)
-    _record_provenance(model.card, data)
+    _record_provenance(model.config, data)
     if dev:
-        if not _has_official_split(model.card):
-            check_dev_is_unseen(dev, data.train, model.card.fingerprints)
+        if not _has_official_split(model.config):
+            check_dev_is_unseen(dev, data.train, model.config.fingerprints)
         data = replace(data, held_out=[*dev, *data.held_out])
-    log.info(f"Training {model.card.model} on {len(data.train):,} texts, with {len(data.held_out):,} held out.")
+    log.info(f"Training {model.config.model} on {len(data.train):,} texts, with {len(data.held_out):,} held out.")
     fit(model, data)
-    if tracking and not model.card.run_logs:
-        log.warning(f"{model.card.model} has no epochs, so nothing was reported to {tracking.tracker}.")
+    if tracking and not model.config.run_logs:
+        log.warning(f"{model.config.model} has no epochs, so nothing was reported to {tracking.tracker}.")
 
 
 def delete_checkpoints(checkpoint: Path) -> None:
@@ -155,13 +157,13 @@ def delete_checkpoints(checkpoint: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def read_training(card: Card, files: Sequence[Path]) -> list[Document]:
+def read_training(config: ModelConfig, files: Sequence[Path]) -> list[Document]:
     """Return the labelled files' texts, and record each file in the config."""
     documents = []
     for path in files:
         file_documents, source = read_labelled(path)
         documents += file_documents
-        card.train_files.append(source)
+        config.train_files.append(source)
     return documents
 
 
@@ -176,39 +178,41 @@ def train(
     force: bool = False,
 ) -> None:
     """Fit an untrained model on labelled files and save it. An interrupted call resumes when repeated."""
-    card = model.card
+    config = model.config
     inputs = [*files, *_named_paths(model)]
     if dev is not None:
         inputs.append(dev)
     output = model_output(out, command, inputs, force=force)
-    documents = read_training(card, files)
+    documents = read_training(config, files)
     dev_documents = None
     if dev is not None:
-        dev_documents, card.dev_file = read_labelled(dev)
-    key = recipe(model, [source.sha256 for source in card.train_files], card.dev_file.sha256 if card.dev_file else None)
+        dev_documents, config.dev_file = read_labelled(dev)
+    key = training_key(
+        model, [source.sha256 for source in config.train_files], config.dev_file.sha256 if config.dev_file else None
+    )
     checkpoint = cache_folder("checkpoints", f"{key}-{process_count()}")
     train_on(model, documents, dev_documents, checkpoint, demote=demote, out=out)
-    card.training["recipe"] = key
+    config.training["recipe"] = key
     if is_main_process():
-        write_folder(output, card, model.save_state)
+        write_folder(output, config, model.save_state)
         delete_checkpoints(checkpoint)
 
 
 def is_up_to_date(model: Model[Any], files: Sequence[Path], out: Path) -> bool:
     """Return whether `out` holds, whole, what training this untrained model on these files would give."""
     try:
-        card = read_card(out)
-        verify(out, card)
+        config = read_config(out)
+        verify(out, config)
     except SemevalError as error:
         if out.exists():
             log.warning(f"Training again: {error}")
         return False
-    return card.training.get("recipe") == recipe(model, [sha256(path) for path in files])
+    return config.training.get("recipe") == training_key(model, [sha256(path) for path in files])
 
 
 def train_if_outdated(
     model: Model[Any], files: Sequence[Path], out: Path, *, command: str = "train", force: bool = False
-) -> Card:
+) -> ModelConfig:
     """Train and save the model unless `out` is up to date, and return its config.
 
     It is for a command that chooses the track itself: the model is on the official one if it can be.
@@ -217,4 +221,4 @@ def train_if_outdated(
         log.info(f"The model in {out} is up to date.")
     else:
         train(model, files, out, demote=True, command=command, force=force)
-    return read_card(out)
+    return read_config(out)

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from semeval_c.errors import UsageError
 from semeval_c.files.splits import hold_out
-from semeval_c.models.card import ORIGIN
+from semeval_c.models.config import ORIGIN
 from semeval_c.models.fingerprints import seen_documents, wording_hash
-from semeval_c.models.settings import Settings, items
+from semeval_c.models.settings import Settings, split_commas
 from semeval_c.text.document import Document
 
 # Independent texts sometimes open alike or quote one source, so this share of a dev file may resemble training texts.
@@ -27,7 +27,7 @@ def _names(document: Document) -> set[str]:
 
 
 def is_left_out(document: Document, settings: Settings) -> bool:
-    return not _names(document).isdisjoint(items(settings.left_out))
+    return not _names(document).isdisjoint(split_commas(settings.left_out))
 
 
 def leave_out(documents: Sequence[Document], settings: Settings) -> tuple[list[Document], list[Document]]:
@@ -35,7 +35,7 @@ def leave_out(documents: Sequence[Document], settings: Settings) -> tuple[list[D
     if not settings.left_out:
         return list(documents), []
     known_names = {name for document in documents for name in _names(document)}
-    if unknown := [name for name in items(settings.left_out) if name not in known_names]:
+    if unknown := [name for name in split_commas(settings.left_out) if name not in known_names]:
         raise UsageError(f"left_out names {unknown[0]!r}, which is no training text's domain or topic, source or file")
     groups = {document.group for document in documents if is_left_out(document, settings)}
     remaining = [document for document in documents if document.group not in groups]

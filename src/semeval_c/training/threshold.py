@@ -15,11 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semeval_c.decoding.calibration import MIN_TEXTS, Calibration, Point, Writers, check_rate
+from semeval_c.decoding.calibration import MIN_TEXTS, Calibration, OperatingPoint, Subgroup, check_rate
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import DataError
-from semeval_c.text import verdict
 from semeval_c.text.document import Document
+from semeval_c.text.prose import verdict
 
 # Texts this long have many more places for a false positive, so they are also a subgroup of their own.
 LONG_WORDS = 1000
@@ -34,7 +34,7 @@ _ALLOWED_OUTLIERS = 3
 _MISS_QUANTILES = 51
 
 
-class Human(NamedTuple):
+class HumanText(NamedTuple):
     """A human-written text, as the threshold sees it."""
 
     p_all_human: float
@@ -45,23 +45,23 @@ class Human(NamedTuple):
     n_words: int
 
     @classmethod
-    def of(cls, document: Document, p_all_human: float) -> "Human":
+    def of(cls, document: Document, p_all_human: float) -> "HumanText":
         """Take the subgroup from the document's `domain`, and the piece from its group."""
         return cls(p_all_human, str(document.fields.get("domain") or "other"), document.group, document.n_words)
 
 
-def _by_subgroup(humans: Iterable[Human]) -> dict[str, list[Human]]:
+def _by_subgroup(humans: Iterable[HumanText]) -> dict[str, list[HumanText]]:
     subgroups = defaultdict(list)
     for human in humans:
         subgroups[human.kind].append(human)
     return dict(sorted(subgroups.items()))
 
 
-def _long_texts(humans: Iterable[Human]) -> list[Human]:
+def _long_texts(humans: Iterable[HumanText]) -> list[HumanText]:
     return [human for human in humans if human.n_words >= LONG_WORDS]
 
 
-def _count_pieces(humans: Iterable[Human]) -> int:
+def _count_pieces(humans: Iterable[HumanText]) -> int:
     return len({human.piece for human in humans})
 
 
@@ -73,7 +73,7 @@ def _sparing(p_all_human: float) -> float:
     return min(p_all_human, 0.5) * (1 - 1e-6)
 
 
-def _clopper_pearson_threshold(humans: Sequence[Human], rate: float, allowed_outliers: float = 0) -> float:
+def _clopper_pearson_threshold(humans: Sequence[HumanText], rate: float, allowed_outliers: float = 0) -> float:
     """Return the highest threshold whose upper bound on the FPR is within `rate`, or that flags `allowed_outliers`.
 
     Texts of one piece are a cluster, so both counts are divided by a design effect: the mean number of false positives
@@ -95,13 +95,13 @@ def _clopper_pearson_threshold(humans: Sequence[Human], rate: float, allowed_out
     return _sparing(human.p_all_human)
 
 
-def threshold_for(humans: Sequence[Human], rate: float, pooled_rate: float = 1.0) -> float:
+def threshold_for(humans: Sequence[HumanText], rate: float, pooled_rate: float = 1.0) -> float:
     """Return the highest threshold that holds each subgroup's FPR to `rate`, and that of all texts to `pooled_rate`.
 
     Subgroups that are too small for `_ALLOWED_OUTLIERS` to be within the rate are merged into one.
     """
 
-    def stands_alone(subgroup: Sequence[Human]) -> bool:
+    def stands_alone(subgroup: Sequence[HumanText]) -> bool:
         return rate * len(subgroup) >= _ALLOWED_OUTLIERS and rate * _count_pieces(subgroup) >= 1
 
     subgroups = _by_subgroup(humans).values()
@@ -117,7 +117,7 @@ def threshold_for(humans: Sequence[Human], rate: float, pooled_rate: float = 1.0
     return min(thresholds)
 
 
-def _strict_threshold(humans: Sequence[Human], rate: float) -> float:
+def _strict_threshold(humans: Sequence[HumanText], rate: float) -> float:
     """Return the threshold for a user's `--rate`: no subgroup whose rate is reported may be measured above it.
 
     `threshold_for` alone would let a small subgroup take all the false positives of those that it is merged with.
@@ -131,8 +131,8 @@ def _strict_threshold(humans: Sequence[Human], rate: float) -> float:
     return threshold
 
 
-def measured(
-    calibration: Calibration, humans: Sequence[Human], measured_on: str, threshold: float | None = None
+def with_false_positives(
+    calibration: Calibration, humans: Sequence[HumanText], measured_on: str, threshold: float | None = None
 ) -> Calibration:
     """Return the calibration with these texts' false positive rates and operating points.
 
@@ -141,23 +141,23 @@ def measured(
     """
     subgroups = _by_subgroup(humans)
 
-    def operating_point(rate: float, threshold: float) -> Point:
+    def operating_point(rate: float, threshold: float) -> OperatingPoint:
         flagged = [sum(human.p_all_human < threshold for human in subgroup) for subgroup in subgroups.values()]
-        return Point(rate, threshold, tuple(flagged))
+        return OperatingPoint(rate, threshold, tuple(flagged))
 
     rates = [rate for rate in _CURVE_RATES if rate * _count_pieces(humans) >= 1]
     thresholds = [_strict_threshold(humans, rate) for rate in rates]
     # Which subgroups are merged depends on the rate, and a lower rate must never get a higher threshold.
     curve = tuple(operating_point(rate, min(thresholds[index:])) for index, rate in enumerate(rates))
     writers = tuple(
-        Writers(name, len(subgroup), _count_pieces(subgroup), flagged=0, set_threshold=threshold is not None)
+        Subgroup(name, len(subgroup), _count_pieces(subgroup), flagged=0, set_threshold=threshold is not None)
         for name, subgroup in subgroups.items()
     )
     calibration = replace(calibration, writers=writers, curve=curve, measured_on=measured_on)
     return calibration.at(operating_point(0, calibration.threshold if threshold is None else threshold))
 
 
-def with_misses(calibration: Calibration, p_all_human: Sequence[float], missed_on: str) -> Calibration:
+def with_false_negatives(calibration: Calibration, p_all_human: Sequence[float], missed_on: str) -> Calibration:
     """Return the calibration with its false negative rate, from the probabilities of texts that have machine words.
 
     Their quantiles are stored too, which give the rate at any other threshold. `missed_on` says what the texts are.
@@ -172,7 +172,7 @@ def with_misses(calibration: Calibration, p_all_human: Sequence[float], missed_o
     )
 
 
-def judged(predictions: Iterable[Prediction]) -> list[Human]:
+def judgeable_texts(predictions: Iterable[Prediction]) -> list[HumanText]:
     """Return those of a user's human-written texts on which the model can give a verdict.
 
     Without a `group` field, each different text is its own piece. A document's usual group goes by its opening, and
@@ -180,10 +180,10 @@ def judged(predictions: Iterable[Prediction]) -> list[Human]:
     """
     humans = []
     for prediction in predictions:
-        if not verdict.cannot_judge(prediction.prose):
+        if not verdict.reason_cannot_judge(prediction.prose):
             document = prediction.document
             piece = str(document.fields.get("group") or hash(document.text))
-            humans.append(Human.of(document, prediction.p_all_human)._replace(piece=piece))
+            humans.append(HumanText.of(document, prediction.p_all_human)._replace(piece=piece))
     return humans
 
 
@@ -201,9 +201,11 @@ def check_enough(n_texts: int, rate: float) -> None:
     )
 
 
-def on_own_texts(calibration: Calibration, humans: Sequence[Human], measured_on: str, rate: float) -> Calibration:
+def recalibrate_threshold(
+    calibration: Calibration, humans: Sequence[HumanText], measured_on: str, rate: float
+) -> Calibration:
     """Return the calibration with its threshold set on a user's own writers, for the FPR `rate`."""
     check_enough(_count_pieces(humans), rate)
     # A model that never saw an all-human text now has. The identity as its Platt scaling lets it give verdicts.
     calibration = replace(calibration, human_odds=calibration.human_odds or (1.0, 0.0))
-    return measured(calibration, humans, measured_on, _strict_threshold(humans, rate))
+    return with_false_positives(calibration, humans, measured_on, _strict_threshold(humans, rate))

@@ -11,9 +11,9 @@ from typing import Any
 
 from semeval_c.files import official
 from semeval_c.models.base import Model
-from semeval_c.models.card import ORIGIN
+from semeval_c.models.config import ORIGIN
 from semeval_c.models.fingerprints import wording_hash
-from semeval_c.models.folder import card_of
+from semeval_c.models.loading import config_of
 from semeval_c.models.registry import known_name
 from semeval_c.text.document import Document
 from semeval_c.training.labelled import read_labelled
@@ -41,7 +41,7 @@ def _sample_hashes(file: official.OfficialFile) -> set[int]:
 def _is_like_the_task(document: Document) -> bool:
     """Return whether the text could be a training row: a peer review that ChatGPT continued to its end."""
     generator = str(document.fields.get("generator") or "chatgpt")
-    has_one_switch = document.one_boundary and not document.all_human
+    has_one_switch = document.has_one_boundary and not document.all_human
     return has_one_switch and bool(_REVIEW_WORDS.search(document.text)) and bool(_CHATGPT.search(generator))
 
 
@@ -60,7 +60,7 @@ def _why_other_data(documents: Sequence[Document]) -> str | None:
 
 def _why_not_the_training_file(model: Model[Any], documents: Sequence[Document]) -> str | None:
     """Return the sign that these training texts are not all from the official training file, or None."""
-    files = model.card.train_files
+    files = model.config.train_files
     if len(files) > 1:
         return f"It has {len(files)} training files"
     if files and files[0].sha256 == official.TRAIN.sha256:
@@ -87,8 +87,8 @@ def why_open(model: Model[Any], train: Sequence[Document], dev: Sequence[Documen
     if reason := _why_not_the_training_file(model, train) or _why_other_data(dev):
         return reason
     for role in ("start", "teacher"):
-        name = str(model.card.settings.get(role, ""))
+        name = str(model.config.settings.get(role, ""))
         is_trained_now = role == "teacher" and known_name(name) is not None
-        if name and not is_trained_now and card_of(name).track == "open":
+        if name and not is_trained_now and config_of(name).track == "open":
             return f"Its {role}, {name}, is an open model"
     return None

@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from semeval_c.text.markup import BULLET
+from semeval_c.text.prose.markup import BULLET
 
 # The least gaps, in heights of the line, between two cells of a table and between two columns. A space between words
 # is about a quarter of the height, and justifying a line stretches it.

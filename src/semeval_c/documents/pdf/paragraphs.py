@@ -15,7 +15,7 @@ from semeval_c.documents.builder import Paragraph, styled_paragraph
 from semeval_c.documents.pdf.lines import Line, line_pitch
 from semeval_c.documents.pdf.running_heads import drop_running_heads
 from semeval_c.text.lexical import english_words
-from semeval_c.text.markup import BULLET, ends_sentence
+from semeval_c.text.prose.markup import BULLET, ends_sentence
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _MAX_WORD_CHARS = 40

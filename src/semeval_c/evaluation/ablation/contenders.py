@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any
 
 from semeval_c.errors import UsageError
-from semeval_c.files.dataset import plain
+from semeval_c.files.dataset import to_builtin
 
 # This key, among the changes or in the grid, names another model and not a setting.
 MODEL = "model"
@@ -47,7 +47,7 @@ def _distinct_values(key: str, given: Any) -> list[Any]:
     """Return one key's values, each once. They may come as a collection, as a string with commas, or as one value."""
     if isinstance(given, str):
         given = split_values(given)
-    values = map(plain, given) if isinstance(given, Iterable) else [given]
+    values = map(to_builtin, given) if isinstance(given, Iterable) else [given]
     by_spelling = {str(value): value for value in values}
     if not by_spelling:
         raise UsageError(f"the grid gives {key} no values; write them as {key}=A,B")

@@ -22,17 +22,17 @@ from semeval_c.evaluation.ablation.contenders import MODEL, Contender, list_cont
 from semeval_c.evaluation.ablation.splits import Split, grouped_folds, without_overlap
 from semeval_c.evaluation.ablation.table import AblationScores, setting_label
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.metrics import Record, Results
 from semeval_c.evaluation.report.scores import Scores, gold_has_passages, score_systems
+from semeval_c.evaluation.results import Record, Results
 from semeval_c.evaluation.subsets import check_field
 from semeval_c.files.writing import cache_folder, digest
 from semeval_c.models.base import Model
-from semeval_c.models.folder import BUNDLED, CONFIG, card_of
+from semeval_c.models.loading import BUNDLED, CONFIG, config_of
 from semeval_c.models.registry import create
-from semeval_c.models.settings import items
+from semeval_c.models.settings import split_commas
 from semeval_c.progress import log, track
 from semeval_c.text.document import Document
-from semeval_c.training.pipeline import delete_checkpoints, recipe, train_on
+from semeval_c.training.pipeline import delete_checkpoints, train_on, training_key
 
 DEFAULT_FOLDS = 5
 # The settings that may name a saved model, which has trained on texts of its own.
@@ -68,7 +68,7 @@ def predict_fold(model: Model[Any], train: Sequence[Document], test: Sequence[Do
 
 def _predict_split(model: Model[Any], split: Split) -> list[Run]:
     """Return the predictions for each test set of a split. The model is trained only if the cache lacks some."""
-    identity = recipe(model, []), answers.CODE_VERSION, model.device, split.train_digest
+    identity = training_key(model, []), answers.CODE_VERSION, model.device, split.train_digest
     cache = Cache("fold-answers", identity)
     checkpoint = cache_folder("checkpoints", digest(identity))
     is_trained = False
@@ -105,13 +105,13 @@ class _Experiment:
     @cached_property
     def settings(self) -> list[Mapping[str, Any]]:
         """All of each system's settings. Asking for them refuses a bad one."""
-        return [create(system.model, system.overrides, device=self.device).card.settings for system in self.systems]
+        return [create(system.model, system.overrides, device=self.device).config.settings for system in self.systems]
 
     def saved_models(self) -> list[str]:
         """List the saved models that any system builds on."""
         names = []
         for settings, key in product(self.settings, _SAVED_MODEL_SETTINGS):
-            names += items(str(settings.get(key, "")))
+            names += split_commas(str(settings.get(key, "")))
         return [name for name in dict.fromkeys(names) if name in BUNDLED or Path(name, CONFIG).expanduser().is_file()]
 
     def predict(self, splits: Sequence[Split]) -> dict[tuple[int, int, int], list[Run]]:
@@ -173,7 +173,7 @@ def _score_tests(
     experiment: _Experiment, documents: Sequence[Document], tests: Mapping[str, Sequence[Document]], source: str
 ) -> Scores:
     """Train on all the documents, and score each test set. Its systems are tested against its first."""
-    unseen = without_overlap(documents, tests, [card_of(name) for name in experiment.saved_models()])
+    unseen = without_overlap(documents, tests, [config_of(name) for name in experiment.saved_models()])
     golds = _gold_of_tests(unseen, experiment.by)
     plan = _counted(experiment.seeds, "seed")
     n_trainings = len(experiment.systems) * experiment.seeds

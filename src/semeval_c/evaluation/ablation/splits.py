@@ -11,10 +11,10 @@ from pathlib import Path
 
 from semeval_c.errors import DataError, UsageError
 from semeval_c.files import official
-from semeval_c.files.jsonl import brief, source_name
+from semeval_c.files.jsonl import quote_briefly, source_name
 from semeval_c.files.splits import fold_numbers
 from semeval_c.files.writing import digest
-from semeval_c.models.card import ORIGIN, Card, Source
+from semeval_c.models.config import ORIGIN, ModelConfig, Source
 from semeval_c.models.fingerprints import fingerprints
 from semeval_c.progress import log
 from semeval_c.text.document import Document
@@ -83,14 +83,14 @@ def _is_official_split(train: Sequence[Document], test: Sequence[Document]) -> b
 
 
 def without_overlap(
-    train: Sequence[Document], tests: Mapping[str, Sequence[Document]], saved_models: Sequence[Card]
+    train: Sequence[Document], tests: Mapping[str, Sequence[Document]], saved_models: Sequence[ModelConfig]
 ) -> dict[str, Sequence[Document]]:
     """Return each test set without the texts that overlap `train`, or what one of `saved_models` trained on.
 
-    Overlap is as `compare` finds it, by `Card.unseen`. The task's own split is kept whole, whatever it shares, so that
-    its results compare with the published ones. A set of which nothing is left is refused.
+    Overlap is as `compare` finds it, by `ModelConfig.unseen`. The task's own split is kept whole, whatever it shares,
+    so that its results compare with the published ones. A set of which nothing is left is refused.
     """
-    training_data = Card(model="", fingerprints=fingerprints(train))
+    training_data = ModelConfig(model="", fingerprints=fingerprints(train))
     kept = {}
     for name, documents in tests.items():
         unseen = documents if _is_official_split(train, documents) else training_data.unseen(documents)
@@ -107,7 +107,7 @@ def without_overlap(
             example = next(document for document in documents if id(document) not in unseen_ids)
             log.warning(
                 f"{len(documents) - len(unseen):,} of the {len(documents):,} texts of {name} overlap the training "
-                f"data, such as {brief(example.text if example.id is None else example.id)}. They are left out."
+                f"data, such as {quote_briefly(example.text if example.id is None else example.id)}. They are left out."
             )
         kept[name] = unseen
     return kept

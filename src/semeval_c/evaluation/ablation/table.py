@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from semeval_c.evaluation import bootstrap, runs
-from semeval_c.evaluation.metrics import Record, rows_of, select
 from semeval_c.evaluation.report import columns
 from semeval_c.evaluation.report.columns import ALL, COUNT, MAE, Column
 from semeval_c.evaluation.report.scores import Scores
 from semeval_c.evaluation.report.tables import MISSING, Table
+from semeval_c.evaluation.results import Record, rows_of, select
 
 _DIFFERENCE = columns.difference("difference", "difference", ".2f")
 _P_VALUE = columns.p_value("p", "difference")

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from semeval_c.evaluation.answers import WORD_LOGITS, Gold
-from semeval_c.files.jsonl import Row
+from semeval_c.files.jsonl import InputRow
 from semeval_c.progress import log
 
 # A byte then reaches 12.7 either way, which is odds of 300,000 to 1, in steps finer than the eye tells colours apart.
@@ -32,7 +32,7 @@ def _pack(values: object, n_words: int | None) -> str | None:
     return base64.b64encode(steps.round().astype(np.int8).tobytes()).decode()
 
 
-def packed_word_logits(rows: Sequence[Row], gold: Sequence[Gold]) -> list[str | None]:
+def packed_word_logits(rows: Sequence[InputRow], gold: Sequence[Gold]) -> list[str | None]:
     """Return the packed logits of each prediction row, or None where it has none. The rows are in the gold's order.
 
     Logits of another tokenization would colour the wrong words, so they are left out, with a warning.

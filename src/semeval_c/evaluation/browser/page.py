@@ -16,10 +16,10 @@ from typing import Any
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.answers import Answer, Gold, Spans
 from semeval_c.evaluation.browser.logits import LOGIT_STEP, packed_word_logits
+from semeval_c.evaluation.reading import answers_from_rows, origin_fields, read_aligned_rows
 from semeval_c.evaluation.report.templating import templates
-from semeval_c.evaluation.scoring import answers_of, origin_fields, read_aligned_rows
 from semeval_c.evaluation.subsets import split_by
-from semeval_c.files.jsonl import brief, id_key
+from semeval_c.files.jsonl import id_key, quote_briefly
 from semeval_c.files.writing import Destination, write_text
 from semeval_c.text.document import Document
 from semeval_c.text.printable import printable
@@ -42,7 +42,7 @@ class SystemPredictions:
 def read_system(name: str, path: Path, gold: Sequence[Gold], gold_name: str) -> SystemPredictions:
     """Read a prediction file's answers and logits. It is read once, since it may be a pipe."""
     rows = read_aligned_rows(path, gold, gold_name)
-    return SystemPredictions(name, answers_of(rows, gold), packed_word_logits(rows, gold))
+    return SystemPredictions(name, answers_from_rows(rows, gold), packed_word_logits(rows, gold))
 
 
 def require_texts(gold: Sequence[Gold], gold_name: str) -> list[Document]:
@@ -52,7 +52,7 @@ def require_texts(gold: Sequence[Gold], gold_name: str) -> list[Document]:
         count = f"{len(lacking):,} of the {len(gold):,} rows"
         raise UsageError(
             f'the error browser shows the texts, but {count} of {gold_name} have no "text" '
-            f"(the first has the id {brief(lacking[0])}); give a gold file with texts, or leave out --html"
+            f"(the first has the id {quote_briefly(lacking[0])}); give a gold file with texts, or leave out --html"
         )
     return [row.document for row in gold if row.document]
 

@@ -26,7 +26,7 @@ from semeval_c.evaluation.comparing.systems import (
     official_training_file,
     trivial_baselines,
 )
-from semeval_c.evaluation.metrics import MEASURES, Record, Results, Trial, evaluate
+from semeval_c.evaluation.results import MEASURES, Record, Results, Trial, evaluate
 from semeval_c.evaluation.subsets import NONE, check_field, indexes_by_value, split_by
 from semeval_c.evaluation.tally import Tally, tally
 from semeval_c.files import official
@@ -55,7 +55,7 @@ _TRAIN_DOMAIN, _DEV_DOMAIN = (Path(file.name).stem for file in (official.TRAIN, 
 def authorship_of(documents: Sequence[Document]) -> Authorship:
     if all(document.all_human for document in documents):
         return "human"
-    if not all(document.one_boundary for document in documents):
+    if not all(document.has_one_boundary for document in documents):
         return "passages"
     return "boundary" if any(0 < document.gold < document.n_words for document in documents) else "machine"
 
@@ -109,7 +109,7 @@ class Comparison:
     def reference(self) -> str:
         """The system that every MAE is tested against: the organisers' baseline, or else the middle word."""
         for system in self.systems:
-            if (system.card.model if system.card else system.name) == BASELINE:
+            if (system.config.model if system.config else system.name) == BASELINE:
                 return system.name
         return MIDDLE
 
@@ -165,7 +165,7 @@ class Comparison:
         for system in self.systems:
             if tallies[system.name].value("mae") is not None:
                 labels: Record = {"domain": domain, "kind": authorship, "all_human": authorship == "human"}
-                labels["track"] = system.card.track if system.card else None
+                labels["track"] = system.config.track if system.config else None
                 labels["trained_on"] = _trained_on(system, documents)
                 clean = self.clean._tallies[system.name].take(indexes) if self.clean else None
                 trials.append(self._trial(system, tallies, clean, labels, subsets))
@@ -306,7 +306,7 @@ def compare(
         log.warning(note)
         notes.append(note)
 
-    unseen = unseen_texts(texts, [system.card for system in systems if system.card])
+    unseen = unseen_texts(texts, [system.config for system in systems if system.config])
     chosen = {}
     file_counts = []
     for path, (documents, source) in read.items():

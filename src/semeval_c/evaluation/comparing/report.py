@@ -10,10 +10,10 @@ from semeval_c.evaluation.answers import INTERVAL_LEVELS
 from semeval_c.evaluation.comparing.comparison import ALL_HUMAN_SUFFIX, Case, Comparison
 from semeval_c.evaluation.comparing.systems import MIDDLE
 from semeval_c.evaluation.comparing.tables import PERTURBED_TITLE, comparison_tables, title_by
-from semeval_c.evaluation.metrics import Record
 from semeval_c.evaluation.report.figures import GREY, panel, plot_label
 from semeval_c.evaluation.report.pages import Excerpt, Figure, Report, report_files
-from semeval_c.files.jsonl import brief
+from semeval_c.evaluation.results import Record
+from semeval_c.files.jsonl import quote_briefly
 
 # Each of a system's worst errors prints a whole text, so more would swamp the page.
 _WORST_SHOWN = 3
@@ -112,7 +112,7 @@ def _excerpt(case: Case, system: str) -> Excerpt:
         (name, start >= predicted_char, document.text[start:end])
         for (start, name), (end, _) in pairwise([(0, ""), *boundaries, (len(document.text), "")])
     ]
-    title = f"{case.domain}, id {brief(document.id)}: true boundary {document.gold}, predicted {predicted}"
+    title = f"{case.domain}, id {quote_briefly(document.id)}: true boundary {document.gold}, predicted {predicted}"
     return Excerpt(title, segments)
 
 
@@ -178,7 +178,7 @@ def _paragraphs(comparison: Comparison, notice: str) -> list[str]:
         "A useful system beats guessing the middle word, on domains that it was not trained on. "
         "The best figure of each column is bold."
     )
-    if any(system.card for system in comparison.systems):
+    if any(system.config for system in comparison.systems):
         guide += (
             " A model's MAE is measured on its `boundary`, the first machine word on the condition that there is one, "
             "even where it finds none. A prediction file's is measured on its `label`, as by `score`."
@@ -188,10 +188,10 @@ def _paragraphs(comparison: Comparison, notice: str) -> list[str]:
 
 def comparison_report(comparison: Comparison, notice: str = "") -> Report:
     """Lay out a comparison. `notice` is a first paragraph, such as a warning that the data are only the sample."""
-    one_boundary = [case for case in comparison.cases if comparison.authorships[case.domain] == "boundary"]
+    has_one_boundary = [case for case in comparison.cases if comparison.authorships[case.domain] == "boundary"]
     answered = {}
     for system in comparison.systems:
-        cases = [case for case in one_boundary if system.name in case.answers]
+        cases = [case for case in has_one_boundary if system.name in case.answers]
         if cases and (not system.trivial or system.name == MIDDLE):
             answered[system.name] = cases
     return Report(

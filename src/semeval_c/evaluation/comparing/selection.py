@@ -8,7 +8,7 @@ from pathlib import Path
 
 from semeval_c.evaluation.comparing.systems import Texts
 from semeval_c.files.splits import group_ranks
-from semeval_c.models.card import Card
+from semeval_c.models.config import ModelConfig
 from semeval_c.text.document import Document
 
 _CORPUS_SPLITS = ("train", "calibration", "development", "test")
@@ -23,14 +23,14 @@ def corpus_split(path: Path) -> str | None:
     return folder.name if in_corpus and folder.name in _CORPUS_SPLITS else None
 
 
-def unseen_texts(texts: Texts, cards: Sequence[Card]) -> dict[Path, list[Document]]:
+def unseen_texts(texts: Texts, configs: Sequence[ModelConfig]) -> dict[Path, list[Document]]:
     """Return each file's documents that none of the models, given by their configs, trained on."""
     everything = [document for documents in texts.values() for document in documents]
     # Documents are told apart by identity, since two files may hold equal ones.
     unseen = set(map(id, everything))
-    for card in cards:
-        unseen &= set(map(id, card.unseen(everything)))
-    training_files = {source.name for card in cards for source in (*card.train_files, *card.other_files)}
+    for config in configs:
+        unseen &= set(map(id, config.unseen(everything)))
+    training_files = {source.name for config in configs for source in (*config.train_files, *config.other_files)}
     for path, documents in texts.items():
         # A corpus marks the test texts that open as one of its training texts does.
         if corpus_split(path) and any((path.absolute().parents[1] / "train" / n).exists() for n in training_files):

@@ -16,8 +16,8 @@ from semeval_c.files import official
 from semeval_c.files.data_folder import DEFAULT_DATA, data_folder
 from semeval_c.files.download import m4gt
 from semeval_c.files.jsonl import read_objects
-from semeval_c.models.folder import CONFIG
-from semeval_c.models.registry import RIVALS, create, known_name
+from semeval_c.models.loading import CONFIG
+from semeval_c.models.registry import BASELINE_DETECTORS, create, known_name
 from semeval_c.progress import log
 from semeval_c.training.pipeline import train_if_outdated
 
@@ -40,7 +40,7 @@ def _saved_or_trained(
 ) -> str | Path | None:
     """Return what `compare` should open for a name, training it into `runs` if need be; None if it cannot be."""
     model_name = known_name(name)
-    if model_name is None or model_name in RIVALS:
+    if model_name is None or model_name in BASELINE_DETECTORS:
         return name
     if training_file is None:
         log.warning(f"Leaving {name} out: there is no {official.TRAIN.name} to train it on; `make data` fetches it.")

@@ -17,15 +17,15 @@ from semeval_c.backbones.cache import Array, Cache
 from semeval_c.errors import DataError, UsageError
 from semeval_c.evaluation.answers import CODE_VERSION, Answer, Gold, pack, unpack
 from semeval_c.evaluation.check import align, read_predictions
-from semeval_c.evaluation.scoring import answers_of, warn_of_uneven_files
+from semeval_c.evaluation.reading import answers_from_rows, warn_of_uneven_files
 from semeval_c.files import official
 from semeval_c.files.jsonl import id_key, source_name
 from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.card import Backbone, Card
-from semeval_c.models.folder import BUNDLED, CONFIG, card_of, load_model, locate
-from semeval_c.models.identity import answers_identity
-from semeval_c.models.registry import RIVALS, create
-from semeval_c.models.rivals.names import CHECKPOINT_MODELS
+from semeval_c.models.baseline_detectors.names import CHECKPOINT_MODELS
+from semeval_c.models.config import Backbone, ModelConfig
+from semeval_c.models.identity import predictions_cache_key
+from semeval_c.models.loading import BUNDLED, CONFIG, config_of, load_model, locate
+from semeval_c.models.registry import BASELINE_DETECTORS, create
 from semeval_c.text.document import Document
 
 MIDDLE = "middle word"
@@ -46,14 +46,14 @@ _AnswersById = dict[tuple[Path, str], Answer]
 class System:
     """One system. `answer` takes a file and some of its documents, and gives None if it does not cover that file.
 
-    `card` is a model's config, `domains` are those that it trained on (None if that is not known), and `recipe`
+    `config` is a model's config, `domains` are those that it trained on (None if that is not known), and `recipe`
     describes it where its model's name would not. A `stored` system only looks its predictions up, so it can answer no
     new text.
     """
 
     name: str
     answer: Callable[[Path, Sequence[Document]], list[Answer] | None]
-    card: Card | None = None
+    config: ModelConfig | None = None
     trivial: bool = False
     domains: Collection[str] | None = None
     recipe: str = ""
@@ -63,10 +63,10 @@ class System:
     def description(self) -> list[str]:
         """Its name, its track, the domains that it trained on, its model, and the pretrained backbones in that."""
         domains = _UNKNOWN if self.domains is None else ", ".join(self.domains) or "nothing"
-        if self.card is None:
+        if self.config is None:
             return [self.name, _UNKNOWN, domains, "prediction file", _UNKNOWN]
-        backbones = ", ".join(backbone.id for backbone in self.card.backbones) or "none"
-        return [self.name, self.card.track, domains, self.recipe or self.card.model, backbones]
+        backbones = ", ".join(backbone.id for backbone in self.config.backbones) or "none"
+        return [self.name, self.config.track, domains, self.recipe or self.config.model, backbones]
 
 
 def saved_model(name: str | Path, device: str | None, **settings: Any) -> System:
@@ -75,8 +75,8 @@ def saved_model(name: str | Path, device: str | None, **settings: Any) -> System
     Each answer's label is the prediction's `boundary`, so that MAE measures localization apart from detection.
     """
     folder = locate(name)
-    card = card_of(name, **settings)
-    cached_answers = Cache("predictions", answers_identity(card), CODE_VERSION, settings, device)
+    config = config_of(name, **settings)
+    cached_answers = Cache("predictions", predictions_cache_key(config), CODE_VERSION, settings, device)
 
     @cache
     def loaded_model() -> Model[Any]:
@@ -99,10 +99,10 @@ def saved_model(name: str | Path, device: str | None, **settings: Any) -> System
         return [unpack(packed)[0] for packed in cached_answers.get([document.text for document in documents], predict)]
 
     bundled_names = [bundled for bundled, path in BUNDLED.items() if path.resolve() == folder.resolve()]
-    model_name = str(name) if card.model in CHECKPOINT_MODELS else card.model
-    zero_shot = card.model in RIVALS and card.model != "classifier"
-    domains = () if zero_shot else card.domains or None
-    return System(bundled_names[0] if bundled_names else model_name, answer, card, domains=domains)
+    model_name = str(name) if config.model in CHECKPOINT_MODELS else config.model
+    zero_shot = config.model in BASELINE_DETECTORS and config.model != "classifier"
+    domains = () if zero_shot else config.domains or None
+    return System(bundled_names[0] if bundled_names else model_name, answer, config, domains=domains)
 
 
 def text_key(text: str) -> str:
@@ -113,13 +113,15 @@ def text_key(text: str) -> str:
 def shipped_baseline() -> System:
     """Return the organisers' baseline, as its stored predictions for the texts that `make compare` scores."""
     stored = json.loads(BASELINE_ANSWERS.read_bytes())
-    card = Card(model=BASELINE, track=stored["track"], backbones=[Backbone(id=name) for name in stored["backbones"]])
+    config = ModelConfig(
+        model=BASELINE, track=stored["track"], backbones=[Backbone(id=name) for name in stored["backbones"]]
+    )
 
     def answer(path: Path, documents: Sequence[Document]) -> list[Answer] | None:
         labels = [stored["labels"].get(text_key(document.text)) for document in documents]
         return None if None in labels else [Answer(label) for label in labels]
 
-    return System(BASELINE, answer, card, domains=stored["domains"], recipe=stored["recipe"], stored=True)
+    return System(BASELINE, answer, config, domains=stored["domains"], recipe=stored["recipe"], stored=True)
 
 
 def _read_answers(path: Path, texts: Texts) -> _AnswersById:
@@ -136,7 +138,7 @@ def _read_answers(path: Path, texts: Texts) -> _AnswersById:
         covered = [max(texts, key=lambda file: len(ids[file] & rows.keys()))]
     gold = {(file, id_key(document.id)): Gold.of(document) for file in covered for document in texts[file]}
     aligned = align(rows, [row.id for row in gold.values()], source_name(path), source_name(covered[0]))
-    return dict(zip(gold, answers_of(aligned, list(gold.values())), strict=True))
+    return dict(zip(gold, answers_from_rows(aligned, list(gold.values())), strict=True))
 
 
 def _stored_system(name: str, answers: _AnswersById) -> System:

@@ -12,10 +12,10 @@ from pandas import DataFrame, concat
 from semeval_c.evaluation.bootstrap import SIGNATURE
 from semeval_c.evaluation.comparing.comparison import WITH_MACHINE, Comparison
 from semeval_c.evaluation.comparing.systems import MIDDLE
-from semeval_c.evaluation.metrics import Record, select
 from semeval_c.evaluation.report import columns
 from semeval_c.evaluation.report.columns import COUNT, FPR, MAE, TPR, WORD_F1, Column, difference, p_value, tabulate
 from semeval_c.evaluation.report.tables import Table, number
+from semeval_c.evaluation.results import Record, select
 
 _TRAINED_NOTE = "* Trained on this domain, or on one that its texts are made from."
 _PAIRED_NOTE = f"{SIGNATURE}. Differences are paired, and below 0 is better. {_TRAINED_NOTE}"

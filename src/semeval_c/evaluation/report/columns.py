@@ -10,9 +10,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
-from semeval_c.evaluation.metrics import Record, rows_of
 from semeval_c.evaluation.ranking import FPR_PERCENTS
 from semeval_c.evaluation.report.tables import MISSING, BestCell, Table
+from semeval_c.evaluation.results import Record, rows_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from semeval_c.evaluation import bootstrap, runs
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.metrics import Record, Results, Trial, evaluate, rows_of, select
+from semeval_c.evaluation.reading import warn_of_uneven_files
 from semeval_c.evaluation.report import columns, papers
 from semeval_c.evaluation.report.columns import COUNT, MAE, SENTENCE_ACCURACY, Column, tabulate
 from semeval_c.evaluation.report.tables import Table, csv_text
-from semeval_c.evaluation.scoring import warn_of_uneven_files
+from semeval_c.evaluation.results import Record, Results, Trial, evaluate, rows_of, select
 from semeval_c.evaluation.subsets import check_field, split_by
 from semeval_c.evaluation.tally import tally
 
@@ -136,7 +136,7 @@ class Scores:
 
 def gold_has_passages(gold: Sequence[Gold]) -> bool:
     """Say whether MAE leaves something out, because a text is all human or turns back to a human."""
-    return any(row.document.all_human or not row.document.one_boundary for row in gold if row.document)
+    return any(row.document.all_human or not row.document.has_one_boundary for row in gold if row.document)
 
 
 def score_systems(title: str, gold: Sequence[Gold], systems: Sequence[SystemRuns], by: Sequence[str] = ()) -> Scores:

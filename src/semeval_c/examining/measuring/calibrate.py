@@ -12,11 +12,11 @@ from semeval_c.examining.measuring.false_alarms import measure_whole_texts
 from semeval_c.examining.terminal import show_calibration
 from semeval_c.files.outputs import WholeFolder
 from semeval_c.models.base import Model
-from semeval_c.models.card import CALIBRATED_ON
-from semeval_c.models.folder import copy_model
+from semeval_c.models.config import CALIBRATED_ON
+from semeval_c.models.loading import copy_model
 from semeval_c.progress import log
 from semeval_c.text.document import Document
-from semeval_c.training.threshold import on_own_texts
+from semeval_c.training.threshold import recalibrate_threshold
 
 
 def write_calibrated_copy(
@@ -24,9 +24,9 @@ def write_calibrated_copy(
 ) -> None:
     """Write a copy of the model that flags at most `rate` of texts like these, and print its error rates."""
     measurement = measure_whole_texts(model, documents)
-    card = model.card
-    card.calibration = on_own_texts(card.calibration, measurement.scores, CALIBRATED_ON, rate)
-    card.open_track("Its threshold is now set on other texts than the task's")
-    copy_model(model_folder, card, out)
-    show_calibration(card.calibration, len(measurement.flagged_ids))
+    config = model.config
+    config.calibration = recalibrate_threshold(config.calibration, measurement.scores, CALIBRATED_ON, rate)
+    config.open_track("Its threshold is now set on other texts than the task's")
+    copy_model(model_folder, config, out)
+    show_calibration(config.calibration, len(measurement.flagged_ids))
     log.info(f"Examine with it by --model {out.path}")

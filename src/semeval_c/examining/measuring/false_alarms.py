@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from semeval_c.errors import DataError
-from semeval_c.evaluation.bootstrap import share_interval
+from semeval_c.evaluation.bootstrap import wilson_interval
 from semeval_c.evaluation.report.tables import Table, with_interval
 from semeval_c.examining.wording import counted
 from semeval_c.files.outputs import OutputFolder
 from semeval_c.models.base import Model
-from semeval_c.models.saving import write_card
+from semeval_c.models.saving import write_config
 from semeval_c.progress import log, track
 from semeval_c.text.document import Document
-from semeval_c.text.prose import excerpt, read_prose
-from semeval_c.training.threshold import Human, judged, measured
+from semeval_c.text.prose.extraction import excerpt, read_prose
+from semeval_c.training.threshold import HumanText, judgeable_texts, with_false_positives
 
 # In words of prose, doubling from just over the shortest text that is judged.
 _OPENING_WORDS = (50, 100, 200, 400)
@@ -30,20 +30,20 @@ _MAX_NAMED_TEXTS = 20
 class Measurement:
     """Holds the scores of the human-written texts that could be judged, and the ids of those that were flagged."""
 
-    scores: list[Human] = field(default_factory=list)
+    scores: list[HumanText] = field(default_factory=list)
     flagged_ids: list[str] = field(default_factory=list)
 
     def table_cells(self) -> list[str]:
         """Return the number of texts, and the share flagged with its confidence interval."""
         flagged, texts = len(self.flagged_ids), len(self.scores)
-        return [f"{texts:,}", with_interval(flagged / texts, share_interval(flagged, texts), ".1%")]
+        return [f"{texts:,}", with_interval(flagged / texts, wilson_interval(flagged, texts), ".1%")]
 
 
 def _measure(model: Model[Any], documents: Sequence[Document], progress_label: str) -> Measurement:
     """Run the model. A text that cannot be judged is never flagged, so counting it would flatter the rate."""
     measurement = Measurement()
     for prediction in track(model.stream(documents), progress_label, len(documents)):
-        scores = judged([prediction])
+        scores = judgeable_texts([prediction])
         measurement.scores += scores
         if scores and prediction.machine_found:
             measurement.flagged_ids.append(str(prediction.document.id))
@@ -89,5 +89,5 @@ def false_alarm_table(model: Model[Any], documents: Sequence[Document], whole: M
 
 def record_rate(model: Model[Any], folder: OutputFolder, measurement: Measurement, description: str) -> None:
     """Store this as the rate that `detect` quotes. The threshold, and so every verdict, stays as it is."""
-    model.card.calibration = measured(model.card.calibration, measurement.scores, description)
-    write_card(folder, model.card)
+    model.config.calibration = with_false_positives(model.config.calibration, measurement.scores, description)
+    write_config(folder, model.config)

@@ -8,22 +8,22 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from semeval_c.documents.listing import Entry
+from semeval_c.documents.listing import InputFile
 from semeval_c.errors import DataError
 from semeval_c.examining.wording import counted
 from semeval_c.files.jsonl import read_documents
-from semeval_c.files.labels import word_labelled
+from semeval_c.files.labels import check_word_labels
 from semeval_c.files.writing import STREAM
 from semeval_c.progress import log, track
 from semeval_c.text.document import Document
-from semeval_c.text.prompts import Prompt, find_shared_wording
-from semeval_c.text.unclaimed import set_aside
+from semeval_c.text.prose.prompts import Prompt, find_shared_wording
+from semeval_c.text.prose.unclaimed import set_aside
 
 # The start of a JSON object, after a byte-order mark if there is one.
 _JSON_OBJECT_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
 
 
-def read_known_texts(entries: Sequence[Entry], prompts: Sequence[Prompt]) -> list[Document]:
+def read_known_texts(entries: Sequence[InputFile], prompts: Sequence[Prompt]) -> list[Document]:
     """Return the texts with their prompts and quotations set aside.
 
     If no prompt is given, a passage that half of them share is set aside instead. `detect` never flags a text for such
@@ -46,7 +46,7 @@ def _has_prompt(document: Document) -> bool:
     return any(block.kind == "prompt" for block in document.fields["blocks"])
 
 
-def _read_entries(entries: Sequence[Entry]) -> Iterator[Document]:
+def _read_entries(entries: Sequence[InputFile]) -> Iterator[Document]:
     """Yield each document and each JSONL row. A document that cannot be read is left out with a warning."""
     for entry in track(entries, "Reading"):
         if entry.named and entry.path and _is_jsonl(entry.path):
@@ -73,7 +73,7 @@ def _is_jsonl(path: Path) -> bool:
 
 def _read_human_rows(path: Path, name: str) -> list[Document]:
     """Read a JSONL file, and refuse it if any label says that a machine wrote part of a text."""
-    documents = list(word_labelled(read_documents(path), name))
+    documents = list(check_word_labels(read_documents(path), name))
     for document in documents:
         if document.label not in (None, document.n_words):
             raise DataError(

@@ -16,7 +16,7 @@ from typing import IO, Any
 from flask import Flask, Request, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from semeval_c.documents.reading import SUFFIXES, OtherKindError, read_pasted
+from semeval_c.documents.reading import SUFFIXES, UnsupportedFormatError, read_pasted
 from semeval_c.errors import DataError
 from semeval_c.examining.examiner import examine, read_prompts
 from semeval_c.examining.pages import Link, render
@@ -146,7 +146,7 @@ def _explain(error: Exception) -> tuple[str, int]:
         return f"That is too much for one request. {_accepted()}", 413
     if isinstance(error, HTTPException):
         return str(error.description), error.code or 500
-    if isinstance(error, OtherKindError):
+    if isinstance(error, UnsupportedFormatError):
         return f"{error}. {_accepted()}", 400
     if isinstance(error, DataError):
         return str(error), 400

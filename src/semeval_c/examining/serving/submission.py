@@ -10,18 +10,18 @@ from typing import Any
 
 from flask import Request
 
-from semeval_c.documents.listing import Entry, list_upload
+from semeval_c.documents.listing import InputFile, list_upload
 from semeval_c.documents.reading import read_bytes
 from semeval_c.errors import DataError
 from semeval_c.evaluation.report.tables import csv_text
 from semeval_c.examining.examiner import examine, examine_all, is_one_file, read_prompts
 from semeval_c.examining.finding import Finding
-from semeval_c.examining.forms import is_report
 from semeval_c.examining.names import distinct_names, file_stem
 from semeval_c.examining.overview import Overview
 from semeval_c.examining.pages import Link, finding_page, finding_section, overview_page
+from semeval_c.examining.report_files import is_report
 from semeval_c.models.base import Model
-from semeval_c.text.prompts import Prompt
+from semeval_c.text.prose.prompts import Prompt
 
 PASTED_NAME = "The pasted text"
 # The key of the page that shows the whole examination: its overview, or its only text.
@@ -34,7 +34,7 @@ Message = dict[str, Any]
 class Submission:
     """Holds what one posted form asks to have examined."""
 
-    entries: list[Entry]
+    entries: list[InputFile]
     prompts: list[Prompt]
 
     @classmethod

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from semeval_c.errors import DataError
-from semeval_c.files.jsonl import Row, read_documents, read_objects, to_row, whole_number
+from semeval_c.files.jsonl import InputRow, read_documents, read_objects, to_row, whole_number
 from semeval_c.files.writing import digest
 from semeval_c.text.document import Document, Id
 
@@ -50,7 +50,7 @@ def text_key(text: str) -> str:
     return digest(text)[:12]
 
 
-def _text_and_boundary(row: Row, file: M4gtFile) -> tuple[str, int]:
+def _text_and_boundary(row: InputRow, file: M4gtFile) -> tuple[str, int]:
     text = row.required(file.text_field)
     boundary = whole_number(row.required(_BOUNDARY))
     if not isinstance(text, str) or boundary is None:
@@ -58,7 +58,7 @@ def _text_and_boundary(row: Row, file: M4gtFile) -> tuple[str, int]:
     return text, boundary
 
 
-def official_rows(path: Path, file: M4gtFile) -> Iterator[Row]:
+def official_rows(path: Path, file: M4gtFile) -> Iterator[InputRow]:
     """Yield the rows that the task also has, each checked for its text and its boundary."""
     for row in read_objects(path):
         if file is TEST or row.values.get(_DOMAIN_MODEL, _OFFICIAL_DOMAIN_MODEL) == _OFFICIAL_DOMAIN_MODEL:
@@ -81,7 +81,7 @@ def _label_offset(train_dev: Path, official_dev: Path | None) -> int:
     return offsets.pop()
 
 
-def _gold_row(row: Row, row_id: Id | None, offset: int) -> dict[str, Any]:
+def _gold_row(row: InputRow, row_id: Id | None, offset: int) -> dict[str, Any]:
     text, boundary = _text_and_boundary(row, TEST)
     domain, _, generator = str(row.values.get(_DOMAIN_MODEL, "")).partition("_")
     fields = {"domain": domain, "generator": generator} if generator else {}
@@ -99,7 +99,7 @@ def gold_rows(
     rows = list(official_rows(test, TEST))
     if official_test is None:
         return [_gold_row(row, number, offset) for number, row in enumerate(rows)]
-    rows_by_text: dict[str, deque[Row]] = defaultdict(deque)
+    rows_by_text: dict[str, deque[InputRow]] = defaultdict(deque)
     for row in rows:
         rows_by_text[row.values[TEST.text_field]].append(row)
     documents = list(read_documents(official_test, "ignored"))

@@ -24,7 +24,7 @@ def _word_by_word_tokenizer(backbone: Pretrained, max_tokens: int) -> Any:
 
     With the original, a pipeline would give a RoBERTa `Ġword`, which it never trained on, in the place of `word`.
     """
-    core = Tokenizer.from_str(backbone.plain.to_str())
+    core = Tokenizer.from_str(backbone.plain_tokenizer.to_str())
     steps: list[Any] = [pre_tokenizers.Split(" ", "removed")]
     if core.pre_tokenizer is not None:
         steps.append(core.pre_tokenizer)
@@ -32,7 +32,7 @@ def _word_by_word_tokenizer(backbone: Pretrained, max_tokens: int) -> Any:
     # The generic class keeps the steps as they are. A model's own class would build its usual ones again.
     return transformers.PreTrainedTokenizerFast(
         tokenizer_object=core,
-        model_max_length=backbone.capacity(max_tokens) + sum(map(len, backbone.wrapping)),
+        model_max_length=backbone.capacity(max_tokens) + sum(map(len, backbone.special_ids)),
         split_special_tokens=True,
         **backbone.tokenizer.special_tokens_map,
     )

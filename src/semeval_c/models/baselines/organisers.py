@@ -21,10 +21,10 @@ from torch.nn import functional
 from semeval_c.backbones.devices import cast_parameters, compute_dtype, mixed_precision
 from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.decoding.boundary import Estimate, softmax
-from semeval_c.decoding.outputs import LOG_ODDS, Array, Decoder, between_cuts
+from semeval_c.decoding.outputs import LOG_ODDS, Array, BoundaryDecoder, mean_by_word
 from semeval_c.models.base import WEIGHTS_FILE
 from semeval_c.models.baselines.checkpoint import save_checkpoint
-from semeval_c.models.card import CHECKPOINT_FOLDER
+from semeval_c.models.config import CHECKPOINT_FOLDER
 from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.heads import unit_loss
@@ -97,8 +97,8 @@ class BaselineNetwork(Network):
         self.model = self.backbone.model(device, "AutoModelForTokenClassification", weights=store.has_weights)
 
     @property
-    def decoder(self) -> Decoder:
-        return Decoder(weight=1.0)
+    def decoder(self) -> BoundaryDecoder:
+        return BoundaryDecoder(weight=1.0)
 
     def finish(self) -> None:
         """Cast the weights once, where mixed precision would convert them again for every text."""
@@ -130,7 +130,7 @@ class Baseline(NeuralModel[BaselineSettings]):
     by_words = False
 
     def backbone_store(self) -> BackboneStore:
-        return BackboneStore(self.card, self.settings.backbone, self.settings.backbone_layers, embedded=True)
+        return BackboneStore(self.config, self.settings.backbone, self.settings.backbone_layers, embedded=True)
 
     @property
     def batch_units(self) -> int:
@@ -141,7 +141,7 @@ class Baseline(NeuralModel[BaselineSettings]):
 
     def _tokenize(self, document: Document) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Tokenise each word alone, and return the token ids and each token's word index."""
-        ids, word_offsets = tokenize_words(self.store.backbone.plain, document, self.settings.variant)
+        ids, word_offsets = tokenize_words(self.store.backbone.plain_tokenizer, document, self.settings.variant)
         return ids, np.repeat(np.arange(document.n_words), np.diff(word_offsets))
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
@@ -169,7 +169,7 @@ class Baseline(NeuralModel[BaselineSettings]):
             label = int(candidate_words[tagged_machine.argmax()])
         probabilities = np.bincount(candidate_words, softmax(scores), document.n_words + 1).astype(np.float64)
         word_offsets = np.searchsorted(candidate_words[:-1], np.arange(document.n_words + 1))
-        return Estimate(probabilities, label, between_cuts(logits, word_offsets))
+        return Estimate(probabilities, label, mean_by_word(logits, word_offsets))
 
     def save_state(self, folder: Path) -> None:
         if self.settings.networks > 1:  # No one checkpoint gives a seed ensemble's tags.
@@ -181,7 +181,7 @@ class Baseline(NeuralModel[BaselineSettings]):
         save_checkpoint(checkpoint, self.store.backbone, architecture, tensors, self.settings.max_tokens)
 
     def load_state(self, folder: Path) -> None:
-        if not self.card.has_checkpoint:
+        if not self.config.has_checkpoint:
             super().load_state(folder)
             return
         checkpoint = folder / CHECKPOINT_FOLDER

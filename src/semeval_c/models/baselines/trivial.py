@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import Estimate, at_sentence_starts
-from semeval_c.files.roft import human_sentences
+from semeval_c.files.roft import count_human_sentences
 from semeval_c.files.writing import digest
 from semeval_c.models.base import TrainingData
 from semeval_c.models.baselines.arrays import ArrayModel, ArraySettings
@@ -59,7 +59,7 @@ class Uniform(ArrayModel[ArraySettings]):
                 candidates = [*document.given_sentence_starts[1:], document.n_words]
             else:
                 candidates = list(range(document.n_words + 1))
-            guess = Random(digest(self.card.seed, document.text)).choice(candidates)
+            guess = Random(digest(self.config.seed, document.text)).choice(candidates)
             probabilities = np.bincount(candidates, minlength=document.n_words + 1) / len(candidates)
             estimates.append(Estimate(probabilities, guess))
         return estimates
@@ -73,7 +73,7 @@ class Majority(ArrayModel[ArraySettings]):
     shares: NDArray[np.float64]
 
     def fit(self, data: TrainingData) -> None:
-        self.shares = np.bincount([human_sentences(document) for document in data.train]) / len(data.train)
+        self.shares = np.bincount([count_human_sentences(document) for document in data.train]) / len(data.train)
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         return [at_sentence_starts(document, self.shares) for document in documents]

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from semeval_c.errors import UsageError
-from semeval_c.models.rivals.classifier import machine_classes
+from semeval_c.models.baseline_detectors.classifier import machine_classes
 
 # A tag's place in its span, under the BIO, BIOES, BILOU and BMES schemes.
 _SPAN_PREFIX = re.compile(r"^[BIESLUM][-_]")

@@ -21,18 +21,18 @@ from torch import Tensor
 from semeval_c.backbones.devices import compute_dtype, resolve_device
 from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.decoding.boundary import Estimate, softmax
-from semeval_c.decoding.change_point import Scores, adaptive_evidence
+from semeval_c.decoding.change_point import Scores, unknown_means_scores
 from semeval_c.decoding.outputs import Array
 from semeval_c.errors import UsageError
 from semeval_c.files import official
 from semeval_c.files.jsonl import read_documents
 from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.card import Card
+from semeval_c.models.baseline_detectors.batches import batch_tokens, infer
+from semeval_c.models.baseline_detectors.classifier import log_odds
+from semeval_c.models.baseline_detectors.names import is_token_classifier
 from semeval_c.models.checkpoints.tags import machine_tags
+from semeval_c.models.config import ModelConfig
 from semeval_c.models.nn.backbones import pin_backbones
-from semeval_c.models.rivals.batches import batch_tokens, infer
-from semeval_c.models.rivals.classifier import log_odds
-from semeval_c.models.rivals.names import is_token_classifier
 from semeval_c.models.settings import PrecisionSetting, Settings, VariantSetting
 from semeval_c.progress import log
 from semeval_c.text.document import Document
@@ -75,7 +75,7 @@ def _word_logits(token_logits: Scores, word_offsets: Array) -> Scores:
 def _boundary_scores(word_logits: Scores) -> Scores:
     """Return each boundary's log likelihood as the change point, (words + 1,). Words with NaN do not count."""
     was_read = ~np.isnan(word_logits)
-    return adaptive_evidence(word_logits[was_read], np.append(0, was_read.cumsum()), near_peak=True)
+    return unknown_means_scores(word_logits[was_read], np.append(0, was_read.cumsum()), near_peak=True)
 
 
 def _contrast(word_logits: Scores) -> float:
@@ -93,26 +93,26 @@ class TokenClassifier(Model[TokenClassifierSettings]):
 
     settings_type = TokenClassifierSettings
 
-    def __init__(self, settings: TokenClassifierSettings, card: Card, device: str | None = None) -> None:
-        super().__init__(settings, card, device)
+    def __init__(self, settings: TokenClassifierSettings, config: ModelConfig, device: str | None = None) -> None:
+        super().__init__(settings, config, device)
         if not settings.backbone:
             raise UsageError("name a token classifier's folder or Hub id: as the model, or with --set backbone=")
-        [self._pinned] = pin_backbones(card, [settings.backbone])
+        [self._pinned] = pin_backbones(config, [settings.backbone])
 
     def _open(self) -> None:
         """Load the checkpoint, or refuse one that would not run as it was trained."""
         name = self.settings.backbone
         self.backbone = Pretrained(self._pinned.id, self._pinned.revision)
-        config = self.backbone.config
-        if not is_token_classifier(config.architectures):
+        backbone_config = self.backbone.config
+        if not is_token_classifier(backbone_config.architectures):
             raise UsageError(f"{name} is not a token classifier")
-        self.machine = machine_tags(config.id2label, self.settings.machine, name)
+        self.machine = machine_tags(backbone_config.id2label, self.settings.machine, name)
         device = resolve_device(self.device)
         dtype = compute_dtype(device, self.settings.precision)
         self.network = self.backbone.model(device, _AUTO_CLASS, dtype, complete=True).eval()
         # transformers would put its own class in the place of such a one, and drop the layers that were added.
-        has_remote_class = _AUTO_CLASS in getattr(config, "auto_map", {})
-        if has_remote_class or type(self.network).__name__ not in config.architectures:
+        has_remote_class = _AUTO_CLASS in getattr(backbone_config, "auto_map", {})
+        if has_remote_class or type(self.network).__name__ not in backbone_config.architectures:
             raise UsageError(f"{name} needs code of its own, which is never run; a plugin (--plugin) can run it")
 
     @property
@@ -124,10 +124,10 @@ class TokenClassifier(Model[TokenClassifierSettings]):
 
     def _tokenize(self, documents: Sequence[Document], tokenization: Tokenization) -> list[tuple[Array, Array]]:
         """Return each text's token ids and word offsets, as `tokenize_words` does."""
-        tokenizer, variant = self.backbone.plain, self.settings.variant
+        tokenizer, variant = self.backbone.plain_tokenizer, self.settings.variant
         if tokenization == "words":
             return [tokenize_words(tokenizer, document.undisguised, variant) for document in documents]
-        return [(tokens.ids, tokens.cuts) for tokens in tokenize(tokenizer, documents, variant)]
+        return [(tokens.ids, tokens.word_offsets) for tokens in tokenize(tokenizer, documents, variant)]
 
     def _tag(self, ids: Tensor, mask: Tensor) -> Tensor:
         """Return each token's log odds of being machine-written, (windows, positions)."""
@@ -186,7 +186,7 @@ class TokenClassifier(Model[TokenClassifierSettings]):
 
     def fit(self, data: TrainingData) -> None:
         self._open()
-        self.card.open_track("Its checkpoint was trained elsewhere, on data that is not on record")
+        self.config.open_track("Its checkpoint was trained elsewhere, on data that is not on record")
 
     def save_state(self, folder: Path) -> None:
         """Write nothing: the config pins the checkpoint's revision."""

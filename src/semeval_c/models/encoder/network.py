@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from semeval_c.backbones.codebooks import CodedEmbedding
+from semeval_c.backbones.codebooks import ProductQuantizedEmbedding
 from semeval_c.backbones.devices import cast_parameters, compute_dtype, mixed_precision
 from semeval_c.models.encoder.settings import FineTuningSettings
 from semeval_c.models.nn import lora
@@ -20,9 +20,9 @@ from semeval_c.models.nn.batching import Batch
 from semeval_c.models.nn.blocks import DilatedConvolutions
 from semeval_c.models.nn.heads import HEADS
 from semeval_c.models.nn.network import Network
-from semeval_c.models.nn.phrase_counts import TokenCues
+from semeval_c.models.nn.ngram_counts import TokenNgramFeatures
 from semeval_c.models.nn.windowing import read_in_windows
-from semeval_c.text.subwords import SHAPES
+from semeval_c.text.subwords import N_TOKEN_SHAPES
 
 # The layers above the backbone are this narrow so that they cost little beside it. Stored tensors have this size.
 _HEAD_WIDTH = 64
@@ -70,11 +70,13 @@ class EncoderNetwork(Network):
         if hasattr(self.model, "embeddings"):
             self.model.embeddings.register_forward_hook(_to_autocast_dtype)
         self.projection = nn.Linear(self.backbone.config.hidden_size, _HEAD_WIDTH)
-        self.tallies = TokenCues(settings.phrase_buckets, _HEAD_WIDTH)
+        self.tallies = TokenNgramFeatures(settings.phrase_buckets, _HEAD_WIDTH)
         self.context = DilatedConvolutions(_HEAD_WIDTH, layers=3, dropout=0.1)
         if settings.capitals:
             # It starts at zero, so that the backbone first sees its embeddings as it was pretrained on them.
-            self.shapes = nn.Embedding.from_pretrained(torch.zeros(SHAPES, self.projection.in_features), freeze=False)
+            self.shapes = nn.Embedding.from_pretrained(
+                torch.zeros(N_TOKEN_SHAPES, self.projection.in_features), freeze=False
+            )
         if settings.lora_rank:
             cast_parameters(self.model, self.dtype)  # Once, where mixed precision would convert them at every step.
             lora.adapt(self.model, settings.lora_rank)
@@ -86,9 +88,9 @@ class EncoderNetwork(Network):
         """
         embedding = self.model.get_input_embeddings().requires_grad_(False)
         counts = ids.bincount(minlength=embedding.num_embeddings)
-        opening_ids, closing_ids = self.backbone.wrapping
+        opening_ids, closing_ids = self.backbone.special_ids
         counts[[*opening_ids, *closing_ids]] = len(ids)  # The special tokens are in every window.
-        self.coded = CodedEmbedding(embedding, counts)
+        self.coded = ProductQuantizedEmbedding(embedding, counts)
         embedding.weight.copy_(self.coded(torch.arange(len(counts))))
 
     def finish(self) -> None:

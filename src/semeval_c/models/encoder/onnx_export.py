@@ -65,7 +65,7 @@ def export_network(model: Any, folder: Path) -> None:
             member.model.set_input_embeddings(member.coded)
     if settings.in_int8:
         [sample] = model.encode([Document(sample_text())])
-        opening_ids, closing_ids = first.backbone.wrapping
+        opening_ids, closing_ids = first.backbone.special_ids
         ids = torch.tensor([[*opening_ids, *sample.inputs["ids"][: first.window], *closing_ids]])
         rescale(network, lambda: run_backbone(ids, torch.zeros_like(ids)))
 
@@ -76,10 +76,10 @@ def export_network(model: Any, folder: Path) -> None:
         quantize(folder / BACKBONE_FILE, embeddings=settings.packed)
     export(network, run_head, dummy_text, folder / HEAD_FILE)
 
-    write_text(folder / TOKENIZER_FILE, first.backbone.plain.to_str())
+    write_text(folder / TOKENIZER_FILE, first.backbone.plain_tokenizer.to_str())
     metadata = {
         "window": first.window,
-        "wrapping": first.backbone.wrapping,
+        "wrapping": first.backbone.special_ids,
         "shape": [len(members), 0, first.head.columns],  # Of the outputs for a text with no tokens.
         "decoders": [asdict(member.decoder) for member in members],
     }

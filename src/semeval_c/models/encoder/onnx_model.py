@@ -13,14 +13,14 @@ import numpy as np
 from semeval_c.backbones.graphs import Graph
 from semeval_c.backbones.runner import Runner
 from semeval_c.decoding.boundary import Estimate
-from semeval_c.decoding.outputs import Array, Decoder, Outputs, in_pieces, mean_opinion, word_estimate
+from semeval_c.decoding.outputs import Array, BoundaryDecoder, Outputs, in_pieces, mean_logits, word_estimate
 from semeval_c.errors import UsageError
 from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.card import Card
+from semeval_c.models.config import ModelConfig
 from semeval_c.models.encoder.settings import FineTuningSettings
 from semeval_c.models.storage import copy_state
 from semeval_c.text.document import Document
-from semeval_c.text.lexical import repeats, token_cues
+from semeval_c.text.lexical import repeat_distances, token_features
 from semeval_c.text.subwords import Tokens, plain_tokenizer, tokenize
 
 BACKBONE_FILE = "backbone.onnx"
@@ -33,8 +33,8 @@ METADATA_FILE = "reading.json"
 def ngram_inputs(ids: Array, settings: FineTuningSettings) -> dict[str, Array]:
     """Return the n-gram features that the head reads beside the backbone's states, each (tokens, columns)."""
     if settings.phrase_buckets:
-        return token_cues(ids, settings.phrase_buckets)
-    return {"repeats": repeats(ids.astype(np.uint64))}
+        return token_features(ids, settings.phrase_buckets)
+    return {"repeats": repeat_distances(ids.astype(np.uint64))}
 
 
 def token_inputs(tokens: Tokens, settings: FineTuningSettings) -> dict[str, Array]:
@@ -53,7 +53,7 @@ class OnnxNetwork:
         self.settings = settings
         self.runner = Runner(metadata["wrapping"], metadata["window"])
         self.empty_shape = metadata["shape"]
-        self.decoders = [Decoder(**values) for values in metadata["decoders"]]
+        self.decoders = [BoundaryDecoder(**values) for values in metadata["decoders"]]
         self.tokenizer = plain_tokenizer((folder / TOKENIZER_FILE).read_text("utf-8"))
         self.backbone = Graph(folder / BACKBONE_FILE)
         self.head = Graph(folder / HEAD_FILE)
@@ -76,19 +76,19 @@ class OnnxNetwork:
             if parts:
                 states = np.ascontiguousarray(np.concatenate(parts).swapaxes(0, 1))
                 [rows] = self.head(states=states, **{name: values[None] for name, values in inputs.items()})
-            outputs.append(Outputs(rows, tokens.cuts))
+            outputs.append(Outputs(rows, tokens.word_offsets))
         return outputs
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         """Return each text's distribution over boundaries, with its word logits."""
-        return [word_estimate(*mean_opinion(self.decoders, outputs)) for outputs in in_pieces(documents, self._outputs)]
+        return [word_estimate(*mean_logits(self.decoders, outputs)) for outputs in in_pieces(documents, self._outputs)]
 
 
 class OnnxModel(Model[FineTuningSettings]):
     """Serves the saved model in `folder` from the graphs in `graph_folder`, which is that folder or the cache."""
 
-    def __init__(self, settings: FineTuningSettings, card: Card, folder: Path, graph_folder: Path) -> None:
-        super().__init__(settings, card, "cpu")
+    def __init__(self, settings: FineTuningSettings, config: ModelConfig, folder: Path, graph_folder: Path) -> None:
+        super().__init__(settings, config, "cpu")
         self.onnx_network = OnnxNetwork(graph_folder, settings)
         self.load_state(folder)
 
@@ -99,7 +99,7 @@ class OnnxModel(Model[FineTuningSettings]):
         return self.onnx_network.estimate(documents)
 
     def save_state(self, folder: Path) -> None:
-        copy_state(self.folder, self.card, folder)
+        copy_state(self.folder, self.config, folder)
 
     def load_state(self, folder: Path) -> None:
         self.folder = folder.resolve()

@@ -11,7 +11,7 @@ from typing import Any
 
 from semeval_c.backbones.graphs import cached, exported
 from semeval_c.models.base import Model
-from semeval_c.models.card import Card
+from semeval_c.models.config import ModelConfig
 from semeval_c.models.encoder.onnx_model import BACKBONE_FILE, OnnxModel
 from semeval_c.models.encoder.settings import FineTuningSettings
 from semeval_c.version import code_version
@@ -21,16 +21,16 @@ TorchLoader = Callable[[FineTuningSettings, str | None], Model[Any]]
 
 
 def open_fastest(
-    folder: Path, settings: FineTuningSettings, card: Card, device: str | None, load_in_torch: TorchLoader
+    folder: Path, settings: FineTuningSettings, config: ModelConfig, device: str | None, load_in_torch: TorchLoader
 ) -> Model[Any]:
     """Return the saved model in the runtime that suits its settings and the device."""
-    if BACKBONE_FILE in card.files:
-        return OnnxModel(settings, card, folder, folder)
-    revisions = [backbone.revision for backbone in card.backbones]
-    cache_key = (card.files, card.settings, settings.in_int8, revisions, code_version("models/encoder"))
+    if BACKBONE_FILE in config.files:
+        return OnnxModel(settings, config, folder, folder)
+    revisions = [backbone.revision for backbone in config.backbones]
+    cache_key = (config.files, config.settings, settings.in_int8, revisions, code_version("models/encoder"))
     needs_no_torch = settings.runtime == "onnx" and device in (None, "cpu")
     if needs_no_torch and (graph_folder := cached(cache_key)):
-        return OnnxModel(settings, card, folder, graph_folder)
+        return OnnxModel(settings, config, folder, graph_folder)
 
     from semeval_c.backbones.devices import resolve_device
     from semeval_c.backbones.export import wants_onnx
@@ -48,4 +48,4 @@ def open_fastest(
             graph_folder = exported(cache_key, "the model", partial(export_network, model))
         if graph_folder is None:  # The backbone is too narrow to gain, or the export failed.
             return model
-    return OnnxModel(settings, card, folder, graph_folder)
+    return OnnxModel(settings, config, folder, graph_folder)

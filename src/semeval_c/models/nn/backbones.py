@@ -8,19 +8,19 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from semeval_c.backbones.pretrained import Pretrained, find
+from semeval_c.backbones.pretrained import Pretrained, resolve_revision
 from semeval_c.errors import UsageError
-from semeval_c.models.card import Backbone, Card
+from semeval_c.models.config import Backbone, ModelConfig
 
 # This subfolder holds an embedded backbone's config and tokenizer. Its weights are among the model's own.
 _EMBEDDED_FOLDER = "backbone"
 
 
-def pin_backbones(card: Card, names: Sequence[str]) -> list[Backbone]:
+def pin_backbones(config: ModelConfig, names: Sequence[str]) -> list[Backbone]:
     """Return the backbones in a model's config. If it has none yet, first record these at their present revision."""
-    if not card.backbones:
-        card.backbones = [Backbone(id=name, revision=revision) for name, revision in map(find, names)]
-    return card.backbones
+    if not config.backbones:
+        config.backbones = [Backbone(id=name, revision=revision) for name, revision in map(resolve_revision, names)]
+    return config.backbones
 
 
 class BackboneStore:
@@ -29,8 +29,8 @@ class BackboneStore:
     If it is `embedded`, the model's folder holds it whole, and opens without the Hub.
     """
 
-    def __init__(self, card: Card, name: str, layers: int, *, embedded: bool) -> None:
-        self.card = card
+    def __init__(self, config: ModelConfig, name: str, layers: int, *, embedded: bool) -> None:
+        self.config = config
         self.name = name
         self.layers = layers
         self.embedded = embedded
@@ -39,7 +39,7 @@ class BackboneStore:
 
     @cached_property
     def backbone(self) -> Pretrained:
-        [pinned] = pin_backbones(self.card, [self.name])
+        [pinned] = pin_backbones(self.config, [self.name])
         backbone = Pretrained(pinned.id, pinned.revision, self.layers)
         if backbone.causal:
             raise UsageError(f"{self.name} is a causal model, which suits `surprisal`; name an encoder")

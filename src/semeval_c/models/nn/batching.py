@@ -29,18 +29,18 @@ class Example:
     # By name, tensors whose first dimension is the units.
     inputs: dict[str, Tensor]
     # (candidates,): the offset of each candidate, which is the number of units before it.
-    cuts: Tensor
+    word_offsets: Tensor
     # The candidate at which the first machine span starts.
     label: int = 0
     _: KW_ONLY
     # The candidates after `label` at which the author switches again.
-    later: tuple[int, ...] = ()
+    later_switches: tuple[int, ...] = ()
     # False where two texts were spliced, so that the wording at the splice point is no sign of a real boundary.
     real_joint: bool = True
     # The words between the candidates, where a teacher is to read them too.
     words: Sequence[str] = ()
     # Soft targets from distillation: each word's probability of being a machine's, and each candidate's probability.
-    taught: tuple[Tensor, Tensor] | None = None
+    soft_targets: tuple[Tensor, Tensor] | None = None
     # Where the input `hidden` is kept on disk, it holds only row numbers, and this function reads those rows.
     read_hidden: Callable[[Tensor], Tensor] | None = None
 
@@ -50,7 +50,7 @@ class Example:
         if document.label is None:
             return cls(inputs, word_offsets)
         switches = [word for span in document.spans for word in span if word < document.n_words]
-        return cls(inputs, word_offsets, document.label, later=tuple(switches[1:]))
+        return cls(inputs, word_offsets, document.label, later_switches=tuple(switches[1:]))
 
     @property
     def length(self) -> int:
@@ -60,7 +60,7 @@ class Example:
     @property
     def last(self) -> int:
         """The last candidate, which is also the number of words where candidates are word boundaries."""
-        return len(self.cuts) - 1
+        return len(self.word_offsets) - 1
 
     @property
     def all_human(self) -> bool:
@@ -69,7 +69,7 @@ class Example:
     @property
     def first_span_end(self) -> int:
         """The candidate at which the first machine span ends."""
-        return self.later[0] if self.later else self.last
+        return self.later_switches[0] if self.later_switches else self.last
 
     @property
     def one_hot_label(self) -> Tensor:
@@ -79,7 +79,9 @@ class Example:
     @property
     def machine_words(self) -> Tensor:
         """Whether a machine wrote what lies between each candidate and the next, (candidates - 1,)."""
-        switches_so_far = torch.bucketize(torch.arange(self.last), torch.tensor([self.label, *self.later]), right=True)
+        switches_so_far = torch.bucketize(
+            torch.arange(self.last), torch.tensor([self.label, *self.later_switches]), right=True
+        )
         return switches_so_far % 2 == 1
 
     def loaded_inputs(self) -> dict[str, Tensor]:
@@ -92,14 +94,14 @@ class Example:
         """Repeat each word's value for each of its units: (candidates - 1,) becomes (units,)."""
         if not self.last:
             return values
-        return values[torch.bucketize(torch.arange(self.length), self.cuts[1:-1], right=True)]
+        return values[torch.bucketize(torch.arange(self.length), self.word_offsets[1:-1], right=True)]
 
     def crop(self, first: int, last: int) -> "Example":
         """Return the part between two candidates, with its labels. If that part has no units, return the whole."""
-        start_unit, end_unit = int(self.cuts[first]), int(self.cuts[last])
+        start_unit, end_unit = int(self.word_offsets[first]), int(self.word_offsets[last])
         if start_unit == end_unit:
             return self
-        switches = (self.label, *self.later)
+        switches = (self.label, *self.later_switches)
         kept_switches = [switch - first for switch in switches if first < switch < last]
         opens_in_machine_span = sum(switch <= first for switch in switches) % 2 == 1
         if opens_in_machine_span:
@@ -107,24 +109,24 @@ class Example:
         return replace(
             self,
             inputs={name: tensor[start_unit:end_unit] for name, tensor in self.inputs.items()},
-            cuts=self.cuts[first : last + 1] - start_unit,
+            word_offsets=self.word_offsets[first : last + 1] - start_unit,
             label=kept_switches[0] if kept_switches else last - first,
-            later=tuple(kept_switches[1:]),
+            later_switches=tuple(kept_switches[1:]),
             words=self.words[first:last],
         )
 
     def spliced(self, end: int, other: "Example", start: int) -> "Example":
         """Return this example up to the candidate `end`, which becomes the label, and then `other` from `start`."""
-        kept_units, skipped_units = int(self.cuts[end]), int(other.cuts[start])
+        kept_units, skipped_units = int(self.word_offsets[end]), int(other.word_offsets[start])
         inputs = {
             name: torch.cat([tensor[:kept_units], other.inputs[name][skipped_units:]])
             for name, tensor in self.inputs.items()
         }
         return Example(
             inputs,
-            torch.cat([self.cuts[:end], other.cuts[start:] - skipped_units + kept_units]),
+            torch.cat([self.word_offsets[:end], other.word_offsets[start:] - skipped_units + kept_units]),
             label=end,
-            later=tuple(switch - start + end for switch in other.later),
+            later_switches=tuple(switch - start + end for switch in other.later_switches),
             real_joint=False,
             words=[*self.words[:end], *other.words[start:]],
             read_hidden=self.read_hidden,
@@ -156,8 +158,8 @@ class Batch:
     # (texts, units): False at padding.
     mask: Tensor
     # (texts, candidates): each candidate's offset in units, and False at padding.
-    cuts: Tensor
-    cut_mask: Tensor
+    word_offsets: Tensor
+    candidate_mask: Tensor
     # The mean number of units over the whole batch, of which these examples may be a micro-batch.
     mean_length: float
 
@@ -170,58 +172,64 @@ class Batch:
         return self._per_text(example.label for example in self.examples)
 
     @cached_property
-    def last_cuts(self) -> Tensor:
+    def last_candidates(self) -> Tensor:
         """Each text's last candidate, (texts,)."""
         return self._per_text(example.last for example in self.examples)
 
     @property
     def all_human(self) -> Tensor:
-        return self.labels == self.last_cuts
+        return self.labels == self.last_candidates
 
     @property
-    def one_boundary(self) -> Tensor:
+    def has_one_boundary(self) -> Tensor:
         """Whether no human word follows a machine's, (texts,)."""
-        return self._per_text(not example.later for example in self.examples)
+        return self._per_text(not example.later_switches for example in self.examples)
 
     @property
-    def real_joints(self) -> Tensor:
+    def real_boundaries(self) -> Tensor:
         """Whether the boundary is a real one and not a splice point, (texts,)."""
         return self._per_text(example.real_joint for example in self.examples)
 
     @property
     def machine_words(self) -> Tensor:
         """Whether a machine wrote each word, (texts, candidates - 1)."""
-        return _pad([example.machine_words for example in self.examples], self.cuts.shape[1] - 1, self.mask.device)
+        return _pad(
+            [example.machine_words for example in self.examples], self.word_offsets.shape[1] - 1, self.mask.device
+        )
 
     @property
     def authors(self) -> Tensor:
         """The tagging loss's targets: each unit's probability of being a machine's, (texts, units)."""
         targets = []
         for example in self.examples:
-            word_targets = example.taught[0] if example.taught else example.machine_words.float()
+            word_targets = example.soft_targets[0] if example.soft_targets else example.machine_words.float()
             targets.append(example.over_units(word_targets))
         return _pad(targets, self.mask.shape[1], self.mask.device)
 
     @property
     def boundaries(self) -> Tensor:
         """The boundary loss's targets: a distribution over each text's candidates, (texts, candidates)."""
-        targets = [example.taught[1] if example.taught else example.one_hot_label for example in self.examples]
-        return _pad(targets, self.cuts.shape[1], self.mask.device)
+        targets = [
+            example.soft_targets[1] if example.soft_targets else example.one_hot_label for example in self.examples
+        ]
+        return _pad(targets, self.word_offsets.shape[1], self.mask.device)
 
 
 def collate(examples: Sequence[Example], device: torch.device, whole_batch: Sequence[Example] = ()) -> Batch:
     """Pad the examples into a batch on the device. If they are a micro-batch, `whole_batch` is what they are from."""
     lengths = torch.tensor([example.length for example in examples], device=device)
     units = padded_length(max(example.length for example in examples))
-    offsets = pad_sequence([example.cuts for example in examples], batch_first=True, padding_value=-1).to(device)
+    offsets = pad_sequence([example.word_offsets for example in examples], batch_first=True, padding_value=-1).to(
+        device
+    )
     loaded = [example.loaded_inputs() for example in examples]
     return Batch(
         examples,
         inputs={name: _pad([inputs[name] for inputs in loaded], units, device) for name in loaded[0]},
         lengths=lengths,
         mask=torch.arange(units, device=device) < lengths[:, None],
-        cuts=offsets.clamp(min=0),
-        cut_mask=offsets >= 0,
+        word_offsets=offsets.clamp(min=0),
+        candidate_mask=offsets >= 0,
         mean_length=fmean(example.length for example in whole_batch or examples),
     )
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 # cuDNN's LSTM refuses a sequence of more than 65,535 steps.
-_MOST_STEPS = 32_768
+_MAX_STEPS = 32_768
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
@@ -19,7 +19,7 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     return (values * weights).sum(1) / weights.sum(1).clamp(min=1)
 
 
-class SharedDropout(nn.Dropout):
+class VariationalDropout(nn.Dropout):
     """Applies variational dropout (Gal and Ghahramani, 2016), which drops the same features at every unit of a text.
 
     A boundary's score is a sum over units, which would average ordinary dropout away.
@@ -41,7 +41,7 @@ class DilatedConvolutions(nn.Module):
         self.convolutions = nn.ModuleList(
             nn.Conv1d(width, width, 3, padding=2**layer, dilation=2**layer) for layer in range(layers)
         )
-        self.dropout = SharedDropout(dropout)
+        self.dropout = VariationalDropout(dropout)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         """Map (texts, units, width) to the same shape. `mask`, (texts, units), is false at padding."""
@@ -56,7 +56,7 @@ def _run_in_chunks(lstm: nn.Module, inputs: Tensor) -> Tensor:
     """Run an LSTM over a sequence of any length, carrying its state from one chunk of steps to the next."""
     outputs = []
     state = None
-    for chunk in inputs.split(_MOST_STEPS, 1):
+    for chunk in inputs.split(_MAX_STEPS, 1):
         output, state = lstm(chunk, state)
         outputs.append(output)
     return torch.cat(outputs, 1)
@@ -74,7 +74,7 @@ class BiLSTM(nn.Module):
         input_sizes = [features] + [2 * hidden] * (layers - 1)
         self.forwards = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in input_sizes)
         self.backwards = nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for size in input_sizes)
-        self.dropout = SharedDropout(dropout)
+        self.dropout = VariationalDropout(dropout)
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
         """Map (texts, units, features) to (texts, units, 2 * hidden). `lengths`, (texts,), counts the real units."""

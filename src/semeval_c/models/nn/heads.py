@@ -5,10 +5,10 @@ A head is a linear layer over each *unit* (token, word, character or sentence), 
 
 - `Head`: a softmax over all the boundaries, for texts with one change of author.
 - `GatedHead`: that softmax for localization, and a logistic regression for detection.
-- `PassageHead`: that softmax, and the negative log likelihood of a two-state linear-chain CRF, for any number of spans.
+- `CrfHead`: that softmax, and the negative log likelihood of a two-state linear-chain CRF, for any number of spans.
 
 At prediction time `decoding/` computes the same scores in NumPy, so the two must agree. In the shapes below,
-*candidates* are the places where a boundary may fall, and `batch.cuts` holds the number of units before each.
+*candidates* are the places where a boundary may fall, and `batch.word_offsets` holds the number of units before each.
 """
 
 from dataclasses import replace
@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from semeval_c.decoding.crf import DEFAULT_TRANSITION, EMISSION_WEIGHT, HUMAN
-from semeval_c.decoding.outputs import CLOSING, IMPOSSIBLE, LOCAL, LOG_ODDS, OPENING, Decoder
+from semeval_c.decoding.outputs import ENTERING, IMPOSSIBLE, LEAVING, LOCAL, LOG_ODDS, BoundaryDecoder
 from semeval_c.models.nn.batching import Batch
 from semeval_c.models.nn.blocks import masked_mean
 
@@ -29,12 +29,12 @@ _FORBIDDEN = -1e4
 
 def _sums_before(values: Tensor, batch: Batch) -> Tensor:
     """Sum the units' values before each candidate: (batch, units) to (batch, candidates)."""
-    return functional.pad((values * batch.mask).cumsum(1), (1, 0)).gather(1, batch.cuts)
+    return functional.pad((values * batch.mask).cumsum(1), (1, 0)).gather(1, batch.word_offsets)
 
 
 def _first_after(values: Tensor, batch: Batch) -> Tensor:
     """Take the value of the first unit after each candidate: (batch, units) to (batch, candidates)."""
-    return functional.pad(values, (0, 1)).gather(1, batch.cuts)
+    return functional.pad(values, (0, 1)).gather(1, batch.word_offsets)
 
 
 def unit_loss(logits: Tensor, batch: Batch) -> Tensor:
@@ -67,7 +67,7 @@ class Head(nn.Module):
     unit_weight: the weight of the token-classification loss.
     distance_weight: the weight of the expected log distance from the gold boundary.
     evidence: the weight of each logit in a boundary's score. Neighbouring units are far from independent.
-    adaptive, local_first: as in `Decoder`. Training does not use the first.
+    adaptive, local_first: as in `BoundaryDecoder`. Training does not use the first.
     """
 
     columns = 2
@@ -86,32 +86,32 @@ class Head(nn.Module):
         self.unit_weight = unit_weight
         self.distance_weight = distance_weight
         # The decoder's settings, without the parameters that are learned.
-        self.reading = Decoder(evidence, adaptive, local_first=local_first)
+        self.decoder_settings = BoundaryDecoder(evidence, adaptive, local_first=local_first)
         self.output = nn.Linear(width, self.columns)
         # The local scores of an all-machine and of an all-human text.
         self.ends = nn.Parameter(torch.zeros(2))
 
     @property
-    def decoder(self) -> Decoder:
+    def decoder(self) -> BoundaryDecoder:
         """The NumPy decoder, with this head's learned parameters."""
         all_machine, all_human = self.ends.tolist()
-        return replace(self.reading, ends=(all_machine, all_human))
+        return replace(self.decoder_settings, ends=(all_machine, all_human))
 
     def forward(self, outputs: Tensor, batch: Batch) -> Tensor:
         """Return each text's loss, (batch,). `outputs` are those of `self.output`, (batch, units, columns)."""
         return self._text_loss(outputs, batch) + self.unit_weight * unit_loss(outputs[..., LOG_ODDS], batch)
 
     def scores(self, outputs: Tensor, batch: Batch) -> Tensor:
-        """Return each candidate's score, (batch, candidates), as `Decoder` does when it is not adaptive."""
+        """Return each candidate's score, (batch, candidates), as `BoundaryDecoder` does when it is not adaptive."""
         all_machine, all_human = self.ends[0], self.ends[1]
-        if self.reading.local_first:
+        if self.decoder_settings.local_first:
             all_machine = all_machine + outputs[:, :1, LOCAL]
         # A splice point must not teach what a real boundary looks like, so a spliced text gets no local scores.
-        local = _first_after(outputs[..., LOCAL], batch) * batch.real_joints[:, None]
-        local = torch.where(batch.cuts == 0, all_machine, local)
-        local = torch.where(batch.cuts == batch.lengths[:, None], all_human, local)
-        logits_before = _sums_before(outputs[..., LOG_ODDS] * self.reading.weight, batch)
-        return (local - logits_before).masked_fill(~batch.cut_mask, IMPOSSIBLE)
+        local = _first_after(outputs[..., LOCAL], batch) * batch.real_boundaries[:, None]
+        local = torch.where(batch.word_offsets == 0, all_machine, local)
+        local = torch.where(batch.word_offsets == batch.lengths[:, None], all_human, local)
+        logits_before = _sums_before(outputs[..., LOG_ODDS] * self.decoder_settings.weight, batch)
+        return (local - logits_before).masked_fill(~batch.candidate_mask, IMPOSSIBLE)
 
     def _text_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
         return self._boundary_loss(self.scores(outputs, batch), batch)
@@ -126,8 +126,8 @@ class Head(nn.Module):
 
     def _localization_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
         """Return the boundary loss given that there is machine text. It is 0 unless a text has exactly one boundary."""
-        scores = self.scores(outputs, batch).scatter(1, batch.last_cuts[:, None], IMPOSSIBLE)
-        return self._boundary_loss(scores, batch).masked_fill(batch.all_human | ~batch.one_boundary, 0)
+        scores = self.scores(outputs, batch).scatter(1, batch.last_candidates[:, None], IMPOSSIBLE)
+        return self._boundary_loss(scores, batch).masked_fill(batch.all_human | ~batch.has_one_boundary, 0)
 
 
 class GatedHead(Head):
@@ -140,7 +140,7 @@ class GatedHead(Head):
         self.gate.weight.data = torch.tensor([[-1.0, 0.0]])
 
     @property
-    def decoder(self) -> Decoder:
+    def decoder(self) -> BoundaryDecoder:
         after, before = self.gate.weight[0].tolist()
         return replace(super().decoder, gate=(after, before, self.gate.bias.item()))
 
@@ -153,8 +153,8 @@ class GatedHead(Head):
     def _side_means(self, outputs: Tensor, batch: Batch) -> Tensor:
         """Return the gate's inputs, (batch, 2). The NumPy decoder computes them, so no gradient passes through."""
         decoder = self.decoder
-        rows, offsets = outputs.detach().cpu().numpy(), batch.cuts.cpu().numpy()
-        sizes = zip(batch.lengths.tolist(), batch.last_cuts.tolist(), strict=True)
+        rows, offsets = outputs.detach().cpu().numpy(), batch.word_offsets.cpu().numpy()
+        sizes = zip(batch.lengths.tolist(), batch.last_candidates.tolist(), strict=True)
         means = [
             decoder.side_means(rows[text, :n_units], offsets[text, : last_candidate + 1])
             for text, (n_units, last_candidate) in enumerate(sizes)
@@ -162,30 +162,30 @@ class GatedHead(Head):
         return torch.from_numpy(np.array(means, np.float32)).to(outputs.device)
 
 
-class PassageHead(Head):
+class CrfHead(Head):
     """Learns any number of machine spans, as the linear-chain CRF of `decoding/crf.py`."""
 
     columns = 4
 
     def __init__(self, width: int, unit_weight: float, distance_weight: float, *, adaptive: bool) -> None:
         super().__init__(width, unit_weight, distance_weight, adaptive=adaptive)
-        self.output.bias.data[OPENING:] = DEFAULT_TRANSITION
+        self.output.bias.data[ENTERING:] = DEFAULT_TRANSITION
 
     def _text_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return (self._localization_loss(outputs, batch) + self.chain_loss(outputs, batch)) / 2
+        return (self._localization_loss(outputs, batch) + self.crf_loss(outputs, batch)) / 2
 
-    def chain_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
+    def crf_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
         """Return the CRF's negative log likelihood of each text's gold labelling, (batch,)."""
-        is_word = batch.cut_mask[:, 1:]
-        word_logits = _sums_before(outputs[..., LOG_ODDS], batch).diff() / batch.cuts.diff().clamp(min=1)
+        is_word = batch.candidate_mask[:, 1:]
+        word_logits = _sums_before(outputs[..., LOG_ODDS], batch).diff() / batch.word_offsets.diff().clamp(min=1)
         emissions = EMISSION_WEIGHT * word_logits * is_word
-        entering = _first_after(outputs[..., OPENING], batch)[:, :-1]
-        leaving = _first_after(outputs[..., CLOSING], batch)[:, :-1]
+        entering = _first_after(outputs[..., ENTERING], batch)[:, :-1]
+        leaving = _first_after(outputs[..., LEAVING], batch)[:, :-1]
 
         # A splice point must not teach what the start of machine text looks like. It does teach the end, of which
         # there are no real examples, and which can accuse nobody.
-        is_spliced = ~(batch.real_joints | batch.all_human)
-        entering = entering.masked_fill(is_spliced[:, None] & (batch.cuts[:, :-1] > 0), DEFAULT_TRANSITION)
+        is_spliced = ~(batch.real_boundaries | batch.all_human)
+        entering = entering.masked_fill(is_spliced[:, None] & (batch.word_offsets[:, :-1] > 0), DEFAULT_TRANSITION)
         # In the padding no labelling can change state, so none gains or loses there.
         entering = entering.masked_fill(~is_word, _FORBIDDEN)
         leaving = leaving.masked_fill(~is_word, _FORBIDDEN)
@@ -197,4 +197,4 @@ class PassageHead(Head):
 
 
 # By the value of the setting `head`.
-HEADS = {"boundary": Head, "gate": GatedHead, "passages": PassageHead}
+HEADS = {"boundary": Head, "gate": GatedHead, "passages": CrfHead}

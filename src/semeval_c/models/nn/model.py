@@ -17,15 +17,15 @@ from torch import Tensor
 from semeval_c.backbones.devices import resolve_device
 from semeval_c.backbones.runner import by_length
 from semeval_c.decoding.boundary import Estimate
-from semeval_c.decoding.outputs import Array, Outputs, in_pieces, mean_opinion, word_estimate
+from semeval_c.decoding.outputs import Array, Outputs, in_pieces, mean_logits, word_estimate
 from semeval_c.errors import DataError, UsageError
 from semeval_c.models.base import WEIGHTS_FILE, Model, TrainingData
-from semeval_c.models.card import Card
+from semeval_c.models.config import ModelConfig
 from semeval_c.models.migration import migrate_tensors
 from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Example, collate
 from semeval_c.models.nn.network import Network, SeedEnsemble
-from semeval_c.models.nn.phrase_counts import count_ngrams
+from semeval_c.models.nn.ngram_counts import count_ngrams
 from semeval_c.models.nn.sampler import Sampler
 from semeval_c.models.nn.validation import Validation, logged_text_count, measure_name, validation_set
 from semeval_c.models.run_log.record import RunLog
@@ -55,8 +55,8 @@ class NeuralModel(Model[T]):
     # Whether the candidate boundaries are those between words, so that a very long text can be read in pieces.
     by_words = True
 
-    def __init__(self, settings: T, card: Card, device: str | None = None) -> None:
-        super().__init__(settings, card, device)
+    def __init__(self, settings: T, config: ModelConfig, device: str | None = None) -> None:
+        super().__init__(settings, config, device)
         self.torch_device = resolve_device(device)
         self.store = self.backbone_store()
 
@@ -141,8 +141,8 @@ class NeuralModel(Model[T]):
         start = self.settings.start
         if not isinstance(earlier, NeuralModel):
             raise UsageError(f"start: {start} is packed, and can learn no more; train it with packed=false")
-        if [b.revision for b in earlier.card.backbones] != [b.revision for b in self.card.backbones]:
-            raise UsageError(f"start: {start} must hold a `{self.card.model}` model on this backbone")
+        if [b.revision for b in earlier.config.backbones] != [b.revision for b in self.config.backbones]:
+            raise UsageError(f"start: {start} must hold a `{self.config.model}` model on this backbone")
         misfit = UsageError(f"start: {start} was trained with other sizes; give the settings in its config.json")
         self._load_tensors(earlier.stored_tensors, misfit)
 
@@ -164,23 +164,23 @@ class NeuralModel(Model[T]):
     def fit(self, data: TrainingData) -> None:
         from semeval_c.models.nn.loop import Trainer
 
-        torch.manual_seed(self.card.seed)
+        torch.manual_seed(self.config.seed)
         self.cache_features = True
         self._build_ensemble()
         if data.earlier:
             self._warm_start(data.earlier)
         sampler = self.prepare(data)
         validation = self._validation(data)
-        trainer = Trainer(self.network, self.settings, self.card.seed, data.checkpoint)
-        hyperparameters = {"model": self.card.model, "seed": self.card.seed, **self.card.settings}
-        with reporting(data.tracking, self.card.model, hyperparameters) as report:
+        trainer = Trainer(self.network, self.settings, self.config.seed, data.checkpoint)
+        hyperparameters = {"model": self.config.model, "seed": self.config.seed, **self.config.settings}
+        with reporting(data.tracking, self.config.model, hyperparameters) as report:
             history = trainer.run(sampler, validation, report)
-        self.card.training |= asdict(history)
-        run_log = RunLog(model=self.card.model, epochs=trainer.epoch_log, kept_epoch=history.best_epoch)
+        self.config.training |= asdict(history)
+        run_log = RunLog(model=self.config.model, epochs=trainer.epoch_log, kept_epoch=history.best_epoch)
         if validation:
             run_log.validation_measure = validation.measure
             run_log.validation_texts = validation.texts
-        self.card.run_logs = [run_log]
+        self.config.run_logs = [run_log]
         self._finish(self._tensors_to_store())
 
     @torch.no_grad()
@@ -191,13 +191,13 @@ class NeuralModel(Model[T]):
         for indexes in by_length([example.length for example in examples], self.batch_units):
             batch = collate([examples[index] for index in indexes], self.torch_device)
             for index, padded in zip(indexes, self.network.outputs(batch).cpu().numpy(), strict=True):
-                outputs[index] = Outputs(padded[:, : examples[index].length], examples[index].cuts.numpy())
+                outputs[index] = Outputs(padded[:, : examples[index].length], examples[index].word_offsets.numpy())
         return [outputs[index] for index in range(len(examples))]
 
     def _to_estimates(self, documents: Sequence[Document], outputs: Sequence[Outputs]) -> Iterator[Estimate]:
         decoders = [member.decoder for member in self.network.members]
         for document, text_outputs in zip(documents, outputs, strict=True):
-            yield self.to_estimate(document, *mean_opinion(decoders, text_outputs))
+            yield self.to_estimate(document, *mean_logits(decoders, text_outputs))
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         def run(texts: Sequence[Document]) -> list[Outputs]:

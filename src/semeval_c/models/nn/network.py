@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from semeval_c.decoding.outputs import Decoder
+from semeval_c.decoding.outputs import BoundaryDecoder
 from semeval_c.models.nn.batching import Batch
 from semeval_c.models.nn.heads import Head
 
@@ -29,7 +29,7 @@ class Network(nn.Module):
         return self.head.output(self.states(batch).float())
 
     @property
-    def decoder(self) -> Decoder:
+    def decoder(self) -> BoundaryDecoder:
         return self.head.decoder
 
     def finish(self) -> None:

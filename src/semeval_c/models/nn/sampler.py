@@ -40,8 +40,8 @@ def crop_round_switch(example: Example, rng: Random, shortest: int, longest: int
     if example.all_human:
         return crop_anywhere(example, rng, size, size)
     switch = example.label
-    if example.later:
-        switch = rng.choice([candidate for candidate in (example.label, *example.later) if candidate > 0])
+    if example.later_switches:
+        switch = rng.choice([candidate for candidate in (example.label, *example.later_switches) if candidate > 0])
     first = rng.randint(max(switch - size + 1, 0), min(switch, example.last - size))
     return example.crop(first, first + size)
 
@@ -102,9 +102,9 @@ class Sampler:
     # The share of the crops that are given a change of topic.
     joints: float = 0.0
     mining: Mining | None = None
-    # For distillation: it gives crops the teacher's soft targets, once `untaught_epochs` have passed.
-    teach: Callable[[list[Example], Random], list[Example]] | None = None
-    untaught_epochs: int = 0
+    # For distillation: it gives crops the teacher's soft targets, once `teacher_delay` have passed.
+    distil: Callable[[list[Example], Random], list[Example]] | None = None
+    teacher_delay: int = 0
 
     def _crop(self, example: Example, rng: Random) -> Example:
         if self.all_machine and rng.random() < self.all_machine:
@@ -157,6 +157,6 @@ class Sampler:
                 crops[index] = with_topic_change(crop, rng.choice(self.examples), rng)
         if self.mining and epoch > 0:  # An untrained network's scores mean nothing.
             crops += self._hard_negatives(self.mining, rng)
-        if self.teach and epoch >= self.untaught_epochs:
-            return self.teach(crops, rng)
+        if self.distil and epoch >= self.teacher_delay:
+            return self.distil(crops, rng)
         return crops

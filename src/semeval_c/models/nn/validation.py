@@ -13,8 +13,8 @@ from statistics import fmean
 import numpy as np
 
 from semeval_c.decoding.boundary import Estimate, human_log_odds, ranked_probability_score
-from semeval_c.files.splits import thinned
-from semeval_c.models.card import ORIGIN
+from semeval_c.files.splits import evenly_spaced
+from semeval_c.models.config import ORIGIN
 from semeval_c.text.document import Document
 
 ErrorFunction = Callable[[Sequence[Document], Iterable[Estimate]], float]
@@ -85,7 +85,7 @@ def _stratified_sample(documents: Sequence[Document], max_texts: int) -> list[Do
     for document in documents:
         origin = document.fields.get(ORIGIN)
         strata[document.all_human, origin.name if origin else str(document.fields.get("domain"))].append(document)
-    return [document for stratum in strata.values() for document in thinned(stratum, max_texts // len(strata))]
+    return [document for stratum in strata.values() for document in evenly_spaced(stratum, max_texts // len(strata))]
 
 
 def validation_set(
@@ -98,4 +98,4 @@ def validation_set(
     if detects and _has_both_classes(held_out):
         documents = _stratified_sample(held_out, max_texts)
         return documents, false_negative_rate if _has_both_classes(documents) else boundary_error
-    return thinned([document for document in held_out if document.one_boundary], max_texts), boundary_error
+    return evenly_spaced([document for document in held_out if document.has_one_boundary], max_texts), boundary_error

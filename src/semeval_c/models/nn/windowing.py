@@ -32,7 +32,7 @@ def read_in_windows(
     windows_at_once = _CPU_WINDOWS if device.type == "cpu" else _GPU_WINDOWS
     names = [name for name in ("ids", "shapes") if name in batch.inputs]
     texts = [np.stack([example.inputs[name].numpy() for name in names]) for example in batch.examples]
-    room = padded_length(size + sum(map(len, backbone.wrapping)))
+    room = padded_length(size + sum(map(len, backbone.special_ids)))
     runner = backbone.runner(device, size, pad_to, batch_tokens=windows_at_once * room)
     rows = [part for parts in runner.per_token(texts, run) for part in parts]
     padded = torch.zeros(*batch.mask.shape, width, device=device)

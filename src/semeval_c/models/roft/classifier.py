@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 from semeval_c.backbones.cache import Array
 from semeval_c.decoding.boundary import Estimate, at_sentence_starts, softmax
-from semeval_c.files.roft import SENTENCES, human_sentences
+from semeval_c.files.roft import PASSAGE_SENTENCES, count_human_sentences
 from semeval_c.models.base import TrainingData
 from semeval_c.models.baselines.arrays import ArrayModel, ArraySettings
 from semeval_c.models.settings import Weight
@@ -113,8 +113,8 @@ class PassageClassifier(ArrayModel[C]):
         """Return an array of (documents, features)."""
 
     def fit(self, data: TrainingData) -> None:
-        labels = np.array([min(human_sentences(document), SENTENCES) for document in data.train])
-        linear = fit_linear(self.features(data.train), labels, self.settings, self.card.seed)
+        labels = np.array([min(count_human_sentences(document), PASSAGE_SENTENCES) for document in data.train])
+        linear = fit_linear(self.features(data.train), labels, self.settings, self.config.seed)
         self.classes, self.weights, self.bias = linear.classes, linear.weights, linear.bias
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:

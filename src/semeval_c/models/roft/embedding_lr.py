@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 from semeval_c.backbones.cache import Array
 from semeval_c.backbones.devices import resolve_device
 from semeval_c.backbones.embeddings import SentenceEmbedder
-from semeval_c.files.roft import SENTENCES
+from semeval_c.files.roft import PASSAGE_SENTENCES
 from semeval_c.models.nn.backbones import pin_backbones
 from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
 from semeval_c.models.settings import PrecisionSetting
@@ -47,14 +47,14 @@ class RobertaLR(PassageClassifier[RobertaSettings]):
 
     @cached_property
     def embedder(self) -> SentenceEmbedder:
-        [pinned] = pin_backbones(self.card, [self.settings.backbone])
+        [pinned] = pin_backbones(self.config, [self.settings.backbone])
         return SentenceEmbedder(pinned.id, pinned.revision, resolve_device(self.device), self.settings.precision)
 
     def features(self, documents: Sequence[Document]) -> Array:
-        passages = [document.sentences("normalized")[:SENTENCES] for document in documents]
-        vectors = np.zeros((len(documents), SENTENCES, self.embedder.width), np.float32)
+        passages = [document.sentences("normalized")[:PASSAGE_SENTENCES] for document in documents]
+        vectors = np.zeros((len(documents), PASSAGE_SENTENCES, self.embedder.width), np.float32)
         sentence_counts = np.array([len(passage) for passage in passages])
-        present = np.arange(SENTENCES) < sentence_counts[:, None]  # (documents, sentences)
+        present = np.arange(PASSAGE_SENTENCES) < sentence_counts[:, None]  # (documents, sentences)
         embeddings = self.embedder.embed([sentence for passage in passages for sentence in passage])
         vectors[present] = normalize(embeddings) if self.unit_length else embeddings
         return vectors.reshape(len(documents), -1)
@@ -73,5 +73,5 @@ class SimilarityLR(SentenceRobertaLR):
     settings_type = SimilaritySettings
 
     def features(self, documents: Sequence[Document]) -> Array:
-        vectors = super().features(documents).reshape(len(documents), SENTENCES, -1)
+        vectors = super().features(documents).reshape(len(documents), PASSAGE_SENTENCES, -1)
         return np.einsum("dsv,dsv->ds", vectors[:, :-1], vectors[:, 1:])

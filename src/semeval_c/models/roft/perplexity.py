@@ -15,13 +15,13 @@ from semeval_c.backbones.cache import Array
 from semeval_c.backbones.devices import resolve_device
 from semeval_c.backbones.language_model import LanguageModel
 from semeval_c.decoding.boundary import Estimate, at_sentence_starts, softmax
-from semeval_c.decoding.outputs import between_cuts
-from semeval_c.files.roft import SENTENCES
+from semeval_c.decoding.outputs import mean_by_word
+from semeval_c.files.roft import PASSAGE_SENTENCES
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.baselines.arrays import ArrayModel, ArraySettings
 from semeval_c.models.nn.backbones import pin_backbones
 from semeval_c.models.roft.classifier import ClassifierSettings, PassageClassifier
-from semeval_c.models.settings import PrecisionSetting, items
+from semeval_c.models.settings import PrecisionSetting, split_commas
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import tokenize
 
@@ -35,7 +35,7 @@ def _language_models(model: Model[Any]) -> list[LanguageModel]:
     precision = model.settings.precision
     return [
         LanguageModel(backbone.id, device, layer=0, scores=True, revision=backbone.revision, precision=precision)
-        for backbone in pin_backbones(model.card, items(model.settings.backbone))
+        for backbone in pin_backbones(model.config, split_commas(model.settings.backbone))
     ]
 
 
@@ -44,11 +44,11 @@ def log_perplexities(language_model: LanguageModel, documents: Sequence[Document
 
     A sentence of no tokens has 0.
     """
-    texts = tokenize(language_model.backbone.plain, documents, "normalized")
+    texts = tokenize(language_model.backbone.plain_tokenizer, documents, "normalized")
     results = []
     for document, tokens, scores in zip(documents, texts, language_model.features(texts, cached=True), strict=True):
-        sentence_offsets = tokens.cuts[[*document.sentence_starts, document.n_words]]
-        results.append(between_cuts(scores[:, 0], sentence_offsets))  # The first score is the surprisal.
+        sentence_offsets = tokens.word_offsets[[*document.sentence_starts, document.n_words]]
+        results.append(mean_by_word(scores[:, 0], sentence_offsets))  # The first score is the surprisal.
     return results
 
 
@@ -102,10 +102,12 @@ class PerplexityLR(PassageClassifier[PerplexityLRSettings]):
         return _language_models(self)
 
     def features(self, documents: Sequence[Document]) -> Array:
-        values = np.zeros((len(documents), len(self.language_models), SENTENCES))
+        values = np.zeros((len(documents), len(self.language_models), PASSAGE_SENTENCES))
         for model_index, language_model in enumerate(self.language_models):
             for text_index, log_perplexity in enumerate(log_perplexities(language_model, documents)):
                 # A short text repeats its last sentence's value.
-                values[text_index, model_index] = np.pad(log_perplexity, (0, SENTENCES), mode="edge")[:SENTENCES]
+                values[text_index, model_index] = np.pad(log_perplexity, (0, PASSAGE_SENTENCES), mode="edge")[
+                    :PASSAGE_SENTENCES
+                ]
         values[:, 1:] -= values[:, :1]  # The models mostly agree, and what is new is in how they differ.
         return values.reshape(len(documents), -1)

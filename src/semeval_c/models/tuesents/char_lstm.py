@@ -19,11 +19,11 @@ from semeval_c.decoding.outputs import IMPOSSIBLE, Array
 from semeval_c.files.jsonl import read_objects
 from semeval_c.files.writing import sha256
 from semeval_c.models.base import TrainingData
-from semeval_c.models.card import Source
+from semeval_c.models.config import Source
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.sampler import Sampler
-from semeval_c.models.settings import JointsSetting, Presets, Weight, items
+from semeval_c.models.settings import JointsSetting, Presets, Weight, split_commas
 from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
 from semeval_c.text.document import Document
 
@@ -103,15 +103,15 @@ class CharLSTM(NeuralModel[CharSettings]):
         for document in documents:
             text, _ = self._characters(document)
             counts.update(text)
-        for path in map(Path, items(self.settings.vocabulary)):
+        for path in map(Path, split_commas(self.settings.vocabulary)):
             rows = 0
             for row in read_objects(path):
                 counts.update(str(row.required("text")))
                 rows += 1
             source = Source(name=path.name, rows=rows, sha256=sha256(path))
-            self.card.other_files.append(source)
-            if source not in self.card.train_files:
-                self.card.open_track(f"Its vocabulary comes from {path.name} too")
+            self.config.other_files.append(source)
+            if source not in self.config.train_files:
+                self.config.open_track(f"Its vocabulary comes from {path.name} too")
         # Characters seen once stay unknown, which is how the unknown embedding gets trained.
         known = sorted(ord(char) for char, count in counts.most_common(self.settings.vocabulary_size) if count > 1)
         padding = [_NO_CHARACTER] * (self.settings.vocabulary_size + 1 - len(known))

@@ -11,9 +11,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from semeval_c.decoding.boundary import Estimate, by_sentence, over_words, pool
+from semeval_c.decoding.boundary import Estimate, by_sentence, over_words, product_of_experts
 from semeval_c.models.base import Model, TrainingData
-from semeval_c.models.card import Card
+from semeval_c.models.config import ModelConfig
 from semeval_c.models.registry import create
 from semeval_c.models.settings import Presets, Settings, Share, VariantSetting
 from semeval_c.text.document import Document
@@ -44,15 +44,15 @@ class CombinedLSTM(Model[CombinedSettings]):
 
     settings_type = CombinedSettings
 
-    def __init__(self, settings: CombinedSettings, card: Card, device: str | None = None) -> None:
-        super().__init__(settings, card, device)
+    def __init__(self, settings: CombinedSettings, config: ModelConfig, device: str | None = None) -> None:
+        super().__init__(settings, config, device)
         self.parts = {
-            name: create(name, self._part_settings(name), seed=card.seed, device=device) for name in _PART_SETTINGS
+            name: create(name, self._part_settings(name), seed=config.seed, device=device) for name in _PART_SETTINGS
         }
 
     def _part_settings(self, name: str) -> dict[str, Any]:
         """Return a part's settings. A saved model stores them whole, so that later defaults cannot change it."""
-        if stored := self.card.training.get("parts"):
+        if stored := self.config.training.get("parts"):
             return stored[name]["settings"]
         overrides = self.settings.model_dump(include=_PART_SETTINGS[name], exclude_none=True)
         if self.settings.parts == "paper":
@@ -60,16 +60,16 @@ class CombinedLSTM(Model[CombinedSettings]):
         return overrides
 
     def fit(self, data: TrainingData) -> None:
-        self.card.training["parts"] = {}
+        self.config.training["parts"] = {}
         for name, part in self.parts.items():
-            part.card.track = self.card.track
-            part.card.train_files = self.card.train_files
+            part.config.track = self.config.track
+            part.config.train_files = self.config.train_files
             part.fit(data.for_part(name))
-            self.card.training["parts"][name] = {"settings": part.card.settings, **part.card.training}
-            self.card.run_logs += part.card.run_logs
+            self.config.training["parts"][name] = {"settings": part.config.settings, **part.config.training}
+            self.config.run_logs += part.config.run_logs
             # A vocabulary from other files takes the character model, and so this one, off the official track.
-            self.card.other_files += part.card.other_files
-            self.card.track = part.card.track
+            self.config.other_files += part.config.other_files
+            self.config.track = part.config.track
 
     def _combine(self, document: Document, from_sentences: Estimate, from_characters: Estimate) -> Estimate:
         """Multiply both models' probability of each sentence by the character model's of each word within it."""
@@ -77,7 +77,7 @@ class CombinedLSTM(Model[CombinedSettings]):
         char_model_words = np.maximum(from_characters.probabilities, _MIN_PROBABILITY)
         char_model_sentences = by_sentence(document, char_model_words)
         experts = [by_sentence(document, from_sentences.probabilities), char_model_sentences]
-        sentences = pool(experts, [weight, 1 - weight])
+        sentences = product_of_experts(experts, [weight, 1 - weight])
         within_sentence = char_model_words / over_words(document, char_model_sentences)
         return Estimate(over_words(document, sentences) * within_sentence, evidence=from_characters.evidence)
 

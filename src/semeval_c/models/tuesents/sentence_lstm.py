@@ -20,9 +20,9 @@ from semeval_c.models.base import TrainingData
 from semeval_c.models.nn.batching import Batch, Example
 from semeval_c.models.nn.blocks import masked_mean
 from semeval_c.models.nn.model import NeuralModel
-from semeval_c.models.nn.phrase_counts import PhraseCounts
+from semeval_c.models.nn.ngram_counts import NgramCounts
 from semeval_c.models.nn.sampler import Sampler
-from semeval_c.models.settings import Presets, Rate, Weight, items
+from semeval_c.models.settings import Presets, Rate, Weight, split_commas
 from semeval_c.models.tuesents.recurrent import PAPER, RecurrentNetwork, RecurrentSettings
 from semeval_c.models.tuesents.stylometry import COLUMNS, FAMILIES, stylometry
 from semeval_c.text.document import Document
@@ -57,14 +57,14 @@ class SentenceSettings(RecurrentSettings):
     @field_validator("families")
     @classmethod
     def _check_families(cls, families: str) -> str:
-        if not items(families) or not set(items(families)) <= set(FAMILIES):
+        if not split_commas(families) or not set(split_commas(families)) <= set(FAMILIES):
             raise ValueError(f"list some of {', '.join(FAMILIES)}")
         return families
 
     @property
     def columns(self) -> list[str]:
         """The names of the features in the chosen families."""
-        return [column for family in items(self.families) for column in FAMILIES[family]]
+        return [column for family in split_commas(self.families) for column in FAMILIES[family]]
 
 
 class SentenceNetwork(RecurrentNetwork):
@@ -81,7 +81,7 @@ class SentenceNetwork(RecurrentNetwork):
         self.register_buffer("scale", torch.ones(features))
         self.dropout = nn.Dropout(settings.input_dropout)
         self.centred = settings.centred
-        self.tallies = PhraseCounts(settings.ngram_buckets, _NGRAM_PARTS, _NGRAM_WIDTH) if ngram_features else None
+        self.tallies = NgramCounts(settings.ngram_buckets, _NGRAM_PARTS, _NGRAM_WIDTH) if ngram_features else None
 
     def vectors(self, batch: Batch) -> Tensor:
         vectors = ((batch.inputs["features"] - self.centre) * self.scale).clamp(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)

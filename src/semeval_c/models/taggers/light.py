@@ -1,0 +1,113 @@
+"""`light`: a fast word tagger that needs no pretrained model.
+
+Each word is a bag of hashed features (its spellings, shape, frequency and repeats), as in fastText, plus the counts
+of who used its n-grams in training. Dilated convolutions add context, and the head turns each word's vector into a
+logit and a boundary score.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import torch
+from pydantic import Field, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional
+
+from semeval_c.models.base import TrainingData
+from semeval_c.models.nn.batching import Batch, Example
+from semeval_c.models.nn.blocks import DilatedConvolutions, VariationalDropout
+from semeval_c.models.nn.heads import Head
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.models.nn.network import Network
+from semeval_c.models.nn.ngram_counts import BucketsSetting, NgramCounts, resolve_table_size
+from semeval_c.models.nn.sampler import Sampler
+from semeval_c.models.settings import (
+    AdaptiveSetting,
+    JointsSetting,
+    NetworkSettings,
+    Rate,
+    SplicesSetting,
+    VariantSetting,
+)
+from semeval_c.text.document import Document
+from semeval_c.text.lexical import IDENTITY_COLUMNS, WORD_NGRAM_COLUMNS, word_features, word_ngrams
+
+# Beside the loss on the boundary: the weights of the word tagging loss and of the distance loss (see `heads.py`).
+_TAGGING_LOSS_WEIGHT = 2.0
+_DISTANCE_LOSS_WEIGHT = 0.5
+# The fewest and most words in a training crop. The range is wide so that a text's length is no clue.
+_CROP_WORDS = (60, 300)
+
+
+class LightSettings(NetworkSettings):
+    epochs: PositiveInt = 8
+    learning_rate: PositiveFloat = 3e-3
+    variant: VariantSetting = "normalized"
+    buckets: PositiveInt = Field(default=8192, description="Rows in the table of hashed feature embeddings")
+    phrase_buckets: BucketsSetting = "auto"
+    width: PositiveInt = Field(default=48, description="Size of each word's vector")
+    layers: PositiveInt = Field(default=4, description="Number of dilated convolutions")
+    dropout: Rate = Field(default=0.2, description="Dropout on the words' vectors and in the convolutions")
+    word_dropout: Rate = Field(default=0.8, description="Dropout on the features that identify a word")
+    splices: SplicesSetting = 1.0
+    joints: JointsSetting = 0.2
+    adaptive: AdaptiveSetting = True
+
+
+class LightNetwork(Network):
+    """Sums each word's feature embeddings and n-gram count features, and convolves them."""
+
+    def __init__(self, settings: LightSettings) -> None:
+        super().__init__()
+        self.head = Head(settings.width, _TAGGING_LOSS_WEIGHT, _DISTANCE_LOSS_WEIGHT, adaptive=settings.adaptive)
+        self.word_dropout = settings.word_dropout
+        self.embeddings = nn.Parameter(torch.randn(settings.buckets, settings.width) * 0.02)
+        self.tallies = NgramCounts(int(settings.phrase_buckets), WORD_NGRAM_COLUMNS, settings.width)
+        self.dropout = VariationalDropout(settings.dropout)
+        self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
+
+    def states(self, batch: Batch) -> Tensor:
+        buckets = batch.inputs["features"]  # (texts, words, features)
+        weights = torch.ones_like(buckets, dtype=torch.float32)
+        # The features that identify a word are dropped together, or the network would memorise the training texts.
+        weights[..., :IDENTITY_COLUMNS] = functional.dropout(weights[..., :1], self.word_dropout, self.training)
+        bags = functional.embedding_bag(
+            buckets.flatten(0, 1), self.embeddings, mode="sum", per_sample_weights=weights.flatten(0, 1)
+        )
+        vectors = bags.unflatten(0, batch.mask.shape) + self.tallies(batch.inputs)
+        return self.context(self.dropout(vectors), batch.mask)
+
+
+class Light(NeuralModel[LightSettings]):
+    """Tags words from hashed features and n-gram counts."""
+
+    settings_type = LightSettings
+
+    def build(self) -> LightNetwork:
+        return LightNetwork(self.settings)
+
+    def encode(self, documents: Sequence[Document]) -> list[Example]:
+        return [self._encode(document) for document in documents]
+
+    def _encode(self, document: Document) -> Example:
+        units = document.undisguised.variant(self.settings.variant)
+        word_offsets: Sequence[int] = range(len(units) + 1)
+        if self.settings.variant == "normalized":
+            # The task's words are split on spaces alone, so one may be empty, or hold several across a line break.
+            # Splitting them again gives the network the same units under any layout.
+            units_per_word = (word.count(" ") + 1 if word else 0 for word in units)
+            word_offsets = list(accumulate(units_per_word, initial=0))
+            units = " ".join(units).split() or [""]
+        inputs = {
+            "features": torch.from_numpy(word_features(units, self.settings.buckets)),
+            "phrases": torch.from_numpy(word_ngrams(units, int(self.settings.phrase_buckets))),
+        }
+        return Example.of(document, inputs, torch.tensor(word_offsets))
+
+    def fit(self, data: TrainingData) -> None:
+        resolve_table_size(self, data, WORD_NGRAM_COLUMNS)
+        super().fit(data)
+
+    def prepare(self, data: TrainingData) -> Sampler:
+        settings = self.settings
+        return Sampler(self.examples(data), splices=settings.splices, crop=_CROP_WORDS, joints=settings.joints)
