@@ -10,6 +10,7 @@ from toys import DEV, TRAIN, flags, human_rows, plain_rows, read_jsonl, write_js
 
 import semeval_c
 from semeval_c import Document, version
+from semeval_c.files.official import SAMPLE
 from semeval_c.models import identity
 from semeval_c.models.registry import create
 from semeval_c.models.storage import read_config
@@ -47,8 +48,8 @@ def reviews(count, first=0, **fields):
 
 
 def test_official_is_refused_for_dev_texts_under_any_name(official, tmp_path):
-    assert "8 texts of the dev set" in official("ratio", "--train", DEV)
-    resaved = [{"id": "x", "text": read_jsonl(DEV)[0]["text"].lower(), "label": 2}]
+    assert "60 texts of the dev set" in official("ratio", "--train", SAMPLE / DEV.name)
+    resaved = [{"id": "x", "text": read_jsonl(SAMPLE / DEV.name)[0]["text"].lower(), "label": 2}]
     mixed = write_jsonl(tmp_path / "subtaskC_train.jsonl", read_jsonl(TRAIN) + resaved)
     assert "of the dev set" in official("ratio", "--train", mixed)
 
