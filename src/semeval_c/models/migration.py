@@ -15,7 +15,7 @@ from semeval_c.text.document import Document
 
 T = TypeVar("T")
 
-# Each table of settings has lines of (the models that it applies to, its entries). A plugin matches only `_EVERY`.
+# Each line of a table of settings is (model names, the entries for those models). A plugin matches only `_EVERY`.
 _EVERY = ("*",)
 _FINE_TUNED = ("encoder", "robust", "compact")
 _RECURRENT = ("char-lstm", "sentence-lstm")
@@ -49,12 +49,13 @@ ABSENT_SETTINGS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (("char-lstm", "light"), {"joints": 0.0}),
     (("surprisal",), {"phrase_dropout": 0.0, "pooling": False, "int8": False}),
 ]
-# A part of a tensor's name today, and what it was.
+# Each substring of today's tensor names, and what stood in its place in older folders.
 RENAMED_TENSORS = {".head.": "."}
 # The ends of the names of tensors that a folder may lack. They stay as the untrained network has them.
 ABSENT_TENSORS = (".familiar", ".familiar_ranges")
-# By chance, so many of a file's first groups are among another's held-out ones only where both number their groups.
-_TELLING_GROUPS = 3
+# A file is taken for a model's training file if this many of its first groups were held out. Unrelated files would
+# share so many group names only if both simply number their groups.
+_MATCHING_GROUPS = 3
 
 
 def _entries_for(model: str, table: Sequence[tuple[tuple[str, ...], T]]) -> list[T]:
@@ -120,6 +121,6 @@ def is_training_file(documents: Sequence[Document], held_out_groups: Iterable[st
     Such a folder's only trace of its texts is the names of the groups that it held out. Those came first in a fixed
     order, so they come first in any copy or part of its training file too.
     """
-    first_groups = set(shuffled_groups(documents)[:_TELLING_GROUPS])
+    first_groups = set(shuffled_groups(documents)[:_MATCHING_GROUPS])
     keys = {group_key(document) for document in documents if document.group in first_groups}
-    return len(keys) == _TELLING_GROUPS and keys <= set(held_out_groups)
+    return len(keys) == _MATCHING_GROUPS and keys <= set(held_out_groups)

@@ -12,7 +12,7 @@ from semeval_c.models.loading import load_model
 from semeval_c.models.registry import create, known_name
 from semeval_c.progress import log
 
-# These fields of a config say what a model was given, which a part shares with the model that it is trained for.
+# The config's record of the training data, which a newly trained part copies from its parent.
 _PROVENANCE_FIELDS = ("train_files", "calibration_files", "dev_file", "held_out_groups", "fingerprints")
 
 

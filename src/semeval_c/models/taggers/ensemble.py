@@ -24,7 +24,7 @@ from semeval_c.models.settings import PrecisionSetting, RuntimeSetting, Settings
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
-# No member may rule a boundary out, so this much probability is spread over all boundaries in each one's answer.
+# No member may rule a boundary out, so this much probability is spread over each member's distribution.
 _SMOOTHING = 1e-3
 # The L2 penalty on the weights' spread, which a hundred held-out texts cannot fit freely.
 _SPREAD_PENALTY = 10.0
@@ -55,6 +55,7 @@ class Ensemble(Model[EnsembleSettings]):
         return self.settings.model_dump(include={"precision", "runtime"}, exclude_defaults=True)
 
     def unseen(self, held_out: Sequence[Document]) -> list[Document]:
+        """Return the held-out texts that no member trained on."""
         for member in self.members:
             held_out = member.config.unseen(held_out)
         return list(held_out)
@@ -83,7 +84,7 @@ class Ensemble(Model[EnsembleSettings]):
         self.config.training["weights"] = self.weights.tolist()
 
     def _fit_weights(self, held_out: Sequence[Document]) -> Probabilities:
-        """Return the weights with the least penalised log loss on these texts, searching from the present ones."""
+        """Return the weights with the least penalised log loss on these texts, starting from `self.weights`."""
         text_experts = [self._expert_distributions(estimates) for estimates in self._member_estimates(held_out)]
 
         def loss(weights: Probabilities) -> float:
@@ -122,7 +123,7 @@ class Ensemble(Model[EnsembleSettings]):
         product = product_of_experts(self._expert_distributions(estimates), self.weights.tolist())
         for member, estimate in zip(self.members, estimates, strict=True):
             if estimate.token_scores is not None:
-                # Only `surprisal` can tell a text that is out of distribution, so on one the answer moves to its own.
+                # Only `surprisal` has an OOD score. As that rises, the product gives way to its distribution.
                 # The exponents undo the weight and the temperature that decoding will apply.
                 ood_score = estimate.ood_score
                 temperature_ratio = self.config.calibration.temperature / member.config.calibration.temperature

@@ -3,7 +3,8 @@
 The tagger is a linear projection, n-gram count features and dilated convolutions. It is accurate on text like its
 training data. On text that is out of distribution (OOD), decoding also weighs a change point in the first language
 model's token scores (surprisal, entropy and log rank), as a product of experts: see `decoding/token_scores.py`.
-A text counts as OOD when few of its n-grams were seen in training, or its logits step up only a little.
+Two signals make a text count as OOD: few of its n-grams were seen in training, or its logits differ little between
+the two sides of the predicted boundary.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -53,7 +54,7 @@ from semeval_c.text.document import Document
 from semeval_c.text.lexical import TOKEN_NGRAM_COLUMNS, token_features
 from semeval_c.text.subwords import Tokens, tokenize
 
-# A text gets no n-gram counts if it has fewer known n-grams than all but this share of the training texts.
+# A text gets no n-gram counts if its share of known n-grams is below this quantile of the training texts' shares.
 _OOD_QUANTILE = 0.01
 # Scores against this many common tokens place a boundary as well as those against the whole vocabulary.
 _SCORED_VOCABULARY = 4096
@@ -70,7 +71,7 @@ _DISTANCE_LOSS_WEIGHT = 0.5
 # The dropout on the frozen features is light, since `noise` does most of the regularizing.
 _FEATURE_DROPOUT = 0.1
 
-# It returns a text's token scores, (tokens, 3), and may compute them only then.
+# A function that returns one text's token scores, (tokens, 3), so that they are computed only if they are needed.
 Scorer = Callable[[], Array]
 
 
@@ -167,7 +168,7 @@ class SurprisalNetwork(Network):
 
     # The least share of known n-grams with which a text counts as in distribution.
     familiar: Tensor
-    # (2, 2): the held-out texts' ranges of the two OOD signals, which say how far to trust the network on a new text.
+    # (2, 2): the ranges of the two OOD signals on the held-out texts, against which a new text gets its OOD score.
     familiar_ranges: Tensor
 
     def __init__(self, settings: SurprisalSettings, hidden_size: int) -> None:
@@ -180,6 +181,7 @@ class SurprisalNetwork(Network):
         self.projection = Projection(settings, hidden_size, settings.width)
         self.token_scores = nn.Linear(len(SCORES), settings.width) if settings.token_scores else None
         self.tallies = TokenNgramFeatures(int(settings.phrase_buckets), settings.width)
+        # It reads the text's mean vector.
         self.level = nn.Linear(settings.width, settings.width, bias=False)
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
@@ -199,7 +201,9 @@ class SurprisalNetwork(Network):
         # A text's mean vector mostly tells its domain. It is taken off, and given back through a layer of its own
         # that training often drops, so that the network learns to rely on differences within the text.
         mean = masked_mean(vectors, batch.mask)[:, None]
-        sees_mean = torch.rand_like(mean[..., :1]) >= self.mean_dropout if self.training else self.mean_dropout < 1
+        sees_mean: Tensor | bool = self.mean_dropout < 1
+        if self.training:
+            sees_mean = torch.rand_like(mean[..., :1]) >= self.mean_dropout
         return self.context(vectors - mean + self.level(mean) * sees_mean, batch.mask)
 
 
@@ -209,7 +213,7 @@ class Surprisal(NeuralModel[SurprisalSettings]):
     settings_type = SurprisalSettings
     # While `fit` runs: the file that holds the training texts' hidden states.
     _feature_file: FeatureFile
-    # Until the training texts are encoded: the first backbone as it reads them.
+    # While `fit` encodes the training texts: the first backbone, which may then skip its token scores.
     _training_backbone: LanguageModel | None = None
 
     @cached_property
@@ -246,11 +250,11 @@ class Surprisal(NeuralModel[SurprisalSettings]):
 
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         if self._training_backbone is None:
-            return list(self._read(documents, self.language_models[0]))
+            return list(self._run_backbones(documents, self.language_models[0]))
         # The training texts' hidden states go to disk, and their examples keep only the numbers of those rows.
         examples = []
         for buffer in track(list(buffers(documents, _WORDS_AT_ONCE)), "Reading the training texts"):
-            for example in self._read(buffer, self._training_backbone):
+            for example in self._run_backbones(buffer, self._training_backbone):
                 row_numbers = torch.from_numpy(self._feature_file.append(example.inputs["hidden"].numpy()))
                 # The scores are a view of one array with the hidden states, and would keep those in memory.
                 inputs = example.inputs | {"hidden": row_numbers, "scores": example.inputs["scores"].clone()}
@@ -260,7 +264,7 @@ class Surprisal(NeuralModel[SurprisalSettings]):
     def _tokenize(self, language_model: LanguageModel, documents: Sequence[Document]) -> list[Tokens]:
         return tokenize(language_model.backbone.plain_tokenizer, documents, self.settings.variant)
 
-    def _read(self, documents: Sequence[Document], first: LanguageModel) -> Iterator[Example]:
+    def _run_backbones(self, documents: Sequence[Document], first: LanguageModel) -> Iterator[Example]:
         """Run all the backbones, with this one as the first, and yield each text's example."""
         texts = self._tokenize(first, documents)
         return self._to_examples(documents, texts, first.features(texts, cached=self.cache_features))
@@ -270,7 +274,8 @@ class Surprisal(NeuralModel[SurprisalSettings]):
     ) -> Iterator[Example]:
         """Run the other backbones, and yield each text's example.
 
-        features: the first backbone's, (tokens, columns): hidden states, and then any scores. The others' go before.
+        features: for each text, the first backbone's hidden states and then any scores, (tokens, columns). The other
+        backbones' hidden states are put before those columns.
         """
         for other in self.language_models[1:]:
             other_texts = self._tokenize(other, documents)
@@ -300,7 +305,7 @@ class Surprisal(NeuralModel[SurprisalSettings]):
     def _outputs_with_scorers(self, documents: Sequence[Document]) -> Iterator[tuple[Outputs, Scorer]]:
         """Yield each text's head outputs, with each token's share of known n-grams as a last column, and its scorer.
 
-        Carried as a column, the shares are joined with the outputs when a very long text is read in pieces.
+        Carried as a column, the shares are joined with the outputs when a very long text is read in chunks.
         """
         ngram_counts = self.network.members[0].tallies
         examples, scorers = self._encode_with_scorers(documents)
@@ -310,11 +315,11 @@ class Surprisal(NeuralModel[SurprisalSettings]):
             yield Outputs(np.dstack([outputs.rows, for_each_network]), outputs.word_offsets), scorer
 
     def _long_text_outputs(self, document: Document) -> tuple[Outputs, Scorer]:
-        """Do the same for a very long text. Each piece is scored at once, since its states cannot all be kept."""
+        """Return a very long text's outputs and scorer. Each chunk is scored at once, so that its states can go."""
         scores: list[Array] = []
 
-        def run(pieces: Sequence[Document]) -> list[Outputs]:
-            results = list(self._outputs_with_scorers(pieces))
+        def run(chunks: Sequence[Document]) -> list[Outputs]:
+            results = list(self._outputs_with_scorers(chunks))
             scores.extend(scorer().copy() for _, scorer in results)
             return [outputs for outputs, _ in results]
 
@@ -324,9 +329,9 @@ class Surprisal(NeuralModel[SurprisalSettings]):
     def _estimates_with_signals(self, documents: Sequence[Document]) -> Iterator[tuple[Estimate, Array, Array, Scorer]]:
         """Yield each text's estimate by the network, its two OOD signals, its word offsets and its scorer."""
         for buffer in buffers(documents, _WORDS_AT_ONCE):
-            short = self._outputs_with_scorers([document for document in buffer if not is_long(document)])
+            short_outputs = self._outputs_with_scorers([document for document in buffer if not is_long(document)])
             for document in buffer:
-                outputs, scorer = self._long_text_outputs(document) if is_long(document) else next(short)
+                outputs, scorer = self._long_text_outputs(document) if is_long(document) else next(short_outputs)
                 head_outputs, known = np.split(outputs.rows, [-1], axis=2)
                 [estimate] = self._to_estimates([document], [Outputs(head_outputs, outputs.word_offsets)])
                 signals = np.array([known.sum() / max(known.size, 1), contrast(estimate)])
@@ -334,6 +339,7 @@ class Surprisal(NeuralModel[SurprisalSettings]):
 
     @property
     def _has_fallback(self) -> bool:
+        """Whether token scores are used on OOD text, which takes a causal first backbone."""
         return self.settings.pooling and self.language_models[0].scores
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
@@ -364,9 +370,11 @@ class Surprisal(NeuralModel[SurprisalSettings]):
             self._finish(self._tensors_to_store())
 
     def prepare(self, data: TrainingData) -> Sampler:
+        """Encode the training texts, and learn the features' scaling and the least share of known n-grams."""
         examples = self.examples(data)
         self._training_backbone = None
-        row_numbers = torch.cat([e.inputs["hidden"][:_SCALING_TOKENS] for e in evenly_spaced(examples, _SCALING_TEXTS)])
+        scaling_examples = evenly_spaced(examples, _SCALING_TEXTS)
+        row_numbers = torch.cat([example.inputs["hidden"][:_SCALING_TOKENS] for example in scaling_examples])
         sample = self._feature_file.read(row_numbers).float()
         if len(sample) > 1 and not data.earlier:  # A warm start keeps the scaling that its weights were trained on.
             self.set_buffers({"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)})

@@ -1,7 +1,7 @@
 """`char-lstm`: team TueSents' BiLSTM over character embeddings (SemEval-2024 Task 8).
 
 By default it reads the raw text, so it alone among the models sees the layout, such as line breaks and double spaces.
-A word's label moves to its first character, and the answer is the word that holds the best character.
+A word's label moves to its first character, and the prediction is the word that holds the highest-scoring character.
 """
 
 from collections import Counter
@@ -77,7 +77,7 @@ class CharLSTM(NeuralModel[CharSettings]):
     def build(self) -> CharNetwork:
         return CharNetwork(self.settings)
 
-    def _characters(self, document: Document) -> tuple[str, list[int]]:
+    def _text_and_offsets(self, document: Document) -> tuple[str, list[int]]:
         """Return the string that the network reads, and the character offset in it of each word boundary.
 
         Homoglyphs and zero-width characters are folded away even in the `raw` variant.
@@ -87,7 +87,7 @@ class CharLSTM(NeuralModel[CharSettings]):
     def encode(self, documents: Sequence[Document]) -> list[Example]:
         examples = []
         for document in documents:
-            text, word_offsets = self._characters(document)
+            text, word_offsets = self._text_and_offsets(document)
             code_points = np.frombuffer(text.encode("utf-32-le"), np.int32).copy()
             inputs = {"characters": torch.from_numpy(code_points)}
             label = document.label or 0
@@ -101,7 +101,7 @@ class CharLSTM(NeuralModel[CharSettings]):
         """Keep the commonest characters of these texts and of the `vocabulary` files, and record those files."""
         counts: Counter[str] = Counter()
         for document in documents:
-            text, _ = self._characters(document)
+            text, _ = self._text_and_offsets(document)
             counts.update(text)
         for path in map(Path, split_commas(self.settings.vocabulary)):
             rows = 0
@@ -128,9 +128,9 @@ class CharLSTM(NeuralModel[CharSettings]):
     def to_estimate(self, document: Document, scores: Array, logits: Array, transitions: Array | None) -> Estimate:
         candidate_words = np.arange(len(scores))
         if self.settings.score == "point":  # The candidates are characters, each of which counts for its word.
-            _, word_offsets = self._characters(document)
+            _, word_offsets = self._text_and_offsets(document)
             candidate_words = np.searchsorted(word_offsets, candidate_words, side="right") - 1
         probabilities = np.bincount(candidate_words, softmax(scores), document.n_words + 1).astype(np.float64)
-        # As in the paper, the answer is never "all human", unless an empty text leaves no other.
+        # As in the paper, the prediction is never "all human", unless an empty text leaves no other.
         label = int(candidate_words[np.append(scores[:-1], IMPOSSIBLE).argmax()])
         return Estimate(probabilities, label, logits if self.settings.score == "summed" else None)

@@ -47,7 +47,7 @@ class RecurrentSettings(NetworkSettings):
     hidden: PositiveInt = Field(default=64, description="The LSTM's hidden size in each direction")
     dropout: Rate = Field(default=0.1, description="Dropout after each BiLSTM layer")
     score: Literal["point", "summed"] = Field(
-        default="summed", description="point: each position alone; summed: with both sides' logits"
+        default="summed", description="point: a position's score alone; summed: plus all the logits"
     )
     splices: SplicesSetting = 1.0
     tagging_loss_weight: Weight = Field(default=2.0, description="Weight of the loss on each position's author")
