@@ -50,12 +50,12 @@ def _false_alarms(calibration: Calibration) -> str:
         sentences.append(f"That is not a wholly independent test: {threshold_texts:,} of them set the threshold.")
 
     worst = worst_subgroup(calibration)
-    held_rate = quoted_rate(calibration, worst) if worst else 0
-    if worst and held_rate and _set_threshold_for_others(calibration, worst):
+    worst_rate = quoted_rate(calibration, worst) if worst else 0
+    if worst and worst_rate and _set_threshold_for_others(calibration, worst):
         sentences.append(
-            f'The hardest kind of writing is "{worst.name}": about {_one_in(held_rate)} ({_exact_percent(held_rate)}). '
-            f"The threshold was set on {worst.texts:,} such texts to keep to that rate, so other writing of the kind "
-            "may be flagged more often."
+            f'The hardest kind of writing is "{worst.name}": about {_one_in(worst_rate)} '
+            f"({_exact_percent(worst_rate)}). The threshold was set on {worst.texts:,} such texts to keep to that "
+            "rate, so other writing of the kind may be flagged more often."
         )
     elif worst and worst.flagged:
         sentences.append(

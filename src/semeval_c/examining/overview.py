@@ -122,6 +122,7 @@ class Overview:
 
     @property
     def verdict_counts(self) -> Counter[str]:
+        """The number of texts with each verdict."""
         return Counter(row.verdict for row in self.rows)
 
     @property

@@ -32,7 +32,7 @@ def is_report(name: str, data: bytes) -> bool:
 
 
 def is_report_file(path: Path) -> bool:
-    """Return the same for a file on disk."""
+    """Return whether a file on disk belongs to a report."""
     try:
         with path.open("rb") as stream:
             return is_report(path.name, stream.read(_OPENING_BYTES))

@@ -151,7 +151,7 @@ class Document:
 
     @cached_property
     def group(self) -> str:
-        """A key shared by texts with the same human source, which a split must keep on one side."""
+        """A key shared by texts with the same human source, which must all go into the same split."""
         given = self.fields.get("group")
         if given is not None and given != "":
             return str(given)

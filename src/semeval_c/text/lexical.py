@@ -111,7 +111,7 @@ def word_features(words: Sequence[str], buckets: int) -> Buckets:
 
 
 def word_ngrams(words: Sequence[str], buckets: int) -> Buckets:
-    """Return (words, PHRASE_COLUMNS) buckets of the word n-grams that end at each word, for the n-gram counts."""
+    """Return (words, WORD_NGRAM_COLUMNS) buckets of the word n-grams that end at each word, for n-gram counts."""
     bare, exact, prefix, suffix, shape = np.array([_word_hashes(word)[:5] for word in words], np.uint64).T
     bigram = _extend(bare, bare)
     columns = [
@@ -132,7 +132,7 @@ def word_ngrams(words: Sequence[str], buckets: int) -> Buckets:
 
 
 def token_ngrams(ids: Hashes, buckets: int) -> Buckets:
-    """Return (tokens, TOKEN_PHRASE_COLUMNS) buckets: the 1- to 4-grams and two skip-grams that end at each token."""
+    """Return (tokens, TOKEN_NGRAM_COLUMNS) buckets: the 1- to 4-grams and two skip-grams that end at each token."""
     bigram = _extend(ids, ids)
     trigram = _extend(bigram, ids)
     columns = [ids, bigram, trigram, _extend(trigram, ids), _skip_gram(ids, ids), _skip_gram(bigram, ids)]

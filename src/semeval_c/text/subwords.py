@@ -25,7 +25,7 @@ class Tokens:
     """The subword tokens of one text, with their alignment to its words and characters.
 
     ids: (tokens,) vocabulary ids, without special tokens.
-    cuts: (words + 1,) word offsets: the number of tokens before each word boundary.
+    word_offsets: (words + 1,) the number of tokens before each word boundary.
     ends: (tokens,) the character offset in `text` at which each token ends.
     text: the variant of the document that was tokenized.
     """

@@ -2,7 +2,7 @@
 
 Blocks are set aside by their marks and shape, and prose can have those too: it may stand in a code fence, under a
 "References" heading, in footnotes, in lines that look like headings, or between quotation marks with no source. This
-file looks at what each block holds, and applies one rule:
+file looks at what each block holds, and applies these rules:
 
 - A whole paragraph among code or references is always judged.
 - All the hidden prose is judged if it is a fifth or more of the text's prose.

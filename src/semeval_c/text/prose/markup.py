@@ -1,4 +1,4 @@
-"""This module splits a text into lines, and blanks out its Markdown marks and list bullets, which are only layout.
+"""Splits a text into lines, and blanks out its Markdown marks and list bullets, which are only layout.
 
 `extraction.py` uses it, so that a model reads "**bold**" and "bold" alike. The marks are found by regular expressions
 and are overwritten in place, so every other character keeps its offset in the text.

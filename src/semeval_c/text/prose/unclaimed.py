@@ -1,6 +1,6 @@
 """Sets aside the words that a writer hands in without claiming them: the assignment's prompt, and marked quotations.
 
-They are added to the document's `blocks`. `prose.read_prose` then leaves them out of what the model reads, unless the
+They are added to the document's `blocks`. `read_prose` then leaves them out of what the model reads, unless the
 quotations are so much of the text that they could hide it (see `hidden.py`). Only `examining/` does this: `predict` and
 training read prompts and quotations like any other prose.
 """
@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from semeval_c.text.document import Document
-from semeval_c.text.prose.extraction import Block, parts_from_reader
+from semeval_c.text.prose.blocks import Block
+from semeval_c.text.prose.extraction import parts_from_reader
 from semeval_c.text.prose.prompts import Prompt, find_prompts
 from semeval_c.text.prose.quotations import find_quotations
 

@@ -1,6 +1,6 @@
 """Defines `View`: the words that a model reads of a document, and the way back from them to the document's own.
 
-A model that was trained on prose reads only the prose, with its form folded. Any other reads the document as it is.
+A model that was trained on prose reads only the prose, as `form.py` normalizes it. Any other reads every word.
 `decode` works on the words that were read, and uses the view to place its answer in the whole document.
 """
 
