@@ -102,8 +102,8 @@ def test_a_pair_scores_with_one_model_and_expects_with_the_other(backbones, twin
 def test_a_long_text_is_read_whole_a_window_at_a_time(twin):
     model = semeval_c.load("log-rank", scorer=twin, window=17)
     tokens, seen = ids_of(model, LONG * 9), []
-    model.reader.networks[0].register_forward_hook(lambda _, __, out: seen.append(out.logits.shape[:2].numel()))
-    [scores], ids = model.reader.read([tokens]), tokens.ids.tolist()
+    model.token_scorer.networks[0].register_forward_hook(lambda _, __, out: seen.append(out.logits.shape[:2].numel()))
+    [scores], ids = model.token_scorer.score([tokens]), tokens.ids.tolist()
     assert len(scores.log_p) == len(ids) > 2 * max(seen)
     # The first window holds tokens 0 to 15. The second begins with four of them, and gives 16 to 27.
     second = next_token(twin, ids[12:28], None)[range(16), ids[12:28]]

@@ -65,6 +65,7 @@ def process_count() -> int:
 
 
 def is_main_process() -> bool:
+    """Return whether this is the one process that writes files and messages."""
     return process_count() == 1 or int(os.environ.get("RANK", 0)) == 0
 
 
@@ -102,7 +103,7 @@ def _check_estimate(model_name: str, n_words: int, estimate: Estimate) -> None:
 class Model(ABC, Generic[S]):
     """Gives a probability to each boundary of a text. A subclass implements the four abstract methods.
 
-    `settings` are its hyperparameters, and `config` is its config: what `config.json` stores, calibration included.
+    `settings` are its hyperparameters, and `config` is what `config.json` stores, calibration included.
     """
 
     settings_type: ClassVar[type[Settings]] = Settings

@@ -25,7 +25,7 @@ CONFIG = "config.json"
 FORMAT_VERSION = 1
 # The subfolder in which a `baseline` is stored as a checkpoint of Hugging Face transformers.
 CHECKPOINT_FOLDER = "transformers"
-# The field in which a labelled text keeps its file's `Source`.
+# The key in `Document.fields` under which a labelled text keeps its file's `Source`.
 ORIGIN = "_origin"
 # What `calibrate` stores as `measured_on`. In a folder with no record of its writer, only these words tell who made it.
 CALIBRATED_ON = "texts by known writers, on which its threshold was set"
@@ -68,11 +68,11 @@ class ModelConfig(BaseModel):
     seed: int = 0
     track: Track = "open"
     train_files: list[Source] = []
-    # Those given to train on, but wholly held out or left out.
+    # The files that were given to train on, but wholly held out or left out.
     calibration_files: list[Source] = []
     # Set when this file, and not a part of the training data, picked the epoch and the calibration.
     dev_file: Source | None = None
-    # Those that a teacher, a member or a warm start trained on, or that gave a vocabulary.
+    # The files that a teacher, a member or a warm start trained on, or that gave a vocabulary.
     other_files: list[Source] = []
     domains: list[str] = []
     # The training run's record, such as its best epoch.
@@ -124,6 +124,7 @@ class ModelConfig(BaseModel):
 
         seen = []
         for file_hash, texts in by_file.items():
+            # An earlier release's folder has no fingerprints, so a copy of its file is known by its groups' names.
             if file_hash in trained_files or (not has_fingerprints and is_training_file(texts, held_out_groups)):
                 seen += [document for document in texts if group_key(document) not in held_out_groups]
         if has_fingerprints:

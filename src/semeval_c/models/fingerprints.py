@@ -44,11 +44,13 @@ _POWERS = np.full(_SHINGLE_WORDS, 0x9E3779B97F4A7C15, np.uint64).cumprod()
 class _Fingerprint(NamedTuple):
     """Holds the hashes of one text."""
 
+    # Of all its words, of its first words, and of its group's name.
     whole: int
     opening: int
     group: int
     # Of the group that the row names, together with its first few words. None if it names no group.
     named_opening: int | None
+    # Of the sampled shingles.
     shingles: list[int]
 
 
@@ -93,6 +95,7 @@ def _compress(hashes: Hashes) -> bytes:
 
 
 def _decompress(stored: bytes) -> Hashes:
+    """Return the sorted hashes that `_compress` stored."""
     try:
         byte_planes = np.frombuffer(zlib.decompress(load(stored)["gaps"].tobytes()), np.uint8).reshape(8, -1)
         return byte_planes.T.copy().view("<u8").cumsum()

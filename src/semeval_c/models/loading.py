@@ -21,7 +21,7 @@ from semeval_c.models.encoder.settings import DEFAULTS as FINE_TUNED_MODELS
 from semeval_c.models.encoder.settings import FineTuningSettings
 from semeval_c.models.hub import fetch_model
 from semeval_c.models.readme import README
-from semeval_c.models.registry import BASELINE_DETECTORS, HOW_TO_REGISTER, known_name, model_type
+from semeval_c.models.registry import HOW_TO_REGISTER, ZERO_SHOT_DETECTORS, known_name, model_type
 from semeval_c.models.run_log.files import LOG_FILES
 from semeval_c.models.saving import write_folder
 from semeval_c.models.settings import RunSettings, Settings
@@ -37,7 +37,7 @@ Name = str | Path | None
 def locate(name: Name) -> Path:
     """Return the folder of the named model, which is downloaded first if the name is a Hub id.
 
-    A name that is none of these comes back as a path, for the caller to refuse or to know as a baseline detector.
+    Any other name comes back as a path, for the caller to refuse or to recognise as a baseline detector.
     """
     if name is None:
         return BUNDLED["detector"]
@@ -95,9 +95,7 @@ def _display_name(name: Name, folder: Path, config: ModelConfig) -> str:
     """Return the model's name for reports: its folder's, or the one that the user gave."""
     is_named_by_path = folder == Path(name or "").expanduser()
     display_name = folder.resolve().name if is_named_by_path else str(name or "detector")
-    if (
-        config.model in BASELINE_DETECTORS and config.model != "classifier"
-    ):  # A small scorer is weaker than the paper's, so say which.
+    if config.model in ZERO_SHOT_DETECTORS:  # A small scorer is weaker than the paper's, so say which.
         display_name += f" ({', '.join(backbone.id for backbone in config.backbones)})"
     return display_name
 
@@ -110,9 +108,8 @@ def load_model(name: Name, device: str | None = None, **overrides: Any) -> Model
     if known_name(config.model) is None:
         raise DataError(f"{folder} holds a {config.model!r} model, which is not known here. {HOW_TO_REGISTER}")
     verify(folder, config)
-    if (
-        config.model in FINE_TUNED_MODELS
-    ):  # These may run in ONNX Runtime, so their class, and torch, may not be needed.
+    if config.model in FINE_TUNED_MODELS:
+        # These may run in ONNX Runtime, so their class, and torch, may not be needed.
         from semeval_c.models.encoder.opening import open_fastest
 
         fine_tuning = _saved_settings(FineTuningSettings, folder, config, overrides)

@@ -23,14 +23,14 @@ HOW_TO_REGISTER = (
     "A model of your own is made known by --plugin module:Class (PLUGIN= with make), by semeval_c.register, "
     f"or by an entry point in the group {ENTRY_POINTS}."
 )
-# Each name's class, as a path inside `semeval_c.models`. These first are the baseline detectors, which need no
-# training file.
-BASELINE_DETECTORS = {
+# Each name's class, as a path inside `semeval_c.models`.
+ZERO_SHOT_DETECTORS = {
     "log-rank": "baseline_detectors.zero_shot.LogRank",
     "fast-detectgpt": "baseline_detectors.zero_shot.FastDetectGPT",
     "binoculars": "baseline_detectors.zero_shot.Binoculars",
-    "classifier": "baseline_detectors.classifier.Classifier",
 }
+# These need no training file.
+BASELINE_DETECTORS = {**ZERO_SHOT_DETECTORS, "classifier": "baseline_detectors.classifier.Classifier"}
 MODELS = {
     "constant": "baselines.trivial.Constant",
     "ratio": "baselines.trivial.Ratio",

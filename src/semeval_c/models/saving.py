@@ -26,7 +26,7 @@ from semeval_c.progress import log
 _GIT_ATTRIBUTES = ".gitattributes"
 
 
-def _card_or_none(folder: Path) -> ModelConfig | None:
+def _config_or_none(folder: Path) -> ModelConfig | None:
     """Return the config of the model in the folder, or None if it holds none that can be read."""
     try:
         return read_config(folder.resolve())
@@ -50,11 +50,11 @@ def _verified_files(folder: Path, config: ModelConfig) -> dict[str, str]:
 
 
 def model_output(folder: Path, command: str, inputs: Iterable[Path] = (), *, force: bool = False) -> WholeFolder:
-    """Clear a folder for a model that `command` will save, or refuse it.
+    """Return the guarded folder in which `command` will save a model, or refuse one that it may not replace.
 
     A folder from an earlier release has no record, so the checksums in its config stand in for one.
     """
-    earlier = _card_or_none(folder)
+    earlier = _config_or_none(folder)
     if earlier is None:
         return WholeFolder(folder, command, inputs, force=force, tolerated=[_GIT_ATTRIBUTES])
     # Every command but `calibrate` saves a model by training it, so they count as one.
@@ -69,9 +69,9 @@ def model_output(folder: Path, command: str, inputs: Iterable[Path] = (), *, for
 
 
 def config_output(folder: Path, command: str, *, force: bool = False) -> OutputFolder:
-    """Clear a saved model's config to be changed in place by `write_config`. It is refused if it was edited by hand."""
+    """Return the guarded folder in which `write_config` may change the config, or refuse one edited by hand."""
     config = read_config(folder)
-    vouched = {CONFIG: sha256(folder / CONFIG)}
+    vouched = {CONFIG: sha256(folder / CONFIG)}  # The files that may be replaced, with their SHA-256.
     if has_record(folder):
         on_record = {written.sha256 for written in FolderRecord(folder).read() if written.name == CONFIG}
         if vouched[CONFIG] not in on_record:
@@ -92,7 +92,7 @@ def _is_readme_edited(folder: Path, config: ModelConfig | None) -> bool:
 def _new_readme(folder: Path, config: ModelConfig) -> str | None:
     """Return the README for this config, and store its digest there. It is None if the folder's is to be kept."""
     page = readme(config)
-    is_kept = _is_readme_edited(folder, _card_or_none(folder))
+    is_kept = _is_readme_edited(folder, _config_or_none(folder))
     config.readme_digest = digest(page)
     if is_kept:
         log.warning(f"{folder / README} may have been edited, so it is kept, and may be out of date. {CONFIG} is not.")
@@ -122,9 +122,8 @@ def write_folder(output: WholeFolder, config: ModelConfig, write_state: Callable
         if config.fingerprints:
             (draft / FINGERPRINTS).write_bytes(config.fingerprints)
         config.files = checksums(draft)
-        for name, content in log_files(
-            config.run_logs
-        ).items():  # They are not listed, so the model opens without them.
+        # The logs come after the checksums, so that the model opens without them.
+        for name, content in log_files(config.run_logs).items():
             (draft / name).write_bytes(content)
         page = _new_readme(output.path.resolve(), config)
         write_json(draft / CONFIG, config.model_dump(mode="json"))

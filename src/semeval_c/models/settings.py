@@ -13,6 +13,7 @@ from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.errors import UsageError
 from semeval_c.text.document import Variant
 
+# The ranges of numeric settings. A `Rate`, such as dropout's, may not be 1.
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Weight = Annotated[float, Field(ge=0)]
@@ -24,7 +25,7 @@ RuntimeSetting = Annotated[Runtime, Field(description="torch, onnx (on the CPU),
 VariantSetting = Annotated[Variant, Field(description="Spelling of the input: raw, normalized or folded")]
 SplicesSetting = Annotated[Weight, Field(description="New splices of two texts in an epoch, for each text")]
 JointsSetting = Annotated[Share, Field(description="Share of crops that open with another human text's words")]
-AdaptiveSetting = Annotated[bool, Field(description="Find the step in the logits against each text's own levels")]
+AdaptiveSetting = Annotated[bool, Field(description="Fit the logits' means before and after the boundary to each text")]
 
 # The settings that users change most often, in the order in which `semeval-c settings` lists them.
 COMMON_SETTINGS = (
@@ -159,7 +160,7 @@ class TrainingSettings(Settings):
 
 
 class NetworkSettings(TrainingSettings):
-    """Also makes settings of the `Optimization` values."""
+    """Holds the training settings, and lets users set the `Optimization` values too."""
 
     weight_decay: Weight = Field(default=0.01, description="AdamW's weight decay")
     warmup_ratio: Rate = Field(default=0.05, description="Share of the steps over which the learning rate rises")

@@ -25,6 +25,8 @@ from semeval_c.text.subwords import Tokens, tokenize
 
 
 class BaselineDetectorSettings(Settings):
+    """Holds the settings that all baseline detectors have."""
+
     # bf16 rounds GPT-2's logits to the nearest half, which blurs the ranks.
     precision: PrecisionSetting = "fp32"
 
@@ -40,7 +42,7 @@ S = TypeVar("S", bound=BaselineDetectorSettings)
 def estimate_of(tokens: Tokens, text_score: float, token_values: Scores) -> Estimate:
     """Return the estimate for a text, from its score and its tokens' values, (tokens,).
 
-    A word's value is the sum of how far its tokens' lie above the text's mean, so a blank word's is 0.
+    The values are centred on the text's mean and summed over each word's tokens, so a blank word's value is 0.
     """
     mean = token_values.sum() / max(len(token_values), 1)
     running_total = np.append(0, (token_values - mean).cumsum())
@@ -49,7 +51,7 @@ def estimate_of(tokens: Tokens, text_score: float, token_values: Scores) -> Esti
 
 
 class BaselineDetector(ArrayModel[S]):
-    """Runs a baseline detector. It learns nothing, so its config is all of it, and training only calibrates it."""
+    """Runs a baseline detector. It learns nothing, so it saves only a config, and training only calibrates it."""
 
     def __init__(self, settings: S, config: ModelConfig, device: str | None = None) -> None:
         super().__init__(settings, config, device)
@@ -65,7 +67,10 @@ class BaselineDetector(ArrayModel[S]):
 
     @abstractmethod
     def score_texts(self, texts: Sequence[Tokens]) -> Iterable[tuple[float, Scores]]:
-        """Yield each text's score, which is 0 at the threshold, and its tokens' values. A machine's are higher."""
+        """Yield each text's score, which is 0 at the threshold, and its tokens' values, (tokens,).
+
+        Both are higher for machine text.
+        """
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         texts = tokenize(self.backbones[0].plain_tokenizer, documents, "normalized")

@@ -62,12 +62,12 @@ def machine_classes(labels: Mapping[int, str], setting: str, name: str) -> list[
 
 
 def log_odds(logits: Tensor, machine: Sequence[int]) -> Tensor:
-    """Return the log odds, (windows,), of the `machine` classes against the rest, from logits, (windows, classes)."""
-    others = [number for number in range(logits.shape[1]) if number not in machine]
-    machine_logits = logits[:, list(machine)].logsumexp(1)
+    """Return the log odds of the `machine` classes against the rest: (..., classes) to (...)."""
+    others = [number for number in range(logits.shape[-1]) if number not in machine]
+    machine_logits = logits[..., list(machine)].logsumexp(-1)
     if not others:  # A lone logit is its class's log odds already.
         return machine_logits
-    return machine_logits - logits[:, others].logsumexp(1)
+    return machine_logits - logits[..., others].logsumexp(-1)
 
 
 class ClassifierSettings(BaselineDetectorSettings):
@@ -90,6 +90,7 @@ class Classifier(BaselineDetector[ClassifierSettings]):
 
     @cached_property
     def machine(self) -> list[int]:
+        """The numbers of the classes that mean machine text."""
         [backbone] = self.backbones
         if not is_text_classifier(backbone.config.architectures):
             raise UsageError(f"{backbone.name} is not a text classifier")
@@ -97,6 +98,7 @@ class Classifier(BaselineDetector[ClassifierSettings]):
 
     @cached_property
     def network(self) -> Any:
+        """The torch model, which is loaded only when a text is read."""
         [backbone] = self.backbones
         device = resolve_device(self.device)
         # A classifier made from a causal model finds a text's last token by the padding.
@@ -124,6 +126,6 @@ class Classifier(BaselineDetector[ClassifierSettings]):
         text_scores = [float(np.mean(list(islice(part_odds, len(parts))))) for parts in equal_parts]
 
         short_size = backbone.capacity(self.settings.evidence_window)
-        context = short_size // 4  # On each side of the tokens that a window answers for.
+        context = short_size // 4  # On each side of the tokens that take a window's log odds.
         token_odds = runner(short_size, context=(context, context)).per_token([t.ids for t in texts], forward)
         return zip(text_scores, map(np.concatenate, token_odds), strict=True)

@@ -44,10 +44,10 @@ def checkpoint_model(folder: Path) -> str | None:
 
 
 def names_external_model(folder: Path) -> bool:
-    """Return whether the path that `locate` gave is an external model. A saved model of the same name wins."""
-    return checkpoint_model(folder) is not None or (
-        str(folder) in BASELINE_DETECTORS and not (folder / CONFIG).is_file()
-    )
+    """Return whether the path from `loading.locate` is an external model. A saved model of the same name wins."""
+    if (folder / CONFIG).is_file():
+        return checkpoint_model(folder) is not None
+    return str(folder) in BASELINE_DETECTORS
 
 
 def external_model_config(name: str | Path, folder: Path, overrides: Mapping[str, Any]) -> ModelConfig:

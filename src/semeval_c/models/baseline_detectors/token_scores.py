@@ -29,7 +29,7 @@ _GPU_LOGIT_ROWS = 1024
 class TokenScores(NamedTuple):
     """Holds one text's scores, each of shape (tokens,), in nats."""
 
-    # The scorer's log probability of the token that came.
+    # The scorer's log probability of the observed token.
     log_p: Scores
     # The log of that token's rank under the scorer. The likeliest token has rank 1.
     log_rank: Scores
@@ -38,7 +38,7 @@ class TokenScores(NamedTuple):
     variance: Scores
 
 
-class Reader:
+class TokenScorer:
     """Runs a scorer and a reference over texts.
 
     backbones: the scorer, and then the reference if that is another model.
@@ -52,9 +52,8 @@ class Reader:
             if not backbone.causal:
                 raise UsageError(f"{backbone.name} is not a causal language model, so it cannot score tokens")
         scorer, reference = backbones[0], backbones[-1]
-        if scorer.plain_tokenizer.get_vocab(with_added_tokens=False) != reference.plain_tokenizer.get_vocab(
-            with_added_tokens=False
-        ):
+        scorer_vocabulary = scorer.plain_tokenizer.get_vocab(with_added_tokens=False)
+        if scorer_vocabulary != reference.plain_tokenizer.get_vocab(with_added_tokens=False):
             raise UsageError(
                 f"{scorer.name} and {reference.name} have different vocabularies, so their distributions "
                 "cannot be compared; --set scorer= and --set reference= must name two models with one tokenizer"
@@ -70,7 +69,7 @@ class Reader:
         dtype = compute_dtype(self.device, self.precision)
         return [backbone.model(self.device, "AutoModelForCausalLM", dtype).eval() for backbone in self.backbones]
 
-    def read(self, texts: Sequence[Tokens]) -> list[TokenScores]:
+    def score(self, texts: Sequence[Tokens]) -> list[TokenScores]:
         """Return each text's scores. No text may be empty.
 
         Each window after a text's first begins with a quarter of a window of context.
@@ -80,11 +79,11 @@ class Reader:
         runner = self.backbones[-1].runner(
             self.device, size, context=(size // 4, 0), batch_tokens=batch_tokens(self.device)
         )
-        by_text = runner.per_token([tokens.ids for tokens in texts], partial(infer, self._score))
+        by_text = runner.per_token([tokens.ids for tokens in texts], partial(infer, self._score_batch))
         return [TokenScores(*np.concatenate(parts).T) for parts in by_text]
 
-    def _score(self, ids: Tensor, mask: Tensor) -> Tensor:
-        """Return the scores of the token at each position, (batch, positions, 4). The start token's mean nothing."""
+    def _score_batch(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """Return the scores of the token at each position, (batch, positions, 4). Ignore the start token's."""
         logits = [network(input_ids=ids, attention_mask=mask).logits.flatten(0, 1) for network in self.networks]
         # Some models pad their vocabulary with tokens that no text has.
         vocabulary = min(values.shape[1] for values in logits)

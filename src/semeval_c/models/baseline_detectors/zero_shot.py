@@ -16,7 +16,7 @@ from pydantic import Field
 from semeval_c.backbones.devices import resolve_device
 from semeval_c.decoding.change_point import Scores
 from semeval_c.models.baseline_detectors.base import BaselineDetector, BaselineDetectorSettings
-from semeval_c.models.baseline_detectors.token_scores import Reader, TokenScores
+from semeval_c.models.baseline_detectors.token_scores import TokenScorer, TokenScores
 from semeval_c.text.subwords import Tokens
 
 _GPT2 = "openai-community/gpt2"
@@ -69,15 +69,15 @@ class ZeroShot(BaselineDetector[S]):
         """
 
     @cached_property
-    def reader(self) -> Reader:
-        """The language models. Making it refuses those that cannot score tokens."""
-        return Reader(self.backbones, self.settings.window, resolve_device(self.device), self.settings.precision)
+    def token_scorer(self) -> TokenScorer:
+        """The runner of the language models. Creating it refuses a model that cannot score tokens."""
+        return TokenScorer(self.backbones, self.settings.window, resolve_device(self.device), self.settings.precision)
 
     def check(self) -> None:
-        _ = self.reader
+        _ = self.token_scorer
 
     def score_texts(self, texts: Sequence[Tokens]) -> Iterable[tuple[float, Scores]]:
-        for tokens in self.reader.read(texts):
+        for tokens in self.token_scorer.score(texts):
             score, contributions = self.formula(tokens)
             yield (score - self.settings.threshold) / self.unit, contributions
 

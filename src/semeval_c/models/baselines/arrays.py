@@ -14,7 +14,7 @@ from semeval_c.models.settings import Rate, Settings
 
 
 class ArraySettings(Settings):
-    """Holds no texts out by default, since a baseline is reported as trained on the whole file."""
+    """Sets `held_out` to 0 by default, since a baseline is reported as trained on the whole file."""
 
     held_out: Rate = 0.0
 

@@ -1,7 +1,7 @@
 """`baseline`: the organisers' baseline for SemEval-2024 Task 8, subtask C (Wang et al., 2024).
 
-It fine-tunes a transformer, by default Longformer, as a two-class token classifier, and answers with the word of the
-first token that is tagged as machine-written. The defaults follow their code, which tokenises each word alone, and
+It fine-tunes a transformer, by default Longformer, as a two-class token classifier, and predicts the word of the
+first token that is tagged as machine-written. The defaults follow their code, which tokenizes each word alone, and
 cuts and pads every text to 1,024 tokens. A trained one is stored as a checkpoint that transformers opens by itself.
 """
 
@@ -27,7 +27,7 @@ from semeval_c.models.baselines.checkpoint import save_checkpoint
 from semeval_c.models.config import CHECKPOINT_FOLDER
 from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Batch, Example
-from semeval_c.models.nn.heads import unit_loss
+from semeval_c.models.nn.heads import tagging_loss
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.nn.network import Network
 from semeval_c.models.nn.windowing import read_in_windows
@@ -119,11 +119,12 @@ class BaselineNetwork(Network):
 
     def forward(self, batch: Batch) -> Tensor:
         """Return each text's cross-entropy, weighted so that every token of the batch counts the same."""
-        return unit_loss(self.outputs(batch)[..., LOG_ODDS], batch) * batch.lengths / max(batch.mean_length, 1)
+        losses = tagging_loss(self.outputs(batch)[..., LOG_ODDS], batch)
+        return losses * batch.lengths / max(batch.mean_length, 1)
 
 
 class Baseline(NeuralModel[BaselineSettings]):
-    """Places the boundary at a token, and answers with that token's word."""
+    """Places the boundary at a token, and predicts that token's word."""
 
     settings_type = BaselineSettings
     store: BackboneStore
@@ -140,7 +141,7 @@ class Baseline(NeuralModel[BaselineSettings]):
         return BaselineNetwork(self.store, self.settings, self.torch_device)
 
     def _tokenize(self, document: Document) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Tokenise each word alone, and return the token ids and each token's word index."""
+        """Tokenize each word alone, and return the token ids and each token's word index."""
         ids, word_offsets = tokenize_words(self.store.backbone.plain_tokenizer, document, self.settings.variant)
         return ids, np.repeat(np.arange(document.n_words), np.diff(word_offsets))
 

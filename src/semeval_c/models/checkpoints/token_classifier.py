@@ -54,6 +54,8 @@ _MAX_LOSS_RATIO = 0.8
 
 
 class TokenClassifierSettings(Settings):
+    """Names the checkpoint, and holds what its files may not say about how it was trained."""
+
     backbone: str = Field(default="", description="A transformers token classifier's Hub id or folder")
     machine: str = Field(default="", description="Names or numbers of its machine tags; empty infers them")
     tokenization: Literal["auto", "text", "words"] = Field(
@@ -132,9 +134,9 @@ class TokenClassifier(Model[TokenClassifierSettings]):
     def _tag(self, ids: Tensor, mask: Tensor) -> Tensor:
         """Return each token's log odds of being machine-written, (windows, positions)."""
         logits = self.network(input_ids=ids, attention_mask=mask).logits.float()
-        return log_odds(logits.flatten(0, 1), self.machine).view(ids.shape)
+        return log_odds(logits, self.machine)
 
-    def _read(self, documents: Sequence[Document], tokenization: Tokenization) -> list[Scores]:
+    def _predict_logits(self, documents: Sequence[Document], tokenization: Tokenization) -> list[Scores]:
         """Return each text's word logits, (words,), with NaN for a word that has no token."""
         texts = self._tokenize(documents, tokenization)
         device = self.network.device
@@ -148,7 +150,7 @@ class TokenClassifier(Model[TokenClassifierSettings]):
     def _log_loss(self, labelled: Sequence[Document], tokenization: Tokenization) -> float:
         """Return the mean binary cross-entropy of the words' tags, in nats."""
         margins = []  # Each word's log odds of its true author.
-        for document, logits in zip(labelled, self._read(labelled, tokenization), strict=True):
+        for document, logits in zip(labelled, self._predict_logits(labelled, tokenization), strict=True):
             margins += [-logits[: document.gold], logits[document.gold :]]
         all_margins = np.concatenate(margins)
         return float(np.logaddexp(0, -all_margins[~np.isnan(all_margins)]).mean())
@@ -178,9 +180,10 @@ class TokenClassifier(Model[TokenClassifierSettings]):
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
         estimates = []
-        for readings in zip(*(self._read(documents, way) for way in self.tokenizations), strict=True):
-            # Tokens that it never trained on give it noise or one flat answer, and no clear change of author.
-            logits = max(readings, key=_contrast)
+        by_tokenization = [self._predict_logits(documents, way) for way in self.tokenizations]
+        for alternatives in zip(*by_tokenization, strict=True):
+            # Tokens that it never trained on give it noise or constant logits, and no clear change of author.
+            logits = max(alternatives, key=_contrast)
             estimates.append(Estimate(softmax(_boundary_scores(logits)), evidence=np.nan_to_num(logits)))
         return estimates
 

@@ -58,9 +58,8 @@ class EncoderNetwork(Network):
         self.settings = settings
         self.dtype = compute_dtype(device, settings.precision)
         self.window = self.backbone.capacity(settings.window)
-        self.head = HEADS[settings.head](
-            _HEAD_WIDTH, _TAGGING_LOSS_WEIGHT, _DISTANCE_LOSS_WEIGHT, adaptive=settings.adaptive
-        )
+        head_type = HEADS[settings.head]
+        self.head = head_type(_HEAD_WIDTH, _TAGGING_LOSS_WEIGHT, _DISTANCE_LOSS_WEIGHT, adaptive=settings.adaptive)
         self.model = self.backbone.model(device, weights=store.has_weights)
         _freeze(self.model, settings.frozen_layers)
         trained_whole = not settings.frozen_layers and not settings.lora_rank
@@ -70,13 +69,12 @@ class EncoderNetwork(Network):
         if hasattr(self.model, "embeddings"):
             self.model.embeddings.register_forward_hook(_to_autocast_dtype)
         self.projection = nn.Linear(self.backbone.config.hidden_size, _HEAD_WIDTH)
-        self.tallies = TokenNgramFeatures(settings.phrase_buckets, _HEAD_WIDTH)
+        self.tallies = TokenNgramFeatures(settings.phrase_buckets, _HEAD_WIDTH)  # The n-gram counts.
         self.context = DilatedConvolutions(_HEAD_WIDTH, layers=3, dropout=0.1)
         if settings.capitals:
-            # It starts at zero, so that the backbone first sees its embeddings as it was pretrained on them.
-            self.shapes = nn.Embedding.from_pretrained(
-                torch.zeros(N_TOKEN_SHAPES, self.projection.in_features), freeze=False
-            )
+            # An embedding of each token's case and spacing. It starts at zero, which keeps the pretrained function.
+            zeros = torch.zeros(N_TOKEN_SHAPES, self.projection.in_features)
+            self.shapes = nn.Embedding.from_pretrained(zeros, freeze=False)
         if settings.lora_rank:
             cast_parameters(self.model, self.dtype)  # Once, where mixed precision would convert them at every step.
             lora.adapt(self.model, settings.lora_rank)

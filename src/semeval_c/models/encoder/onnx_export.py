@@ -59,8 +59,8 @@ def export_network(model: Any, folder: Path) -> None:
         features = ngram_inputs(window["ids"][0].numpy(), settings)
         return {"states": states} | {name: torch.from_numpy(values)[None] for name, values in features.items()}
 
-    in_int4 = settings.packed and settings.int4
-    if in_int4:
+    in_int4 = settings.packed and settings.int4  # `packed` means that the folder stores only the quantized ONNX.
+    if in_int4:  # Swap in the product-quantized token embeddings.
         for member in members:
             member.model.set_input_embeddings(member.coded)
     if settings.in_int8:

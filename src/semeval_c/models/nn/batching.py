@@ -35,7 +35,8 @@ class Example:
     _: KW_ONLY
     # The candidates after `label` at which the author switches again.
     later_switches: tuple[int, ...] = ()
-    # False where two texts were spliced, so that the wording at the splice point is no sign of a real boundary.
+    # Whether the boundary is a real continuation; the name is that of the data's key. It is False where two texts were
+    # spliced, so that the wording at the splice point is no sign of a real boundary.
     real_joint: bool = True
     # The words between the candidates, where a teacher is to read them too.
     words: Sequence[str] = ()
@@ -79,9 +80,8 @@ class Example:
     @property
     def machine_words(self) -> Tensor:
         """Whether a machine wrote what lies between each candidate and the next, (candidates - 1,)."""
-        switches_so_far = torch.bucketize(
-            torch.arange(self.last), torch.tensor([self.label, *self.later_switches]), right=True
-        )
+        switches = torch.tensor([self.label, *self.later_switches])
+        switches_so_far = torch.bucketize(torch.arange(self.last), switches, right=True)
         return switches_so_far % 2 == 1
 
     def loaded_inputs(self) -> dict[str, Tensor]:
@@ -157,8 +157,9 @@ class Batch:
     lengths: Tensor
     # (texts, units): False at padding.
     mask: Tensor
-    # (texts, candidates): each candidate's offset in units, and False at padding.
+    # (texts, candidates): each candidate's offset in units.
     word_offsets: Tensor
+    # (texts, candidates): False at padding.
     candidate_mask: Tensor
     # The mean number of units over the whole batch, of which these examples may be a micro-batch.
     mean_length: float
@@ -168,7 +169,7 @@ class Batch:
 
     @cached_property
     def labels(self) -> Tensor:
-        """Each text's right candidate, (texts,)."""
+        """Each text's gold candidate, (texts,)."""
         return self._per_text(example.label for example in self.examples)
 
     @cached_property
@@ -178,6 +179,7 @@ class Batch:
 
     @property
     def all_human(self) -> Tensor:
+        """Whether the text has no machine span, (texts,)."""
         return self.labels == self.last_candidates
 
     @property
@@ -193,13 +195,12 @@ class Batch:
     @property
     def machine_words(self) -> Tensor:
         """Whether a machine wrote each word, (texts, candidates - 1)."""
-        return _pad(
-            [example.machine_words for example in self.examples], self.word_offsets.shape[1] - 1, self.mask.device
-        )
+        n_words = self.word_offsets.shape[1] - 1
+        return _pad([example.machine_words for example in self.examples], n_words, self.mask.device)
 
     @property
-    def authors(self) -> Tensor:
-        """The tagging loss's targets: each unit's probability of being a machine's, (texts, units)."""
+    def tagging_targets(self) -> Tensor:
+        """Each unit's probability of being a machine's, (texts, units)."""
         targets = []
         for example in self.examples:
             word_targets = example.soft_targets[0] if example.soft_targets else example.machine_words.float()
@@ -207,8 +208,8 @@ class Batch:
         return _pad(targets, self.mask.shape[1], self.mask.device)
 
     @property
-    def boundaries(self) -> Tensor:
-        """The boundary loss's targets: a distribution over each text's candidates, (texts, candidates)."""
+    def boundary_targets(self) -> Tensor:
+        """A distribution over each text's candidates, (texts, candidates)."""
         targets = [
             example.soft_targets[1] if example.soft_targets else example.one_hot_label for example in self.examples
         ]
@@ -219,9 +220,8 @@ def collate(examples: Sequence[Example], device: torch.device, whole_batch: Sequ
     """Pad the examples into a batch on the device. If they are a micro-batch, `whole_batch` is what they are from."""
     lengths = torch.tensor([example.length for example in examples], device=device)
     units = padded_length(max(example.length for example in examples))
-    offsets = pad_sequence([example.word_offsets for example in examples], batch_first=True, padding_value=-1).to(
-        device
-    )
+    unpadded_offsets = [example.word_offsets for example in examples]
+    offsets = pad_sequence(unpadded_offsets, batch_first=True, padding_value=-1).to(device)
     loaded = [example.loaded_inputs() for example in examples]
     return Batch(
         examples,

@@ -37,9 +37,9 @@ def _first_after(values: Tensor, batch: Batch) -> Tensor:
     return functional.pad(values, (0, 1)).gather(1, batch.word_offsets)
 
 
-def unit_loss(logits: Tensor, batch: Batch) -> Tensor:
+def tagging_loss(logits: Tensor, batch: Batch) -> Tensor:
     """Return each text's mean binary cross-entropy of its units' authors: (batch, units) to (batch,)."""
-    losses = functional.binary_cross_entropy_with_logits(logits.float(), batch.authors, reduction="none")
+    losses = functional.binary_cross_entropy_with_logits(logits.float(), batch.tagging_targets, reduction="none")
     return masked_mean(losses, batch.mask)
 
 
@@ -64,7 +64,7 @@ class Head(nn.Module):
     """Learns a single change point, anywhere from the text's start (all machine) to its end (all human).
 
     width: the size of a unit's vector.
-    unit_weight: the weight of the token-classification loss.
+    tagging_weight: the weight of the token-classification loss.
     distance_weight: the weight of the expected log distance from the gold boundary.
     evidence: the weight of each logit in a boundary's score. Neighbouring units are far from independent.
     adaptive, local_first: as in `BoundaryDecoder`. Training does not use the first.
@@ -75,7 +75,7 @@ class Head(nn.Module):
     def __init__(
         self,
         width: int,
-        unit_weight: float,
+        tagging_weight: float,
         distance_weight: float,
         *,
         adaptive: bool = False,
@@ -83,7 +83,7 @@ class Head(nn.Module):
         local_first: bool = False,
     ) -> None:
         super().__init__()
-        self.unit_weight = unit_weight
+        self.tagging_weight = tagging_weight
         self.distance_weight = distance_weight
         # The decoder's settings, without the parameters that are learned.
         self.decoder_settings = BoundaryDecoder(evidence, adaptive, local_first=local_first)
@@ -99,10 +99,14 @@ class Head(nn.Module):
 
     def forward(self, outputs: Tensor, batch: Batch) -> Tensor:
         """Return each text's loss, (batch,). `outputs` are those of `self.output`, (batch, units, columns)."""
-        return self._text_loss(outputs, batch) + self.unit_weight * unit_loss(outputs[..., LOG_ODDS], batch)
+        text_loss = self._text_loss(outputs, batch)
+        return text_loss + self.tagging_weight * tagging_loss(outputs[..., LOG_ODDS], batch)
 
     def scores(self, outputs: Tensor, batch: Batch) -> Tensor:
-        """Return each candidate's score, (batch, candidates), as `BoundaryDecoder` does when it is not adaptive."""
+        """Return each candidate's score, (batch, candidates), as `BoundaryDecoder` does when it is not adaptive.
+
+        It is the *local* score of the unit that follows the candidate, less the weighted logits of all units before it.
+        """
         all_machine, all_human = self.ends[0], self.ends[1]
         if self.decoder_settings.local_first:
             all_machine = all_machine + outputs[:, :1, LOCAL]
@@ -114,6 +118,7 @@ class Head(nn.Module):
         return (local - logits_before).masked_fill(~batch.candidate_mask, IMPOSSIBLE)
 
     def _text_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
+        """Return the loss on each whole text, (batch,), in which the heads differ."""
         return self._boundary_loss(self.scores(outputs, batch), batch)
 
     def _boundary_loss(self, scores: Tensor, batch: Batch) -> Tensor:
@@ -121,7 +126,7 @@ class Head(nn.Module):
         candidates = torch.arange(scores.shape[1], device=scores.device)
         distances = (candidates - batch.labels[:, None]).abs()
         expected_distance = (scores.softmax(1) * distances.log1p()).sum(1)
-        cross_entropy = functional.cross_entropy(scores, batch.boundaries, reduction="none")
+        cross_entropy = functional.cross_entropy(scores, batch.boundary_targets, reduction="none")
         return cross_entropy + self.distance_weight * expected_distance
 
     def _localization_loss(self, outputs: Tensor, batch: Batch) -> Tensor:
@@ -131,10 +136,10 @@ class Head(nn.Module):
 
 
 class GatedHead(Head):
-    """Learns a single change point, and detects it by a logistic regression on the mean logits of its two sides."""
+    """Learns a single change point, and detects it by a logistic regression on the mean logits after and before."""
 
-    def __init__(self, width: int, unit_weight: float, distance_weight: float, *, adaptive: bool) -> None:
-        super().__init__(width, unit_weight, distance_weight, adaptive=adaptive)
+    def __init__(self, width: int, tagging_weight: float, distance_weight: float, *, adaptive: bool) -> None:
+        super().__init__(width, tagging_weight, distance_weight, adaptive=adaptive)
         self.gate = nn.Linear(2, 1)
         # At first, the log odds of an all-human text fall with the mean logit after the boundary alone.
         self.gate.weight.data = torch.tensor([[-1.0, 0.0]])
@@ -167,8 +172,8 @@ class CrfHead(Head):
 
     columns = 4
 
-    def __init__(self, width: int, unit_weight: float, distance_weight: float, *, adaptive: bool) -> None:
-        super().__init__(width, unit_weight, distance_weight, adaptive=adaptive)
+    def __init__(self, width: int, tagging_weight: float, distance_weight: float, *, adaptive: bool) -> None:
+        super().__init__(width, tagging_weight, distance_weight, adaptive=adaptive)
         self.output.bias.data[ENTERING:] = DEFAULT_TRANSITION
 
     def _text_loss(self, outputs: Tensor, batch: Batch) -> Tensor:

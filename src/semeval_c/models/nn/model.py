@@ -52,7 +52,7 @@ class NeuralModel(Model[T]):
     """Trains, runs and stores a network. A subclass says how to `build` it, and how to `encode` texts for it."""
 
     network: SeedEnsemble
-    # Whether the candidate boundaries are those between words, so that a very long text can be read in pieces.
+    # Whether the candidate boundaries are those between words, so that a very long text can be read in chunks.
     by_words = True
 
     def __init__(self, settings: T, config: ModelConfig, device: str | None = None) -> None:
@@ -124,10 +124,10 @@ class NeuralModel(Model[T]):
                     del tensors[name]
         return tensors
 
-    def _load_tensors(self, tensors: Mapping[str, Tensor], misfit: Exception) -> None:
-        """Put stored tensors into the network, or raise `misfit` if their names or shapes are not its own."""
+    def _load_tensors(self, tensors: Mapping[str, Tensor], mismatch: Exception) -> None:
+        """Put stored tensors into the network, or raise `mismatch` if their names or shapes do not fit."""
         if _shapes(tensors) != _shapes(self._tensors_to_store()):
-            raise misfit
+            raise mismatch
         self.network.load_state_dict(tensors, strict=False)
 
     def _finish(self, tensors: dict[str, Tensor]) -> None:
@@ -141,10 +141,11 @@ class NeuralModel(Model[T]):
         start = self.settings.start
         if not isinstance(earlier, NeuralModel):
             raise UsageError(f"start: {start} is packed, and can learn no more; train it with packed=false")
-        if [b.revision for b in earlier.config.backbones] != [b.revision for b in self.config.backbones]:
+        earlier_revisions = [backbone.revision for backbone in earlier.config.backbones]
+        if earlier_revisions != [backbone.revision for backbone in self.config.backbones]:
             raise UsageError(f"start: {start} must hold a `{self.config.model}` model on this backbone")
-        misfit = UsageError(f"start: {start} was trained with other sizes; give the settings in its config.json")
-        self._load_tensors(earlier.stored_tensors, misfit)
+        mismatch = UsageError(f"start: {start} was trained with other sizes; give the settings in its config.json")
+        self._load_tensors(earlier.stored_tensors, mismatch)
 
     def _validation(self, data: TrainingData) -> Validation | None:
         """Return how to validate the network after each epoch, or None if no text is held out."""

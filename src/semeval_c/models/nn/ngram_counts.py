@@ -98,7 +98,7 @@ class TokenNgramFeatures(NgramCounts):
         return self.repeats(inputs["repeats"]).sum(2)
 
     def forward(self, inputs: dict[str, Tensor], uses_counts: Tensor | float = 1.0) -> Tensor:
-        """Return both kinds of feature, summed. `uses_counts`, (texts, 1, 1), switches the counts off for a text."""
+        """Return the sum of both features. `uses_counts`, (texts, 1, 1), switches the counts off for a text."""
         return super().forward(inputs) * uses_counts + self.embed_repeats(inputs)
 
 

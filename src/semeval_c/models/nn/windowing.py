@@ -24,16 +24,15 @@ def read_in_windows(
     """Return what `run` gives for each token of the batch, (texts, tokens, width), with zeros at padding.
 
     size: the most tokens of a text in a window, which then gets the backbone's special tokens round it.
-    run: maps `ids`, `mask` and, if the examples have them, `shapes`, each (windows, tokens), to (windows, tokens,
-        width).
+    run: maps `ids`, `mask` and any `shapes`, each (windows, tokens), to (windows, tokens, width).
     pad_to: the least length to pad the windows to.
     """
     device = batch.mask.device
     windows_at_once = _CPU_WINDOWS if device.type == "cpu" else _GPU_WINDOWS
     names = [name for name in ("ids", "shapes") if name in batch.inputs]
     texts = [np.stack([example.inputs[name].numpy() for name in names]) for example in batch.examples]
-    room = padded_length(size + sum(map(len, backbone.special_ids)))
-    runner = backbone.runner(device, size, pad_to, batch_tokens=windows_at_once * room)
+    window_positions = padded_length(size + sum(map(len, backbone.special_ids)))
+    runner = backbone.runner(device, size, pad_to, batch_tokens=windows_at_once * window_positions)
     rows = [part for parts in runner.per_token(texts, run) for part in parts]
     padded = torch.zeros(*batch.mask.shape, width, device=device)
     return padded.masked_scatter(batch.mask[..., None], torch.cat([padded.new_zeros(0, width), *rows]))

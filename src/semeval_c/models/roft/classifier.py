@@ -26,6 +26,8 @@ from semeval_c.text.document import Document
 
 
 class ClassifierSettings(ArraySettings):
+    """Holds the logistic regression's settings."""
+
     c: PositiveFloat = Field(description="scikit-learn's C: smaller is a stronger penalty")
     penalty: Literal["l2", "l1"] = Field(default="l2", description="The penalty on the weights: l2 or l1")
     neighbour_weight: Weight = Field(default=0.0, description="Weight with which adjacent classes count as right too")
@@ -45,6 +47,7 @@ class Linear:
         return features.astype(np.float64) @ self.weights + self.bias
 
     def predict(self, features: Array) -> Array:
+        """Return each passage's likeliest class, (passages,)."""
         return self.classes[self.scores(features).argmax(1)]
 
 

@@ -106,8 +106,7 @@ class PerplexityLR(PassageClassifier[PerplexityLRSettings]):
         for model_index, language_model in enumerate(self.language_models):
             for text_index, log_perplexity in enumerate(log_perplexities(language_model, documents)):
                 # A short text repeats its last sentence's value.
-                values[text_index, model_index] = np.pad(log_perplexity, (0, PASSAGE_SENTENCES), mode="edge")[
-                    :PASSAGE_SENTENCES
-                ]
+                padded = np.pad(log_perplexity, (0, PASSAGE_SENTENCES), mode="edge")
+                values[text_index, model_index] = padded[:PASSAGE_SENTENCES]
         values[:, 1:] -= values[:, :1]  # The models mostly agree, and what is new is in how they differ.
         return values.reshape(len(documents), -1)

@@ -32,7 +32,7 @@ class CombinedSettings(Settings):
 
     variant: VariantSetting = "raw"
     parts: Literal["default", "paper"] = Field(default="default", description="The parts' preset: default or paper")
-    epochs: PositiveInt | None = Field(default=None, description="Epochs for both parts; None leaves each its own")
+    epochs: PositiveInt | None = Field(default=None, description="Epochs for both parts; None keeps their defaults")
     ngram_buckets: PositiveInt = Field(default=1_000_003, description="Size of the character n-gram count table")
     pipeline: str = Field(default="en_core_web_sm", description="The spaCy pipeline that tags parts of speech")
     vocabulary: str = Field(default="", description="More JSONL files whose texts add to the known characters")

@@ -1,6 +1,6 @@
 """`sentence-lstm`: team TueSents' BiLSTM over each sentence's stylometric features (SemEval-2024 Task 8).
 
-It picks the sentence that holds the boundary, and answers with that sentence's middle word. `stylometry.py` computes
+It picks the sentence that holds the boundary, and predicts that sentence's middle word. `stylometry.py` computes
 the features. Counts of character n-grams can be added to them, as `combined-lstm` does.
 """
 
