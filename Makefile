@@ -14,14 +14,20 @@ NEEDS_SPACY = $(findstring sentence-lstm,$(MODEL) $(SET))$(findstring combined-l
 DATA_FOLDER = $(or $(DATA),data)
 CORPUS = $(DATA_FOLDER)/corpus
 OFFICIAL_TRAIN = $(firstword $(wildcard $(DATA_FOLDER)/*/subtaskC_train.jsonl) $(DATA_FOLDER)/subtaskC_train.jsonl)
+# Make would take these from the environment, where such names are common. They count only on the command line.
+START =
+OUT =
+TEACHER =
 DETECTOR_FILES = $(foreach file,$(sort $(wildcard $(CORPUS)/train/*.jsonl $(CORPUS)/calibration/*.jsonl)) $(OFFICIAL_TRAIN),--train "$(file)")
+DETECTOR_OPTIONS = $(DETECTOR_FILES) $(if $(SEED),--seed "$(SEED)") $(FORCE_OPTION)
 NEEDS_CORPUS = @test -f "$(CORPUS)/corpus.json" || { echo 'There is no corpus in $(CORPUS): run make corpus first.' >&2; exit 2; }
+NEEDS_POLISHED = @test -f "$(CORPUS)/calibration/polished.jsonl" || { echo 'The corpus in $(CORPUS) lacks calibration/polished.jsonl, which sets the threshold: run make corpus again.' >&2; exit 2; }
 BENCHMARK_OPTIONS = $(DATA_OPTION) $(SETTINGS) $(if $(MODELS),--models $(MODELS)) $(if $(TEXTS),--texts "$(TEXTS)") \
   $(if $(FILES),--files $(FILES)) $(if $(MIRROR),--mirror "$(MIRROR)") $(if $(filter-out 0,$(PUBLISH)),--publish)
 # Runs the parts that ONLY names, or else those given, each in a process of its own.
 BENCHMARK = @for part in $(or $(ONLY),$(1)); do $(BIN)/python benchmarks/run.py $$part $(BENCHMARK_OPTIONS) || exit; done
 
-.PHONY: help install stylometry data corpus submit score compare detector detector-small results test bench
+.PHONY: help install stylometry data corpus submit score compare detector detector-stage detector-small results test bench
 
 help:
 	@echo 'make submit  [DATA=dir] [MODEL=name|folder] [SET="k=v ..."] train if needed, predict, check, zip'
@@ -30,7 +36,9 @@ help:
 	@echo '             [LIMIT=n]                                      the most texts of a file; 0 scores every text'
 	@echo 'make corpus  [DATA=dir] [MIRROR=dir|url]                    build the corpus of many domains'
 	@echo 'make results | bench [DATA=dir] [ONLY="part ..."]           measure again: docs/results.md lists the parts'
-	@echo 'make data | install | stylometry | test | detector | detector-small'
+	@echo 'make detector-stage [START=name|folder] [OUT=folder]        train a detector further, for about two hours'
+	@echo 'make detector-small [TEACHER=name|folder] [OUT=folder]      distil a detector'
+	@echo 'make data | install | stylometry | test | detector'
 	@echo 'FORCE=1 lets a target replace files that it did not write, or that were edited since'
 
 install: .venv/.installed
@@ -59,11 +67,18 @@ results: stylometry
 
 detector: install
 	$(NEEDS_CORPUS)
-	$(BIN)/semeval-c train robust --set preset=detector $(SETTINGS) $(DETECTOR_FILES) $(FORCE_OPTION) --out src/semeval_c/detector
+	$(NEEDS_POLISHED)
+	$(BIN)/semeval-c train robust --set preset=detector $(SETTINGS) $(DETECTOR_OPTIONS) --out "$(or $(OUT),src/semeval_c/detector)"
+
+detector-stage: install
+	$(NEEDS_CORPUS)
+	$(NEEDS_POLISHED)
+	$(BIN)/semeval-c train robust --set preset=detector-stage-2 --set "start=$(or $(START),detector)" $(SETTINGS) $(DETECTOR_OPTIONS) --out "$(or $(OUT),runs/detector-stage)"
 
 detector-small: install
 	$(NEEDS_CORPUS)
-	$(BIN)/semeval-c train compact --set preset=detector $(SETTINGS) $(DETECTOR_FILES) $(FORCE_OPTION) --out src/semeval_c/detector-small
+	$(NEEDS_POLISHED)
+	$(BIN)/semeval-c train compact --set preset=detector --set "teacher=$(or $(TEACHER),detector)" $(SETTINGS) $(DETECTOR_OPTIONS) --out "$(or $(OUT),src/semeval_c/detector-small)"
 
 test: .venv/.dev stylometry
 	$(BIN)/ruff check .

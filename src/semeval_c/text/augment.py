@@ -1,11 +1,13 @@
-"""Data augmentation for labelled texts: splicing, whitespace flattening and typing errors.
+"""Data augmentation for labelled texts: splicing, whitespace flattening, typing errors and changes of form.
 
-Training and the corpus both splice texts with these functions. None of them brings in words from outside the
-given texts, so a model that is trained on their results can stay on the `official` track.
+Training and the corpus both splice texts with these functions. None of them brings in text from another source,
+so a model that is trained on their results can stay on the `official` track.
 """
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from random import Random
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -16,6 +18,32 @@ from semeval_c.text.document import Document
 _TYPO_RATES = (0.03, 0.2)
 # An error in a shorter word too often makes another real word.
 _MIN_TYPO_LETTERS = 4
+
+# Each change of form is a pattern, and what replaces a match. `text/prose/form.py` undoes a few of these before a
+# model reads a text, but only where they are a habit of it. The rest a model must learn to ignore.
+_SENTENCE = r"[^.!?]+"
+_FULL_STOP = r"(?<=[a-z])\.(?= |\Z)"
+_FORM_CHANGES: dict[str, tuple[str, Callable[[str, Random], str]]] = {
+    "lower case": (_SENTENCE, lambda sentence, _: sentence.lower()),
+    "upper case": (_SENTENCE, lambda sentence, _: sentence.upper()),
+    "title case": (r"(?<!\S)[a-z]", lambda letter, _: letter.upper()),
+    "space before punctuation": (r"(?<=\w)[.,;:!?)](?= |\Z)", lambda mark, _: f" {mark}"),
+    "no space after punctuation": (r"(?<=[a-z][.,;:!?]) (?=\w)", lambda *_: ""),
+    "no punctuation": (r"(?<=\w)[.,;:](?= |\Z)", lambda *_: ""),
+    "dash as comma": (r"(?<=\w)(?: [-–—] |—|--)(?=\w)", lambda *_: ", "),
+    "dash as hyphen": (r"(?<=\w)(?: [-–—] |—|--)(?=\w)", lambda *_: "-"),
+    "comma as dash": (r"(?<=\w)[,;](?= |\Z)", lambda *_: " -"),
+    "single quote marks": (r'["“”]', lambda *_: "'"),
+    "no quote marks": (r"[\"“”]|(?<=\w)['’](?=\w)", lambda *_: ""),
+    "numbered citations": (
+        _FULL_STOP,
+        lambda _, rng: rng.choice([" [{}].", " ({}).", ".{}"]).format(rng.randint(1, 40)),
+    ),
+    "author-year citations": (_FULL_STOP, lambda _, rng: f" ({rng.choice(_SURNAMES)}, {rng.randint(1970, 2025)})."),
+}
+_SURNAMES = ("Brown", "Chen", "Garcia et al.", "Khan", "Lee and Novak", "Okafor", "Smith et al.")
+# The share of a pattern's matches that change: from a slip to a habit, which is the commoner.
+_FORM_CHANGE_RATES = (0.1, 0.4, 1.0, 1.0)
 
 
 class Segment(NamedTuple):
@@ -84,3 +112,28 @@ def with_typos(document: Document, rng: Random) -> Document:
         if len(word) >= _MIN_TYPO_LETTERS and word.isalpha() and rng.random() < typo_rate:
             words[index] = _mistype(word, rng)
     return replace(document, text=" ".join(words), fields={**document.fields, "group": document.group})
+
+
+def with_form_changed(document: Document, rng: Random) -> Document:
+    """Return the text with one change of case, spacing, punctuation or citation marks, and its spans moved to match.
+
+    Both authors' words get the same change at the same rate, so that it says nothing of who wrote them.
+    """
+    applicable = [change for change in _FORM_CHANGES.values() if re.search(change[0], document.text)]
+    if not applicable:
+        return document
+    pattern, replacement = rng.choice(applicable)
+    rate = rng.choice(_FORM_CHANGE_RATES)
+
+    def change(match: re.Match[str]) -> str:
+        return replacement(match[0], rng) if rng.random() < rate else match[0]
+
+    # These word indexes part the text into segments that are by the human and by the machine in turn.
+    switches = [0, *(edge for span in document.spans for edge in span), document.n_words]
+    segments = []
+    for index, (start, end) in enumerate(pairwise(switches)):
+        if start < end:
+            text = re.sub(pattern, change, " ".join(document.words[start:end]))
+            segments.append(Segment(text.split(" "), machine=index % 2 == 1))
+    words, spans = concatenate(segments)
+    return document.rewritten(" ".join(words), spans)

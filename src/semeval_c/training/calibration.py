@@ -23,7 +23,13 @@ from semeval_c.progress import log
 from semeval_c.text.document import Document
 from semeval_c.training.crf import MIN_SEARCH_TEXTS, Case, fit_detection, fit_localization, stratify
 from semeval_c.training.split import is_left_out
-from semeval_c.training.threshold import HumanText, threshold_for, with_false_negatives, with_false_positives
+from semeval_c.training.threshold import (
+    HumanText,
+    held_to_rate,
+    threshold_for,
+    with_false_negatives,
+    with_false_positives,
+)
 
 # A text's distribution over its words, (words,), and its gold boundary.
 Localized = tuple[Probabilities, int]
@@ -112,6 +118,9 @@ def _calibrate_detection(
             p_of_mixed.append(p_all_human)
     threshold = threshold_for(humans, settings.false_alarms, settings.pooled_false_alarms)
     calibration = with_false_positives(calibration, humans, measured_on, threshold)
+    polished_subgroups = {human.kind for human in humans if human.polished}
+    if polished_subgroups:
+        calibration = held_to_rate(calibration, polished_subgroups, settings.false_alarms)
     return with_false_negatives(calibration, p_of_mixed, "held-out texts with machine words")
 
 

@@ -35,8 +35,12 @@ def leave_out(documents: Sequence[Document], settings: Settings) -> tuple[list[D
     if not settings.left_out:
         return list(documents), []
     known_names = {name for document in documents for name in _names(document)}
-    if unknown := [name for name in split_commas(settings.left_out) if name not in known_names]:
-        raise UsageError(f"left_out names {unknown[0]!r}, which is no training text's domain or topic, source or file")
+    for name in split_commas(settings.left_out):
+        if name not in known_names:
+            message = f"left_out names {name!r}, which is no training text's domain or topic, source or file"
+            if name.endswith(".jsonl"):
+                message += "; give it with --train, and if your corpus lacks it, run `make corpus` again"
+            raise UsageError(message)
     groups = {document.group for document in documents if is_left_out(document, settings)}
     remaining = [document for document in documents if document.group not in groups]
     if not remaining:

@@ -2,14 +2,15 @@
 
 A text is flagged when its probability of being all human is below the threshold. For each subgroup of writers, the
 threshold is raised as far as the one-sided Clopper-Pearson upper bound (Clopper and Pearson, 1934) on its FPR stays
-within the rate asked for. The lowest of the subgroups' thresholds is used.
+within the rate asked for. The lowest of the subgroups' thresholds is used. Polished prose, which detectors most often
+mistake for a machine's, always has a bound of its own.
 
 Training calls this, and so do the commands that measure or recalibrate a model on a user's own texts.
 """
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -28,7 +29,8 @@ _CURVE_RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0
 # The confidence level of the Clopper-Pearson bound. A higher one holds better on new writers, and misses more.
 _CONFIDENCE = 0.8
 # Among many subgroups, one always has a few outliers, which must not set the threshold for all. So this many texts may
-# be flagged in each, where that is within the rate.
+# be flagged in each, where that is within the rate. Polished prose gets no such allowance: at a rate of 2%, its bound
+# lets one of the corpus's 149 texts be flagged.
 _ALLOWED_OUTLIERS = 3
 # The quantiles that are stored for the miss rate: one for every two points of it.
 _MISS_QUANTILES = 51
@@ -43,11 +45,14 @@ class HumanText(NamedTuple):
     # The piece of writing that it comes from. Excerpts of one piece tend to be flagged together.
     piece: Hashable
     n_words: int
+    # Whether its row has `"polished": true`, as the corpus's admission essays and literary fiction do.
+    polished: bool = False
 
     @classmethod
     def of(cls, document: Document, p_all_human: float) -> "HumanText":
         """Take the subgroup from the document's `domain`, and the piece from its group."""
-        return cls(p_all_human, str(document.fields.get("domain") or "other"), document.group, document.n_words)
+        subgroup = str(document.fields.get("domain") or "other")
+        return cls(p_all_human, subgroup, document.group, document.n_words, document.fields.get("polished") is True)
 
 
 def _by_subgroup(humans: Iterable[HumanText]) -> dict[str, list[HumanText]]:
@@ -114,6 +119,9 @@ def threshold_for(humans: Sequence[HumanText], rate: float, pooled_rate: float =
     for subgroup in bounded:
         allowed_outliers = min(rate * len(subgroup), _ALLOWED_OUTLIERS)
         thresholds.append(_clopper_pearson_threshold(subgroup, rate, allowed_outliers))
+    polished = [human for human in humans if human.polished]
+    if polished:
+        thresholds.append(_clopper_pearson_threshold(polished, rate))
     return min(thresholds)
 
 
@@ -155,6 +163,23 @@ def with_false_positives(
     )
     calibration = replace(calibration, writers=writers, curve=curve, measured_on=measured_on)
     return calibration.at(operating_point(0, calibration.threshold if threshold is None else threshold))
+
+
+def held_to_rate(calibration: Calibration, subgroup_names: Collection[str], rate: float) -> Calibration:
+    """Record that the threshold was set to hold those subgroups to the FPR `rate`, which reports then quote for them.
+
+    A report reads the rate off the curve, at the last operating point that is not above the threshold. So the point
+    of `rate` becomes the threshold itself, and the other points keep to their sides of it.
+    """
+    writers = tuple(replace(group, set_threshold=group.name in subgroup_names) for group in calibration.writers)
+    held = OperatingPoint(rate, calibration.threshold, tuple(group.flagged for group in writers))
+    stricter = [
+        point if point.threshold <= held.threshold else replace(held, rate=point.rate)
+        for point in calibration.curve
+        if point.rate < rate
+    ]
+    laxer = [point for point in calibration.curve if point.rate > rate and point.threshold > held.threshold]
+    return replace(calibration, writers=writers, curve=(*stricter, held, *laxer))
 
 
 def with_false_negatives(calibration: Calibration, p_all_human: Sequence[float], missed_on: str) -> Calibration:

@@ -65,8 +65,19 @@ _GPU = {
     "batch_size": 16,
     "epochs": 8,
 }
-# The files of the corpus's calibration split.
-_CALIBRATION_FILES = ("edited", "fiction", "human", "humanized", "long", "mixed", "older", "personal", "recent")
+# The files of the corpus's calibration split, which set the threshold and so must never be trained on.
+_CALIBRATION_FILES = (
+    "edited",
+    "fiction",
+    "human",
+    "humanized",
+    "long",
+    "mixed",
+    "older",
+    "personal",
+    "polished",
+    "recent",
+)
 # `make detector` trains it on the corpus's files and the subtask C training file.
 _DETECTOR = {
     "head": "passages",
@@ -80,7 +91,7 @@ _DETECTOR = {
     "splices": 0.0,
     "joints": 0.0,
     "typos": 0.06,
-    "emphasis": "subtaskC_train:2,continuation:1.5,twin:2,truth-mirror:1.5",
+    "emphasis": "polished:2,twin:2,subtaskC_train:8,continuation:1.5,truth-mirror:1.5",
     "mined": 600,
     "held_out": 0.0,
     "left_out": ",".join(f"{name}.jsonl" for name in _CALIBRATION_FILES),
@@ -102,6 +113,21 @@ _DETECTOR = {
     "lr_decay": False,
     "ema_epochs": 1.5,
 }
+# One stage that goes on from a trained detector, in about two hours of one core with bf16, calibration included.
+_DETECTOR_STAGE = {
+    **_DETECTOR,
+    "start": "detector",
+    # `emphasis` alone sets the mix, so that it is the same in a later stage, to which no domain is new.
+    "new_share": 0.0,
+    "emphasis": "polished:5,twin:2,subtaskC_train:24,continuation:3,truth-mirror:1.5",
+    "draws": 0.015,
+    "mined": 300,
+    "judged": 560,
+    "learning_rate": 2e-4,
+    "epochs": 4,
+    # An average over as many epochs as there are leaves the starting weights 1/e of the last.
+    "ema_epochs": 4.0,
+}
 # Five of RoBERTa's layers find far more than a whole MiniLM or eight layers of e5-small.
 _DETECTOR_SMALL = {
     **_DETECTOR,
@@ -119,11 +145,7 @@ _DETECTOR_SMALL = {
 }
 _PRESETS: Mapping[str, Presets] = {
     "encoder": {"cpu": {}, "gpu": _GPU},
-    "robust": {
-        "detector": _DETECTOR,
-        # For use with `start`: a short and gentle training on more texts.
-        "detector-stage-2": {**_DETECTOR, "epochs": 2, "lr_decay": True, "learning_rate": 1e-4},
-    },
+    "robust": {"detector": _DETECTOR, "detector-stage-2": _DETECTOR_STAGE},
     "compact": {"detector": _DETECTOR_SMALL},
 }
 # A run at a level learning rate is a long one, of which this share is warm-up enough.
@@ -160,14 +182,14 @@ class FineTuningSettings(TrainingSettings):
     crop: PositiveInt = Field(default=150, description="Train on random crops of at most so many words")
     splices: SplicesSetting = 0.25
     joints: JointsSetting = 0.0
-    typos: Share = Field(default=0.0, description="Share of texts given typing errors, on both authors' sides")
+    typos: Share = Field(default=0.0, description="Share of texts given typos; with prose, also changes of form")
     draws: Weight = Field(default=0.0, description="Texts sampled in an epoch, for each text; 0 takes each once")
     emphasis: str = Field(
         default="",
         pattern=r"^([^:,]+:\d*\.?\d+(,|$))*$",
         description="With draws, NAME:FACTOR,... for a domain, source, made or flag",
     )
-    new_share: Share = Field(default=0.45, description="With start, share of the draws from domains new to it")
+    new_share: Share = Field(default=0.45, description="With start, share of draws from new domains; 0 is off")
     mined: NonNegativeInt = Field(default=0, description="Human crops scored in each epoch to mine hard negatives")
     # Distillation
     teacher: str = Field(default="", description="A saved model, or a model name, to distil; empty is none")

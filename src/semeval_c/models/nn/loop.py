@@ -3,11 +3,15 @@
 It runs AdamW with a linear warm-up and decay, gradient accumulation and clipping, and an exponential moving average
 (EMA) of the weights. After each epoch it validates the averaged weights, logs the results, keeps the best, stops early
 if they no longer gain, and writes a checkpoint from which an interrupted run resumes.
+
+In a warm start at a level learning rate, the starting weights stay in the average, so the result lies between the old
+model and the new. This is weight-space ensembling, as in WiSE-FT (Wortsman et al., 2022).
 """
 
 import io
 import time
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -65,6 +69,22 @@ def _lr_schedule(settings: TrainingSettings, progress: float) -> float:
     return (1 - progress) / (1 - warmup) if settings.lr_decay else 1.0
 
 
+def _ema_decay(settings: TrainingSettings, steps_done: int, steps_per_epoch: int) -> float:
+    """Return the share of the EMA that one step keeps."""
+    span_steps = settings.ema_epochs * steps_per_epoch
+    keeps_starting_weights = bool(settings.start) and not settings.lr_decay
+    if not keeps_starting_weights:
+        span_steps = min(span_steps, steps_done * _MAX_EMA_SHARE)
+    return 1 - 1 / max(span_steps, 1)
+
+
+def _checksum(tensors: Sequence[Tensor]) -> int:
+    checksum = 0
+    for tensor in tensors:
+        checksum = zlib.crc32(tensor.detach().float().cpu().numpy().tobytes(), checksum)
+    return checksum
+
+
 def _read_checkpoint(path: Path | None) -> dict[str, Any] | None:
     """Return the checkpoint's state, or None if there is none or it is damaged."""
     if path is None or not path.exists():
@@ -89,10 +109,11 @@ class Trainer:
     def __init__(self, network: Network, settings: TrainingSettings, seed: int, checkpoint: Path | None) -> None:
         self.network = network
         self.settings = settings
-        self.seed = seed
         self.checkpoint = checkpoint
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self.device = self.parameters[0].device
+        # Each stage of a training must draw new examples, though all have one seed.
+        self.seed = f"{seed}/{_checksum(self.parameters)}" if settings.start else str(seed)
         self.accelerator = Accelerator(
             cpu=processes(self.device.type).device.type == "cpu",
             device_placement=False,
@@ -167,8 +188,7 @@ class Trainer:
             self.optimizer.step()
             self.optimizer.zero_grad()
             if self.ema_weights:
-                span_steps = min(settings.ema_epochs * len(batches), (epoch * len(batches) + step) * _MAX_EMA_SHARE)
-                update_ema = get_ema_multi_avg_fn(decay=1 - 1 / max(span_steps, 1))
+                update_ema = get_ema_multi_avg_fn(_ema_decay(settings, epoch * len(batches) + step, len(batches)))
                 update_ema(self.ema_weights, self.parameters, None)
         total_loss = self.accelerator.reduce(total_loss, "mean")  # Each process has had its own texts' only.
         if not total_loss.isfinite():

@@ -80,6 +80,8 @@ class Mining:
     hardness: Callable[[Sequence[Example]], list[float]]
     # Each example's group and domain, by which a hard negative is paired with machine text like it.
     origins: Sequence[tuple[str, str]]
+    # The first epoch to mine before, counted from 0. An untrained network's scores mean nothing.
+    first_epoch: int = 1
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Sampler:
     # The share of the crops that are given a change of topic.
     joints: float = 0.0
     mining: Mining | None = None
-    # For distillation: it gives crops the teacher's soft targets, once `teacher_delay` have passed.
+    # For distillation: it gives crops the teacher's soft targets, once `teacher_delay` epochs have passed.
     distil: Callable[[list[Example], Random], list[Example]] | None = None
     teacher_delay: int = 0
 
@@ -155,7 +157,7 @@ class Sampler:
         for index, crop in enumerate(crops):
             if self.joints and rng.random() < self.joints:
                 crops[index] = with_topic_change(crop, rng.choice(self.examples), rng)
-        if self.mining and epoch > 0:  # An untrained network's scores mean nothing.
+        if self.mining and epoch >= self.mining.first_epoch:
             crops += self._hard_negatives(self.mining, rng)
         if self.distil and epoch >= self.teacher_delay:
             return self.distil(crops, rng)

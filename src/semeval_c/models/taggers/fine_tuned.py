@@ -1,8 +1,8 @@
 """Trains the fine-tuned transformer encoder, which is the model behind `encoder`, `robust` and `compact`.
 
-This module says what the encoder trains on: texts sampled by domain, random crops, splices, typing errors, mined
-hard negatives, and a teacher's soft targets. Its settings, network and ONNX form are in `models/encoder/`, and the
-training loop is `NeuralModel`'s.
+This module says what the encoder trains on: texts sampled by domain, random crops, splices, typing errors, changes of
+form, mined hard negatives, and a teacher's soft targets. Its settings, network and ONNX form are in `models/encoder/`,
+and the training loop is `NeuralModel`'s.
 """
 
 import shutil
@@ -32,7 +32,7 @@ from semeval_c.models.nn.sampler import Mining, Sampler
 from semeval_c.models.parts import load_or_train_part
 from semeval_c.models.taggers.distillation import add_soft_targets
 from semeval_c.models.taggers.sampling_weights import sampling_weights
-from semeval_c.text.augment import with_typos
+from semeval_c.text.augment import with_form_changed, with_typos
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import tokenize
 
@@ -40,6 +40,8 @@ from semeval_c.text.subwords import tokenize
 _HARDNESS_TOKENS = 48
 # So many texts are enough to tell the common tokens from the rare ones.
 _TOKEN_COUNT_TEXTS = 10_000
+# A model of prose gives so many texts a change of form, for each that gets typing errors: there are many such changes.
+_FORM_CHANGES_PER_TYPO = 2.5
 # By head: the share of crops taken anywhere in a text, rather than round a switch of author; and the share of texts
 # cut down to their machine span. A head that also detects must meet more texts that are all by one author.
 _CROPS_ANYWHERE = {"boundary": 0.1, "gate": 0.1, "passages": 0.15}
@@ -87,6 +89,15 @@ class FineTuned(NeuralModel[FineTuningSettings]):
         teacher.cache_features = False  # No crop is read twice.
         return partial(add_soft_targets, teacher, self.settings.taught)
 
+    def _with_noise(self, document: Document, rng: Random) -> Document:
+        """Return the text, by chance with typing errors or a change of form."""
+        settings = self.settings
+        if rng.random() < settings.typos:
+            document = with_typos(document, rng)
+        if settings.prose and rng.random() < _FORM_CHANGES_PER_TYPO * settings.typos:
+            document = with_form_changed(document, rng)
+        return document
+
     def prepare(self, data: TrainingData) -> Sampler:
         settings = self.settings
         if settings.packed and settings.int4:
@@ -96,12 +107,15 @@ class FineTuned(NeuralModel[FineTuningSettings]):
                 member.quantize_embeddings(ids)
 
         rng = Random(self.config.seed)
-        documents = [with_typos(d, rng) if rng.random() < settings.typos else d for d in data.train]
+        documents = [self._with_noise(document, rng) for document in data.train]
         examples = self.examples(replace(data, train=documents))
         # A teacher has a tokenizer of its own, so each example carries its words.
-        examples = [replace(e, words=d.words) for e, d in zip(examples, documents, strict=True)]
+        examples = [replace(example, words=text.words) for example, text in zip(examples, documents, strict=True)]
         earlier_domains = data.earlier.config.domains if data.earlier else ()
-        origins = [(f"group {d.group}", str(d.fields.get("domain"))) for d in documents]
+        mining = None
+        if settings.mined:
+            origins = [(f"group {document.group}", str(document.fields.get("domain"))) for document in documents]
+            mining = Mining(settings.mined, self._hardness, origins, first_epoch=0 if data.earlier else 1)
         return Sampler(
             examples,
             weights=sampling_weights(settings, data.train, earlier_domains) if settings.draws else None,
@@ -111,7 +125,7 @@ class FineTuned(NeuralModel[FineTuningSettings]):
             anywhere=_CROPS_ANYWHERE[settings.head],
             all_machine=_ALL_MACHINE_CROPS[settings.head],
             joints=settings.joints,
-            mining=Mining(settings.mined, self._hardness, origins) if settings.mined else None,
+            mining=mining,
             distil=self._distillation(data) if settings.teacher else None,
             teacher_delay=settings.teacher_delay,
         )

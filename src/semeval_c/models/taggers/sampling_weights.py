@@ -29,12 +29,13 @@ def domain_weights(
     """Return a weight for each text, given its domain, such that a domain's total is its size to the power `balance`.
 
     In a warm start, the domains that are not among `earlier_domains` get `new_share` of the weight between them.
+    A `new_share` of 0 treats them as any other.
     """
     sizes = Counter(domains)
     shares = {domain: size**balance for domain, size in sizes.items()}
     old_total = sum(share for domain, share in shares.items() if domain in earlier_domains)
     new_total = sum(share for domain, share in shares.items() if domain not in earlier_domains)
-    if old_total and new_total:
+    if new_share and old_total and new_total:
         for domain in shares:
             shares[domain] *= (1 - new_share) / old_total if domain in earlier_domains else new_share / new_total
     return [shares[domain] / sizes[domain] for domain in domains]
