@@ -125,6 +125,7 @@ def test_stages_go_on_from_one_another_on_new_crops(cli, backbones, tmp_path, mo
     assert not all(torch.equal(before[name], after[name]) for name in before)
 
 
+@pytest.mark.program("make")
 @pytest.mark.parametrize("target", ["detector", "detector-stage", "detector-small"])
 def test_make_says_to_build_an_older_corpus_again(target, tmp_path):
     (tmp_path / "corpus").mkdir()
