@@ -1,8 +1,8 @@
 """Defines `Estimate`, which every model returns for a text, and the arithmetic on its distribution over boundaries.
 
 A text of `n` words has `n + 1` possible boundaries. Boundary `k` means that word `k` is the first that a machine wrote,
-and boundary `n` that the text is all human. A distribution over them is an array of shape (n + 1,). It answers two
-questions: detection (is there machine text?) by its last entry, and localization (where does it start?) by the rest.
+and boundary `n` that the text is all human. A distribution over them is an array of shape (n + 1,). Its last entry
+does detection (is there machine text?), and the others do localization (where does it start?).
 """
 
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ COVERAGE = 0.9
 _TINY = 1e-300
 # A cumulative sum that should equal a quantile's level may fall short of it by rounding.
 _ROUNDING = 1e-9
-# Log odds beyond this would round one of the two probabilities towards exactly 0.
+# Log odds are clipped to this, so that the smaller of the two probabilities does not underflow to 0.
 _MAX_LOG_ODDS = 500
 # `log_loss` adds a uniform distribution of this mass.
 _LOSS_SMOOTHING = 1e-3
@@ -33,27 +33,28 @@ class Estimate:
 
     # (n + 1,) The probability of each boundary. The last is that of an all-human text.
     probabilities: Probabilities
-    # The boundary, from a model with a decision rule of its own. Otherwise decoding takes the median.
+    # The boundary, from a model that has a decision rule. Otherwise decoding takes the median.
     label: int | None = None
     # (n,) The word logits: each word's log odds of being machine-written.
     evidence: NDArray[Any] | None = None
     # (n, 2) A CRF's learned transition scores: for entering a machine span at each word, and for leaving one.
     transitions: NDArray[Any] | None = None
-    # (n, 3) The statistics behind `token_scores`, which `--adapt` weighs anew. `token_scores.py` describes them.
+    # (n, 3) The statistics from which `--adapt` computes `token_scores` again. See `token_scores.with_change_point`.
     features: NDArray[Any] | None = None
-    # A document-level score, higher for machine text. If it is given, it decides detection.
+    # A document-level score, higher for machine text. If it is given, detection takes it as the log odds.
     score: float | None = None
     # The out-of-distribution (OOD) score: 0 for a text like the training texts, up to 1 for one wholly unlike them.
     ood_score: float = 0.0
     # Localization is a product of experts: `probabilities` to the power `weight`, times `exp(token_scores)`.
     weight: float = 1.0
-    # (n,) Each boundary's log likelihood under a change point in a language model's token scores.
+    # (n,) Each boundary's log posterior as a change point in a language model's token scores, times `ood_score`.
     token_scores: NDArray[Any] | None = None
     # Whether `--adapt` changed this estimate.
     adapted: bool = False
 
 
 def softmax(scores: NDArray[Any]) -> Probabilities:
+    """Return the distribution whose logarithms are `scores`, (n,), up to a constant."""
     weights = np.exp(scores.astype(np.float64) - scores.max())
     return weights / weights.sum()
 
@@ -81,7 +82,7 @@ def human_log_odds(probabilities: Probabilities) -> float:
 
 
 def with_human_odds(localization: Probabilities, log_odds: float) -> Probabilities:
-    """Join a distribution over the words, (n,), and the log odds of an all-human text into one of shape (n + 1,)."""
+    """Return the distribution, (n + 1,), with this localization, (n,), and these log odds of an all-human text."""
     p_machine, p_human = softmax(np.array([0.0, np.clip(log_odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS)]))
     return np.append(localization * p_machine, p_human)
 
@@ -99,7 +100,8 @@ def median(probabilities: Probabilities) -> int:
 def product_of_experts(members: Sequence[Probabilities], weights: Sequence[float]) -> Probabilities:
     """Combine distributions as a weighted product of experts (Hinton, 2002).
 
-    The sum of the weights acts as an inverse temperature.
+    The result is proportional to the product of each member to the power of its weight. So the sum of the weights acts
+    as an inverse temperature.
     """
     return softmax(np.asarray(weights) @ safe_log(np.stack(members)))
 
@@ -112,7 +114,8 @@ def log_loss(probabilities: Probabilities, gold: int) -> float:
 def ranked_probability_score(probabilities: Probabilities, gold: int, early_cost: float = 1.0) -> float:
     """Return the ranked probability score (Epstein, 1969), in words. For a point mass it is the absolute error.
 
-    `early_cost` weighs the probability that lies before the gold boundary against that which lies after it.
+    It is the squared distance between the cumulative distribution and the gold boundary's, which is a step.
+    `early_cost` multiplies the terms before the gold boundary.
     """
     cumulative = probabilities.cumsum()
     too_early = np.square(cumulative[:gold]).sum()
@@ -121,7 +124,7 @@ def ranked_probability_score(probabilities: Probabilities, gold: int, early_cost
 
 
 def by_sentence(document: Document, probabilities: Probabilities) -> Probabilities:
-    """Sum the probabilities within each sentence, to shape (sentences + 1,). The last is still "all human"."""
+    """Sum the probabilities within each sentence, to shape (sentences + 1,). The last is still the all-human one."""
     return np.add.reduceat(probabilities, (*document.sentence_starts, document.n_words))
 
 

@@ -31,7 +31,7 @@ from semeval_c.errors import UsageError
 MIN_TEXTS = 20
 # What an uncalibrated interval leaves out on each side.
 _NOMINAL_TAIL = (1 - COVERAGE) / 2
-# This share of the position prior is uniform, so that clear evidence wins anywhere in a text.
+# This share of the position prior is uniform, so that a clear boundary can win anywhere in a text.
 _UNIFORM_SHARE = 0.1
 
 
@@ -41,8 +41,9 @@ class Subgroup:
 
     name: str
     texts: int
-    # How many separate pieces of writing the texts come from. Excerpts of one story are not independent.
+    # How many separate works the texts come from. Excerpts of one story are not independent.
     pieces: int
+    # How many of the texts were flagged as having machine words.
     flagged: int
     # Whether these texts set the threshold. If they did, their rate is no independent measurement.
     set_threshold: bool = False
@@ -55,7 +56,7 @@ class Subgroup:
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """An operating point: the threshold that was set for a false positive rate of `rate` in every subgroup."""
+    """The threshold that was set for a false positive rate of `rate` in every subgroup."""
 
     rate: float
     threshold: float
@@ -94,8 +95,9 @@ class Calibration:
 
     # The CRF decoder of a model that learned spans. It then gives the raw scores of both detection and localization.
     chain: SpanDecoder | None = None
-    # The human-written texts by subgroup, and the operating points in rising order of rate.
+    # The human-written texts by subgroup, with their false positives at `threshold`.
     writers: tuple[Subgroup, ...] = ()
+    # The operating points, in rising order of rate.
     curve: tuple[OperatingPoint, ...] = ()
     # Evenly spaced quantiles of `p_all_human` over the texts with machine words. They give any threshold's miss rate.
     mixed_chances: tuple[float, ...] = ()
@@ -129,7 +131,8 @@ class Calibration:
     def localize(self, estimate: Estimate, raw_scores: Scores) -> Probabilities:
         """Return each word's probability of being the first machine word, given that there is one, (words,).
 
-        It is a product of experts: the tempered `raw_scores`, the token scores' change point, and the position prior.
+        It is a product of experts: the softmax of the sum of three log scores. They are `raw_scores` times the
+        estimate's weight over the temperature, the token scores' change point, and the position prior.
         """
         scores = raw_scores * (estimate.weight / self.temperature)
         if estimate.token_scores is not None:
@@ -140,7 +143,10 @@ class Calibration:
         return softmax(scores)
 
     def tail_of(self, estimate: Estimate) -> float:
-        """Return this text's interval's tail: the fitted one in domain, moving to the nominal one out of it."""
+        """Return the probability that this text's interval leaves out on each side.
+
+        The fitted tail holds in domain. As the OOD score rises to 1, it moves geometrically to the nominal one.
+        """
         return self.tail ** (1 - estimate.ood_score) * _NOMINAL_TAIL**estimate.ood_score
 
     @property
@@ -150,7 +156,7 @@ class Calibration:
 
     @property
     def worst(self) -> Subgroup | None:
-        """The subgroup with the highest false positive rate, of those with enough texts. None if there is only one."""
+        """The subgroup with the highest FPR, of those with enough texts. None unless there are several subgroups."""
         if len(self.writers) <= 1:
             return None
         measured = [subgroup for subgroup in self.writers if subgroup.texts >= MIN_TEXTS]
@@ -177,10 +183,10 @@ class Calibration:
                 "this model stores no curve of thresholds, so --rate has none to pick from; "
                 "`semeval-c calibrate` makes a copy with one, from texts that people wrote"
             )
-        allowed = [point for point in self.curve if self._rate_kept_at(point) <= rate]
+        allowed = [point for point in self.curve if self._worst_rate_at(point) <= rate]
         if not allowed:
             # Rounded up, so that the rate which the message offers is accepted.
-            least = math.ceil(min(map(self._rate_kept_at, self.curve)) * 1e4 - 1e-9) / 1e4
+            least = math.ceil(min(map(self._worst_rate_at, self.curve)) * 1e4 - 1e-9) / 1e4
             raise UsageError(
                 f"this model was measured on too few human texts for --rate {rate:g}; the least is {least:g}"
             )
@@ -190,7 +196,7 @@ class Calibration:
         counts = zip(self.writers, point.flagged, strict=True)
         return tuple(replace(subgroup, flagged=flagged) for subgroup, flagged in counts)
 
-    def _rate_kept_at(self, point: OperatingPoint) -> float:
+    def _worst_rate_at(self, point: OperatingPoint) -> float:
         """Return the rate that a point was set for, or a subgroup's measured rate there if that is higher.
 
         It can be higher in a stored curve for which small subgroups were merged.

@@ -3,7 +3,8 @@
 Each word is human-written (state 0) or machine-written (state 1). A labelling of the words scores the emission of each
 machine word, plus a transition score wherever the state changes; so the all-human labelling scores 0. The text is taken
 to start in the human state. Unlike in most CRFs, the transition scores differ from word to word, because the network
-predicts them. Everything is in log space.
+predicts them. A labelling's probability is proportional to the exponential of its score, which is its *weight*. All
+sums of weights are kept as logarithms.
 
 `span_decoder.py` decodes with this. `models/nn/heads.py` trains the same CRF in torch.
 """
@@ -21,18 +22,19 @@ HUMAN, MACHINE = 0, 1
 EMISSION_WEIGHT = 1 / 6
 # The transition score of a model that learned none, and the value at which training starts: odds of 1 to 150 a word.
 DEFAULT_TRANSITION = -5.0
-# How many words, over all the chains that are solved side by side, are in memory at once. It bounds the work arrays
-# to a few megabytes.
+# A longer text is solved in chunks of this many words, and callers keep a batch to about as many in all. It bounds the
+# work arrays to a few megabytes.
 MAX_WORDS_AT_ONCE = 2**16
 
 
 @dataclass(frozen=True)
 class Potentials:
-    """The CRF's log potentials for one text, or for a batch of chains of one length. Words are the last axis."""
+    """The CRF's log potentials for one text, or for a batch of texts of one length. Words are the last axis."""
 
     # (..., words) The score of each word's being machine-written.
     emissions: Scores
-    # (..., words) The transition scores of a machine span's starting at each word, and of its ending just before it.
+    # The transition scores of a machine span's starting at each word, and of its ending just before it. They have the
+    # emissions' shape, or (words,) if a batch shares them.
     entering: Scores
     leaving: Scores
 
@@ -50,7 +52,7 @@ class Potentials:
         return Potentials(self.emissions[..., words], self.entering[..., words], self.leaving[..., words])
 
     def _transfer_matrices(self) -> Scores:
-        """Return each word's score by the previous word's state and its own, (2, 2, ..., words)."""
+        """Return each word's score, indexed by the previous word's state and then its state, (2, 2, ..., words)."""
         matrices = np.zeros((2, 2, *self.emissions.shape))
         matrices[HUMAN, MACHINE] = self.entering + self.emissions
         matrices[MACHINE, HUMAN] = self.leaving
@@ -62,13 +64,14 @@ class Potentials:
         return [slice(start, start + MAX_WORDS_AT_ONCE) for start in starts]
 
     def _blank_messages(self) -> Scores:
+        """Return zeros for each state at each word boundary, (2, ..., words + 1)."""
         *batch, n_words = self.emissions.shape
         return np.zeros((2, *batch, n_words + 1))
 
     def forward(self) -> Scores:
         """Run the forward algorithm, and return log alpha, (2, ..., words + 1).
 
-        Entry `[s, ..., k]` sums over the labellings of the first `k` words that end in state `s`.
+        Entry `[s, ..., k]` sums the weights of the labellings of the first `k` words that end in state `s`.
         """
         alpha = self._blank_messages()
         alpha[MACHINE, ..., 0] = -np.inf
@@ -82,8 +85,8 @@ class Potentials:
     def backward(self) -> Scores:
         """Run the backward algorithm, and return log beta, (2, ..., words + 1).
 
-        Entry `[s, ..., k]` sums over the labellings of the words from `k` on, when the word before is in state `s`.
-        So `[HUMAN, ..., 0]` is the log partition function.
+        Entry `[s, ..., k]` sums the weights of the labellings of the words from `k` on, when the word before is in
+        state `s`. So `[HUMAN, ..., 0]` is the log partition function, log Z.
         """
         beta = self._blank_messages()
         for chunk in reversed(self._chunks()):
@@ -95,19 +98,20 @@ class Potentials:
         """Return the unnormalized log marginals of the machine state, and the log partition function.
 
         Their shapes are (..., words) and (..., 1). The first less the second is each word's log probability of being
-        machine-written. They are kept apart so that a caller can mix several chains.
+        machine-written. They are kept apart so that a caller can mix several CRFs.
         """
         alpha, beta = self.forward(), self.backward()
         return alpha[MACHINE, ..., 1:] + beta[MACHINE, ..., 1:], beta[HUMAN, ..., :1]
 
     def machine_log_odds(self) -> Scores:
         """Return the log odds that any word is machine-written, against the all-human labelling, (...,)."""
-        log_partition = np.maximum(self.backward()[HUMAN, ..., 0], 1e-300)
+        log_partition = np.maximum(self.backward()[HUMAN, ..., 0], 1e-300)  # At 0, the result would be infinite.
         # The all-human labelling has the weight 1, so this is log(Z - 1), in a form that cannot overflow.
         return log_partition + np.log(-np.expm1(-log_partition))
 
     def first_span_scores(self) -> Scores:
         """Return the log weight of the labellings whose first machine span starts at each word, (..., words)."""
+        # The human words before it score 0, so no forward pass is needed.
         return self.entering + self.emissions + self.backward()[MACHINE, ..., 1:]
 
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 from semeval_c.text.printable import printable
 
 _SPAN_STYLE = "background: #ffc878; color: #1d2329"
-# A flag cannot be selected, so that copying the text leaves it behind.
-_FLAG_STYLE = (
+# A marker cannot be selected, so that copying the text leaves it behind.
+_MARKER_STYLE = (
     "background: #1f5fbf; color: #fff; border-radius: 3px; padding: 0 0.35em; margin-right: 0.15em; "
     "font-size: 0.8em; white-space: nowrap; user-select: none"
 )
@@ -18,21 +18,21 @@ def prediction_html(
     headline: str,
     text: str,
     spans: Sequence[tuple[int, int, float]],
-    flags: Mapping[str, int],
+    markers: Mapping[str, int],
     warnings: Sequence[str],
 ) -> str:
     """Return the HTML that displays a prediction. Only `headline` may hold markup; all else is escaped.
 
     spans: each machine span's first character, the character after its last, and its probability.
-    flags: short captions, each with the character before which it is shown.
+    markers: short captions, each with the character before which it is shown.
     """
     span_edges = [edge for start, end, _ in spans for edge in (start, end)]
-    edges = sorted({0, len(text), *span_edges, *flags.values()})
+    edges = sorted({0, len(text), *span_edges, *markers.values()})
     parts = []
     for start, end in pairwise(edges):
-        parts.append(_flags_at(start, flags))
+        parts.append(_markers_at(start, markers))
         parts.append(_highlighted(text, start, end, spans))
-    parts.append(_flags_at(len(text), flags))
+    parts.append(_markers_at(len(text), markers))
     small_print = "".join(f"<p><small>{escape(warning)}</small></p>" for warning in warnings)
     # The two classes stop MathJax from setting the text between two dollar signs as a formula.
     return printable(
@@ -41,9 +41,9 @@ def prediction_html(
     )
 
 
-def _flags_at(char: int, flags: Mapping[str, int]) -> str:
-    captions = [caption for caption, position in flags.items() if position == char]
-    return "".join(f'<span style="{_FLAG_STYLE}">{escape(caption)}</span>' for caption in captions)
+def _markers_at(char: int, markers: Mapping[str, int]) -> str:
+    captions = [caption for caption, position in markers.items() if position == char]
+    return "".join(f'<span style="{_MARKER_STYLE}">{escape(caption)}</span>' for caption in captions)
 
 
 def _highlighted(text: str, start: int, end: int, spans: Sequence[tuple[int, int, float]]) -> str:

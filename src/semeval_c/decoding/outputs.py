@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import Estimate, softmax, with_human_odds
-from semeval_c.decoding.change_point import unknown_means_scores
+from semeval_c.decoding.change_point import shrunk_means, sums_before, unknown_means_scores
 from semeval_c.decoding.crf import DEFAULT_TRANSITION, Potentials
 from semeval_c.decoding.span_decoder import SpanDecoder
 from semeval_c.text.document import Document
@@ -38,19 +38,15 @@ _SHRINKAGE_UNITS = 20
 class Outputs:
     """What the networks of a seed ensemble output for one text."""
 
-    # (networks, units, columns)
+    # (networks, units, columns) Each unit's outputs, in the columns from `LOG_ODDS` to `LEAVING`.
     rows: Array
     # (candidates,) The number of units before each candidate.
     word_offsets: Array
 
 
-def _sums_before(values: Array, offsets: Array) -> Array:
-    return np.append(0, values.cumsum(dtype=np.float64))[offsets]
-
-
 def mean_by_word(values: Array, offsets: Array) -> Array:
     """Average values from units to words: (units,) to (candidates - 1,). A word with no unit gets 0."""
-    return np.diff(_sums_before(values, offsets)) / np.maximum(np.diff(offsets), 1)
+    return np.diff(sums_before(values, offsets)) / np.maximum(np.diff(offsets), 1)
 
 
 def _first_after(values: Array, offsets: Array) -> Array:
@@ -63,7 +59,8 @@ def _first_after(values: Array, offsets: Array) -> Array:
 class BoundaryDecoder:
     """Scores each candidate as the one change point: human logits before it, machine logits after, and a local score.
 
-    The fields' names are stored with an ONNX export.
+    A candidate's score is its local score, plus `weight` times the sum of the logits after it. With `adaptive`,
+    `unknown_means_scores` takes the place of that sum. The fields' names are stored with an ONNX export.
     """
 
     # The weight of each logit. It is below 1 because neighbouring units are far from independent.
@@ -89,6 +86,7 @@ class BoundaryDecoder:
         return np.append(log_localization, human_log_odds)
 
     def _change_point_scores(self, outputs: Array, offsets: Array) -> Array:
+        """Return each candidate's score before any `gate`, (candidates,)."""
         logits = outputs[:, LOG_ODDS]
         local = _first_after(outputs[:, LOCAL], offsets).astype(np.float64)
         all_machine, all_human = self.ends
@@ -98,22 +96,20 @@ class BoundaryDecoder:
         local[offsets == len(outputs)] = all_human
         if not self.adaptive:
             # The sum of the logits after a candidate is, up to a constant, minus the sum of those before it.
-            return local - self.weight * _sums_before(logits, offsets)
-        # A gate judges the two sides that it is given. Led to the peak, it would flag any long text.
+            return local - self.weight * sums_before(logits, offsets)
+        # `near_peak` draws the boundary to the highest logits. The gate's mean after it would then be high in any long
+        # text, so a gated model goes without.
         return local + unknown_means_scores(logits, offsets, near_peak=self.gate is None)
 
     def side_means(self, outputs: Array, offsets: Array, localization: Array | None = None) -> Array:
         """Return the expected mean logit after the boundary and before it, (2,), given that there is machine text.
 
+        Both means are shrunk towards 0, and the expectation is over the boundary.
         localization: (candidates - 1,) the boundary's distribution, where the caller has it already.
         """
         if localization is None:
             localization = softmax(self._change_point_scores(outputs, offsets)[:-1])
-        n_units, units_before = len(outputs), offsets[:-1]
-        sums = _sums_before(outputs[:, LOG_ODDS], np.append(units_before, n_units))
-        sums_before, total = sums[:-1], sums[-1]
-        mean_after = (total - sums_before) / (n_units - units_before + _SHRINKAGE_UNITS)
-        mean_before = sums_before / (units_before + _SHRINKAGE_UNITS)
+        mean_before, mean_after = shrunk_means(outputs[:, LOG_ODDS], offsets[:-1], _SHRINKAGE_UNITS)
         return np.array([localization @ mean_after, localization @ mean_before])
 
 
@@ -126,7 +122,8 @@ def in_pieces(documents: Sequence[Document], run: Callable[[Sequence[Document]],
     """Return `run(documents)`, but give it each very long text in chunks, so that its memory has a bound."""
 
     def run_in_chunks(document: Document) -> Outputs:
-        rows, offsets = [], []
+        rows = []
+        offsets = []
         n_units = 0
         # Each word is matched with the space after it, so the last word is given one.
         for chunk in re.finditer(f"(?:[^ ]* ){{1,{_CHUNK_WORDS}}}", f"{document.text} "):
@@ -143,8 +140,8 @@ def in_pieces(documents: Sequence[Document], run: Callable[[Sequence[Document]],
 def mean_logits(decoders: Sequence[BoundaryDecoder], outputs: Outputs) -> tuple[Array, Array, Array | None]:
     """Average a seed ensemble's outputs in log space. There is one decoder for each network.
 
-    Returns the candidates' scores, (candidates,); the logits between them, (candidates - 1,); and the transition
-    scores, (candidates - 1, 2), or None without a CRF head.
+    Returns the candidates' scores, (candidates,); the mean logit between each two, which is usually a word's logit,
+    (candidates - 1,); and the transition scores, (candidates - 1, 2), or None without a CRF head.
     """
     offsets = outputs.word_offsets
     by_network = [decoder.scores(rows, offsets) for decoder, rows in zip(decoders, outputs.rows, strict=True)]
@@ -152,7 +149,7 @@ def mean_logits(decoders: Sequence[BoundaryDecoder], outputs: Outputs) -> tuple[
     transitions = None
     if mean_rows.shape[1] > ENTERING:
         transitions = _first_after(mean_rows[:, ENTERING:], offsets[:-1])
-        # A blank word has no unit of its own, so the author all but never changes there.
+        # An empty word, as between two spaces, has no unit. A change of author there is made very unlikely.
         transitions[np.diff(offsets) == 0] = 2 * DEFAULT_TRANSITION
     return np.mean(by_network, axis=0), mean_by_word(mean_rows[:, LOG_ODDS], offsets), transitions
 
@@ -160,8 +157,8 @@ def mean_logits(decoders: Sequence[BoundaryDecoder], outputs: Outputs) -> tuple[
 def word_estimate(scores: Array, logits: Array, transitions: Array | None) -> Estimate:
     """Return the estimate of a network whose candidates are word boundaries, from what `mean_logits` gives.
 
-    With transition scores, the distribution is the CRF's. A calibrated `SpanDecoder` later decodes the same logits
-    anew.
+    With transition scores, `scores` go unused: the CRF as it was trained does localization, and a default `SpanDecoder`
+    does detection. A calibrated `SpanDecoder` later decodes the same logits again.
     """
     estimate = Estimate(softmax(scores), evidence=logits, transitions=transitions)
     if transitions is None:

@@ -1,9 +1,9 @@
 """Turns a model's `Estimate` and its `Calibration` into the `Prediction` that users see. It is decoding's last step.
 
-`decode` answers two questions. Detection: there is machine text if the calibrated probability of an all-human text is
-below the model's threshold. Localization: the boundary is the posterior median, which minimises the expected absolute
-error, with an equal-tailed prediction interval round it. The machine spans come from the CRF's posterior marginals,
-and are computed only when they are asked for.
+- Detection: there is machine text if the calibrated probability of an all-human text is below the model's threshold.
+- Localization: the boundary is the posterior median, which minimises the expected absolute error, unless the model
+  chose one itself. Its prediction interval is equal-tailed.
+- Spans: these come from the CRF's posterior marginals given that boundary, and are computed only when asked for.
 
 A model may read only a document's prose. Names with `read` count the words that it read; all others count the
 document's words, as `text.split(" ")` gives them. `View` maps the first to the second.
@@ -48,7 +48,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Prediction:
-    """A model's answer for one text: whether it has machine words, and where."""
+    """A model's prediction for one text: whether it has machine words, and where."""
 
     # As in a gold file: the first machine word, or the number of words if no machine text is found. For a model that
     # never saw an all-human text, and after `assuming_machine`, it is `boundary`.
@@ -57,7 +57,7 @@ class Prediction:
     boundary: int
     interval: tuple[int, int]
     p_all_human: float
-    # Whether `p_all_human` is below the model's threshold, in a text that it can judge.
+    # Whether `p_all_human` is below the model's threshold, in a text that is fit for a verdict.
     machine_found: bool
     document: Document = field(repr=False)
     # What the prediction was decoded from.
@@ -115,7 +115,11 @@ class Prediction:
 
     @cached_property
     def _read_p_machine(self) -> Probabilities:
-        """Each read word's probability that machine text has begun and, for a model with a CRF, has not paused."""
+        """Each read word's probability of being machine-written, (words read,).
+
+        It is the probability that the boundary is at or before the word. For a model with a CRF, that is multiplied by
+        the word's marginal given the predicted boundary, which approximates a sum over every boundary.
+        """
         p_machine = np.minimum(self.read_probabilities[:-1].cumsum(), 1.0)
         if self.calibration.chain:
             p_machine[self.read_boundary :] *= self._marginals_from_boundary
@@ -123,7 +127,10 @@ class Prediction:
 
     @property
     def p_machine(self) -> Probabilities:
-        """Each word's probability of being machine-written, (words,)."""
+        """Each word's probability of being machine-written, (words,).
+
+        A word that the model did not read gets 0. One that it read as several gets their highest.
+        """
         p_machine = np.zeros(self.document.n_words)
         np.maximum.at(p_machine, self.view.words[:-1], self._read_p_machine)
         return p_machine
@@ -135,7 +142,7 @@ class Prediction:
 
     @property
     def p_prose(self) -> Probabilities:
-        """Each word of `prose`'s probability of being machine-written."""
+        """For each word of `prose`, the probability that it is machine-written."""
         read_starts, _ = self.view.char_ranges
         return self._read_p_machine[np.searchsorted(read_starts, self.prose.starts, side="right") - 1]
 
@@ -201,13 +208,14 @@ class Prediction:
 
     @property
     def verdict(self) -> Literal["machine", "none", "undecided"]:
+        """What a reader is told. `HEADLINES` has the wording of each."""
         if self.undecided:
             return "undecided"
         return "machine" if self.machine_found else "none"
 
     @cached_property
     def warnings(self) -> list[str]:
-        """Sentences on what limits this answer: in the text, in the model's calibration, and in reading the file."""
+        """Sentences on this prediction's limits: in the text, in the model's calibration, and in reading the file."""
         warnings = list(verdict.warnings(self.prose))
         if not self.calibration.human_odds:
             warnings.append(NO_HUMAN_TEXTS)
@@ -237,10 +245,10 @@ class Prediction:
         }
 
     def _repr_html_(self) -> str:
-        """Show the text in a notebook, with its machine spans highlighted and its gold boundary flagged."""
+        """Show the text in a notebook, with its machine spans highlighted and its gold boundary marked."""
         document = self.document
         interval = f"{COVERAGE:.0%} interval {self.interval[0]} to {self.interval[1]}"
-        flags = {}
+        markers = {}
         if not self.calibration.human_odds:
             # A competition model gives no verdict, but does answer the task's question.
             headline = f"<b>Predicted boundary: word {self.boundary}</b>, {interval}"
@@ -249,12 +257,12 @@ class Prediction:
             if self.machine_found:
                 headline += f": label {self.label}, {interval}"
         if self.label < document.n_words and not self.spans:
-            flags["predicted"] = self.char
+            markers["predicted"] = self.char
         if document.label is not None:
             headline += f"; the gold label is {document.label}"
-            flags["gold: all human" if document.all_human else "gold"] = document.word_to_char(document.label)
+            markers["gold: all human" if document.all_human else "gold"] = document.word_to_char(document.label)
         spans = [(span.start_char, span.end_char, span.p) for span in self.spans]
-        return prediction_html(f"{headline}.", document.text, spans, flags, self.warnings)
+        return prediction_html(f"{headline}.", document.text, spans, markers, self.warnings)
 
 
 def _file_reader_warnings(document: Document) -> list[str]:

@@ -3,7 +3,8 @@
 1. Detection: the CRF's log odds of any machine span, in the highest-scoring of the text's overlapping windows, less a
    penalty for length. This is a scan statistic. It relies on the logits' absolute level.
 2. Localization: the posterior of where the first span starts. A new domain moves the logits' level, so here the
-   emissions are Gaussian log likelihood ratios, and the CRF is summed over a grid of human and machine means.
+   emissions are Gaussian log likelihood ratios of a machine mean against a human mean. The two are unknown, so there is
+   a mixture of CRFs, with one for each pair of means on a grid.
 3. Spans: the forward-backward marginals under that same mixture, given where the first span starts.
 
 `SpanDecoder` holds the hyperparameters. `training/crf.py` chooses them on held-out texts, and a model's folder stores
@@ -31,7 +32,7 @@ _FORCED = 1e4
 
 # The prior of localization, as log odds against the task's usual case: one span that starts somewhere inside the text
 # and runs to its end. These are for a span that starts at the first word; for one that ends early; for each further
-# span; and for a transition within `_MIN_SPAN_WORDS` of either end of the text.
+# span; and for leaving fewer than about `_MIN_SPAN_WORDS` human words at the text's start or at its end.
 _FIRST_WORD_PRIOR = -2.0
 _LEAVING_PRIOR = 0.5
 _ANOTHER_SPAN_PRIOR = -5.0
@@ -40,9 +41,9 @@ _NEAR_AN_END_PRIOR = -2.0
 # Localization squashes logits into this range. A wider one would let a few very confident words decide.
 _LOGIT_LIMIT = 3
 # (pairs, 2) The human and machine means that squashed logits may have in a text: a grid over the whole range, in
-# steps of 1/2, with the machine's mean at least two steps above the human's.
+# steps of 1/2, with the human mean at most 1.5 and the machine's at least two steps above it.
 _MEAN_PAIRS = np.array([(human, machine) for human in range(-6, 4) for machine in range(human + 2, 7)]) / 2
-# The prior's standard deviation for the midpoint of the two means. It is 0 in domain, and strays on other text.
+# The standard deviation of a Gaussian prior on the two means' midpoint, which is 0 in domain and strays on other text.
 _MIDPOINT_STD = 1.2
 # The machine's mean may be at most `_PEAK_MARGIN` logits below the highest mean of `_PEAK_WORDS` words in a row: about
 # the shortest span worth finding. A wider margin lets the drift of a long human text pass for a span.
@@ -66,7 +67,7 @@ class SpanDecoder:
     length_penalty: float = 1.0
     # The window's length in words. Over a whole long text, slight evidence would add up to a certainty.
     stretch: int = _SHORT_WORDS
-    # The share of the text's human level, which is its logits' lower quartile, that is taken off each logit.
+    # The share of the text's human level that is taken off each logit. The level is their lower quartile, capped at 0.
     centring: float = 0.0
     # Whether to use the network's transition scores as they are, or only their `_transition_peaks`.
     own_switches: bool = True
@@ -76,13 +77,13 @@ class SpanDecoder:
     variance: float = 12.0
     # The weight of the `_transition_peaks`.
     joint_weight: float = 1.0
-    # The weight, in a product of experts with the mixture, of the CRF as the network was trained.
+    # Localization is a product of experts: the CRF as it was trained has this weight, and the mixture has the rest.
     own_share: float = 0.0
     # The weight of the `_weak_window_penalty`.
     doubt: float = 0.0
 
     def human_odds(self, estimate: Estimate) -> float:
-        """Do detection: return the log odds that the text is all human."""
+        """Do detection: return the log odds that the text is all human, before Platt scaling."""
         [window_odds] = self.window_log_odds([estimate])
         return self.penalty_for_length(len(_logits(estimate))) - float(window_odds.max())
 
@@ -126,7 +127,7 @@ class SpanDecoder:
         scores = np.full(n_words, -np.inf)
         for potentials, log_weights in self._mixture(estimate):
             scores = np.logaddexp(scores, np.logaddexp.reduce(potentials.first_span_scores() + log_weights))
-        # The words inside the text share their prior, at 1/n each. A start at the first word has a prior of its own.
+        # `_mixture` gives each start the prior 1/n. A start at the first word has `_FIRST_WORD_PRIOR` in its place.
         scores[0] += math.log(n_words) + _FIRST_WORD_PRIOR
         scores[1:_MIN_SPAN_WORDS] += _NEAR_AN_END_PRIOR
         if self.own_share:
@@ -153,7 +154,8 @@ class SpanDecoder:
         """Yield the CRFs of localization, one for each pair of means, in batches that bound the memory.
 
         A batch's emissions are (pairs, words), and its transition scores (words,). It comes with each CRF's log weight,
-        (pairs, 1): the pair's log prior, plus the log likelihood that every word has the human mean.
+        (pairs, 1): the pair's log prior, plus the log likelihood that every word has the human mean, both up to a
+        constant. The second is needed because a CRF's scores are relative to its all-human labelling.
         """
         values = soft_clip(_logits(estimate), _LOGIT_LIMIT)
         n_words = len(values)
@@ -176,8 +178,9 @@ class SpanDecoder:
     def _weak_window_penalty(self, estimate: Estimate) -> Scores:
         """Return a score of at most 0 for starting a span at each word, (words,).
 
-        It is 0 where a window that detection would flag is near, and falls with the shortfall of the best window
-        nearby. Without it, one clear span would get every slightly machine-like paragraph of a long text marked too.
+        It looks at the best window that holds the word or starts within half a window after it. It is 0 if that is the
+        text's best, or if its log odds make up for the length penalty, and otherwise `doubt` times the shortfall.
+        Without it, one clear span would get every slightly machine-like paragraph of a long text marked too.
         """
         n_words = len(_logits(estimate))
         if not self.doubt:
@@ -212,7 +215,7 @@ def _transition_peaks(estimate: Estimate) -> Scores:
 def machine_spans(marginals: Probabilities) -> list[tuple[int, int]]:
     """Return the runs of words whose marginal is over a half, each as its first word and the word after its last.
 
-    This is posterior decoding. A run that is too short to attribute is dropped, unless it starts at the first word.
+    This is posterior decoding. A run that is too short to attribute is dropped, unless it starts at index 0.
     """
     edges = np.flatnonzero(np.diff(marginals > 0.5, prepend=False, append=False))
     runs = edges.reshape(-1, 2).tolist()

@@ -1,4 +1,4 @@
-"""Backs a trained network with a zero-shot change point in a language model's token scores, for unfamiliar text.
+"""Combines a trained network with a zero-shot change point in a language model's token scores, for new domains.
 
 Machine text is usually easier for a language model to predict, so a token's *predictability*, which is made of its
 surprisal, entropy and log rank, steps up at the boundary. Finding that step takes no training, so it holds on domains
@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semeval_c.decoding.boundary import Estimate, Probabilities, beta_log_density, given_machine, safe_log
-from semeval_c.decoding.change_point import Scores, mean_shift_log_likelihood, step_statistics
+from semeval_c.decoding.change_point import Scores, mean_shift_log_likelihood, shrunk_means, step_statistics
 
 # The steps that predictability may take at the boundary, in the text's standard deviations, and the prior of each.
 # Most generators' text is more predictable than a person's, but not all. Only `--adapt` uses those with a prior of 0.
@@ -44,14 +44,14 @@ _MIN_STD = 1.0
 _OOD_NETWORK_WEIGHTS = np.array([1 / 6, 1 / 2])
 # The beta prior on the boundary's relative position, as (alpha, beta): in the training domain, and in another.
 _POSITION_PRIORS = np.array([[1.5, 2.5], [2.0, 2.5]])
-# `contrast` shrinks each side's mean with this many pseudo-words: at a clearly human logit before the boundary, and at
-# 0 after it. So a side of a few words cannot give a high contrast.
+# `contrast` shrinks its two means with this many pseudo-words: at a clearly human logit before the boundary, and at 0
+# after it. So a few words at either end cannot give a high contrast.
 _PSEUDO_WORDS = 4
 _HUMAN_LOGIT = -3.0
 # A signal's shortfall is measured down from the held-out texts' median, in units of the distance to this quantile.
 _LOW_QUANTILE = 0.05
-# For each signal (the columns), the shortfall at which its OOD score leaves 0, and that at which it reaches 1. At 1 or
-# more, at least 95% of in-domain texts are left to the network by that signal.
+# For each signal (the columns), the shortfall at which its OOD score leaves 0, and that at which it reaches 1. None is
+# below 1, so each signal gives the score 0 to at least 95% of the held-out texts.
 _OOD_SHORTFALLS = np.array([[1.25, 1.0], [1.5, 1.5]])
 
 
@@ -71,7 +71,8 @@ def step_terms(token_scores: NDArray[Any], offsets: NDArray[Any]) -> Scores:
     std = max(np.sqrt(centred @ centred / n_tokens), _MIN_STD)
     total, count = step_statistics(centred / std, offsets[:-1])
 
-    # The text's mean is one more observation: the further it lies above a human's, the more of the text is a machine's.
+    # The text's mean is one more Gaussian observation. It is expected at a human's mean plus the step times the share
+    # of machine tokens, and its variance is the prior's plus the sampling variance.
     machine_share = 1 - offsets[:-1] / n_tokens
     precision = 1 / (_TOKEN_WEIGHT * _HUMAN_STD**2 + 1 / n_tokens)
     total += precision * machine_share * (mean / std - _HUMAN_MEAN)
@@ -97,16 +98,17 @@ def with_change_point(estimate: Estimate, terms: Scores, ood_scores: Scores) -> 
 
 
 def scores_by_step(estimate: Estimate) -> Scores:
-    """Return each boundary's log likelihood plus its log prior under each of `STEPS`, (steps, words)."""
+    """Return each boundary's log likelihood ratio under each of `STEPS`, plus its log prior, (steps, words)."""
     assert estimate.features is not None
     total, count, log_prior = estimate.features.T
     return mean_shift_log_likelihood(STEPS[:, None], total, count) + log_prior
 
 
 def with_step_prior(estimate: Estimate, step_prior: Probabilities) -> Estimate:
-    """Return the estimate with its `token_scores` summed over the steps under this prior, (steps,).
+    """Return the estimate with `token_scores` that marginalize over the steps under this prior, (steps,).
 
-    They are scaled by the OOD score. In domain they add nothing: the network reads more in the same model's states.
+    They are multiplied by the OOD score, and so are 0 in domain. There the network does better alone, since it reads
+    the same language model's hidden states.
     """
     scores = np.logaddexp.reduce(scores_by_step(estimate) + safe_log(step_prior)[:, None])
     return replace(estimate, token_scores=estimate.ood_score * scores)
@@ -115,12 +117,8 @@ def with_step_prior(estimate: Estimate, step_prior: Probabilities) -> Estimate:
 def contrast(estimate: Estimate) -> float:
     """Return the expected rise of the mean word logit at the boundary. It is low where the generator is new."""
     assert estimate.evidence is not None
-    n_words = len(estimate.evidence)
-    words_before = np.arange(n_words)
-    sums = np.append(0, estimate.evidence.cumsum())
-    sums_before, total = sums[:-1], sums[-1]
-    mean_before = (sums_before + _PSEUDO_WORDS * _HUMAN_LOGIT) / (words_before + _PSEUDO_WORDS)
-    mean_after = (total - sums_before) / (n_words - words_before + _PSEUDO_WORDS)
+    logits = estimate.evidence
+    mean_before, mean_after = shrunk_means(logits, np.arange(len(logits)), _PSEUDO_WORDS, _HUMAN_LOGIT)
     return float(given_machine(estimate.probabilities)[:-1] @ (mean_after - mean_before))
 
 
