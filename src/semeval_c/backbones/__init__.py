@@ -1,5 +1,9 @@
 """Loads and runs pretrained transformers, in torch or in ONNX Runtime, and caches what they compute.
 
+`pretrained.py` loads a transformer, and `runner.py` runs it over long texts in sliding windows. `language_model.py` and
+`embeddings.py` extract features from a frozen one. `export.py`, `outliers.py` and `codebooks.py` make quantized ONNX
+graphs, which `graphs.py` runs.
+
 Importing this package sets two environment variables, because native libraries read them only as they start.
 """
 

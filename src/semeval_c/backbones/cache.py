@@ -47,7 +47,7 @@ class Cache:
                 values = np.lib.format.read_array(stream)
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except Exception:  # Damage can fall in any of the headers, each with its own parser's errors.
+        except Exception:  # Damage can fall in any of the headers, whose parsers raise many types of error.
             log.warning(f"The cache entry {path} is damaged; computing it again.")
             return None
         if self.max_bytes is not None:

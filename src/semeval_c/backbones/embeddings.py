@@ -1,6 +1,7 @@
 """Embeds sentences by mean pooling a frozen encoder's last hidden states, as Sentence-BERT does.
 
-Each sentence is read alone, without its context. The RoFT study's embedding baseline uses these vectors as features.
+Sentence-BERT (Reimers and Gurevych, 2019) reads each sentence alone, without its context. The RoFT study's embedding
+baseline uses these vectors as features.
 """
 
 from collections.abc import Iterator, Sequence
@@ -46,6 +47,7 @@ class SentenceEmbedder:
         return np.array([vectors[sentence] for sentence in sentences], np.float32).reshape(-1, self.width)
 
     def _compute(self, sentences: list[str]) -> Iterator[Array]:
+        """Yield each sentence's embedding, (width,), without the cache."""
         max_tokens = self.backbone.capacity(_MAX_TOKENS)
         runner = self.backbone.runner(self.device, max_tokens, batch_tokens=_BATCH_TOKENS, mixed_lengths=False)
         encodings = (self.backbone.plain_tokenizer.encode(sentence, add_special_tokens=False) for sentence in sentences)

@@ -21,7 +21,7 @@ from semeval_c.backbones.graphs import Graph
 from semeval_c.backbones.running import Precision, Runtime
 from semeval_c.errors import SetupError
 
-# A backbone with a smaller hidden size is done with its texts before an export could pay.
+# A backbone with a smaller hidden size runs so quickly in torch that the export would take longer than it saves.
 _MIN_HIDDEN_SIZE = 128
 # A graph is traced on one length and checked on another. Both are short, to be quick.
 _TRACED_TOKENS = 7
@@ -37,8 +37,8 @@ def wants_onnx(
 ) -> bool:
     """Return whether to run a backbone of hidden size `width` in ONNX Runtime.
 
-    It is faster than torch in fp32, but has no bf16. A backbone that may run in `int8` is faster there than in bf16
-    too. `make bench` measures both runtimes.
+    On a CPU, ONNX Runtime in fp32 is faster than torch in fp32 and slower than torch in bf16, which it lacks. In `int8`
+    it is faster than both. `make bench` measures the two runtimes.
     """
     if device.type != "cpu":
         return False
@@ -103,7 +103,7 @@ def export(
     from_onnx = Graph(path)(**{name: values.numpy() for name, values in checked.items()})
     for expected, actual in zip(function(*checked.values()), from_onnx, strict=True):
         if expected.shape != actual.shape or not np.allclose(expected.numpy(), actual, rtol=1e-2, atol=1e-2):
-            raise SetupError("this network's ONNX graph does not give its answers")
+            raise SetupError("this network's ONNX graph does not give the outputs that torch gives")
 
 
 def quantize(path: Path, *, products: bool = True, embeddings: bool = True) -> None:

@@ -34,8 +34,8 @@ _LOG_FATAL = 4
 class Graph:
     """An ONNX Runtime session, which is called with named arrays and returns a list of arrays.
 
-    One call takes one core. Windows side by side, as `on_all_cores` runs them, use the cores better than one window
-    that is shared among them.
+    One call takes one core. `on_all_cores` runs a window on each core, which is faster than sharing each window's work
+    among all the cores.
     """
 
     def __init__(self, path: Path) -> None:
@@ -65,7 +65,7 @@ def cores() -> int:
 
 @cache
 def limit_blas() -> None:
-    """Hold NumPy's matrix library (BLAS) to `cores`. It starts a thread for each of the host's, whatever the quota."""
+    """Hold NumPy's matrix library (BLAS) to `cores` threads. By itself it ignores a container's CPU quota."""
     from threadpoolctl import ThreadpoolController
 
     for library in ThreadpoolController().select(user_api="blas").lib_controllers:
@@ -93,6 +93,7 @@ def _cache_entry(identity: object) -> Path:
 
 
 def _is_intact(entry: Path) -> bool:
+    """Return whether a cached export's files have the checksums that were stored with them."""
     try:
         return json.loads((entry / _CHECKSUMS).read_bytes()) == checksums(entry / "graphs")
     except (OSError, ValueError):
@@ -125,7 +126,7 @@ def exported(identity: object, name: str, export: Callable[[Path], None]) -> Pat
         entries = entry.parent.glob("[0-9a-f]" * len(entry.name))
         for old_entry in sorted(entries, key=os.path.getmtime)[:-_MAX_CACHED]:
             shutil.rmtree(old_entry, ignore_errors=True)
-    except Exception as error:  # The exporter has errors of its own for every backbone that it cannot trace.
+    except Exception as error:  # The exporter raises many types of error on a backbone that it cannot trace.
         log.warning(f"Going on with torch: {first_line(error)}")
         return None
     return entry / "graphs"

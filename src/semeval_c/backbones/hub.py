@@ -15,7 +15,7 @@ _WAIT_SECONDS = (2, 8, 20)
 
 
 def _is_busy(error: BaseException | None, http_method: str) -> bool:
-    """Return whether this error, or one that transformers wrapped in it, is a busy Hub's answer to such a request."""
+    """Return whether this error, or one that transformers wrapped in it, is a busy Hub's reply to that HTTP method."""
     from huggingface_hub.errors import HfHubHTTPError
 
     if isinstance(error, HfHubHTTPError):

@@ -14,10 +14,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from semeval_c.backbones import graphs
 from semeval_c.backbones.cache import Array, Cache
 from semeval_c.backbones.devices import compute_dtype
 from semeval_c.backbones.export import export, quantize, wants_onnx
-from semeval_c.backbones.graphs import Graph, cached, cores, exported
 from semeval_c.backbones.outliers import rescale, sample_text
 from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.backbones.runner import Keep, Runner
@@ -33,7 +33,7 @@ SCORES = ("surprisal", "entropy", "log_rank")
 _WINDOW_TOKENS = 512
 # Of those, the tokens that are only context. More would give better features at a window's edge, and take longer.
 _CONTEXT_TOKENS = 96
-# The tokens whose logits are in memory at once. One token's are as large as 65 hidden states.
+# The tokens whose logits are in memory at once. In GPT-2, one token's are as large as 65 hidden states.
 _LOGIT_ROWS = 64
 # The windows in a batch on a GPU; and for each core in ONNX Runtime, where several keep the cores evenly busy.
 _GPU_BATCH_SIZE = 64
@@ -60,8 +60,8 @@ class LanguageModel:
     layer: the layer after which the hidden state is taken; 0 for no hidden state.
     scores: whether to add `SCORES`. Without them only `layer` layers are loaded, and an encoder will do as well.
     vocabulary: if over 0, a token is scored against only this many of the first ids, which are the commonest, and the
-        ids in its window. The whole vocabulary costs as much as five layers. The hidden states are then the same as
-        they would be without scores.
+        ids in its window. That is faster, as the whole vocabulary costs as much as five layers. With it, the hidden
+        states also pass through the final norm, so that they equal those of a model without scores.
     int8: whether to quantize. It holds only in ONNX Runtime, and with the precision `auto`.
     """
 
@@ -117,7 +117,7 @@ class LanguageModel:
             yield hidden, partial(scores, [scorer for _, scorer in parts])
 
     def without_scores(self) -> "LanguageModel":
-        """Return a model that gives the same hidden states and stops at their layer, or this one if there is none."""
+        """Return a faster model, which stops at `layer`. Return this one if that model's hidden states would differ."""
         if not (self.scores and self.vocabulary):
             return self
         with torch.device("meta") as no_memory:
@@ -142,15 +142,16 @@ class LanguageModel:
         return self.backbone.model(self.device, auto_class, self.dtype).eval()
 
     @cached_property
-    def graph(self) -> Graph | None:
+    def graph(self) -> graphs.Graph | None:
         """The ONNX graph of `_hidden_states`, exported on first use. It is None where torch does the work."""
         if not self.onnx:
             return None
         identity = self._identity(self.layer)
-        folder = cached(identity) or exported(identity, self.backbone.name, self._export)
-        return Graph(folder / _GRAPH_FILE) if folder else None
+        folder = graphs.cached(identity) or graphs.exported(identity, self.backbone.name, self._export)
+        return graphs.Graph(folder / _GRAPH_FILE) if folder else None
 
     def _identity(self, layer: int) -> tuple[object, ...]:
+        """Return the settings that decide the features and the graph, as a part of a cache key."""
         return self.backbone.revision, layer, self.scores, self.vocabulary, self.int8
 
     def _cache(self, layer: int) -> Cache:
@@ -159,6 +160,8 @@ class LanguageModel:
         return Cache("token-features", *identity, max_bytes=_MAX_CACHE_BYTES)
 
     def _export(self, folder: Path) -> None:
+        """Write the ONNX graph of `_hidden_states` into the folder, quantized if `int8`."""
+
         def example_inputs(n_tokens: int) -> dict[str, Tensor]:
             # The lowest ids are often special, as that of padding is.
             return {"ids": torch.arange(5, 5 + n_tokens)[None]}
@@ -190,7 +193,7 @@ class LanguageModel:
         return [hidden, output.last_hidden_state]
 
     def _compute_and_cache_scores(self, texts: list[list[int]]) -> Iterator[Array]:
-        """Yield each text's features, and cache its scores on their own, for a later model that wants only those."""
+        """Yield each text's features, and cache its scores separately too, for a later model that wants only those."""
         scores_cache = self._cache(layer=0)
         for ids, features in zip(texts, self._compute(texts), strict=True):
             if self.layer and self.scores:
@@ -208,7 +211,8 @@ class LanguageModel:
         overlap = min(_CONTEXT_TOKENS, size // 3)
         context = (overlap, 0) if self.backbone.causal else (overlap // 2, overlap // 2)
         if any(map(len, texts)) and self.graph:
-            runner = Runner(self.backbone.special_ids, size, context, buffer_windows=_WINDOWS_PER_CORE * cores())
+            at_once = _WINDOWS_PER_CORE * graphs.cores()
+            runner = Runner(self.backbone.special_ids, size, context, buffer_windows=at_once)
         else:
             # On a CPU a window runs alone: it then needs little padding, and its neighbours cannot change its result.
             at_once = 1 if self.device.type == "cpu" else _GPU_BATCH_SIZE
@@ -234,6 +238,7 @@ class LanguageModel:
         return np.concatenate(columns, 1)
 
     def _hidden_columns(self, states: Sequence[Tensor], kept: slice) -> Array:
+        """Return the layer-normalized hidden states of a window's kept tokens, (kept tokens, hidden_width)."""
         hidden = states[0][kept].float()
         return functional.layer_norm(hidden, hidden.shape[1:]).half().cpu().numpy()
 

@@ -57,7 +57,7 @@ def _load(load: Callable[..., T], name: str, revision: str | None) -> T:
             return from_hub(lambda: load(name, revision=revision), name, _CONFIG, revision)
         except MemoryError:
             raise
-        except Exception as error:  # transformers, the Hub's client and its HTTP library each have their own.
+        except Exception as error:  # transformers, the Hub's client and its HTTP library raise many types.
             cause = first_line(error).rstrip(".")
             raise SetupError(
                 f"cannot load the backbone {name!r}: {cause}. A backbone is a local folder or a Hub name, which "
@@ -93,7 +93,7 @@ class Pretrained:
 
     def __init__(self, name: str, revision: str | None = None, layers: int = 0) -> None:
         self.name, self.revision = resolve_revision(name, revision)
-        # Left unsaid, transformers asks at the terminal whether to run a model's own code.
+        # Without `trust_remote_code`, transformers asks at the terminal whether to run a model's remote code.
         load_config = partial(transformers.AutoConfig.from_pretrained, trust_remote_code=False)
         self.config = _load(load_config, self.name, self.revision)
         self.tokenizer = _load(_fast_tokenizer, self.name, self.revision)
@@ -130,7 +130,7 @@ class Pretrained:
         return [next(token for token in candidates if token is not None)], []
 
     def capacity(self, wanted: int) -> int:
-        """Return how many of a text's tokens fit beside the special ones in `wanted` positions, or in all it has."""
+        """Return how many of a text's tokens fit in a window of at most `wanted` positions, beside the special ones."""
         positions = getattr(self.config, "max_position_embeddings", wanted)
         if positions <= 0:  # XLNet's positions are relative, and so have no limit.
             positions = wanted

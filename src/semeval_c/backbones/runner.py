@@ -26,7 +26,7 @@ Keep = Callable[[Any, slice, Array], Any]
 
 # Padded lengths are multiples of this. A larger step means fewer compiled kernels, and more padding.
 _LENGTH_STEP = 16
-# By default, a window has its size over this as context on each side. More context costs more windows.
+# By default, the context at each end of a window is its size divided by this. More context costs more windows.
 _CONTEXT_DIVISOR = 8
 
 
@@ -76,8 +76,9 @@ class Runner:
 
     # The ids of the special tokens that go before each window, and of those that go after it.
     special_ids: tuple[list[int], list[int]]
-    # The most tokens of a text in a window, and those of them that are only context, on the left and on the right.
+    # The most tokens of a text in a window.
     window_tokens: int
+    # How many of those are only context, on the left and on the right.
     context: tuple[int, int] | None = None
     # For torch: makes a tensor of an array. Without it, each window runs alone and unpadded, on a core of its own.
     to_tensor: Callable[[Array], Any] | None = None
@@ -93,6 +94,10 @@ class Runner:
 
     def per_window(self, sequences: Iterable[Array], forward: Forward) -> Iterator[Any]:
         """Yield the output of `forward` for each sequence, in order. Each must fit in one window."""
+
+        def run(batch: list[Array]) -> Iterable[Any]:
+            return forward(*self._inputs(batch))
+
         pending = iter(sequences)
         n_special = sum(map(len, self.special_ids))
         while buffer := list(islice(pending, self.buffer_windows)):
@@ -101,8 +106,7 @@ class Runner:
             if self.to_tensor is None:
                 batches.reverse()  # With the longest first, the cores finish together.
             jobs = [[buffer[index] for index in batch] for batch in batches]
-            run_all: Any = map if self.to_tensor else on_all_cores
-            results = run_all(lambda job: forward(*self._inputs(job)), jobs)
+            results = on_all_cores(run, jobs) if self.to_tensor is None else map(run, jobs)
             outputs = dict(zip(chain(*batches), chain(*results), strict=True))
             yield from (outputs.pop(index) for index in range(len(buffer)))
 
@@ -111,12 +115,14 @@ class Runner:
 
         An empty text has no windows. `keep` replaces the plain slicing, and always runs in the caller's thread.
         """
-        before, after = self.context or (self.window_tokens // _CONTEXT_DIVISOR,) * 2
+        default_context = self.window_tokens // _CONTEXT_DIVISOR
+        before, after = self.context or (default_context, default_context)
         by_text = [list(windows(text.shape[-1], self.window_tokens, before, after)) for text in texts]
         sequences = (text[..., read] for text, slices in zip(texts, by_text, strict=True) for read, _ in slices)
         outputs = self.per_window(sequences, forward)
         for text, slices in zip(texts, by_text, strict=True):
             parts = []
+            # `outputs` runs on through all the texts, and this takes only those of one text's windows.
             for (read, kept), output in zip(slices, outputs, strict=False):
                 shift = len(self.special_ids[0]) - read.start
                 positions = slice(kept.start + shift, kept.stop + shift)
@@ -126,7 +132,7 @@ class Runner:
     def _inputs(self, batch: list[Array]) -> list[Any]:
         """Return the ids with their special tokens, the mask and any further inputs, each (windows, positions)."""
         before, after = self.special_ids
-        rows = [np.atleast_2d(sequence) for sequence in batch]
+        rows = [np.atleast_2d(sequence) for sequence in batch]  # Each is (inputs, tokens), with the ids first.
         lengths = np.array([len(before) + row.shape[1] + len(after) for row in rows])
         fewest, most = self.padding_range
         positions = max(lengths.max(), min(padded_length(max(lengths.max(), fewest)), most))

@@ -1,4 +1,4 @@
-"""The values of the settings `precision` and `runtime`, which say how a backbone is run.
+"""Defines the values of the settings `precision` and `runtime`, which say how a backbone is run.
 
 They have a file of their own so that reading a model's settings imports neither torch nor ONNX Runtime.
 """
