@@ -34,7 +34,7 @@ _LATIN_WORD = re.compile(r"[A-Za-z]{2}\S*")
 
 
 class _Match(NamedTuple):
-    """A run of words that both texts have. `start` and `end` are word indexes in the version."""
+    """A run of words that both texts have. `human_end` is a word index in the original; the others, in the version."""
 
     start: int
     end: int
@@ -50,7 +50,7 @@ class _Match(NamedTuple):
 
 
 class Alignment(NamedTuple):
-    """The words that a model itself wrote in one version."""
+    """The result of aligning one version with its original: `machine` holds the words that the model itself wrote."""
 
     machine: Document
     version: Version
@@ -65,8 +65,8 @@ class Alignment(NamedTuple):
         return Document(" ".join(self.machine.words[start:]))
 
 
-def spellings(text: str) -> list[str]:
-    """Return each word without its case and punctuation, at the same indexes."""
+def normalized_words(text: str) -> list[str]:
+    """Return each word of `text.split(" ")` in lower case and without punctuation, at the same index."""
     return _NOT_SPELLING.sub("", text.lower()).split(" ")
 
 
@@ -120,7 +120,10 @@ def _end_of_prompt(matches: Sequence[_Match]) -> _Match | None:
 def _machine_text(
     words: Sequence[str], start: int, matches: Sequence[_Match], cut_short: bool = False
 ) -> Document | None:
-    """Return the whole sentences from `start` to the first long copy or remark, if they are prose and mostly new."""
+    """Return the whole sentences from `start` to the first long copy or remark, if they are prose and mostly new.
+
+    cut_short: whether to keep a broken last sentence too.
+    """
     copy_starts = (match.start for match in matches if match.start >= start and match.length >= _COPIED_WORDS)
     document = Document(before_remark(" ".join(words[start : next(copy_starts, len(words))])))
     length = document.n_words if cut_short else sentence_cuts(document)[-1]
@@ -133,11 +136,11 @@ def _machine_text(
 
 def align(human: Document, version: Version) -> Alignment | None:
     """Return the model's words in a version of `human`, or None if too few of them are the model's."""
-    original = spellings(human.text)
+    original = normalized_words(human.text)
     if version.relation == "continuation":
         text = clean(version.text)
         words = text.split(" ")
-        matches = list(_find_matches(original, spellings(text)))
+        matches = list(_find_matches(original, normalized_words(text)))
         if prompt := _end_of_prompt(matches):
             start, boundary = prompt.end, prompt.human_end
             # The boundary is the first word that differs, if only in its punctuation.
@@ -150,7 +153,7 @@ def align(human: Document, version: Version) -> Alignment | None:
         if "base_model" in version.fields:
             return None
     text = clean(without_preface(version.text))
-    machine = _machine_text(text.split(" "), 0, list(_find_matches(original, spellings(text))))
+    machine = _machine_text(text.split(" "), 0, list(_find_matches(original, normalized_words(text))))
     return Alignment(machine, version) if machine else None
 
 

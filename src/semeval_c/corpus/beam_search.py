@@ -47,7 +47,8 @@ class _Search:
         length = len(self.running[0]) + 1
         scores = log_probabilities.clone()
         for beam, tokens in enumerate(self.running):
-            # The penalty of Keskar et al. (2019). A log probability is negative, so the product is lower.
+            # The penalty of Keskar et al. (2019), on log probabilities as in transformers' beam search. They are
+            # negative, so the product is lower.
             scores[beam, list({*self.prompt, *tokens})] *= settings.repetition_penalty
         if length <= settings.min_new_tokens:
             scores[:, list(settings.end_tokens)] = -torch.inf
@@ -77,7 +78,7 @@ class _Search:
 
 
 def can_share_cache(model: Any) -> bool:
-    """Whether the model takes any attention mask. One with a sliding window, ALiBi or a recurrent state does not."""
+    """Return whether the model takes any attention mask. A sliding window, ALiBi or a recurrent state prevents it."""
     layer_types = getattr(model.config, "layer_types", None) or ["full_attention"]
     has_window = bool(getattr(model.config, "sliding_window", None))
     return model.is_backend_compatible() and set(layer_types) == {"full_attention"} and not has_window
@@ -105,7 +106,7 @@ def _next_log_probabilities(
 
 @torch.no_grad()
 def beam_search(model: Any, prompts: Sequence[list[int]], settings: BeamSettings) -> list[list[int]]:
-    """The new tokens of each prompt's best continuation under a causal language model."""
+    """Return the new tokens of each prompt's best continuation under a causal language model."""
     beams = settings.beams
     tokens = pad_sequence([torch.tensor(prompt) for prompt in prompts], batch_first=True, padding_side="left")
     width = tokens.shape[1]

@@ -40,6 +40,7 @@ def _earlier_files(out: Path) -> dict[str, str]:
 
 
 def _summary(rows: Sequence[CorpusRow]) -> dict[str, Any]:
+    """Return the counts that the card gives for these rows."""
     return {
         "texts": len(rows),
         "all_human": sum(not row["spans"] for row in rows),
@@ -55,9 +56,10 @@ def _credit(source: Source) -> dict[str, Any]:
 
 def build(out: Path, only: Sequence[str] = (), mirror: str | None = None, *, force: bool = False) -> dict[str, Any]:
     """Write the corpus from the sources that can be had. Return its card, whose `missing` names the others."""
-    sources, mirror = _chosen_sources(only), mirror or GITHUB
+    sources = _chosen_sources(only)
+    mirror = mirror or GITHUB
     check_mirror(mirror)
-    # A forced build leaves no file of an earlier corpus behind, even if that corpus has no record.
+    # A forced build leaves no file of an earlier corpus behind, even where only its card lists them.
     output = WholeFolder(out, "corpus", force=force, vouched=_earlier_files(out) if force else None)
     records_by_source = {}
     missing = {}

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import cycle
+from itertools import cycle, islice
 from random import Random
 from typing import Any
 
@@ -56,7 +56,7 @@ class Sampling:
 
 
 def fill_template(template: str, document: Document, human_opening: str) -> str:
-    """The prompt for one text. `{text}` is the opening, which follows a template that does not name it."""
+    """Return the prompt for one text. `{text}` is the opening, which follows a template that does not name it."""
     values = {**document.fields, "id": document.id, "text": human_opening}
 
     def value_of(match: re.Match[str]) -> str:
@@ -92,14 +92,14 @@ class Generator:
         return self.backbone.model(self.device, "AutoModelForCausalLM", compute_dtype(self.device)).eval()
 
     def _search_beams(self, prompts: list[list[int]], penalty: float) -> list[list[int]]:
-        """Each prompt's new tokens, by the faster beam search that most models allow."""
+        """Return each prompt's new tokens, by the faster beam search that most models allow."""
         end_tokens = self.model.generation_config.eos_token_id
         end_tokens = [] if end_tokens is None else np.atleast_1d(end_tokens).tolist()
         settings = BeamSettings(self.sampling.beams, penalty, self.min_new_tokens, self.max_new_tokens, end_tokens)
         return beam_search(self.model, prompts, settings)
 
     def _generate(self, prompts: list[list[int]], penalty: float) -> list[list[int]]:
-        """Each prompt's new tokens, by transformers' `generate`."""
+        """Return each prompt's new tokens, by transformers' `generate`."""
         tokenizer = self.backbone.tokenizer
         options: dict[str, Any] = {"do_sample": False}
         if self.sampling.top_p and self.sampling.beams == 1:
@@ -141,11 +141,11 @@ class Generator:
             yield np.array(continuations)
 
     def _penalties(self, count: int) -> list[float]:
-        """The repetition penalty of each of `count` texts."""
-        return [penalty for _, penalty in zip(range(count), cycle(self.sampling.repetition_penalties))]
+        """Return the repetition penalty of each of `count` texts."""
+        return list(islice(cycle(self.sampling.repetition_penalties), count))
 
     def continuations(self, prompts: Sequence[str]) -> list[str]:
-        """What the model writes after each prompt."""
+        """Return what the model writes after each prompt. Prompts are batched by their repetition penalty."""
         penalties = self._penalties(len(prompts))
         batches: list[Batch] = []
         order = []
@@ -160,7 +160,7 @@ class Generator:
         return [text for _, text in sorted(zip(order, written, strict=True))]
 
     def _opening(self, human: Document, cut: Cut, at: float | None) -> str:
-        """A human text up to the share `at` of its words, or up to a random word."""
+        """Return a human text up to the share `at` of its words, or if that is None, up to a random word."""
         length = human_part(human)
         if at is None:
             end_word = len(opening(human, cut, Random(digest(self.sampling.seed, human.text))).words)
@@ -171,7 +171,7 @@ class Generator:
         return " ".join(human.words[:end_word]).rstrip()
 
     def _provenance(self, human: Document, penalty: float, template: str) -> dict[str, Any]:
-        """The fields of a generated row, which say how it was made."""
+        """Return the fields of a generated row, which say how it was made."""
         sources = {"human": human.id, "revision": self.backbone.revision, **asdict(self.sampling)}
         del sources["repetition_penalties"]
         sources |= {"repetition_penalty": penalty, "prompt": template}

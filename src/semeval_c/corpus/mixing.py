@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 from random import Random
 from typing import Literal, NamedTuple
 
-from semeval_c.corpus.aligning import MIN_MACHINE_WORDS, sentence_cuts, spellings
+from semeval_c.corpus.aligning import MIN_MACHINE_WORDS, normalized_words, sentence_cuts
 from semeval_c.corpus.records import Record
 from semeval_c.text.augment import Segment
 from semeval_c.text.document import Document
@@ -21,7 +21,7 @@ from semeval_c.text.document import Document
 # Where the `splice` and `generate` commands may cut a text.
 Cut = Literal["word", "sentence"]
 
-# The length of a paired source's rows: long enough to judge, and short enough for one window of an encoder.
+# The length of a paired source's rows: long enough to classify, and short enough for one window of an encoder.
 MIN_WORDS = 40
 MAX_WORDS = 360
 # For each position of the passages, the orders that a row's segments may have: `h` is human, and `p` a passage.
@@ -33,8 +33,8 @@ _SKIPPED_WORDS = 15
 # The most that is dropped on each side of a splice point, to move it into mid-sentence.
 _BROKEN_WORDS = 5
 # The share of training rows that stop in mid-sentence, and the most words that they lose.
-_RAGGED_SHARE = 0.12
-_RAGGED_WORDS = 9
+_TRUNCATED_SHARE = 0.12
+_TRUNCATED_WORDS = 9
 # The chance that a row starts at a random sentence of its text, and not at the first.
 _LATE_START_SHARE = 0.6
 # Random cuts may not fit a text. One that fails this often is taken to be too short.
@@ -50,7 +50,7 @@ class PassageLimits(NamedTuple):
 
 
 def human_part(document: Document) -> int:
-    """Return how many words of a text given as human are so: all of them, unless its label says fewer."""
+    """Return how many words at a text's start are human-written: its label, or all of them if it has none."""
     return document.n_words if document.label is None else document.label
 
 
@@ -79,7 +79,7 @@ def _nearest_cut(cuts: Sequence[int], word: float, low: int = 0) -> int | None:
 
 
 def _usable_cuts(document: Document) -> list[int]:
-    """Return the sentence cuts, and the text's end too where its writer uses so few full stops that much is left."""
+    """Return the sentence cuts. The text's end is one too if a broken last sentence is over 40% of the text."""
     cuts = sentence_cuts(document)
     return cuts if cuts[-1] >= document.n_words * 0.6 else [*cuts, document.n_words]
 
@@ -128,15 +128,15 @@ def excerpt(document: Document, original_words: int, rng: Random) -> list[str]:
     return document.words[start : min(end, start + MAX_WORDS + 40)]
 
 
-def ragged(segments: Sequence[Segment], rng: Random) -> list[Segment]:
-    """Return the segments, which now and then stop in mid-sentence, as the task's texts do."""
+def maybe_truncated(segments: Sequence[Segment], rng: Random) -> list[Segment]:
+    """Return the segments that have words. By chance the last stops in mid-sentence, as the task's texts do."""
     kept = [segment for segment in segments if segment.words]
-    if kept and rng.random() < _RAGGED_SHARE and len(kept[-1].words) >= MIN_MACHINE_WORDS + _RAGGED_WORDS:
-        kept[-1] = Segment(kept[-1].words[: -rng.randint(1, _RAGGED_WORDS)], kept[-1].machine)
+    if kept and rng.random() < _TRUNCATED_SHARE and len(kept[-1].words) >= MIN_MACHINE_WORDS + _TRUNCATED_WORDS:
+        kept[-1] = Segment(kept[-1].words[: -rng.randint(1, _TRUNCATED_WORDS)], kept[-1].machine)
     return kept
 
 
-def mid_sentence(segments: Sequence[Segment], rng: Random) -> list[Segment]:
+def cut_mid_sentence(segments: Sequence[Segment], rng: Random) -> list[Segment]:
     """Return the segments less a few words on both sides of each splice point."""
     broken = []
     for index, (words, machine) in enumerate(segments):
@@ -146,7 +146,7 @@ def mid_sentence(segments: Sequence[Segment], rng: Random) -> list[Segment]:
     return broken
 
 
-def cropped(prompt: Sequence[str], machine: Document, rng: Random) -> list[Segment]:
+def cropped_continuation(prompt: Sequence[str], machine: Document, rng: Random) -> list[Segment]:
     """Return a prompt and its continuation, cut at sentences so that the boundary falls at any share of the length."""
     human_share = rng.uniform(0.08, 0.88)
     human_per_machine_word = human_share / (1 - human_share)
@@ -158,13 +158,15 @@ def cropped(prompt: Sequence[str], machine: Document, rng: Random) -> list[Segme
     return [Segment(prompt[start:]), Segment(machine.words[:end], machine=True)]
 
 
-def cropped_human(human: Document, boundary: int, rng: Random) -> list[Segment]:
-    """Return the control of `cropped`, in which the original's own words follow the prompt."""
+def cropped_control(human: Document, boundary: int, rng: Random) -> list[Segment]:
+    """Return the control of `cropped_continuation`, in which the original's own words follow the prompt."""
     rest = Document(" ".join(whole_sentences(human)[boundary:]))
-    return [Segment(segment.words) for segment in cropped(human.words[:boundary], rest, rng)]
+    return [Segment(segment.words) for segment in cropped_continuation(human.words[:boundary], rest, rng)]
 
 
-def surrounded(human: Document, boundary: int, machine: Document | None, rng: Random, *, closed: bool) -> list[Segment]:
+def surrounded_continuation(
+    human: Document, boundary: int, machine: Document | None, rng: Random, *, closed: bool
+) -> list[Segment]:
     """Return a prompt and its continuation with later sentences of the original before them, and if `closed`, after.
 
     Prompts are about equally long, so without those sentences the position would give the boundary away.
@@ -190,25 +192,29 @@ def surrounded(human: Document, boundary: int, machine: Document | None, rng: Ra
 
 
 def continuation(human: Document, boundary: int, machine: Document, form: str, rng: Random) -> list[Segment]:
-    """Return a continuation that is `cropped`, `led` by more of the original, or `closed` by it on both sides.
+    """Return a prompt and its continuation, in one of three forms.
 
-    It is cropped wherever the original is too short for the other two forms.
+    - `cropped`: the two alone, cut to random lengths. This is used too where the original is too short for the others.
+    - `led`: with other sentences of the original before them.
+    - `closed`: with such sentences both before and after them.
     """
-    if form != "cropped" and (segments := surrounded(human, boundary, machine, rng, closed=form == "closed")):
+    if form != "cropped" and (
+        segments := surrounded_continuation(human, boundary, machine, rng, closed=form == "closed")
+    ):
         return [segment for segment in segments if segment.words]
-    return cropped(human.words[:boundary], machine, rng)
+    return cropped_continuation(human.words[:boundary], machine, rng)
 
 
-def pivoted(human: Document, rewrite: Document, rng: Random) -> list[Segment]:
+def pivoted_rewrite(human: Document, rewrite: Document, rng: Random) -> list[Segment]:
     """Return the original up to two words that its rewrite has at about the same place, and then the rewrite.
 
     The splice point is thus fluent, and mostly in mid-sentence. The list is empty if there is no such pair of words.
     """
     cuts_after_bigram: dict[tuple[str, str], list[int]] = {}
-    for rewrite_cut, bigram in enumerate(pairwise(spellings(rewrite.text)), start=2):
+    for rewrite_cut, bigram in enumerate(pairwise(normalized_words(rewrite.text)), start=2):
         cuts_after_bigram.setdefault(bigram, []).append(rewrite_cut)
     pivots = []
-    for human_cut, bigram in enumerate(pairwise(spellings(human.text)), start=2):
+    for human_cut, bigram in enumerate(pairwise(normalized_words(human.text)), start=2):
         for rewrite_cut in cuts_after_bigram.get(bigram, []):
             long_enough = human_cut >= _MIN_HUMAN_WORDS and rewrite_cut <= rewrite.n_words - MIN_MACHINE_WORDS
             same_place = abs(human_cut / human.n_words - rewrite_cut / rewrite.n_words) < 0.15
@@ -221,7 +227,7 @@ def pivoted(human: Document, rewrite: Document, rng: Random) -> list[Segment]:
     human_cut, rewrite_cut = rng.choice(pivots)
     human_words, machine_words = human.words[:human_cut], rewrite.words[rewrite_cut:]
     if len(human_words) + len(machine_words) > MAX_WORDS:
-        return cropped(human_words, Document(" ".join(machine_words)), rng)
+        return cropped_continuation(human_words, Document(" ".join(machine_words)), rng)
     return [Segment(human_words), Segment(machine_words, machine=True)]
 
 
@@ -248,7 +254,7 @@ def _draw_human_spans(
     if rng.random() < _LATE_START_SHARE:
         start = rng.choice([cut for cut in sentences if cut + length <= sentences[-1]])
     if not at_sentences:
-        length -= rng.randint(1, _RAGGED_WORDS)
+        length -= rng.randint(1, _TRUNCATED_WORDS)
     longest = min(limits.longest, (length - limits.human) // layout.count("p"))
     if longest < limits.shortest:
         return None
@@ -321,7 +327,7 @@ def with_passages(
     return []
 
 
-def _divide(document: Document, count: int, shortest: int, rng: Random) -> list[list[str]]:
+def _divide_at_sentences(document: Document, count: int, shortest: int, rng: Random) -> list[list[str]]:
     """Cut a text at random sentences into `count` runs of at least `shortest` words. Return none if that fails."""
     inner_cuts = document.sentence_starts[1:]
     if len(inner_cuts) < count - 1:
@@ -339,8 +345,8 @@ def insert(host: Document, donor: Document, position: str, rng: Random, *, machi
     `machine` says whether the donor is machine-written.
     """
     layout = rng.choice(LAYOUTS[position])
-    human_runs = _divide(host, layout.count("h"), _MIN_HUMAN_WORDS + _BROKEN_WORDS, rng)
-    passages = _divide(donor, layout.count("p"), MIN_MACHINE_WORDS + _BROKEN_WORDS, rng)
+    human_runs = _divide_at_sentences(host, layout.count("h"), _MIN_HUMAN_WORDS + _BROKEN_WORDS, rng)
+    passages = _divide_at_sentences(donor, layout.count("p"), MIN_MACHINE_WORDS + _BROKEN_WORDS, rng)
     if not human_runs or not passages:
         return []
     return [Segment(passages.pop(0), machine) if role == "p" else Segment(human_runs.pop(0)) for role in layout]

@@ -17,7 +17,8 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 def _ngram_hashes(text: str) -> np.ndarray:
-    """Return a hash of each n-gram, shape (words - 9,). Only equality is used, so any process agrees."""
+    """Return a hash of each n-gram, (words - 9,)."""
+    # Python salts `hash` differently in each process. The hashes are only tested for equality, so no result changes.
     word_hashes = np.fromiter(map(hash, _WORD.findall(text.lower())), np.int64)
     return ngram_hashes(word_hashes, _NGRAM_WORDS)
 

@@ -66,7 +66,7 @@ def _decontaminate(records: Iterable[Record], other_splits: NgramIndex) -> list[
 
 
 def _twins(records: Sequence[Record]) -> Iterator[Record]:
-    """Yield the imitations of these records that a model wrote for this project.
+    """Yield the *twins* of these records: imitations of particular human texts, which a model wrote for this project.
 
     A row of the table has the `machine` text, its `generator`, and a `key` of the form `SOURCE:NAME` or
     `SOURCE:NAME#PART`, where `NAME` is the original's `Record.name`. Twins of other records are skipped.
@@ -80,7 +80,7 @@ def _twins(records: Sequence[Record]) -> Iterator[Record]:
 
 
 def _hosts(originals: Sequence[Record]) -> Iterator[Record]:
-    """Yield the paired sources' training texts that can host the unpaired sources' machine passages."""
+    """Yield the paired sources' training texts into which the unpaired sources' machine passages may be spliced."""
     for record in originals:
         trained_on = record.split == "train" and _SOURCES_BY_NAME[record.source].trainable
         if trained_on and record.genre not in ("other", "review"):

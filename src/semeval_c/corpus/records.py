@@ -80,7 +80,8 @@ class Version:
     relation: Relation
     # Copied to its rows: `base_model` if the model has no chat tuning, and the `variant` of an attack.
     fields: Mapping[str, Any] = field(default_factory=dict)
-    # False where a source's prompts all stop at a sentence end, which would teach that boundaries do.
+    # Whether training may learn from the words at its boundary. It is a field of the rows. False where a source's
+    # prompts all stop at a sentence end, which would teach that boundaries do.
     real_joint: bool = True
     # True where the publishers cut it so short that its last, broken sentence cannot be spared.
     cut_short: bool = False
@@ -100,7 +101,7 @@ class Record:
     # A person, or if `machine`, a model. If it is empty, a row has no `author`.
     author: str = ""
     machine: bool = False
-    # What a split keeps together: a person's piece, or the prompt that models answered. By default, this text alone.
+    # What a split keeps together: a person's work, or the prompt that models answered. By default, this text alone.
     group: str = ""
     split: str = "train"
     # In a paired source, `split.py` draws the group and the split. These are the chance of the test split, and

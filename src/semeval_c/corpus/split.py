@@ -14,18 +14,21 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from semeval_c.corpus.aligning import spellings
+from semeval_c.corpus.aligning import normalized_words
 from semeval_c.corpus.records import TABLES, Record
 
 TIES = TABLES / "ties.txt"
 # Where copies disagree, the earlier split wins.
 SPLITS = ("test", "calibration", "train")
-# Of the groups that are not tested on. It leaves calibration over a thousand human rows, and training nearly all.
+# Calibration's share of the groups outside the test split. It gives over a thousand human rows, and training the rest.
 CALIBRATION_SHARE = 0.06
 _NGRAM_WORDS = 8
-# Fewer shared n-grams than both of these are a quotation: students on one prompt quote the same article.
-_SHARED_NGRAMS, _SHARED_FRACTION = 60, 0.2
-# Stories on one prompt open with it, and it is all the human text that their continuations have.
+# Two texts are copies if they share this many n-grams, or this fraction of the shorter one's. Less is a quotation:
+# students on one prompt quote the same article.
+_SHARED_NGRAMS = 60
+_SHARED_FRACTION = 0.2
+# Texts that open with this many equal words are copies too. Stories on one prompt open with it, and it is all the human
+# text that their continuations have.
 _OPENING_WORDS = 12
 
 
@@ -45,8 +48,9 @@ def draw_split(name: str, test: float, calibration: float) -> str:
 
 
 def _ngram_hashes(text: str) -> np.ndarray:
-    """Return a hash of each distinct n-gram, then one of the opening. Only equality is used, so any process agrees."""
-    words = [word for word in spellings(text) if word]
+    """Return a hash of each distinct n-gram, and last, one of the text's opening words."""
+    # Python salts `hash` differently in each process. The hashes are only tested for equality, so no result changes.
+    words = [word for word in normalized_words(text) if word]
     ngrams = set(map(hash, zip(*(words[skip:] for skip in range(_NGRAM_WORDS)), strict=False)))
     return np.array([*ngrams, hash(" ".join(words[:_OPENING_WORDS]))], dtype=np.int64)
 

@@ -41,7 +41,9 @@ _BACK_MATTER = re.compile(
     |i\ hope\ (?:this|you\ enjoy)|if\ you(?:['’]d|\ would)\ like,\ i|to\ help\ me\ (?:refine|tailor))""",
     re.IGNORECASE | re.VERBOSE,
 )
+# A line in which the model comments on its instructions.
 _ON_THE_TASK = re.compile(r"provided summary|summary provided|1,?000 words|know if you['’]d like any")
+# A section's heading that runs into its first line.
 _LABEL = re.compile(r"\A\W*(?:abstract|introduction|conclusion)\W*:\W*", re.IGNORECASE)
 # The task that many of FAID's human essays open with.
 _EXAM_QUESTION = re.compile(

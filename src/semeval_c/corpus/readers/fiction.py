@@ -12,7 +12,8 @@ from semeval_c.corpus.records import Files, Record
 from semeval_c.corpus.split import draw_split
 
 # An author's chances of the test and the calibration split. Together they give each a little over 100 stories.
-_SCP_SHARES, _SQUALITY_SHARES = (0.22, 0.11), (0.2, 0.1)
+_SCP_SHARES = (0.22, 0.11)
+_SQUALITY_SHARES = (0.2, 0.1)
 _BYLINE = re.compile(r"^\s*by\s+(\S.{0,40})$", re.IGNORECASE | re.MULTILINE)
 # The title, byline and transcriber's note that head a Project Gutenberg story.
 _FRONT_MATTER = re.compile(r"\A.{0,2000}?(?:was renewed\.\]?|\bby [^\n]*\n(?!.{0,2000}was renewed))", re.DOTALL | re.I)

@@ -55,6 +55,7 @@ def _read(files: Files, template: Callable[[str, str], Version], test_share: flo
 
 
 def _continuation(model: str, base_model: bool = False) -> Version:
+    """Return the template of a model's continuations: a version without its text."""
     return Version("", model, "continuation", {"base_model": True} if base_model else {})
 
 

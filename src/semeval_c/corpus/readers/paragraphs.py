@@ -41,8 +41,8 @@ _MARKS = re.compile(
 _HYPHENS = re.compile("[\u2010-\u2012\u2212]")
 
 
-def _readable(paragraph: str) -> str:
-    """Return a paragraph's whole sentences of prose. What follows the last led into a list or a quotation."""
+def _prose_sentences(paragraph: str) -> str:
+    """Return a paragraph's whole sentences of prose. Words after its last stop, as before a list, are dropped."""
     paragraph = " ".join(_MARKS.sub("", _HYPHENS.sub("-", paragraph)).split())
     whole = _UP_TO_LAST_STOP.match(paragraph)
     if not whole or _NOT_A_PARAGRAPH.match(paragraph):
@@ -55,7 +55,7 @@ def _readable(paragraph: str) -> str:
 
 def prose(paragraphs: Iterable[str]) -> str:
     """Return the paragraphs' readable sentences as one cleaned text."""
-    return clean("\n".join(text for text in map(_readable, paragraphs) if text))
+    return clean("\n".join(text for text in map(_prose_sentences, paragraphs) if text))
 
 
 def html_paragraphs(html: str) -> Iterator[str]:

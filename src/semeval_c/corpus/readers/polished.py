@@ -49,7 +49,7 @@ def _prompt_records(prompt: dict[str, Any], trained: bool) -> list[Record]:
             fields={"prompt_trained": trained},
         )
     ]
-    # A model may copy from its prompt, or recite the published passage. Those words are not its own.
+    # A model may copy from its prompt, or recite the published passage. Those words are not machine-written.
     given_words = NgramIndex([prompt["instruction"], published])
     for index, entry in enumerate(prompt["responses"]):
         if entry["origin"] == "MFA":

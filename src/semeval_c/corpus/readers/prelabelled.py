@@ -24,8 +24,9 @@ _DOMAINS = {"abstract": "abstracts", "document": "news", "story": "stories", "co
 _WORD = re.compile(r"[A-Za-z]+")
 # The set deleted its line breaks. These are the places where case or punctuation shows one.
 _LOST_BREAK = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]|\()|(?<=[A-Za-z)][,;:])(?=[A-Za-z]{2})|\Ann?(?=[A-Z])")
-# A word is cut in two if both halves occur this often, and either they are long or one is very common.
-_KNOWN_COUNT, _COMMON_COUNT = 3, 500
+# A word is cut in two if both halves occur `_KNOWN_COUNT` times, and they are long or one occurs `_COMMON_COUNT` times.
+_KNOWN_COUNT = 3
+_COMMON_COUNT = 500
 # The attacks reword and misspell a model's opening remark too, so any of its usual words before a colon marks it.
 _REMARK = re.compile(
     r"""\A(?:\W*\[\w+\]|\w*sistant|this\ is\ a[^:.]{0,40}(?:story|article)
@@ -44,8 +45,8 @@ _CHAT = re.compile(
     r"|send us your feedback|helpful AI assistant|\bAs an AI,|Anthropic's language model|abstract should be",
     re.IGNORECASE,
 )
-# The polishing model often ends with an account of its own work.
-_ACCOUNT = re.compile(
+# The polishing model often ends by describing its edits.
+_CLOSING_REMARK = re.compile(
     r"Editor's Note:|Word count:|(?:After|In) polishing|(?:In |This |The )*Polished (?:abstract|version|review|story)"
     r"|I(?:'ve| have)? made (?:a few|some|several|the following) changes|Here's a \w+ of the changes|Changes made:",
     re.IGNORECASE,
@@ -83,7 +84,7 @@ def _answer(text: str, domain: str) -> str:
         return ""
     while match := _REMARK.match(text):
         text = text[match.end() :]
-    answer = Document(_ACCOUNT.split(clean(_LOST_BREAK.sub(" ", text)))[0].rstrip())
+    answer = Document(_CLOSING_REMARK.split(clean(_LOST_BREAK.sub(" ", text)))[0].rstrip())
     if _CHAT.search(answer.text):
         return ""
     # A review's prompt was a human's first sentence, which most answers repeat.
@@ -96,7 +97,7 @@ def _version(row: _Entry, file: str, domain: str) -> Version:
     return Version(_answer(row["text"], domain), row["llm_type"].lower(), "prompted", fields, file=file)
 
 
-def _forms(machines: dict[str, list[_Entry]], domains: Sequence[str]) -> list[tuple[str, list[Version]]]:
+def _answers_with_attacks(machines: dict[str, list[_Entry]], domains: Sequence[str]) -> list[tuple[str, list[Version]]]:
     """Return each answer's domain, with its plain and attacked forms.
 
     The lists keep in step only by domain, and some attacked answers have no plain form.
@@ -130,7 +131,7 @@ def detectrl(files: Files) -> list[Record]:
             text = _split_run_on_words(text, counts, true_words)
         records.append(Record(clean(text), domain, test_share=1))
     # The source does not say which human text gave a model its subject, so an answer's first form stands for that text.
-    for domain, versions in _forms(machines, domains):
+    for domain, versions in _answers_with_attacks(machines, domains):
         if versions[0].text:
             records.append(Record(versions[0].text, domain, test_share=1, versions=versions))
     return records

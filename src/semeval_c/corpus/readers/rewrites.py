@@ -17,7 +17,8 @@ from semeval_c.corpus.records import Files, Record, Relation, Version
 
 # A match must be this similar, and this many times as similar as the next best. A wrong pair would splice unrelated
 # texts, whereas a missed one only loses a row.
-_MIN_SIMILARITY, _MIN_LEAD = 0.1, 1.5
+_MIN_SIMILARITY = 0.1
+_MIN_LEAD = 1.5
 _BISCOPE_RELATIONS: dict[str, Relation] = {"Arxiv": "continuation", "Yelp": "rewrite", "Creative": "prompted"}
 _L2R_MODELS = {"gpt-3-turbo": "gpt-3.5-turbo"}
 
@@ -43,6 +44,7 @@ def _lists_by_topic(files: Files) -> dict[str, dict[str, list]]:
 
 
 def _biscope_record(topic: str, row: dict[str, str] | str) -> Record:
+    """Return the record of one human text: a Yelp review is a string, and an abstract or a story is an object."""
     if isinstance(row, str):
         return Record(clean(row), "reviews", draws=2)
     if topic == "Arxiv":

@@ -27,9 +27,11 @@ _PASSAGE_LIMITS = PassageLimits(shortest=40, longest=80, human=90)
 _ENDING_LIMITS = PassageLimits(shortest=30, longest=150, human=25)
 # EvoBench has dozens of versions of each original, which would otherwise fill the file.
 _MAX_BASE_MODEL_ROWS = 3
+# The `older` file leaves these models out, and has only texts of this length or more.
 _CLOSED_CHAT_MODEL = re.compile(r"gpt-?(?:3\.5|4)|claude|gemini")
 _MIN_OLDER_WORDS = 100
 
+# Unpaired sources. The ranges of a text alone, of a machine passage, and of the human words round a passage.
 _ESSAY_WORDS = (200, 800)
 _PASSAGE_WORDS = (80, 300)
 _HOST_WORDS = (200, 500)
@@ -37,12 +39,16 @@ _MIN_ESSAY_WORDS = 150
 # So that a few long stories are not most of the file.
 _MAX_ROWS_PER_STORY = 6
 _MACHINE_STORIES = 200
-# Few held-out essays are impersonal, as the models' are, and those few must not host them all.
+# For `pair_with_hosts`. The models' essays seldom say "I" and the held-out ones mostly do, so a lower weight would put
+# every passage into the same few hosts.
 _OTHER_PERSON_WEIGHT = 0.5
+# The `long` file: a row's human words, its one passage, the step between rows, and the range of calibration's long
+# all-human texts.
 _LONG_WORDS = 1900
 _LONG_PASSAGE_WORDS = 100
 _LONG_STRIDE_WORDS = 1200
 _LONG_HUMAN_WORDS = (1000, 4000)
+# A passage of the `polished` file.
 _POLISHED_WORDS = 300
 
 
@@ -94,7 +100,7 @@ def continuation_rows(record: Record, rng: Random) -> FiledRows:
     """Yield the test rows of an original with continuations, whose source is never trained on."""
     versions = [aligned for aligned in aligned_versions(record, rng) if aligned.boundary]
     for machine, version, boundary in versions:
-        segments = mixing.cropped(record.document.words[:boundary], machine, rng)
+        segments = mixing.cropped_continuation(record.document.words[:boundary], machine, rng)
         if sum(len(segment.words) for segment in segments) >= MIN_WORDS:
             yield record.domain, make_row(segments, record, rng, version, made="continuation", real_joint=True)
     # The original is cropped as its continuations are. Whole, its length alone would tell it from them.
@@ -102,7 +108,7 @@ def continuation_rows(record: Record, rng: Random) -> FiledRows:
     boundaries = [boundary for *_, boundary in versions if boundary + MIN_MACHINE_WORDS <= len(words)]
     if boundaries:
         crop_rng = Random(record.key)
-        words, _ = concatenate(mixing.cropped_human(record.document, crop_rng.choice(boundaries), crop_rng))
+        words, _ = concatenate(mixing.cropped_control(record.document, crop_rng.choice(boundaries), crop_rng))
     yield "originals", make_row([Segment(words)], record, rng)
     yield from _passage_rows(record, versions, rng)
 
@@ -176,7 +182,7 @@ def _machine_rows(machines: Sequence[Record], hosts: Sequence[Record], rng: Rand
 
 
 def _long_texts(humans: Sequence[Record], lengths: Iterator[float], stride_words: int | None) -> Iterator[Record]:
-    """Yield long texts that run on through one author's pieces. Each counts as the piece at its middle."""
+    """Yield long texts that run on through one author's records. Each has the fields of the one at its middle."""
     for author in dict.fromkeys(record.author for record in humans):
         records = [record for record in humans if record.author == author]
         works = Document(" ".join(record.text for record in records))

@@ -19,7 +19,7 @@ _QUOTED = re.compile(r'"[^"]{0,600}"')
 _FIRST_PERSON_SHARE = 0.008
 # Models wrote few personal essays and no encyclopedia, so their essays serve those genres too.
 _HOST_GENRES = {"essay": ("essay", "personal", "reference")}
-# Added to every similarity, so that a host with no subject in common is used before another is worn out.
+# Added to every similarity, so that a host with no subject in common is chosen before another is used too often.
 _MIN_SIMILARITY = 0.03
 # Bounds the memory of the (passages, hosts) matrix of similarities.
 _BATCH = 512

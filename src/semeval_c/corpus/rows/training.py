@@ -25,7 +25,7 @@ _POSITION_WEIGHTS = {"start": 3, "middle": 4, "several": 3, "end": 2}
 _SENTENCE_CUT_SHARE = 0.8
 
 # Paired sources. The ways to use a version, with their weights, depend on how it relates to its original.
-# `mixing.continuation` describes the first three, and `mixing.pivoted` and `mixing.with_passages` two more.
+# `mixing.continuation` describes the first three, and `mixing.pivoted_rewrite` and `mixing.with_passages` two more.
 _USE_WEIGHTS = {
     "continuation": {"cropped": 30, "led": 30, "closed": 12, "passages": 22, "whole": 6},
     "rewrite": {"pivoted": 25, "passages": 53, "whole": 22},
@@ -46,7 +46,7 @@ _HOST_WORDS = (100, 400)
 _MIN_ROW_WORDS = 60
 # The chance that the next section of a machine's text is a row by itself, and not a passage in a human text.
 _WHOLE_SHARE = 0.35
-# Matched machine texts are few and are the hardest to tell from human prose, so each is spliced several times.
+# The machine texts of `_matched_rows` are few and the hardest to tell from human prose, so each is used often.
 _MATCHED_SPLICES = 4
 # What is left of a short continuation's prompt, at least.
 _MIN_PROMPT_WORDS = 6
@@ -60,7 +60,7 @@ def _row(
     segments: Sequence[Segment], host: Record, rng: Random, donor: Record | Version | None = None, **fields: Any
 ) -> CorpusRow:
     """Return `make_row`'s row, which now and then stops in mid-sentence."""
-    return make_row(mixing.ragged(segments, rng), host, rng, donor, **fields)
+    return make_row(mixing.maybe_truncated(segments, rng), host, rng, donor, **fields)
 
 
 def _passages_row(record: Record, aligned: Alignment | None, rng: Random) -> CorpusRow | None:
@@ -89,7 +89,7 @@ def _version_row(record: Record, aligned: Alignment, rng: Random) -> CorpusRow |
         words = mixing.excerpt(aligned.whole_sentences, human.n_words, rng)
         return _row([Segment(words, machine=True)], record, rng, version, made="whole")
     if not aligned.boundary:
-        return _row(mixing.pivoted(human, aligned.machine, rng), record, rng, version, made="rewrite")
+        return _row(mixing.pivoted_rewrite(human, aligned.machine, rng), record, rng, version, made="rewrite")
     segments = mixing.continuation(human, aligned.boundary, aligned.machine, use, rng)
     if segments[-1].machine:
         return _row(segments, record, rng, version, made="continuation", real_joint=version.real_joint)
@@ -99,14 +99,16 @@ def _version_row(record: Record, aligned: Alignment, rng: Random) -> CorpusRow |
 def _plain_row(record: Record, boundaries: Sequence[int], rng: Random) -> CorpusRow:
     """Return a run of the original, cropped as its continuations are or as an excerpt of a version is."""
     if boundaries and rng.random() < 0.6:
-        return _row(mixing.cropped_human(record.document, rng.choice(boundaries), rng), record, rng)
+        return _row(mixing.cropped_control(record.document, rng.choice(boundaries), rng), record, rng)
     return _row([Segment(mixing.excerpt(record.document, record.n_words, rng))], record, rng)
 
 
 def _control_row(record: Record, boundaries: Sequence[int], rng: Random) -> CorpusRow | None:
     """Return the original, cut and reordered as its rows with machine words are."""
     if boundaries and rng.random() < 0.55:
-        segments = mixing.surrounded(record.document, rng.choice(boundaries), None, rng, closed=rng.random() < 0.3)
+        segments = mixing.surrounded_continuation(
+            record.document, rng.choice(boundaries), None, rng, closed=rng.random() < 0.3
+        )
         return _row(segments, record, rng, joined=True)
     return _passages_row(record, None, rng)
 
@@ -126,7 +128,7 @@ def _sections(record: Record, bounds: tuple[int, int], rng: Random) -> list[Reco
 
 
 def _whole_rows(records: Sequence[Record], rng: Random) -> Iterator[CorpusRow]:
-    """Yield a row of each record alone, if it is long enough to judge."""
+    """Yield a row of each record alone, if it has at least `_MIN_ROW_WORDS`."""
     for record in records:
         if record.n_words >= _MIN_ROW_WORDS:
             yield _row([Segment(record.text.split(" "), record.machine)], record, rng)
@@ -175,7 +177,7 @@ def _splice_and_control(machine: Record, words: int, host: Record, other: Record
         for position in (drawn_position, "middle", "end"):  # Each needs fewer sentences than the one before.
             if segments := mixing.insert(frame, passage, position, rng, machine=donor.machine):
                 if not at_sentences:
-                    segments = mixing.mid_sentence(segments, rng)
+                    segments = mixing.cut_mid_sentence(segments, rng)
                 yield _row(segments, receiver, rng, donor, position=position)
                 break
 
@@ -194,7 +196,7 @@ def _machine_sections(record: Record, rng: Random) -> Iterator[tuple[Record, boo
 def _matched_rows(machines: Sequence[Record], hosts: Sequence[Record], rng: Random) -> Iterator[CorpusRow]:
     """Yield machine texts that closely match some human texts, beside those texts: each whole, and spliced into them.
 
-    A text's host is of its own domain, and is its original or shares its prompt where there is such a text.
+    A text's host is of the same domain, and is its original or shares its prompt where there is such a text.
     """
     for domain in sorted({machine.domain for machine in machines}):
         domain_machines = [machine for machine in machines if machine.domain == domain]
