@@ -46,7 +46,7 @@ def picture_placeholder(area: float | None) -> Paragraph:
 
 
 def styled_paragraph(text: str, kind: str | None) -> Paragraph:
-    """Return a paragraph of the kind that its style claims, or of prose if its words belie the style.
+    """Return a paragraph of the block kind that its style gives, or of prose if its words do not fit that kind.
 
     People also set whole paragraphs in the style of a heading or of code.
     """
@@ -99,7 +99,8 @@ class DocumentBuilder:
             words = text.split()
             self.unseen_words += len(words)
             # White letters leave a gap, and tiny ones hardly any, unless a space is among them.
-            if not is_tiny or words != [text]:
+            has_space = words != [text]
+            if not is_tiny or has_space:
                 self._after_gap = True
             return
         runs = self._containers[-1].runs
@@ -218,6 +219,7 @@ class DocumentBuilder:
         return Document("".join(texts), fields=fields)
 
     def _why_empty(self, unread: Sequence[Unread]) -> str:
+        """Return the end of the message for a file without text, to follow its name."""
         if any(part.kind == "picture" for part in unread):
             return "holds no text, and may be a scan; ask for the original, or run OCR on it"
         if unread:

@@ -40,6 +40,6 @@ def picture_area(properties: str) -> float | None:
     A picture with only one of the two is taken as square. With neither, its area is None.
     """
     lengths = dict(_WIDTH_OR_HEIGHT.findall(properties)).values()
-    sides = [to_points(length, PIXELS_PER_POINT, TEXT_WIDTH_POINTS) for length in lengths]
-    sides = [side for side in sides if side]
-    return sides[0] * sides[-1] if sides else None
+    in_points = [to_points(length, PIXELS_PER_POINT, TEXT_WIDTH_POINTS) for length in lengths]
+    known = [points for points in in_points if points]
+    return known[0] * known[-1] if known else None

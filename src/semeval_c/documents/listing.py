@@ -45,7 +45,7 @@ class InputFile:
     name: str
     # The file on disk that it is, or is in. None for an upload.
     path: Path | None
-    # Returns its bytes, or raises a DataError with the cause: an OtherKindError for a format that we do not read.
+    # Returns its bytes, or raises a DataError that says why they cannot be read.
     data: Callable[[], bytes] = field(compare=False, repr=False)
     # Whether the user named it, as opposed to a folder or a zip that holds it.
     named: bool = False
@@ -83,9 +83,9 @@ def list_upload(name: str, data: bytes) -> list[InputFile]:
     """List a file that is already in memory: itself, what it holds if it is a zip, or nothing if it is litter."""
     if _is_unlisted(name):
         return []
-    came_in_folder = "/" in name
-    entry = _discovered_entry(name, None, lambda: data) if came_in_folder else InputFile(name, None, lambda: data, True)
-    return _ZipLister().expand(entry)
+    if "/" in name:  # It came in a folder.
+        return _ZipLister().expand(_discovered_entry(name, None, lambda: data))
+    return _ZipLister().expand(InputFile(name, None, lambda: data, named=True))
 
 
 def _is_litter(file_name: str) -> bool:
@@ -97,6 +97,7 @@ def _is_hidden_folder(folder_name: str) -> bool:
 
 
 def _is_unlisted(name: str) -> bool:
+    """Whether a path in a zip or an upload names litter, or leads through a hidden folder."""
     path = PurePosixPath(name)
     return _is_litter(path.name) or any(map(_is_hidden_folder, path.parent.parts))
 

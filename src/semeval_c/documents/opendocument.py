@@ -115,6 +115,7 @@ class _OpenDocumentReader:
             self.builder.write_collapsed(child.tail or "", appearance)
 
     def _read_element(self, element: Element, appearance: Appearance, is_list_item: bool = False) -> None:
+        """Write an element's text, in the inherited appearance as its style changes it."""
         builder = self.builder
         tag = _prefixed(element.tag)
         if tag in _NEVER_SHOWN or _is_hidden(element):
@@ -126,9 +127,8 @@ class _OpenDocumentReader:
         if tag in _SPECIAL_CHARACTERS:
             builder.write(_SPECIAL_CHARACTERS[tag], appearance)
         elif tag == "table:table-row":
-            builder.add_row(
-                [builder.capture(self._read_element, cell, appearance) for cell in element.iterchildren("*")]
-            )
+            cells = element.iterchildren("*")
+            builder.add_row([builder.capture(self._read_element, cell, appearance) for cell in cells])
         elif tag == "text:note":
             if not appearance.hidden:
                 builder.add_note(builder.capture(self.read_children, element, self.page_appearance))

@@ -98,7 +98,7 @@ _PATTERN_FIELDS = {"shading": "paragraph_background", "chshdng": "character_back
 
 @dataclass
 class _Story:
-    """The body, a note or a text box. Each can have a table's row under way."""
+    """A flow of text, which Word calls a story: the body, a note or a text box. Each can have an open table row."""
 
     cells: list[list[Paragraph]] = field(default_factory=list)
     in_cell: bool = False
@@ -156,6 +156,7 @@ class _RtfReader:
         self.page_is_coloured = False
 
     def read(self) -> None:
+        """Read up to the brace that closes the document, or raise a DataError if there is none."""
         last_brace = self.markup.rfind("}")
         opens_group = False
         for token in _tokenize(self.markup):
@@ -235,7 +236,7 @@ class _RtfReader:
 
     def _set_encoding(self, word: str, number: int) -> None:
         """Note the default font, the file's code page, or that of the font which the font table is describing."""
-        with suppress(LookupError):  # Python lacks a few old code pages, and the file's own then stands in.
+        with suppress(LookupError):  # Python lacks a few old code pages, and the file's code page then stands in.
             if word == "deff":
                 self.default_font = number
             elif word == "ansicpg":
@@ -280,9 +281,8 @@ class _RtfReader:
     def _decode_pending_bytes(self) -> None:
         if self.pending_bytes:
             font = self.default_font if self.state.font is None else self.state.font
-            self.pending_text.append(
-                self.pending_bytes.decode(self.encodings.get(font, self.encodings[None]), "replace")
-            )
+            encoding = self.encodings.get(font, self.encodings[None])
+            self.pending_text.append(self.pending_bytes.decode(encoding, "replace"))
             self.pending_bytes.clear()
 
     def _flush(self) -> None:
@@ -357,6 +357,7 @@ class _RtfReader:
             self.builder.anchor(*paragraphs)
 
     def _open_data(self, destination: str) -> None:
+        """Start on a group whose text is not shown, and note a page's background or a picture."""
         self._set(content="data")
         if destination == "background":
             self.page_is_coloured = True

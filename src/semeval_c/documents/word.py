@@ -39,7 +39,7 @@ _DRAWINGS = ("drawing", "pict", "object")
 # Photographs, and also SmartArt and ink, whose words are not in the document's own XML.
 _PICTURES = ("blip", "imagedata", "relIds", "contentPart")
 _NOTE_REFERENCES = ("footnoteReference", "endnoteReference")
-# The others are taken as unknown, so text on them is read.
+# Any other highlight counts as an unknown background, so text on it is read.
 _HIGHLIGHT_COLOURS = {"white": "FFFFFF", "black": "000000", "yellow": "FFFF00"}
 _TRUE = ("on", "1", "true")
 # The units of a drawing's size (English Metric Units), and of a font's.
@@ -223,6 +223,7 @@ class _WordReader:
                 self._read_chunk(element)
 
     def _read_paragraph(self, paragraph: Element, appearance: Appearance) -> None:
+        """Write a paragraph's runs, and end it with the block kind that its style or its indent gives."""
         styles = self.styles
         style_id = _attribute(_find(paragraph, "pPr/pStyle")) or styles.default_paragraph_style
         appearance = _apply_shading(appearance, styles.find(paragraph, [style_id], "pPr/shd"))
@@ -268,7 +269,7 @@ class _WordReader:
         return in_character_style != in_paragraph_style
 
     def _run_appearance(self, run: Element, paragraph_style: str | None, paragraph: Appearance) -> Appearance:
-        """Return how a run is drawn. Most runs repeat the formatting of an earlier one, so the answers are kept."""
+        """Return how a run is drawn. Most runs repeat the formatting of an earlier one, so the results are cached."""
         properties = _find(run, "rPr")
         formatting = () if properties is None else tuple((node.tag, *node.items()) for node in properties.iter("*"))
         key = (formatting, paragraph_style, paragraph)
@@ -278,6 +279,7 @@ class _WordReader:
         return self.appearances[key]
 
     def _resolve_appearance(self, run: Element, style_ids: list[str | None], paragraph: Appearance) -> Appearance:
+        """Work out a run's appearance. `style_ids` are its character style and its paragraph's style."""
         styles = self.styles
         background = _apply_shading(paragraph, styles.find(run, style_ids, "rPr/shd")).background
         highlight = styles.value(run, style_ids, "rPr/highlight")
@@ -302,6 +304,7 @@ class _WordReader:
             self.builder.anchor(picture_placeholder(_drawing_area(drawing)))
 
     def _read_table(self, table: Element, appearance: Appearance) -> None:
+        """Write a table's rows, each cell on the background that its table, row and own shading give it."""
         # A table's style may shade any of its rows and columns.
         lineage = self.styles.lineage(_attribute(_find(table, "tblPr/tblStyle")))
         if any(style.find(f".//{_qualify('shd')}") is not None for style in lineage):

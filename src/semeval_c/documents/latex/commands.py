@@ -102,7 +102,7 @@ def parse(source: str) -> list[Any]:
     return list(nodes)
 
 
-def make_speller() -> latex2text.LatexNodes2Text:
+def make_unicode_converter() -> latex2text.LatexNodes2Text:
     """Return the converter of accents, symbols and formulas to Unicode. It keeps the words inside a formula."""
     macros = [
         latex2text.MacroTextSpec(name, f"%({len(signature)})s") for name, signature in PRINT_LAST_ARGUMENT.items()

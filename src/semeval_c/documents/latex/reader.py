@@ -55,6 +55,11 @@ def _arguments(node: Node) -> list[Node]:
     return node.nodeargd.argnlist if node.nodeargd else []
 
 
+def _is_group(node: Node) -> bool:
+    """Whether a node is a group in braces, or an optional argument in brackets."""
+    return isinstance(node, latexwalker.LatexGroupNode)
+
+
 def _source_of(argument: Node) -> str:
     """Return an argument as it is written, without its braces or brackets."""
     return argument.latex_verbatim().strip("{}[] ") if argument else ""
@@ -78,7 +83,7 @@ class _LatexReader:
     def __init__(self, source: Expanded, builder: DocumentBuilder) -> None:
         self.source = source
         self.builder = builder
-        self.speller = commands.make_speller()
+        self.unicode_converter = commands.make_unicode_converter()
         self.colours: dict[str, Colour | None] = {"white": WHITE}
         self.page_is_coloured = False
         # Of the open paragraph.
@@ -94,9 +99,9 @@ class _LatexReader:
         self._read_block(commands.parse(self.source.body), PLAIN, None)
 
     def _write(self, text: str, appearance: Appearance) -> None:
-        self.builder.write_collapsed(
-            text, replace(appearance, background=None) if self.page_is_coloured else appearance
-        )
+        if self.page_is_coloured:
+            appearance = replace(appearance, background=None)
+        self.builder.write_collapsed(text, appearance)
 
     def _end_paragraph(self) -> None:
         self.builder.end_paragraph(self.block_kind, is_list_item=self.is_list_item)
@@ -113,10 +118,11 @@ class _LatexReader:
 
     def _read_nodes(self, nodes: Sequence[Node], appearance: Appearance) -> None:
         """Read the nodes of one group. A command such as `\\color` changes the appearance until the group ends."""
-        # Groups that follow a command directly are the arguments of one whose signature is unknown.
+        # Groups that follow a command directly are the arguments of one whose signature is unknown, and get a space
+        # between them. This counts them, and is None anywhere else.
         n_arguments = None
         for node in nodes:
-            if isinstance(node, latexwalker.LatexGroupNode):
+            if _is_group(node):
                 if n_arguments:
                     self._write(" ", PLAIN)
                 self._read_nodes(node.nodelist, appearance)
@@ -134,7 +140,7 @@ class _LatexReader:
             elif getattr(node, "displaytype", "") == "display":
                 self._read_formula(node)
             elif node is not None:
-                self._write(self._spell(node), appearance)
+                self._write(self._to_unicode(node), appearance)
 
     def _read_characters(self, characters: str, appearance: Appearance) -> None:
         first, *later_paragraphs = _BLANK_LINE.split(characters.replace("`", "‘").replace("'", "’"))
@@ -143,16 +149,16 @@ class _LatexReader:
             self._end_paragraph()
             self._write(text, appearance)
 
-    def _spell(self, node: Node) -> str:
+    def _to_unicode(self, node: Node) -> str:
         """Return an accent, a symbol or a formula in Unicode."""
         try:
-            return self.speller.node_to_text(node)
+            return self.unicode_converter.node_to_text(node)
         except (IndexError, KeyError, TypeError, AttributeError):  # pylatexenc's, where a command lacks an argument.
             return ""
 
     def _read_formula(self, node: Node) -> None:
         self._end_paragraph()
-        self.builder.add_paragraphs(styled_paragraph(" ".join(self._spell(node).split()), "code"))
+        self.builder.add_paragraphs(styled_paragraph(" ".join(self._to_unicode(node).split()), "code"))
 
     def _read_environment(self, node: Node, appearance: Appearance) -> None:
         name = node.environmentname
@@ -168,9 +174,7 @@ class _LatexReader:
             if commands.TITLED_ENVIRONMENT.fullmatch(name):
                 self._read_block(_arguments(node), appearance, "heading")
             content = node.nodelist
-            if name not in commands.ENVIRONMENT_BLOCK_KINDS and isinstance(
-                next(iter(content), None), latexwalker.LatexGroupNode
-            ):
+            if content and _is_group(content[0]) and name not in commands.ENVIRONMENT_BLOCK_KINDS:
                 # This may be an argument whose signature is unknown, such as a slide's title.
                 content = [content[0], latexwalker.LatexCharsNode(chars=" "), *content[1:]]
             self._read_block(content, appearance, commands.ENVIRONMENT_BLOCK_KINDS.get(name))
@@ -197,7 +201,7 @@ class _LatexReader:
                 expects_label = True
             elif isinstance(node, latexwalker.LatexEnvironmentNode):
                 self._read_diagram(node)
-            elif isinstance(node, latexwalker.LatexGroupNode) and expects_label and open_brackets <= 0:
+            elif _is_group(node) and expects_label and open_brackets <= 0:
                 labels.append(self.builder.capture(self._read_nodes, [node], ON_UNKNOWN_BACKGROUND))
                 expects_label = False
         self.builder.add_row(labels)
@@ -216,7 +220,7 @@ class _LatexReader:
         last_argument = arguments[-1:]
         if name in (LITERAL_COMMAND, LISTING_COMMAND) and arguments:
             self._read_verbatim(name, int(_source_of(arguments[0])), appearance)
-        elif name == "part" and arguments and not isinstance(arguments[-1], latexwalker.LatexGroupNode):
+        elif name == "part" and arguments and not _is_group(arguments[-1]):
             # In an exam it opens a part of a question, and what was taken for its title is the text's first letter.
             self._end_paragraph()
             self._read_nodes(last_argument, appearance)
@@ -252,7 +256,7 @@ class _LatexReader:
         elif commands.CROSS_REFERENCE.fullmatch(name):
             self._write("1", appearance)  # Which number it is does not matter.
         elif name not in commands.PRINT_NOTHING:
-            self._write(self._spell(node), appearance)
+            self._write(self._to_unicode(node), appearance)
         return appearance
 
     def _read_verbatim(self, command: str, index: int, appearance: Appearance) -> None:
@@ -273,7 +277,7 @@ class _LatexReader:
 
     def _read_citation(self, arguments: Sequence[Node], appearance: Appearance) -> None:
         """Write a citation in LaTeX's default style, with its notes: `\\cite[see][p. 3]{key}` is "[see 1, p. 3]"."""
-        notes = [argument for argument in arguments[:-1] if isinstance(argument, latexwalker.LatexGroupNode)]
+        notes = [argument for argument in arguments[:-1] if _is_group(argument)]
         self.n_citations += 1
         self._write("[", appearance)
         if len(notes) == 2 and notes[0].nodelist:

@@ -180,17 +180,17 @@ def _find_gutters(rows: Sequence[Row]) -> list[int]:
 
 
 def _order_by_column(rows: Sequence[Row], gutter: float) -> Iterator[Row]:
-    """Yield the rows. Where they leave the gutter free and have prose on both sides, the left sides come first."""
+    """Yield the rows. Where they leave the gutter free and have prose on both sides, the left column comes first."""
 
     def leaves_gutter_free(row: Row) -> bool:
         return not any(word.left < gutter - 1 and word.right > gutter - _GUTTER_GAP * word.height for word in row)
 
     for is_free, group in groupby(rows, leaves_gutter_free):
         run = list(group)
-        left_sides = [[word for word in row if word.left < gutter - 1] for row in run]
-        right_sides = [[word for word in row if word.left >= gutter - 1] for row in run]
-        left_column = [side for side in left_sides if side]
-        right_column = [side for side in right_sides if side]
+        left_halves = [[word for word in row if word.left < gutter - 1] for row in run]
+        right_halves = [[word for word in row if word.left >= gutter - 1] for row in run]
+        left_column = [half for half in left_halves if half]
+        right_column = [half for half in right_halves if half]
         if is_free and _is_wrapped_prose(left_column) and _is_wrapped_prose(right_column):
             yield from left_column
             yield from right_column

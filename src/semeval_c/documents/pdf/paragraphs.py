@@ -81,6 +81,7 @@ def _find_first_footnote(page: list[Line], body_height: float) -> int:
 
 def _body_paragraphs(lines: list[Line], body_height: float, vocabulary: Set[str]) -> Iterator[Paragraph]:
     """Yield the paragraphs of these lines, marking tables, headings and indented passages."""
+    # Each line without its worksheet label, mapped to that label, which is empty for most.
     labels = dict(map(_split_off_label, lines))
     labelled_lines = {line for line, label in labels.items() if label}
     previous_left = None

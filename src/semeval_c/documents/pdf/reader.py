@@ -30,7 +30,7 @@ from semeval_c.errors import DataError
 # More than any thesis has. It bounds the time that one file can take.
 MAX_PAGES = 2000
 
-# It advises a build with XFA, which a form's values do not need.
+# pypdfium2 advises a build with XFA, which a form's values do not need.
 logging.getLogger("pypdfium2").setLevel(logging.ERROR)
 
 # In a file longer than this the characters are counted first, which takes a small part of the time that reading does.

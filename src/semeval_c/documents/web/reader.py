@@ -122,6 +122,7 @@ class _HtmlReader:
             self.builder.end_paragraph(inner.block_kind, is_list_item=inner.is_list_item)
 
     def _read_content(self, element: Tag, style: Style, inherited: _Inherited) -> None:
+        """Write what is inside an element. Pictures, form controls, rows and footnotes each need a rule."""
         builder = self.builder
         name = element.name
         if name == "br":
@@ -201,7 +202,8 @@ def _hides_all_content(style: Style) -> bool:
         return False
     if _ZERO.fullmatch(style.get("opacity", "")):
         return True
-    if style.get("overflow") == "hidden" and any(_ZERO.fullmatch(style.get(n, "")) for n in ("height", "max-height")):
+    has_no_height = any(_ZERO.fullmatch(style.get(name, "")) for name in ("height", "max-height"))
+    if has_no_height and style.get("overflow") == "hidden":
         return True
     if style.get("position") in ("absolute", "fixed"):
         is_off_screen = min(to_points(style.get("left")), to_points(style.get("top"))) <= _OFF_SCREEN_POINTS

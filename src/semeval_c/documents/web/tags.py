@@ -50,7 +50,7 @@ def is_html_document(text: str) -> bool:
 
 
 def is_html_fragment(text: str) -> bool:
-    """Whether the whole of a text is a piece of a web page, as the text box of a learning platform saves it.
+    """Whether the whole of a text is an HTML fragment, as the text box of a learning platform saves it.
 
     It is if every word is inside an element; or if its paragraphs are, and only a line such as a title is not; or if
     it is laid out by `<br>` tags and has no line breaks of its own.
