@@ -20,6 +20,7 @@ from semeval_c.text.prose.quotations import is_set_off
 # A page of single-spaced type holds about 500 words, at about 600 square points a word.
 _PAGE_WORDS = 500
 _WORD_AREA = 600
+_WHITE_TEXT_WARNING = "White text was read, since it may lie on a picture or a shape."
 _WHITESPACE = re.compile(r"[ \t\r\n]+")
 
 
@@ -65,6 +66,8 @@ class _Container:
     # The runs of text of the open paragraph, and the boxes and pictures that are anchored in it.
     runs: list[str] = field(default_factory=list)
     anchored: list[Paragraph] = field(default_factory=list)
+    # In a document with a backdrop, the open paragraph's white runs with the spaces between them.
+    faint_runs: list[str] = field(default_factory=list)
 
 
 class DocumentBuilder:
@@ -76,6 +79,9 @@ class DocumentBuilder:
         self.warnings: list[str] = []
         # The number of words that were dropped for being white or tiny.
         self.unseen_words = 0
+        # Whether a picture or a shape may lie behind the text, at a place that the reader cannot work out. A paragraph
+        # that is all white is then read. White words among dark ones are still dropped.
+        self.may_have_backdrop = False
         self._notes: list[Paragraph] = []
         # The body, and then the containers that are open in it. Text goes into the last.
         self._containers = [_Container()]
@@ -94,7 +100,14 @@ class DocumentBuilder:
         self.check_length(self._chars_written)
         if not text or appearance.hidden:
             return
+        container = self._containers[-1]
         is_tiny = appearance.points <= TINY_POINTS
+        is_after_faint_only = container.faint_runs and not container.runs
+        if is_after_faint_only and text.isspace():
+            container.faint_runs.append(text)
+            return
+        if appearance.is_faint and self.may_have_backdrop and not is_tiny:
+            container.faint_runs.append(text)
         if is_tiny or appearance.is_faint:
             words = text.split()
             self.unseen_words += len(words)
@@ -103,7 +116,9 @@ class DocumentBuilder:
             if not is_tiny or has_space:
                 self._after_gap = True
             return
-        runs = self._containers[-1].runs
+        if is_after_faint_only:
+            text = text.lstrip()
+        runs = container.runs
         if self._after_gap and runs and not runs[-1][-1].isspace() and not text[0].isspace():
             text = f" {text}"
         runs.append(text)
@@ -112,7 +127,8 @@ class DocumentBuilder:
     def write_collapsed(self, text: str, appearance: Appearance = PLAIN) -> None:
         """Add a run from a format in which any stretch of whitespace, line breaks included, is one space."""
         text = _WHITESPACE.sub(" ", text)
-        runs = self._containers[-1].runs
+        container = self._containers[-1]
+        runs = container.runs or container.faint_runs
         if not runs or runs[-1][-1] in " \n":
             text = text.lstrip(" ")
         self.write(text, appearance)
@@ -125,6 +141,11 @@ class DocumentBuilder:
         """Finish the open paragraph, if it has any text, and add what is anchored in it."""
         container = self._containers[-1]
         text = "".join(container.runs)
+        if container.faint_runs and not text.strip():
+            text = "".join(container.faint_runs)
+            if text.strip() and _WHITE_TEXT_WARNING not in self.warnings:
+                self.warnings.append(_WHITE_TEXT_WARNING)
+            self.unseen_words -= sum(len(run.split()) for run in container.faint_runs)
         if text.strip():
             if is_list_item and kind in (None, "indented"):
                 container.paragraphs.append(Paragraph(f"• {text}"))
@@ -132,6 +153,7 @@ class DocumentBuilder:
                 container.paragraphs.append(styled_paragraph(text, kind))
         container.paragraphs += container.anchored
         container.runs = []
+        container.faint_runs = []
         container.anchored = []
 
     def add_paragraphs(self, *paragraphs: Paragraph) -> None:

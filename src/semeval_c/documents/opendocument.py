@@ -18,7 +18,7 @@ from semeval_c.documents.appearance import (
     parse_hex_colour,
     style_lineage,
 )
-from semeval_c.documents.builder import DocumentBuilder, picture_placeholder
+from semeval_c.documents.builder import DocumentBuilder, Paragraph, picture_placeholder
 from semeval_c.documents.lengths import to_points
 from semeval_c.documents.package import Element, member_names, parse_xml
 from semeval_c.documents.refusals import password_error
@@ -29,6 +29,7 @@ _NAMESPACES = {
     "style": "urn:oasis:names:tc:opendocument:xmlns:style:1.0",
     "table": "urn:oasis:names:tc:opendocument:xmlns:table:1.0",
     "draw": "urn:oasis:names:tc:opendocument:xmlns:drawing:1.0",
+    "form": "urn:oasis:names:tc:opendocument:xmlns:form:1.0",
     "fo": "urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0",
     "svg": "urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0",
 }
@@ -56,6 +57,8 @@ _COLOURED_PAGE = (
     "//style:page-layout-properties[@fo:background-color!='transparent' or @draw:fill!='none']"
     " | //style:drawing-page-properties[@draw:fill!='none']"
 )
+# A picture or a shape that text runs through, or a picture as the background of a page or a paragraph.
+_BACKDROP = "//style:style/*[@style:wrap='run-through'] | //style:background-image[@* or *]"
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,10 @@ class _OpenDocumentReader:
         self.resolved_styles: dict[tuple[str, str | None], _Style] = {}
         page_is_coloured = any(part.xpath(_COLOURED_PAGE, namespaces=_NAMESPACES) for part in parts)
         self.page_appearance = ON_UNKNOWN_BACKGROUND if page_is_coloured else PLAIN
+        builder.may_have_backdrop = any(part.xpath(_BACKDROP, namespaces=_NAMESPACES) for part in parts)
+        # What was typed into a form's fields is stored apart from the drawings that show it.
+        fields = map(_attributes, parts[-1].iterfind(".//*[@form:current-value]", _NAMESPACES))
+        self.values_by_field_id = {field.get("form:id"): field["form:current-value"] for field in fields}
 
     def read_children(self, parent: Element, appearance: Appearance, is_list_item: bool = False) -> None:
         self.builder.write_collapsed(parent.text or "", appearance)
@@ -141,11 +148,15 @@ class _OpenDocumentReader:
             builder.end_paragraph("heading" if tag == "text:h" else style.block_kind, is_list_item=is_list_item)
 
     def _read_drawing(self, drawing: Element) -> None:
-        """Anchor the text of a frame or a shape in the open paragraph, and a placeholder if it holds a picture."""
+        """Anchor the text of a frame, a shape or a form's field in the open paragraph, or a picture's placeholder."""
+        attributes = _attributes(drawing)
+        if "draw:control" in attributes:
+            # Each value is read once, so that a small file cannot show a long one many times over.
+            self.builder.anchor(Paragraph(self.values_by_field_id.pop(attributes["draw:control"], "")))
         self.builder.anchor(*self.builder.capture(self.read_children, drawing, ON_UNKNOWN_BACKGROUND))
         if drawing.find("draw:image", _NAMESPACES) is not None:
-            width = to_points(_attributes(drawing).get("svg:width"))
-            height = to_points(_attributes(drawing).get("svg:height"))
+            width = to_points(attributes.get("svg:width"))
+            height = to_points(attributes.get("svg:height"))
             self.builder.anchor(picture_placeholder(width * height or None))
 
     def _style_of(self, element: Element) -> _Style:
@@ -198,7 +209,8 @@ def _is_hidden(element: Element) -> bool:
 
 def _apply_properties(properties: dict[str, str], appearance: Appearance) -> Appearance:
     """Return the appearance, as one style's properties change it."""
-    if properties.get("style:use-window-font-color") == "true":
+    has_edge = properties.get("style:text-outline") == "true" or properties.get("fo:text-shadow", "none") != "none"
+    if has_edge or properties.get("style:use-window-font-color") == "true":
         appearance = replace(appearance, ink=None)
     elif "fo:color" in properties:
         appearance = replace(appearance, ink=parse_hex_colour(properties["fo:color"]))

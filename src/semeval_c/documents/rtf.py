@@ -37,6 +37,10 @@ _TOKEN = re.compile(
 _COLOUR_TABLE = re.compile(r"\\colortbl([^{}]*)")
 _COLOUR_CHANNEL = re.compile(r"\\(?:red|green|blue)(\d{1,3})")
 _PARAGRAPH_STYLE = re.compile(r"\{\\s(\d{1,9})\b[^{};]*?\\\w+ ([^\\{};]+);")
+# A shape that text does not wrap around, and one that is put below the text.
+_BACKDROP = re.compile(r"\\shp(?:wr3|fblwtxt1)")
+# The start of a shape's property that holds its text: WordArt, and what LibreOffice makes of any shape with words.
+_SHAPE_TEXT_PROPERTY = re.compile(r"\{\\sp\s*\{\\sn gtextUNICODE\}\s*\{\\sv\b")
 _BINARY_DATA = re.compile(rb"\\bin\d")
 
 # A destination is a group that is not body text. These are heads, feet, comments, and copies for older programs.
@@ -65,6 +69,8 @@ class _State:
     font: int | None = None
     ink: Colour | None = None
     points: float = DEFAULT_POINTS
+    # Whether an outline or a shadow shows the letters, whatever their colour.
+    has_edge: bool = False
     hidden: bool = False
     deleted: bool = False
     # None is a pattern of two colours. White is also the lack of any, through which the next layer shows.
@@ -80,12 +86,13 @@ class _State:
 
 # The fields that `\plain` and `\pard` put back to their defaults.
 _RESETS = {
-    "plain": ("font", "ink", "points", "hidden", "deleted", "character_background"),
+    "plain": ("font", "ink", "points", "has_edge", "hidden", "deleted", "character_background"),
     "pard": ("style", "left_twips", "first_line_twips", "is_list_item", "in_table", "paragraph_background"),
 }
 # Control words that set a field to their number, and those that switch one on unless their number is 0.
 _NUMBER_FIELDS = {"f": "font", "uc": "substitute_chars", "s": "style", "li": "left_twips", "fi": "first_line_twips"}
 _SWITCH_FIELDS = {"v": "hidden", "deleted": "deleted", "mvf": "deleted", "ls": "is_list_item", "intbl": "in_table"}
+_EDGE_EFFECTS = ("outl", "shad", "embo", "impr")
 # Control words whose number is a colour that lies behind the text, and those that lay a pattern there.
 _BACKGROUND_FIELDS = {
     "cbpat": "paragraph_background",
@@ -110,6 +117,8 @@ def read_rtf(data: bytes, builder: DocumentBuilder) -> None:
         markup = data.decode("cp1252", "replace")  # `\bin` counts bytes, so each must stay one character.
     else:
         markup = decode(data.replace(b"\0", b""), builder.source)  # Scripts write raw UTF-8 in place of escapes.
+    builder.may_have_backdrop = _BACKDROP.search(markup) is not None
+    markup = _SHAPE_TEXT_PROPERTY.sub(r"{{\\shptxt", markup)  # It is then read as a text box.
     _RtfReader(markup, builder).read()
 
 
@@ -259,6 +268,8 @@ class _RtfReader:
         elif word in _PATTERN_FIELDS:
             if number:
                 self._set(**{_PATTERN_FIELDS[word]: None})
+        elif word in _EDGE_EFFECTS:
+            self._set(has_edge=number != 0)
         elif word == "cf":
             self._set(ink=self.colours.get(number or 0))
         elif word == "fs":
@@ -301,7 +312,7 @@ class _RtfReader:
         is_unknown = in_note_or_box or self.page_is_coloured or (state.in_table and self.row_is_shaded)
         layers = (state.character_background, state.paragraph_background, None if is_unknown else WHITE)
         background = next((colour for colour in layers if colour != WHITE), WHITE)
-        self.builder.write(text, Appearance(state.ink, background, state.points))
+        self.builder.write(text, Appearance(None if state.has_edge else state.ink, background, state.points))
 
     def _end(self, word: str) -> None:
         """End a paragraph, a cell or a row. The rows of a nested table become paragraphs of the outer cell."""

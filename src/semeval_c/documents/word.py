@@ -36,8 +36,10 @@ _STRICT_NAMESPACE = "http://purl.oclc.org/ooxml/wordprocessingml/main"
 _NEVER_SHOWN = {"del", "moveFrom", "pPr", "rPr", "rt"}
 _SPECIAL_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _DRAWINGS = ("drawing", "pict", "object")
-# Photographs, and also SmartArt and ink, whose words are not in the document's own XML.
-_PICTURES = ("blip", "imagedata", "relIds", "contentPart")
+# Photographs, and also SmartArt, ink and ActiveX controls, whose words are not in the document's XML.
+_PICTURES = ("blip", "imagedata", "relIds", "contentPart", "control")
+# These draw an edge around the letters, so that white ones show.
+_EDGE_EFFECTS = ("outline", "shadow", "emboss", "imprint")
 _NOTE_REFERENCES = ("footnoteReference", "endnoteReference")
 # Any other highlight counts as an unknown background, so text on it is read.
 _HIGHLIGHT_COLOURS = {"white": "FFFFFF", "black": "000000", "yellow": "FFFF00"}
@@ -115,6 +117,13 @@ def _drawing_area(drawing: Element) -> float | None:
         return to_points(extent.get("cx"), _EMUS_PER_POINT) * to_points(extent.get("cy"), _EMUS_PER_POINT)
     shape = drawing.find("*[@style]")
     return None if shape is None else picture_area(shape.get("style"))
+
+
+def _has_backdrop(part: Element) -> bool:
+    """Whether a part has a picture or a shape that text does not wrap around, and that may so lie behind it."""
+    if part.find(".//{*}anchor/{*}wrapNone") is not None:
+        return True
+    return any("absolute" in shape.get("style") for shape in part.iterfind(".//{*}pict/*[@style]"))
 
 
 class _Styles:
@@ -200,6 +209,8 @@ class _WordReader:
         root = self._parse(self.main_part)
         page_colour = _attribute(_find(root, "background"), "color")
         page = PLAIN if page_colour in (None, "auto") else Appearance(background=parse_hex_colour(page_colour))
+        # A page's full-size picture is kept in its header.
+        self.builder.may_have_backdrop = any(map(_has_backdrop, [root, *self._parse_parts("header")]))
         self._read_blocks(root, page)
         for note_name in ("footnote", "endnote"):
             reference_name = f"{note_name}Reference"
@@ -286,6 +297,9 @@ class _WordReader:
         if highlight not in (None, "none"):
             background = parse_hex_colour(_HIGHLIGHT_COLOURS.get(highlight))
         ink = parse_hex_colour(styles.value(run, style_ids, "rPr/color"))
+        has_edge = any(_is_on(styles.find(run, style_ids, f"rPr/{effect}")) for effect in _EDGE_EFFECTS)
+        if has_edge or run.find("{*}rPr/{*}textOutline/{*}solidFill") is not None:  # The latter since Word 2010.
+            ink = None
         points = to_points(styles.value(run, style_ids, "rPr/sz"), _HALF_POINTS_PER_POINT)
         return Appearance(ink, background, points or DEFAULT_POINTS, self._is_hidden(run, style_ids))
 

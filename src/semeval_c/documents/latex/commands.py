@@ -14,8 +14,10 @@ from semeval_c.documents.latex.expansion import LISTING_COMMAND, LITERAL_COMMAND
 
 HEADINGS = {
     *("part", "chapter", "section", "subsection", "subsubsection", "paragraph", "subparagraph", "caption"),
-    *("title", "subtitle", "author", "date", "keywords"),
+    *("title", "subtitle", "author", "date", "keywords", "affiliation", "institute"),
 }
+# The class for APA style takes these paragraphs in the preamble.
+TITLE_PAGE_PROSE = {"abstract", "authornote"}
 NOTES = {"footnote", "footnotetext", "endnote", "thanks", "marginpar", "sidenote"}
 QUOTED = {"enquote", "textquote", "say"}
 OTHER_FILES = {"includepdf", "input", "include", "subfile", "lstinputlisting", "verbatiminput"}
@@ -54,6 +56,7 @@ PRINT_LAST_ARGUMENT = {
     "raisebox": "{[[{",
     "rotatebox": "[{{",
     "hyperref": "[{",
+    **dict.fromkeys(TITLE_PAGE_PROSE, "{"),
     "hl": "{",
     "added": "[{",
 }
@@ -76,8 +79,8 @@ ENVIRONMENT_BLOCK_KINDS = {
 }
 TABLE_ENVIRONMENT = re.compile(r"tabular[*xy]?|longtable")
 FORMULA_ENVIRONMENT = re.compile(r"(?:equation|eqnarray|align(?:at)?|flalign|gather|multline|displaymath)\*?")
-# The optional argument of these is a title, which is printed.
-TITLED_ENVIRONMENT = re.compile(r"theorem|proposition|lemma|corollary|definition|conjecture|remark|proof")
+# The optional argument of these is a title or a source, which is printed.
+TITLED_ENVIRONMENT = re.compile(r"theorem|proposition|lemma|corollary|definition|conjecture|remark|proof|displayquote")
 # These draw a background, on which white text shows.
 SHADED_ENVIRONMENTS = ("tcolorbox", "mdframed", "shaded", "snugshade")
 _ENVIRONMENT_SIGNATURES = {

@@ -29,6 +29,7 @@ _CONDITIONALS = {
 }
 # A length or a number that is assigned in TeX's own syntax, without braces, as in `\vskip 1cm`.
 _TAKES_BARE_LENGTH = {"vskip", "hskip", "kern", "parindent", "parskip", "baselineskip", "looseness", "tolerance"}
+_RUNNING_WORDS = re.compile(r"\b(?:[A-Za-z]++,?\s++){3}[A-Za-z]")
 _BARE_LENGTH = r"=?\s*-?[\d.]+\s*(?:pt|cm|mm|in|em|ex)? ?"
 
 
@@ -58,6 +59,11 @@ class _Scope(NamedTuple):
 def expand(source: str) -> Expanded:
     """Expand a source. Raise a ValueError if its macros grow past `MAX_EXPANDED_CHARS`."""
     return _Expander(source).run()
+
+
+def _is_internal(command: str) -> bool:
+    """Whether a command is one of LaTeX's internals. `\\@` by itself only adjusts a space."""
+    return "@" in command and command != "@"
 
 
 def _begin_key(environment: str) -> str:
@@ -213,8 +219,10 @@ class _Expander:
             raise ValueError("its macros expand too far")
 
     def _define(self, key: str, macro: _Macro, *, is_global: bool = False) -> None:
-        # A body that uses LaTeX's internals restyles a standard command, which the reader knows better as it is.
-        if any(token.role == "command" and "@" in token.text and token.text != "@" for token in macro.body):
+        # A body that uses LaTeX's internals, and has no prose, restyles a standard command. The reader knows that
+        # command better as it is.
+        uses_internals = any(token.role == "command" and _is_internal(token.text) for token in macro.body)
+        if uses_internals and not any(_RUNNING_WORDS.search(token.text) for token in macro.body):
             return
         if self.scopes and not is_global:
             self.scopes[-1].replaced.setdefault(key, self.macros.get(key))

@@ -35,8 +35,10 @@ MAX_SOURCE_CHARS = 2_000_000
 logging.getLogger("pylatexenc").setLevel(logging.ERROR)  # It remarks on each mistake that it reads past.
 
 _COLOUR_COMMANDS = {"color", "textcolor", "normalcolor", "definecolor", "pagecolor", "colorbox", "fcolorbox"}
-_READ_IN_PREAMBLE = {*commands.HEADINGS, "definecolor", "pagecolor"}
+_READ_IN_PREAMBLE = {*commands.HEADINGS, *commands.TITLE_PAGE_PROSE, "definecolor", "pagecolor"}
 _SHADES_CELLS = re.compile(r"\\(?:row|cell|column)color")
+# Packages and commands that can draw behind text in ways that the reader does not follow.
+_DRAWS_BACKDROP = re.compile(r"tcolorbox|mdframed|tikz|eso-pic|wallpaper|background|overpic|beamer")
 _SHARE_OF_LINE = re.compile(r"([\d.]*)\s*\\(?:text|line|column)(?:width|height)")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 
@@ -45,6 +47,7 @@ def read_latex(source: str, builder: DocumentBuilder) -> None:
     """Write the text that a LaTeX source would print into the builder."""
     if len(source) > MAX_SOURCE_CHARS:
         raise DataError(f"{builder.source} holds more LaTeX than the limit of {MAX_SOURCE_CHARS:,} characters")
+    builder.may_have_backdrop = _DRAWS_BACKDROP.search(source) is not None
     try:
         _LatexReader(expand(source), builder).read()
     except (RecursionError, ValueError):
@@ -63,6 +66,13 @@ def _is_group(node: Node) -> bool:
 def _source_of(argument: Node) -> str:
     """Return an argument as it is written, without its braces or brackets."""
     return argument.latex_verbatim().strip("{}[] ") if argument else ""
+
+
+def _quotation_source(arguments: Sequence[Node]) -> list[Node]:
+    """Return the nodes that print a quotation's optional source after it, in parentheses, as csquotes does."""
+    if len(arguments) < 2 or not _source_of(arguments[1]):
+        return []
+    return [latexwalker.LatexCharsNode(chars=" ("), arguments[1], latexwalker.LatexCharsNode(chars=")")]
 
 
 def _split_at(nodes: Sequence[Node], separator: str) -> list[list[Node]]:
@@ -95,7 +105,7 @@ class _LatexReader:
         for node in commands.parse(self.source.preamble):
             is_abstract = getattr(node, "environmentname", "") == "abstract"
             if is_abstract or getattr(node, "macroname", "") in _READ_IN_PREAMBLE:
-                self._read_nodes([node], PLAIN)
+                self._read_block([node], PLAIN, None)
         self._read_block(commands.parse(self.source.body), PLAIN, None)
 
     def _write(self, text: str, appearance: Appearance) -> None:
@@ -224,8 +234,10 @@ class _LatexReader:
             # In an exam it opens a part of a question, and what was taken for its title is the text's first letter.
             self._end_paragraph()
             self._read_nodes(last_argument, appearance)
-        elif name in commands.HEADINGS or name == "blockquote":
-            self._read_block(last_argument, appearance, "quotation" if name == "blockquote" else "heading")
+        elif name in commands.HEADINGS:
+            self._read_block(last_argument, appearance, "heading")
+        elif name == "blockquote":
+            self._read_block([*last_argument, *_quotation_source(arguments)], appearance, "quotation")
         elif name in commands.PARAGRAPH_ENDS:
             self._end_paragraph()
             if name == "item":
@@ -238,6 +250,7 @@ class _LatexReader:
             self._write("“", appearance)
             self._read_nodes(last_argument, appearance)
             self._write("”", appearance)
+            self._read_nodes(_quotation_source(arguments), appearance)
         elif name in commands.PRINT_LAST_ARGUMENT:
             self._read_nodes(last_argument, replace(appearance, background=None) if name == "hl" else appearance)
         elif name in commands.PRINTED_ARGUMENTS and arguments:

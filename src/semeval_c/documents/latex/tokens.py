@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-_VERBATIM_ENVIRONMENTS = r"verbatim\*?|Verbatim\*?|lstlisting|minted"
+_VERBATIM_ENVIRONMENTS = r"verbatim\*?|Verbatim\*?|lstlisting|minted|alltt"
 _NEW_VERBATIM_ENVIRONMENT = re.compile(r"\\(?:lstnewenvironment|DefineVerbatimEnvironment|newtcblisting)\{(\w+)\}")
 _ENVIRONMENT_EDGE = re.compile(r"\\(begin|end)\{(\w+)\}")
 _UNPRINTED_ENVIRONMENTS = r"comment|filecontents\*?"
@@ -19,7 +19,7 @@ _TOKEN = re.compile(
     %[^\n]*+{_LINE_END}
     | \\begin[ ]?\{{(?P<unprinted>{_UNPRINTED_ENVIRONMENTS})\}}.*?(?:\\end[ ]?\{{(?P=unprinted)\}}|\Z)
     | \\begin[ ]?\{{(?P<environment>{_VERBATIM_ENVIRONMENTS})\}}
-      (?:(?<!verbatim\}})\[[^\]]*+\])?(?:(?<=[\]d])\{{\w+\}}|(?<=minted\}})\{{\w+\}})?
+      (?:(?<!verbatim\}})(?<!alltt\}})\[[^\]]*+\])?(?:(?<=[\]d])\{{\w+\}}|(?<=minted\}})\{{\w+\}})?
       (?P<listing>.*?)(?:\\end[ ]?\{{(?P=environment)\}}|\Z)
     | \\(?:verb\*?|lstinline(?:\[[^\]\n]{{0,200}}+\])?|mintinline\{{\w+\}})
       (?:(?P<delimiter>[^a-zA-Z\s{{])(?P<delimited>[^\n]*?)(?P=delimiter)|\{{(?P<braced>[^{{}}\n]*+)\}})

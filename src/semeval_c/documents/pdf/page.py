@@ -8,9 +8,9 @@ import ctypes
 import math
 import re
 import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2
 from pypdfium2 import PdfMatrix, raw
@@ -19,6 +19,7 @@ from semeval_c.documents.appearance import TINY_POINTS, Appearance
 from semeval_c.documents.pdf.lines import Word
 from semeval_c.documents.plain import join_surrogates
 from semeval_c.text.language import is_english
+from semeval_c.text.prose.blocks import reads_as_sentence
 
 # In points. As the file has it, a box is (left, bottom, right, top) from the bottom left corner of the page.
 # Made upright, it is (left, top, right, bottom) from the top left.
@@ -41,6 +42,16 @@ _MAX_SKEW_DEGREES = 10
 _MAX_FORM_DEPTH = 15
 
 
+class _Reading(NamedTuple):
+    """What is read from a page that is held one way up."""
+
+    words: list[Word]
+    # The words that are not upright, by the quarter turns that would make them so. Slanted ones are under None.
+    askew_words: dict[int | None, list[Word]]
+    unseen_words: int
+    is_garbled: bool
+
+
 class Page:
     """The visible content of one page."""
 
@@ -57,7 +68,7 @@ class Page:
         # Whether its font gives codes that are not letters.
         self.is_garbled = False
         self.unseen_words = 0
-        # A passage that runs at an angle, and so has no place among the lines.
+        # Words that run at an angle or sideways, and so have no place among the lines.
         self.slanted_text = ""
         self.words = self._read_all_directions()
 
@@ -109,28 +120,44 @@ class Page:
         return set(map(_address, unseen))
 
     def _read_all_directions(self) -> list[Word]:
-        """Return the words of the commonest direction, and then any passage that runs another way, as a table may."""
-        words, counts = self._read_upright_words()
-        words_by_turns = {self._quarter_turns: words}
-        directions = [turns for turns, _ in counts.most_common(1)]
-        directions += [turns for turns, count in counts.most_common()[1:] if count >= _MIN_BODY_WORDS]
-        for turns in directions:
-            if turns not in words_by_turns:
-                self._quarter_turns = turns
-                self._pdf_page.set_rotation(90 * turns)  # PDFium orders and separates the words as the page is held.
-                words_by_turns[turns], _ = self._read_upright_words()
-        if directions:
-            self._quarter_turns = directions[0]
-        return [word for turns in directions for word in words_by_turns[turns]]
+        """Return the words of the commonest direction, and then any passage that runs another way, as a table may.
 
-    def _read_upright_words(self) -> tuple[list[Word], Counter[int]]:
-        """Return the words that are upright as the page is held, and how many are so at each number of turns."""
+        The few words of any other direction go into `slanted_text`, unless they are a stamp.
+        """
+        first = self._read_held_at(self._quarter_turns)
+        readings = {self._quarter_turns: first}
+        for turns in first.askew_words:
+            if turns is not None:
+                readings[turns] = self._read_held_at(turns)
+        self._quarter_turns = max(readings, key=lambda turns: len(readings[turns].words))
+        main = readings[self._quarter_turns]
+        self.unseen_words = main.unseen_words
+        self.is_garbled = main.is_garbled
+
+        words = list(main.words)
+        loose_words = main.askew_words.get(None, [])
+        if not _is_passage(loose_words):
+            loose_words = []
+        for turns, reading in readings.items():
+            if reading is main:
+                continue
+            if len(reading.words) >= _MIN_BODY_WORDS:
+                words += reading.words
+                self.is_garbled = self.is_garbled or reading.is_garbled
+            elif _is_passage(reading.words) or _is_between_margins(main.askew_words.get(turns, []), main.words):
+                loose_words += reading.words
+        self.slanted_text = " ".join(word.text for word in loose_words)
+        return words
+
+    def _read_held_at(self, quarter_turns: int) -> _Reading:
+        """Turn the page, and read it. PDFium orders and separates only the upright words properly."""
+        self._quarter_turns = quarter_turns
+        self._pdf_page.set_rotation(90 * quarter_turns)
         text_page = self._pdf_page.get_textpage()
         visible_chars, unseen_chars = self._read_chars(text_page)
-        self.unseen_words = len(unseen_chars.split())
+        unseen_words = len(unseen_chars.split())
         words: list[Word] = []
-        slanted: list[str] = []
-        counts = Counter[int]()
+        askew_words = defaultdict[int | None, list[Word]](list)
         n_unmapped = 0
         previous_end = 0
         matrix = raw.FS_MATRIX()
@@ -141,15 +168,13 @@ class Page:
             raw.FPDFText_GetMatrix(text_page.raw, match.start(), matrix)
             degrees = math.degrees(math.atan2(matrix.b, matrix.a))
             turns = round(degrees / 90)
-            if abs(degrees - 90 * turns) > _MAX_SKEW_DEGREES:
-                slanted.append(_spell(match[0]))
-                continue
-            counts[turns % 4] += 1
-            if turns % 4 != self._quarter_turns:
-                continue
+            is_slanted = abs(degrees - 90 * turns) > _MAX_SKEW_DEGREES
             word = self._place_word(text_page, match)
+            if is_slanted or turns % 4 != self._quarter_turns:
+                askew_words[None if is_slanted else turns % 4].append(word)
+                continue
             if word.right < 0 or word.left > page_width or not 0 < word.bottom < page_height + word.height:
-                self.unseen_words += 1
+                unseen_words += 1
                 continue
             if follows_unseen and words and words[-1].right < word.left:
                 # The room that unseen text takes must not pass for the gap between two cells.
@@ -161,11 +186,9 @@ class Page:
                 words.append(word)
             if raw.FPDFText_HasUnicodeMapError(text_page.raw, match.start()) == 1:
                 n_unmapped += 1
-        if len(set(slanted)) >= _MIN_BODY_WORDS:  # A watermark may be repeated, but has few different words.
-            self.slanted_text = " ".join(slanted)
-        if 2 * n_unmapped > len(words):  # The codes of a font that has no table are often ASCII all the same.
-            self.is_garbled = not is_english(" ".join(word.text for word in words))
-        return words, counts
+        # The codes of a font that has no table are often ASCII all the same.
+        is_garbled = 2 * n_unmapped > len(words) and not is_english(" ".join(word.text for word in words))
+        return _Reading(words, askew_words, unseen_words, is_garbled)
 
     def _place_word(self, text_page: pypdfium2.PdfTextPage, match: re.Match[str]) -> Word:
         """Return a word with its position, from the boxes of its first and last characters."""
@@ -187,6 +210,19 @@ class Page:
                     unseen[index] = char
                     visible[index] = " "
         return "".join(visible), "".join(unseen)
+
+
+def _is_passage(words: list[Word]) -> bool:
+    """Whether words are too many for a watermark or a stamp, or make a sentence. A watermark may be repeated."""
+    different_words = list(dict.fromkeys(word.text for word in words))
+    return len(different_words) >= _MIN_BODY_WORDS or reads_as_sentence(" ".join(different_words))
+
+
+def _is_between_margins(sideways: list[Word], body: list[Word]) -> bool:
+    """Whether sideways words stand within the body's width, as a table's heads do and a stamp does not."""
+    body_left = min((word.left for word in body), default=0)
+    body_right = max((word.right for word in body), default=0)
+    return any(body_left <= word.right and word.left <= body_right for word in sideways)
 
 
 def _spell(chars: str) -> str:

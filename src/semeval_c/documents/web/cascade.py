@@ -29,7 +29,7 @@ Specificity = tuple[int, int, int]
 _PROPERTIES_READ = re.compile(
     r"display|visibility|opacity|color|font|font-size|white-space|width|height|max-height|overflow|position|left|top"
     r"|clip|background(?:-color|-image|-clip)?|margin-left|padding-left|text-indent|animation(?:-name)?"
-    r"|all|text-shadow|-webkit-text-(?:stroke|fill-color)"
+    r"|content|all|text-shadow|-webkit-text-(?:stroke|fill-color)"
 )
 # A shorthand resets these properties, and is filed under them so that the cascade can rank the two forms.
 _LONGHANDS = {
@@ -47,6 +47,9 @@ _PRESENTATIONAL_ATTRIBUTES = {
     "width": "width",
     "height": "height",
 }
+_PSEUDO_ELEMENT = re.compile(r"::?(before|after)\s*$", re.IGNORECASE)
+# A `content` that may give words. Most give an icon or nothing, and are not worth a pass over the page.
+_WORDS_IN_CONTENT = re.compile(r"""["'][^"'\\]*[A-Za-z]{2}|attr\(""")
 # Nested lists of selectors multiply, so their number is capped.
 _MAX_NESTED_SELECTORS = 100
 # More than any selector has.
@@ -63,8 +66,9 @@ class Cascade:
     """The style sheets of one page, matched to its elements."""
 
     def __init__(self, page: BeautifulSoup) -> None:
-        # For each element, by its `id()`: the declarations of the rules that match it, in the sheets' order.
-        self._matched = defaultdict[int, list[tuple[Specificity, Node]]](list)
+        # By an element's `id()` and "before", "after" or "" for the element itself: the declarations of the rules
+        # that match it, in the sheets' order.
+        self._matched = defaultdict[tuple[int, str], list[tuple[Specificity, Node]]](list)
         for sheet in page.find_all("style"):
             if _media_matches(str(sheet.get("media", ""))) and not sheet.find_parent(["template", "noscript"]):
                 for selectors, declarations in _rules_in_force(tinycss2.parse_stylesheet(sheet.get_text())):
@@ -72,10 +76,13 @@ class Cascade:
 
     def _match(self, selectors: list[Selector], declarations: list[Node], page: BeautifulSoup) -> None:
         for selector in selectors:
-            specificity = _specificity(selector)
+            written, pseudo_element = _split_off_pseudo_element(tinycss2.serialize(selector))
+            if pseudo_element and not any(map(_may_generate_words, declarations)):
+                continue
+            ranked = [(_specificity(selector), declaration) for declaration in declarations]
             with suppress(SelectorSyntaxError, NotImplementedError):  # A browser passes over a bad selector too.
-                for element in page.select(tinycss2.serialize(selector)):
-                    self._matched[id(element)] += [(specificity, declaration) for declaration in declarations]
+                for element in page.select(written):
+                    self._matched[id(element), pseudo_element] += ranked
 
     def style_of(self, element: Tag) -> dict[str, str]:
         """Return the winning value of each property that is set on an element itself, in lower case."""
@@ -86,16 +93,44 @@ class Cascade:
         }
         if element.has_attr("hidden") or (element.name == "dialog" and not element.has_attr("open")):
             style["display"] = "none"
-        ranked = list(self._matched.get(id(element), ()))
+        ranked = list(self._matched.get((id(element), ""), ()))
         if element.get("style"):
             inline = _parse_style_attribute(str(element["style"]))
             ranked += [(_STYLE_ATTRIBUTE_SPECIFICITY, declaration) for declaration in inline]
-        # The sort is stable, so the later of two equal declarations wins.
-        for _, declaration in sorted(ranked, key=lambda pair: (pair[1].important, pair[0])):
-            value = tinycss2.serialize(token for token in declaration.value if token.type != "comment")
-            for name in _LONGHANDS.get(declaration.lower_name, [declaration.lower_name]):
-                style[name] = value.strip().lower()
-        return style
+        return style | _winning_values(ranked)
+
+    def generated_content(self, element: Tag, pseudo_element: str) -> tuple[str, dict[str, str]]:
+        """Return the text that `content` puts "before" or "after" what an element holds, and that text's style."""
+        style = _winning_values(self._matched.get((id(element), pseudo_element), []))
+        text = ""
+        if "content" in style:
+            for token in tinycss2.parse_component_value_list(style["content"]):
+                if token.type == "string":
+                    text += token.value
+                elif token.type == "function" and token.lower_name == "attr":
+                    text += str(element.get(tinycss2.serialize(token.arguments).strip(), ""))
+        return text, style
+
+
+def _winning_values(ranked: list[tuple[Specificity, Node]]) -> dict[str, str]:
+    """Return each property's value by the cascade. Values are in lower case, except the text of `content`."""
+    style = {}
+    # The sort is stable, so the later of two equal declarations wins.
+    for _, declaration in sorted(ranked, key=lambda pair: (pair[1].important, pair[0])):
+        value = tinycss2.serialize(token for token in declaration.value if token.type != "comment").strip()
+        for name in _LONGHANDS.get(declaration.lower_name, [declaration.lower_name]):
+            style[name] = value if name == "content" else value.lower()
+    return style
+
+
+def _split_off_pseudo_element(selector: str) -> tuple[str, str]:
+    """Split "p::before" into "p" and "before". The second is empty for a selector of elements themselves."""
+    match = _PSEUDO_ELEMENT.search(selector)
+    return (selector[: match.start()], match[1].lower()) if match else (selector, "")
+
+
+def _may_generate_words(declaration: Node) -> bool:
+    return declaration.lower_name == "content" and bool(_WORDS_IN_CONTENT.search(tinycss2.serialize(declaration.value)))
 
 
 def _declarations_read(nodes: Iterable[Node]) -> list[Node]:

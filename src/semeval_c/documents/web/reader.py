@@ -12,7 +12,7 @@ from bs4 import BeautifulSoup, NavigableString, PageElement, Tag, UnusualUsageWa
 from tinycss2.color3 import RGBA, parse_color
 
 from semeval_c.documents.appearance import DEFAULT_POINTS, PLAIN, Appearance, Colour, block_kind_of_indent
-from semeval_c.documents.builder import DocumentBuilder, picture_placeholder
+from semeval_c.documents.builder import DocumentBuilder, Paragraph, picture_placeholder
 from semeval_c.documents.lengths import PIXELS_PER_POINT, picture_area, to_points
 from semeval_c.documents.web.cascade import Cascade
 from semeval_c.errors import DataError
@@ -37,7 +37,7 @@ _BLOCK_ELEMENTS = {
     *_BLOCK_KINDS,
     *("p", "div", "li", "ul", "ol", "dl", "dt", "dd", "hr", "table", "tr", "td", "th", "section", "article"),
     *("header", "footer", "main", "aside", "figure", "form", "fieldset", "legend", "address", "center"),
-    *("details", "summary", "dialog", "textarea", "text"),
+    *("details", "summary", "dialog", "textarea", "option", "text"),
 }
 _BLOCK_DISPLAYS = ("block", "flex", "grid", "list-item", "table", "flow-root")
 # Browsers draw these in colours of their own, whatever the text around them has.
@@ -54,6 +54,13 @@ _OFF_SCREEN_POINTS = -700
 _NOTE_ID = re.compile(r"(?:sd(?:foot|end)note|ftn|edn|fn:?)\d+")
 _NOTE_ADDRESS = re.compile(r"#(?:sd(?:foot|end)note|_ftn|_edn|fn:?)\d")
 _NOTE_MARK = re.compile(r"\W*(?:\d*|[ivxl]+|[a-z])\W*")
+# A style sheet that is not fetched, or a browser's dark canvas.
+_SIGN_OF_BACKDROP = re.compile(r"""rel=["']?stylesheet|@import|color-scheme""", re.IGNORECASE)
+_INPUTS_WITHOUT_TEXT = ("hidden", "password", "checkbox", "radio", "file", "image", "range", "color")
+# A browser draws a frame 300 by 150 pixels unless it is told otherwise.
+_FRAME_SIZE = {"width": "300", "height": "150"}
+# More than a page's head or foot has.
+_MAX_RUNNING_HEAD_WORDS = 40
 # lxml drops what follows these, and browsers show it.
 _END_OF_PAGE = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 
@@ -72,6 +79,8 @@ class _Inherited:
 
 def read_html(markup: str, builder: DocumentBuilder, *, keep_whitespace: bool = False) -> None:
     """Write a page's visible text into the builder. Markdown needs `keep_whitespace`, since its lines have meaning."""
+    if _SIGN_OF_BACKDROP.search(markup):
+        builder.may_have_backdrop = True
     try:
         with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
             page = BeautifulSoup(_END_OF_PAGE.sub("", encodable(markup)), "lxml", huge_tree=True)
@@ -106,6 +115,8 @@ class _HtmlReader:
         style = self.cascade.style_of(element)
         if _is_left_out(element) or _hides_all_content(style):
             return
+        if style.get("position") in ("absolute", "fixed"):  # It lies over or under other boxes.
+            self.builder.may_have_backdrop = True
         inner = self._inherit(element, style, outer)
         display = style.get("display", "")
         is_block = element.name in _BLOCK_ELEMENTS or display.startswith(_BLOCK_DISPLAYS)
@@ -115,11 +126,19 @@ class _HtmlReader:
             self.builder.end_paragraph(outer.block_kind, is_list_item=outer.is_list_item)
         if is_box:
             self.builder.write_collapsed(" ")
+        self._read_generated_content(element, "before", inner)
         self._read_content(element, style, inner)
+        self._read_generated_content(element, "after", inner)
         if is_box:
             self.builder.write_collapsed(" ")
         if is_block:
             self.builder.end_paragraph(inner.block_kind, is_list_item=inner.is_list_item)
+
+    def _read_generated_content(self, element: Tag, pseudo_element: str, inherited: _Inherited) -> None:
+        """Write the words that a `::before` or an `::after` rule adds to an element."""
+        text, style = self.cascade.generated_content(element, pseudo_element)
+        if text and not _hides_all_content(style):
+            self.builder.write_collapsed(f" {text} ", _apply_style(style, inherited.appearance, self.root_points))
 
     def _read_content(self, element: Tag, style: Style, inherited: _Inherited) -> None:
         """Write what is inside an element. Pictures, form controls, rows and footnotes each need a rule."""
@@ -130,14 +149,15 @@ class _HtmlReader:
         elif name == "img":
             is_icon = not {"icon", "emoji", "emoticon"}.isdisjoint(element.get_attribute_list("class"))
             if not is_icon and not inherited.appearance.hidden:
-                size = f"width:{style.get('width')};height:{style.get('height')}"
-                builder.anchor(picture_placeholder(picture_area(size)))
+                builder.anchor(_picture_of_size(style))
         elif name == "input":
-            if element.get("type", "text") == "text":
+            if str(element.get("type")).lower() not in _INPUTS_WITHOUT_TEXT:
                 builder.write_collapsed(str(element.get("value", "")), inherited.appearance)
-        elif name == "select":
+        elif name == "select" and not element.has_attr("multiple"):
             chosen = element.find("option", selected=True) or element.find("option")
             builder.write_collapsed(chosen.get_text() if chosen else "", inherited.appearance)
+        elif name == "iframe" and element.get("src") and not element.has_attr("srcdoc"):
+            builder.anchor(_picture_of_size(_FRAME_SIZE | style))  # Its page is not fetched.
         elif name == "iframe":
             builder.anchor(*builder.capture(read_html, str(element.get("srcdoc", "")), builder))
         elif name == "tr":
@@ -177,10 +197,15 @@ class _HtmlReader:
         return _Inherited(appearance, block_kind, is_list_item, keeps_whitespace, separates_children)
 
 
+def _picture_of_size(style: Style) -> Paragraph:
+    return picture_placeholder(picture_area(f"width:{style.get('width')};height:{style.get('height')}"))
+
+
 def _is_left_out(element: Tag) -> bool:
     """Whether an element is never shown, or is a running head, a tracked deletion or a footnote's mark."""
     if element.name == "div":
-        return element.get("title") in ("header", "footer")  # As LibreOffice saves them.
+        is_running_head = element.get("title") in ("header", "footer")  # As LibreOffice saves them.
+        return is_running_head and len(element.get_text().split()) <= _MAX_RUNNING_HEAD_WORDS
     if element.name == "del":
         # A word processor dates its deletions. Any other `<del>` is struck out, and can still be read.
         return element.has_attr("datetime") or element.has_attr("cite")
