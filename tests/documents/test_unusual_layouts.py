@@ -111,3 +111,9 @@ def test_a_frame_and_a_control_count_as_unread():
 def test_a_few_turned_words_are_read_unless_they_are_a_stamp(placement, text):
     page = set_in_type([OPENING]) + b"BT /F 11 Tf %s Tm (%s) Tj ET\n" % (placement, text.encode())
     assert read(pdf_file([page + line("1", 750)])).text == f"{OPENING}\n\n{text}"
+
+
+def test_a_sideways_word_that_is_drawn_in_parts_stays_whole():
+    parts = [(b"Ton", 200), (b"n", 218), (b"age", 224), (b"lost", 248)]
+    head = b"".join(b"BT /F 10 Tf 0 1 -1 0 200 %d Tm (%s) Tj ET\n" % (bottom, text) for text, bottom in parts)
+    assert read(pdf_file([set_in_type([OPENING] * 6) + head])).text.endswith("\n\nTonnage lost")

@@ -176,6 +176,10 @@ class Page:
             if word.right < 0 or word.left > page_width or not 0 < word.bottom < page_height + word.height:
                 unseen_words += 1
                 continue
+            if self._quarter_turns and words and _touches(words[-1], word):
+                # In sideways text, PDFium breaks a word wherever its letters are drawn apart, as for kerning.
+                words[-1] = words[-1]._replace(text=words[-1].text + word.text, right=word.right)
+                continue
             if follows_unseen and words and words[-1].right < word.left:
                 # The room that unseen text takes must not pass for the gap between two cells.
                 words[-1] = words[-1]._replace(right=word.left)
@@ -223,6 +227,12 @@ def _is_between_margins(sideways: list[Word], body: list[Word]) -> bool:
     body_left = min((word.left for word in body), default=0)
     body_right = max((word.right for word in body), default=0)
     return any(body_left <= word.right and word.left <= body_right for word in sideways)
+
+
+def _touches(previous: Word, word: Word) -> bool:
+    """Whether a word starts on the same baseline where another ends. A space is about a quarter of the height."""
+    tolerance = 0.1 * word.height
+    return abs(word.left - previous.right) < tolerance and abs(word.bottom - previous.bottom) < tolerance
 
 
 def _spell(chars: str) -> str:
