@@ -37,11 +37,7 @@ _CONTEXT_CHARS = 8
 
 @cache
 def _proper_nouns() -> frozenset[str]:
-    """Return the words that keep their capital.
-
-    They are the words of wordfreq's small English list that the corpus's training split capitalises, inside a sentence,
-    in over two thirds of the texts that have them, and in at least two.
-    """
+    """Return the common words that keep their capital. `tools/write_proper_nouns.py` lists them from the corpus."""
     return frozenset(Path(__file__).with_name("proper_nouns.txt").read_text(encoding="utf-8").split())
 
 
