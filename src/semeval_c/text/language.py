@@ -45,6 +45,8 @@ _CHUNK_WORDS = 20
 # A higher limit takes medical jargon for foreign, and a lower one takes French for English. At this one, no more texts
 # of 100 words or more are undecided in a sample of the corpus's training and calibration splits.
 _MIN_SENTENCE_COMMON_SHARE = 0.7
+# Six capitalised words with no comma among them are a sentence in Title Case. Names are shorter.
+_TITLE_CASE_RUN = regex.compile(r"(?<!\S)(?=\p{Lu}\p{Ll})(?:\p{Lu}[\p{Ll}'-]*+ ){5}\p{Lu}(?!\p{Lu})")
 
 
 def sample(text: str) -> str:
@@ -98,8 +100,11 @@ def _chunks(text: str) -> list[list[str]]:
 
 def _is_foreign(words: list[str]) -> bool:
     """Tell whether the words of a sentence that has no English stop word are of another language."""
+    sentence = normalize(" ".join(words))
+    if _TITLE_CASE_RUN.search(sentence):
+        sentence = sentence.lower()
     # Names, acronyms and numbers belong to no language.
-    spelled = [word.strip("'") for word in _WORD.findall(normalize(" ".join(words))) if not word[0].isupper()]
+    spelled = [word.strip("'") for word in _WORD.findall(sentence) if not word[0].isupper()]
     return _common_share(spelled) < _MIN_SENTENCE_COMMON_SHARE
 
 

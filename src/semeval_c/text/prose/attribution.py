@@ -47,13 +47,37 @@ _ANSWERS = r"""(?i:sa(?:id|ys?)|wr(?:ote|ites?|itten)|gave|given|told|tells|answ
     |respon(?:ded|ds|se)|output|generated|produced|returned|suggest(?:ed|ion)|offered|explained|put[ ]it|got|received
     |came[ ](?:back|up|out)|spat[ ]out|claimed|stated|drafted|(?<!other[ ])words|according)"""
 _ANSWER_CUE = re.compile(rf"\b{_ANSWERS}\b", re.VERBOSE)
+_PART_OF_TEXT = r"(?:paragraph|passage|text|section|summary|explanation|definition|example|draft|version)"
 # The end of "This is what it gave me:" or "Its answer was as follows:", but not of "AI has produced three problems:".
 _ANNOUNCES_ANSWER = re.compile(
     rf"""\b{_ANSWERS}(?:,?[ ](?:me|us|to|this|the|following|was|is|as|follows|back|with|it|below|from|by|in|full|like
-    |{_CHATBOT.pattern})){{0,5}}:\s*\Z""",
+    |a|an|my|about|for|question|prompt|{_PART_OF_TEXT}|{_CHATBOT.pattern})){{0,6}}[:,]?[*_]*\s*\Z""",
     re.VERBOSE,
 )
+# "As I said:" and "Here is my answer:" announce the writer's own words.
+_ANNOUNCES_OWN_WORDS = re.compile(
+    r"""\b(?:(?:[Ii]|[Ww]e)[ ](?:have[ ])?(?:sa(?:id|y)|wr(?:ote|ite|itten)|answered|replied|responded|explained|stated)
+    |(?:[Mm]y|[Oo]ur)[ ](?:own[ ])?(?:answer|response|reply|words))(?:[ ]\w+){0,2}[:,]?\s*\Z""",
+    re.VERBOSE,
+)
+# Tells a chatbot that was consulted from one that is only the essay's subject.
+_CONSULTS = re.compile(
+    r"(?i:\b(?:ask|typ|prompt|question|tri|test|past|enter|consult)(?:e|s|ed|ing)?\b)"
+    r"|\b(?:[Ii]|[Ww]e) (?:\w+ )?(?:put|used?|told|gave|fed|had|got|ran|went|turned|opened|checked|wanted)\b"
+)
+# The speakers' names in a pasted conversation: the writer's, and then a chatbot's.
+_TURNS = re.compile(
+    rf"""(?m:^)[*_]*(?:Me|You|User|Q|Question|Prompt)(?:[ ]said)?[*_]*:(?s:.*)
+    \n[*_]*{_CHATBOT.pattern}[\w.\ -]{{0,10}}[*_]*:[*_]*\s*\Z""",
+    re.VERBOSE,
+)
+# "The next paragraph was written by ChatGPT.", and the same of the paragraph above.
+_POINTS_FORWARD = re.compile(rf"(?i:(?:next|following) {_PART_OF_TEXT}|{_PART_OF_TEXT} below|(?:here|below) is what)")
+_POINTS_BACK = re.compile(rf"(?i:(?:above|previous|last) {_PART_OF_TEXT}|{_PART_OF_TEXT} above)")
 _REFERS_TO_EXCHANGE = re.compile(r"\b(?:[Ii]ts?|I|me|we|us|back|[Hh]ere|[Tt]his)\b")
+_WRITER_RESUMES = re.compile(
+    r"\b(?:[Ii](?![.)])|[Mm][ye]|(?i:chat[ -]?(?:gpt|bot)|(?:the|this|that|its) (?:answer|response|reply)))\b"
+)
 
 
 def lead_in(text: str, start: int) -> str:
@@ -79,7 +103,7 @@ def attribution(text: str, start: int, end: int) -> Literal["chatbot", "source"]
 
 def credits_chatbot(text: str, start: int, end: int) -> bool:
     """Tell whether the writer says, before or after these characters, that they are a chatbot's words."""
-    before = text[max(start - _CHATBOT_NEAR_CHARS, 0) : start].rstrip()
+    before = text[max(start - _CHATBOT_NEAR_CHARS, 0) : start].rstrip().rstrip("*_")
     if _CHATBOT.search(before) and (before.endswith(":") or _ANSWER_CUE.search(lead_in(text, start))):
         return True
     # A sentence that ends in a full stop may lead up to the quotation too: "This is what Gemini told me."
@@ -90,11 +114,32 @@ def credits_chatbot(text: str, start: int, end: int) -> bool:
 def announces_chatbot(text: str, start: int) -> bool:
     """Tell whether the text before character `start` names a chatbot, and ends by saying that its answer follows."""
     before = text[max(start - _CHATBOT_NEAR_CHARS, 0) : start]
-    if not (_CHATBOT.search(before) and _ANNOUNCES_ANSWER.search(before)):
+    if before.rstrip().endswith("."):
+        return _credits_paragraph(_SENTENCE_BREAK.split(before.rstrip()[-NEAR_CHARS:])[-1], _POINTS_FORWARD)
+    if not _CHATBOT.search(before):
         return False
-    # "The answer is:" announces nothing of the kind, even in an essay on chatbots.
+    if _TURNS.search(before):
+        return True
+    if not _ANNOUNCES_ANSWER.search(before) or _ANNOUNCES_OWN_WORDS.search(before):
+        return False
+    # "This is the answer:" announces nothing of the kind, even in an essay on chatbots.
     lead = lead_in(text, start)
-    return bool(_CHATBOT.search(lead) or _REFERS_TO_EXCHANGE.search(lead))
+    is_consulted = any(_CHATBOT.search(part) and _CONSULTS.search(part) for part in _SENTENCE_BREAK.split(before))
+    return bool(_CHATBOT.search(lead) or (is_consulted and _REFERS_TO_EXCHANGE.search(lead)))
+
+
+def credits_paragraph_before(text: str, start: int) -> bool:
+    """Tell whether the sentence at character `start` says that a chatbot wrote the paragraph before it."""
+    return _credits_paragraph(_next_sentence(text, start), _POINTS_BACK)
+
+
+def is_writer_resuming(paragraph: str) -> bool:
+    """Tell whether a paragraph after a chatbot's answer speaks of the writer or of that answer, and so ends it."""
+    return bool(_WRITER_RESUMES.search(paragraph))
+
+
+def _credits_paragraph(sentence: str, pointer: re.Pattern[str]) -> bool:
+    return bool(pointer.search(sentence) and _CHATBOT.search(sentence) and _ANSWER_CUE.search(sentence))
 
 
 def _next_sentence(text: str, end: int) -> str:

@@ -56,6 +56,10 @@ _CELL_GAP = re.compile(r"\t| {3,}")
 _PLAIN_WORD = re.compile(r"[\"'“‘(*_]*[^\W\d_]+(?:['’-][^\W\d_]+)*[\"'”’)*_.,;:!?]*")
 _SENTENCE_END = re.compile(r"[a-z][.!?][\"'”’)]*(?:\s|$)")
 
+# The kind of a paragraph that may be more of a chatbot's answer, or may be the writer's. To judge it could accuse the
+# writer and to ignore it could clear them, so it counts as prose that was not judged. It is reported as a quotation.
+CONTINUATION = "continuation"
+
 
 @dataclass(frozen=True)
 class Block:

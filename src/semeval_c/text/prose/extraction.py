@@ -22,7 +22,7 @@ from typing import TypeVar
 import numpy as np
 
 from semeval_c.text.document import Document
-from semeval_c.text.prose.blocks import Block, find_blocks
+from semeval_c.text.prose.blocks import CONTINUATION, Block, find_blocks
 from semeval_c.text.prose.hidden import reclaim_prose
 from semeval_c.text.prose.markup import DROPPED, Lines, without_markup
 from semeval_c.text.visible import Offsets, Visible, visible
@@ -82,6 +82,7 @@ def read_prose(document: Document) -> Prose:
             text = _blanked(bare_text, _to_visible(blocks, seen))
             edges = word_edges(text)
 
+    blocks = [replace(block, kind="quotation") if block.kind == CONTINUATION else block for block in blocks]
     for block in blocks:
         if block.kind == "table":
             unjudged_words["table"] += sum(1 for _ in _CELL_WORD.finditer(document.text, block.start, block.end))
@@ -161,8 +162,11 @@ def _to_visible(blocks: Sequence[Block], seen: Visible) -> Sequence[Block]:
 def _merged(blocks: Sequence[Block]) -> list[Block]:
     """Return the blocks in order and without overlaps. A prompt stays whole, whatever shape it has."""
     prompts = _without_overlaps(block for block in blocks if block.kind == "prompt")
-    others = _cut_around([block for block in blocks if block.kind != "prompt"], prompts)
-    return _without_overlaps([*prompts, *others])
+    # A quotation that lost its first line to a heading would be parted from the words that name its source.
+    quotations = _without_overlaps(block for block in blocks if block.kind == "quotation")
+    headings = _cut_around([block for block in blocks if block.kind == "heading"], quotations)
+    others = [block for block in blocks if block.kind not in ("prompt", "heading")]
+    return _without_overlaps([*prompts, *_cut_around([*others, *headings], prompts)])
 
 
 def _without_overlaps(blocks: Iterable[Block]) -> list[Block]:

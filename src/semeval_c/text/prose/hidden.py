@@ -21,7 +21,7 @@ import regex
 
 from semeval_c.text.language import count_words
 from semeval_c.text.prose.attribution import attribution
-from semeval_c.text.prose.blocks import Block, is_code, reads_as_prose
+from semeval_c.text.prose.blocks import CONTINUATION, Block, is_code, reads_as_prose
 from semeval_c.text.prose.markup import Lines
 from semeval_c.text.prose.references import entries, is_citation
 
@@ -79,7 +79,10 @@ def reclaim_prose(text: str, blocks: Sequence[Block], judged_words: int) -> tupl
     reclaimed = [part for part in hidden if is_much or part.is_always_judged]
     left_aside = [part for part in hidden if not (is_much or part.is_always_judged)]
 
-    attributed_words = _total_words(quotations["source"] + quotations["chatbot"])
+    continuations = [block for block in blocks if block.kind == CONTINUATION]
+    continued = [_as_hidden(text, block.start, block.end, "quotation") for block in continuations]
+    left_aside += continued
+    attributed_words = _total_words(quotations["source"] + quotations["chatbot"] + continued)
     if attributed_words >= _MAX_QUOTED_SHARE * (all_words + attributed_words):
         reclaimed += quotations["source"]
         # To judge these would accuse the writer of what they declared, but too little is left to clear the text.

@@ -1,12 +1,13 @@
 """Finds the quotations in a text: words that the writer marks as another's, and so should not be judged on.
 
 The method is rules. A quotation stands between quotation marks, after Markdown's `>`, in an indented paragraph with
-its source, or in a paragraph announced as a chatbot's answer. Dialogue in a story is the writer's own. `unclaimed.py`
+its source, or in paragraphs that are credited to a chatbot. Dialogue in a story is the writer's own. `unclaimed.py`
 sets these quotations aside when a document is examined, and `hidden.py` has them judged after all if they hide much.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from semeval_c.text.prose.attribution import (
     CITATION,
@@ -16,9 +17,11 @@ from semeval_c.text.prose.attribution import (
     SOURCE_CUE,
     announces_chatbot,
     credits_chatbot,
+    credits_paragraph_before,
+    is_writer_resuming,
     lead_in,
 )
-from semeval_c.text.prose.blocks import Block
+from semeval_c.text.prose.blocks import CONTINUATION, Block, reads_as_prose
 
 # Cutting fewer words than this out of a sentence would change it more than they do.
 _MIN_WORDS = 8
@@ -40,9 +43,19 @@ _NUMBERED_CITATION = re.compile(r"\d[)\]]")
 # A block quotation has its source after its last full stop, where a sentence has it before.
 _CLOSING_SOURCE = re.compile(rf"[.!?…][\"'”’]?\s{{1,3}}{CITATION}[ \t\r]*$", re.VERBOSE | re.MULTILINE)
 _PARAGRAPH_BREAK = re.compile(r":[ \t\r]*\n\s*|\n[ \t\r]*\n\s*")
-_COLON_BEFORE_SENTENCE = re.compile(r":[ \t\r]*\n\s*|: +(?=[A-Z])")
+# What stands right before a chatbot's answer.
+_BEFORE_ANSWER = re.compile(
+    r"""[:.](?:\*\*)?[ \t\r]*+\n\s*         # the end of a line
+    | :(?:\*\*)?[ ]+(?=[A-Z"“*_])           # a colon
+    | ,[ ](?=["“*_])                        # a comma, before a quotation mark or italics
+    | (?<=[a-z])(?:[ ](?="[ ])|(?="[A-Z]))  # a word, before a mark that is spaced like a closing one
+    """,
+    re.VERBOSE,
+)
+# A fence, triple quotes, italics, or quotation marks with spaces inside them.
+_ENCLOSED = re.compile(r'(```|"""|"(?= )|\*(?![\s*])|_(?![\s_])).+?\1', re.DOTALL)
 # A paragraph ends at a blank line, or where a line too long to have been wrapped ends.
-_PARAGRAPH = re.compile(r"(?:[^\n]{0,160}+\n(?=[ \t]*\S))*+[^\n]*")
+_PARAGRAPH = re.compile(r"(?=\S)(?:[^\n]{0,160}+\n(?=[ \t]*\S))*+[^\n]*")
 # Markdown needs no space after `>`, but ">5" and ">=" open no quotation.
 _QUOTED_LINES = re.compile(r"(?:^ {0,3}>(?![\d=]).*(?:\n|\Z))+", re.MULTILINE)
 _INDENTED_LINES = re.compile(r"(?<=\n)(?:(?: {4}|\t)[ \t]*\S.*(?:\n|\Z)){2,}")
@@ -50,10 +63,16 @@ _INDENTED_LINES = re.compile(r"(?<=\n)(?:(?: {4}|\t)[ \t]*\S.*(?:\n|\Z)){2,}")
 CharRange = tuple[int, int]
 
 
-def find_quotations(text: str) -> Iterator[Block]:
-    """Yield the quotations of a text. They come in no order, and may overlap."""
-    for start, end in (*_between_marks(text), *_block_quotations(text), *_chatbot_answers(text)):
-        yield Block(start, start + len(text[start:end].rstrip()), "quotation")
+def find_quotations(text: str, marked: Sequence[Block] = ()) -> Iterator[Block]:
+    """Yield the quotations of a text, in no order and perhaps overlapping. `marked` holds the blocks of its styles."""
+    pairs = list(_paired_marks(text))
+    for start, end in (*_between_marks(text, pairs), *_block_quotations(text)):
+        yield _quotation(text, start, end)
+    yield from _chatbot_answers(text, marked, pairs)
+
+
+def _quotation(text: str, start: int, end: int) -> Block:
+    return Block(start, start + len(text[start:end].rstrip()), "quotation")
 
 
 def is_set_off(before: str, paragraph: str) -> bool:
@@ -87,23 +106,74 @@ def _block_quotations(text: str) -> Iterator[CharRange]:
             yield breaks[-1].end(), match.end()
 
 
-def _chatbot_answers(text: str) -> Iterator[CharRange]:
-    """Yield each paragraph that follows words such as "Gemini gave me this:", and has no marks to show its end."""
-    for colon in _COLON_BEFORE_SENTENCE.finditer(text):
-        start = colon.end()
-        if _MARK.match(text, start) or not announces_chatbot(text, start):
-            continue
-        paragraph = _PARAGRAPH.match(text, start, start + _MAX_CHARS)
-        if paragraph and _has_words(paragraph[0], _MIN_WORDS):
-            yield paragraph.span()
+def _chatbot_answers(text: str, marked: Sequence[Block], pairs: Sequence[CharRange]) -> Iterator[Block]:
+    """Yield what follows words such as "Gemini gave me this:", and what precedes "ChatGPT wrote the text above"."""
+    marked_starts = {block.start for block in marked if block.kind == "quotation"}
+    # Between marks inside a line, a chatbot's words may be a story's dialogue, which `_between_marks` tells apart.
+    marked_starts.update(start for start, _ in pairs if text[start - 1] != "\n")
+    answer_end = 0
+    for match in _BEFORE_ANSWER.finditer(text):
+        start = match.end()
+        # A quotation that has a style, such marks or `>` is found by those, and ends with them.
+        is_marked = start in marked_starts or text.startswith(">", start)
+        if start >= answer_end and not is_marked and announces_chatbot(text, start):
+            for block in _answer_at(text, start):
+                answer_end = block.end
+                yield block
+    for previous, following in pairwise(_PARAGRAPH.finditer(text)):
+        if credits_paragraph_before(text, following.start()) and _has_words(previous[0], _MIN_WORDS):
+            yield _quotation(text, *previous.span())
 
 
-def _between_marks(text: str) -> Iterator[CharRange]:
+def _answer_at(text: str, start: int) -> Iterator[Block]:
+    """Yield the chatbot's answer that starts at this character.
+
+    Where no marks show its end, only its first paragraph is surely the chatbot's. The others, up to the one in which
+    the writer resumes, are a `CONTINUATION`.
+    """
+    limit = start + _MAX_CHARS
+    end = start
+    while enclosed := _enclosed_at(text, end, limit):
+        end = enclosed[1]
+        yield _quotation(text, *enclosed)
+    if end > start or text.startswith("```", start):
+        return
+
+    paragraphs = _PARAGRAPH.finditer(text, start, limit)
+    # A short opening, such as "Sure!" or a title, is taken together with the paragraph after it.
+    for paragraph in paragraphs:
+        if end > start and is_writer_resuming(paragraph[0]):
+            return
+        end = paragraph.end()
+        if _has_words(text[start:end], _MIN_WORDS):
+            break
+    else:
+        return
+    yield _quotation(text, start, end)
+    for paragraph in paragraphs:
+        if is_writer_resuming(paragraph[0]) or paragraph.end() == limit:
+            return
+        yield Block(paragraph.start(), paragraph.start() + len(paragraph[0].rstrip()), CONTINUATION)
+
+
+def _enclosed_at(text: str, start: int, limit: int) -> CharRange | None:
+    """Return the passage in quotation marks, italics or a fence that comes next after character `start`, if any."""
+    rest = text[start:limit].lstrip()
+    start = min(limit, len(text)) - len(rest)
+    enclosed = _ENCLOSED.match(rest)
+    length = enclosed.end() if enclosed else dict(_paired_marks(rest)).get(0, 0)
+    is_code = rest.startswith("```") and not reads_as_prose(rest[:length])
+    if is_code or not _has_words(rest[:length], _MIN_WORDS):
+        return None
+    return start, start + length
+
+
+def _between_marks(text: str, pairs: Sequence[CharRange]) -> Iterator[CharRange]:
     """Yield the stretches between quotation marks that are not dialogue, and have a source or are long."""
-    pairs = [(start, end, lead_in(text, start)) for start, end in _paired_marks(text)]
-    spoken_starts = {start for start, end, lead in pairs if _is_tagged_as_speech(text, end, lead)}
+    candidates = [(start, end, lead_in(text, start)) for start, end in pairs]
+    spoken_starts = {start for start, end, lead in candidates if _is_tagged_as_speech(text, end, lead)}
     is_story = len(spoken_starts) >= _MIN_DIALOGUE_TURNS
-    for start, end, lead in pairs:
+    for start, end, lead in candidates:
         quoted = text[start:end]
         if not _has_words(quoted, _MIN_WORDS):
             continue

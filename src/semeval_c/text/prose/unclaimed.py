@@ -18,5 +18,6 @@ from semeval_c.text.prose.quotations import find_quotations
 def set_aside(document: Document, prompts: Sequence[Prompt] = ()) -> Document:
     """Return the same text, with its prompts and quotations added to the `blocks` that its reader gave."""
     text = document.text
-    blocks = (*parts_from_reader(document, "blocks", Block), *find_prompts(text, prompts), *find_quotations(text))
+    marked = parts_from_reader(document, "blocks", Block)
+    blocks = (*marked, *find_prompts(text, prompts), *find_quotations(text, marked))
     return replace(document, fields={**document.fields, "blocks": blocks})
