@@ -5,7 +5,9 @@ import re
 import shutil
 
 import pytest
-from toys import write_csv, write_jsonl
+from toys import plain_rows, write_csv, write_jsonl
+
+import semeval_c
 
 HOSTILE = "</script><script>alert(1)</script><!--<img src=http://127.0.0.1/x>{{ 1 }}"
 ODD_TEXT = f" two  spaces\nand\u00a0a 😀 {HOSTILE.replace(' ', '/')} end"
@@ -67,7 +69,7 @@ def test_logits_that_do_not_fit_the_words_get_a_warning_and_no_heat_map(score, t
 def test_a_system_is_named_by_the_end_of_its_path_that_tells_it_from_the_others(score, tmp_path):
     others = [write_predictions(tmp_path / folder / "dev.jsonl", SECOND) for folder in ("a/light", "b/robust")]
     score(*(f"--pred={path}" for path in others), "--html", tmp_path / "errors.html")
-    index = json.loads(re.search('id="index">(.*?)</script>', (tmp_path / "errors.html").read_text())[1])
+    index = index_of(tmp_path / "errors.html")
     assert [system["name"] for system in index["systems"]] == ["first.jsonl", "light/dev.jsonl", "robust/dev.jsonl"]
 
 
@@ -76,6 +78,51 @@ def test_a_csv_may_have_logits(cli, tmp_path):
     gold = write_jsonl(tmp_path / "gold.jsonl", [GOLD[1]])
     cli("score", "--gold", gold, "--pred", tmp_path / "a.csv", "--html", tmp_path / "errors.html")
     assert '"hasLogits": true' in (tmp_path / "errors.html").read_text()
+
+
+def index_of(page):
+    return json.loads(re.search('id="index">(.*?)</script>', page.read_text())[1])
+
+
+def test_python_writes_the_commands_page(score, tmp_path):
+    page = tmp_path / "errors.html"
+    score("--html", page)
+    from_command = page.read_text()
+    semeval_c.score(GOLD, {"first.jsonl": FIRST}).write_html(page)
+    assert page.read_text().replace("the gold data", "gold.jsonl") == from_command
+    semeval_c.score(tmp_path / "gold.jsonl", tmp_path / "first.jsonl").write_html(str(page))
+    assert page.read_text().replace("the gold data", "gold.jsonl") == from_command
+
+
+def test_python_lists_texts_without_ids_by_index_and_keeps_the_systems_names(tmp_path):
+    gold = [{"text": row["text"], "label": row["label"]} for row in GOLD]
+    semeval_c.score(gold, {"dropout 1/2": [FIRST, SECOND]}).write_html(tmp_path / "errors.html")
+    index = index_of(tmp_path / "errors.html")
+    assert index["ids"] == ["0", "1", "2", "3"]
+    assert [system["name"] for system in index["systems"]] == ["dropout 1/2, run 1", "dropout 1/2, run 2"]
+
+
+def test_python_refuses_bare_labels_and_a_users_file(tmp_path):
+    page = tmp_path / "errors.html"
+    with pytest.raises(semeval_c.SemevalError, match='no "text"; give'):
+        semeval_c.score([1, 2], [2, 2]).write_html(page)
+    page.write_text("mine")
+    with pytest.raises(semeval_c.SemevalError, match="would be replaced"):
+        semeval_c.score(GOLD, FIRST).write_html(page)
+    assert page.read_text() == "mine"
+    semeval_c.score(GOLD, FIRST).write_html(page, force=True)
+    assert index_of(page)["gold"] == [row["label"] for row in GOLD]
+
+
+def test_an_ablations_page_has_every_test_set_and_run(tmp_path):
+    tests = {"long": GOLD[:1], "short": GOLD[1:]}
+    scores = semeval_c.cross_validate("ratio", plain_rows(12), test=tests, seeds=2, versus={"model": "constant"})
+    scores.write_html(tmp_path / "errors.html")
+    index = index_of(tmp_path / "errors.html")
+    assert {"name": "test set", "values": ["long", "short"], "valueNumbers": [0, 1, 1, 1]} in index["fields"]
+    errors = {system["name"]: abs(system["labels"][0] - GOLD[0]["label"]) for system in index["systems"]}
+    assert list(errors) == ["ratio, run 1", "ratio, run 2", "constant, run 1", "constant, run 2"]
+    assert list(errors.values()) == scores[0]["mae_by_run"] + scores[1]["mae_by_run"]
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ from toys import ROOT, plain_row, plain_rows, write_jsonl
 
 import semeval_c
 
+NOTEBOOK = ROOT / "examples" / "from-data-to-table.ipynb"
 ROWS = plain_rows(6, domain="news")
 LABELS = [row["label"] for row in ROWS]
 CONTAINERS = {
@@ -130,12 +131,22 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     assert semeval_c.load("runs/mine").predict(ROWS) == names["predictions"]
 
 
+def test_the_example_notebook_is_saved_with_clean_outputs():
+    cells = [cell for cell in nbformat.read(NOTEBOOK, 4).cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert "\\bottomrule" in outputs[-1]["text"]
+    assert not [output for output in outputs if output.output_type == "error" or output.get("name") == "stderr"]
+    assert not re.search(r"/(home|Users|tmp|site-packages)/", str(outputs))
+
+
 def test_the_example_notebook_runs(tmp_path):
-    notebook = nbformat.read(ROOT / "examples" / "from-data-to-table.ipynb", 4)
+    notebook = nbformat.read(NOTEBOOK, 4)
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("mathjax_ignore" in output.get("data", {}).get("text/html", "") for output in outputs) == 3
-    assert "light variant=raw" in outputs[-1]["text"]
+    assert "light & False &" in outputs[-1]["text"]
+    assert (tmp_path / "errors.html").read_text().count('"hasLogits": true') == 2
     assert "\\bottomrule" in outputs[-1]["text"]
 
 

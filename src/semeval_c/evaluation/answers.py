@@ -98,7 +98,8 @@ class Answer:
     """A system's prediction for one text. MAE is measured on `label`, and a plain prediction file gives only that.
 
     `interval` is the 90% prediction interval of the boundary, `central_intervals` has one for each of
-    `INTERVAL_LEVELS`, and `seconds` is how long the prediction took.
+    `INTERVAL_LEVELS`, and `seconds` is how long the prediction took. `packed_logits` are the words' logits for the
+    error browser, as `browser/logits.py` adds them.
     """
 
     label: int
@@ -109,6 +110,7 @@ class Answer:
     interval_calibrated: bool | None = None
     central_intervals: Spans = ()
     seconds: float | None = None
+    packed_logits: str | None = None
 
     @classmethod
     def of(cls, prediction: "Prediction") -> "Answer":

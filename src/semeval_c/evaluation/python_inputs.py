@@ -12,9 +12,10 @@ from typing import Any
 
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.errors import DataError
-from semeval_c.evaluation.answers import Answer, Gold
+from semeval_c.evaluation.answers import WORD_LOGITS, Answer, Gold
+from semeval_c.evaluation.browser.logits import answers_with_logits
 from semeval_c.evaluation.check import align, by_id
-from semeval_c.evaluation.reading import answers_from_rows, gold_from_rows, read_answers, read_gold
+from semeval_c.evaluation.reading import gold_from_rows, read_aligned_rows, read_gold
 from semeval_c.files.dataset import as_items, as_row, to_builtin
 from semeval_c.files.jsonl import InputRow, to_row, with_unique_ids
 from semeval_c.text.document import Document
@@ -29,8 +30,10 @@ def _is_path(value: object) -> bool:
 def _to_row(item: Any, source: str, number: int) -> InputRow:
     """Turn a prediction, a document, a mapping or a bare label into a row. Messages call it `number` of `source`."""
     if isinstance(item, Prediction):
-        item = {"id": item.document.id, "text": item.document.text, **asdict(Answer.of(item))}
-    elif isinstance(item, Document):
+        row = as_row({"id": item.document.id, "text": item.document.text, **asdict(Answer.of(item))}, source, number)
+        row.values[WORD_LOGITS] = item.word_logits  # It stays an array: `as_row` would convert each number.
+        return row
+    if isinstance(item, Document):
         item = to_row(item)
     return as_row(item if isinstance(item, Mapping) else {"label": to_builtin(item)}, source, number)
 
@@ -64,7 +67,7 @@ def _as_run(predictions: Any, gold: Sequence[Gold], name: str) -> list[Answer]:
     if _is_path(predictions):
         if not gold_has_ids:
             raise DataError(f"{predictions} is matched by id, and {_GOLD_NAME} has no ids")
-        return read_answers(Path(predictions).expanduser(), gold, _GOLD_NAME)
+        return answers_with_logits(read_aligned_rows(Path(predictions).expanduser(), gold, _GOLD_NAME), gold)
     rows = _to_rows(predictions, name)
     if gold_has_ids and _have_ids(rows):
         rows = align(by_id(rows), [row.id for row in gold], name, _GOLD_NAME)
@@ -73,7 +76,7 @@ def _as_run(predictions: Any, gold: Sequence[Gold], name: str) -> list[Answer]:
     for row, gold_row in zip(rows, gold, strict=True):
         if gold_row.document and row.values.get("text", gold_row.document.text) != gold_row.document.text:
             raise row.error("this answers another text than its gold row's; are both in the same order?")
-    return answers_from_rows(rows, gold)
+    return answers_with_logits(rows, gold)
 
 
 def holds_several(given: Any) -> bool:

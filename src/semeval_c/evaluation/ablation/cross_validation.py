@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from semeval_c.evaluation.ablation.contenders import MODEL, Contender, list_cont
 from semeval_c.evaluation.ablation.splits import Split, grouped_folds, without_overlap
 from semeval_c.evaluation.ablation.table import AblationScores, setting_label
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.report.scores import Scores, gold_has_passages, score_systems
+from semeval_c.evaluation.report.scores import ScoredTexts, Scores, gold_has_passages, score_systems
 from semeval_c.evaluation.results import Record, Results
 from semeval_c.evaluation.subsets import check_field
 from semeval_c.files.writing import cache_folder, digest
@@ -37,6 +37,7 @@ from semeval_c.training.pipeline import delete_checkpoints, train_on, training_k
 DEFAULT_FOLDS = 5
 # The settings that may name a saved model, which has trained on texts of its own.
 _SAVED_MODEL_SETTINGS = ("members", "start", "teacher")
+_TEST_SET_FIELD = "test set"
 
 # One run's predictions, with one for each text of a test set.
 Run = list[Answer]
@@ -169,6 +170,18 @@ def _gold_of_tests(tests: Mapping[str, Sequence[Document]], by: Sequence[str]) -
     return [[replace(row, fields={**nulls, **row.fields}) for row in gold] for gold in golds]
 
 
+def _concatenated(by_test: Mapping[str, ScoredTexts]) -> ScoredTexts:
+    """Return the texts and predictions of all the test sets as one, which the error browser can filter by set."""
+    gold = []
+    for test, part in by_test.items():
+        gold += [replace(row, fields={**row.fields, _TEST_SET_FIELD: test}) for row in part.gold]
+    systems = []
+    for system_by_test in zip(*(part.systems for part in by_test.values()), strict=True):
+        names, runs_by_test = zip(*system_by_test, strict=True)
+        systems.append((names[0], [list(chain(*seed_runs)) for seed_runs in zip(*runs_by_test, strict=True)]))
+    return ScoredTexts(gold, systems, [_TEST_SET_FIELD])
+
+
 def _score_tests(
     experiment: _Experiment, documents: Sequence[Document], tests: Mapping[str, Sequence[Document]], source: str
 ) -> Scores:
@@ -188,7 +201,8 @@ def _score_tests(
         labels = {"folds": None, "test": name, "overlapping": len(tests[name]) - len(gold)}
         parts.append(experiment.score(title, gold, runs, labels))
     trials = [trial for part in parts for trial in part.evaluated.trials]
-    return Scores(title, Results(trials), experiment.by, any(part.passages for part in parts))
+    texts = _concatenated({name: part.texts for name, part in zip(tests, parts, strict=True)})
+    return Scores(title, Results(trials), texts, experiment.by, any(part.passages for part in parts))
 
 
 def cross_validate(
@@ -226,6 +240,7 @@ def cross_validate(
     return AblationScores(
         scores.title,
         scores.evaluated,
+        scores.texts,
         scores.by,
         scores.passages,
         short_names=[system.short_name for system in systems],

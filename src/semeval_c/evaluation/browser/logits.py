@@ -6,10 +6,12 @@ each is quantized to a signed byte, and a text's bytes are written in Base64. `t
 
 import base64
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from semeval_c.evaluation.answers import WORD_LOGITS, Gold
+from semeval_c.evaluation.answers import WORD_LOGITS, Answer, Gold
+from semeval_c.evaluation.reading import answers_from_rows
 from semeval_c.files.jsonl import InputRow
 from semeval_c.progress import log
 
@@ -18,7 +20,7 @@ LOGIT_STEP = 0.1
 _MAX_STEPS = 127
 
 
-def _pack(values: object, n_words: int | None) -> str | None:
+def _pack(values: object, n_words: int) -> str | None:
     """Return one text's logits in Base64, or None unless they are a list with a number for each word."""
     try:
         logits = np.array(values, dtype=np.float64)
@@ -32,20 +34,24 @@ def _pack(values: object, n_words: int | None) -> str | None:
     return base64.b64encode(steps.round().astype(np.int8).tobytes()).decode()
 
 
-def packed_word_logits(rows: Sequence[InputRow], gold: Sequence[Gold]) -> list[str | None]:
-    """Return the packed logits of each prediction row, or None where it has none. The rows are in the gold's order.
+def answers_with_logits(rows: Sequence[InputRow], gold: Sequence[Gold]) -> list[Answer]:
+    """Turn prediction rows, which are in the gold's order, into `Answer`s that hold the rows' packed logits.
 
     Logits of another tokenization would colour the wrong words, so they are left out, with a warning.
     """
-    packed = []
+    answers = []
     faulty_rows = []
-    for row, gold_row in zip(rows, gold, strict=True):
+    for answer, row, gold_row in zip(answers_from_rows(rows, gold), rows, gold, strict=True):
         values = row.values.get(WORD_LOGITS)
-        packed.append(None if values is None else _pack(values, gold_row.n_words))
-        if values is not None and packed[-1] is None:
+        if values is None or gold_row.n_words is None:
+            answers.append(answer)
+            continue
+        packed = _pack(values, gold_row.n_words)
+        if packed is None:
             faulty_rows.append(row)
+        answers.append(replace(answer, packed_logits=packed))
     if faulty_rows:
         fault = f'{WORD_LOGITS} is not a list with one number for each word of text.split(" ")'
         count = f"{len(faulty_rows):,} of the {len(rows):,} rows"
         log.warning(faulty_rows[0].error(f"{fault} (in {count}); those texts get no heat map."))
-    return packed
+    return answers

@@ -1,4 +1,4 @@
-"""Writes the error browser, for `score --html` and `make score`.
+"""Writes the error browser, for `score --html`, `make score` and `Scores.write_html`.
 
 This file only lays the gold rows and the predictions out as JSON, inside one HTML page. The scripts in `templates/`
 do the filtering, counting and drawing. The page opens quickly because it parses only an index of numbers at first, and
@@ -7,6 +7,7 @@ draws one text at a time; the texts are in chunks, each parsed when it is first 
 
 import base64
 import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -15,10 +16,10 @@ from typing import Any
 
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.answers import Answer, Gold, Spans
-from semeval_c.evaluation.browser.logits import LOGIT_STEP, packed_word_logits
-from semeval_c.evaluation.reading import answers_from_rows, origin_fields, read_aligned_rows
-from semeval_c.evaluation.report.templating import templates
+from semeval_c.evaluation.browser.logits import LOGIT_STEP, answers_with_logits
+from semeval_c.evaluation.reading import origin_fields, read_aligned_rows
 from semeval_c.evaluation.subsets import split_by
+from semeval_c.evaluation.templating import templates
 from semeval_c.files.jsonl import id_key, quote_briefly
 from semeval_c.files.writing import Destination, write_text
 from semeval_c.text.document import Document
@@ -32,17 +33,16 @@ _CHUNK_TEXTS = 200
 
 @dataclass(frozen=True)
 class SystemPredictions:
-    """One system's answer for each gold row, and its `packed_word_logits` if it has any."""
+    """One system's name, and its prediction for each gold row."""
 
     name: str
     answers: Sequence[Answer]
-    word_logits: Sequence[str | None] = ()
 
 
 def read_system(name: str, path: Path, gold: Sequence[Gold], gold_name: str) -> SystemPredictions:
     """Read a prediction file's answers and logits. It is read once, since it may be a pipe."""
     rows = read_aligned_rows(path, gold, gold_name)
-    return SystemPredictions(name, answers_from_rows(rows, gold), packed_word_logits(rows, gold))
+    return SystemPredictions(name, answers_with_logits(rows, gold))
 
 
 def require_texts(gold: Sequence[Gold], gold_name: str) -> list[Document]:
@@ -50,15 +50,19 @@ def require_texts(gold: Sequence[Gold], gold_name: str) -> list[Document]:
     lacking = [row.id for row in gold if row.document is None]
     if lacking:
         count = f"{len(lacking):,} of the {len(gold):,} rows"
+        example = "" if lacking[0] is None else f" (the first has the id {quote_briefly(lacking[0])})"
         raise UsageError(
-            f'the error browser shows the texts, but {count} of {gold_name} have no "text" '
-            f"(the first has the id {quote_briefly(lacking[0])}); give a gold file with texts, or leave out --html"
+            f'the error browser shows the texts, but {count} of {gold_name} have no "text"{example}; '
+            "give gold data with texts"
         )
     return [row.document for row in gold if row.document]
 
 
 def _short_name(name: str, all_names: Sequence[str]) -> str:
     """Return as few of a path's last parts as tell it from the other systems' names."""
+    # A user's name for a system, such as "dropout 1/2", is no path.
+    if not os.path.exists(name):  # noqa: PTH110  Path.exists raises on a long name.
+        return name
     parts = Path(name).parts
     others = [Path(other).parts for other in all_names if other != name]
     for n_parts in range(1, len(parts)):
@@ -86,8 +90,8 @@ def _index(gold: Sequence[Gold], systems: Sequence[SystemPredictions], by: Seque
     return {
         "chunkTexts": _CHUNK_TEXTS,
         "logitStep": LOGIT_STEP,
-        # As strings, because JavaScript would round an id of more than 15 digits.
-        "ids": [printable(id_key(row.id)) for row in gold],
+        # As strings, because JavaScript would round an id of more than 15 digits. A row with none has its index.
+        "ids": [printable(id_key(index if row.id is None else row.id)) for index, row in enumerate(gold)],
         "lengths": [row.n_words for row in gold],
         "gold": [row.label for row in gold],
         "fields": [_field_filter(gold, field) for field in fields],
@@ -95,7 +99,7 @@ def _index(gold: Sequence[Gold], systems: Sequence[SystemPredictions], by: Seque
             {
                 "name": printable(_short_name(system.name, names)),
                 "labels": [answer.label for answer in system.answers],
-                "hasLogits": any(system.word_logits),
+                "hasLogits": any(answer.packed_logits for answer in system.answers),
             }
             for system in systems
         ],
@@ -115,7 +119,7 @@ def _text_details(index: int, document: Document, systems: Sequence[SystemPredic
         "machineSpans": document.spans,
         "intervals": [system.answers[index].interval for system in systems],
         "predictedSpans": [_spans_beyond_label(system.answers[index], document.n_words) for system in systems],
-        "logits": [system.word_logits[index] if system.word_logits else None for system in systems],
+        "logits": [system.answers[index].packed_logits for system in systems],
     }
 
 

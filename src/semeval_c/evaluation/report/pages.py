@@ -12,8 +12,8 @@ from typing import Any
 
 from semeval_c.evaluation.report.papers import latex
 from semeval_c.evaluation.report.tables import Table, csv_bytes, sheet
-from semeval_c.evaluation.report.templating import templates
 from semeval_c.evaluation.results import flatten
+from semeval_c.evaluation.templating import templates
 from semeval_c.files.outputs import OutputFolder
 from semeval_c.files.writing import replacing, write_json, write_text
 

@@ -1,7 +1,8 @@
 """Scoring systems on one gold file, for `score`, `cross-validate`, `score-submission` and the Python interface.
 
 `score_systems` hands the systems' predictions to `evaluate`. The `Scores` that it returns hold the tidy table of
-results, and show it in the terminal or a notebook, or as JSON, CSV, Markdown or LaTeX.
+results, and show it in the terminal or a notebook, or as JSON, CSV, Markdown or LaTeX. They also keep the
+predictions, from which they write the error browser.
 """
 
 from __future__ import annotations
@@ -9,8 +10,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from semeval_c.errors import UsageError
 from semeval_c.evaluation import bootstrap, runs
 from semeval_c.evaluation.answers import Answer, Gold
 from semeval_c.evaluation.reading import warn_of_uneven_files
@@ -20,6 +23,8 @@ from semeval_c.evaluation.report.tables import Table, csv_text
 from semeval_c.evaluation.results import Record, Results, Trial, evaluate, rows_of, select
 from semeval_c.evaluation.subsets import check_field, split_by
 from semeval_c.evaluation.tally import tally
+from semeval_c.files.outputs import OutputFile
+from semeval_c.files.writing import STREAM
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -39,6 +44,15 @@ _LOCALIZATION = [
 ]
 
 
+@dataclass(frozen=True)
+class ScoredTexts:
+    """The gold rows, and each system's name and runs on them. `filters` are more fields for the error browser."""
+
+    gold: Sequence[Gold]
+    systems: Sequence[tuple[str, Sequence[Sequence[Answer]]]]
+    filters: Sequence[str] = ()
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Scores:
     """The results of some systems on one gold file. Each system after the first is tested against the first.
@@ -49,6 +63,7 @@ class Scores:
 
     title: str
     evaluated: Results
+    texts: ScoredTexts
     by: Sequence[str] = ()
     passages: bool = False
 
@@ -125,6 +140,19 @@ class Scores:
         table = self.to_pandas()
         return csv_text([table.columns, *(row.values() for row in rows_of(table))], "\n")
 
+    def write_html(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the error browser, as `score --html` does. Only an earlier such page is replaced, unless `force`."""
+        from semeval_c.evaluation.browser.page import SystemPredictions, write_error_browser
+
+        if Path(path) == STREAM:
+            raise UsageError("the error browser needs a file's name")
+        output = OutputFile(Path(path).expanduser(), "score", force=force)
+        shown = []
+        for name, system_runs in self.texts.systems:
+            for number, run in enumerate(system_runs, start=1):
+                shown.append(SystemPredictions(f"{name}, run {number}" if len(system_runs) > 1 else name, run))
+        write_error_browser(output, "the gold data", self.texts.gold, shown, [*self.texts.filters, *self.by])
+
     def show(self, form: Format = "table") -> None:
         """Print the scores in one of the formats of `--format`."""
         if form == "table":
@@ -145,11 +173,13 @@ def score_systems(title: str, gold: Sequence[Gold], systems: Sequence[SystemRuns
         check_field(gold, field)
     subsets = {field: split_by(gold, field) for field in by}
     trials: list[Trial] = []
+    named_runs = []
     for name, system_runs in systems:
         labels = {"system": name} if isinstance(name, str) else name
         warn_of_uneven_files(labels["system"], system_runs)
+        named_runs.append((labels["system"], system_runs))
         references = dict.fromkeys(_PAIRED_TESTS, trials[0].runs) if trials else {}
         trials.append(Trial(labels, [tally(gold, run) for run in system_runs], references, subsets))
     first_answers = [run[0] for _, system_runs in systems for run in system_runs]
     detailed = any(answer.spans is not None or answer.p_all_human is not None for answer in first_answers)
-    return Scores(title, evaluate(trials), by, detailed or gold_has_passages(gold))
+    return Scores(title, evaluate(trials), ScoredTexts(gold, named_runs), by, detailed or gold_has_passages(gold))
