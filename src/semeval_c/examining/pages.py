@@ -6,7 +6,7 @@ A report page holds its own style sheet, runs no script and loads no other file,
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from semeval_c.evaluation.report.templating import templates
+from semeval_c.evaluation.templating import templates
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.overview import Overview
 from semeval_c.examining.wording import CAVEAT
