@@ -83,10 +83,10 @@ def train(
     from semeval_c.training.pipeline import train_on
 
     model = create(name, settings, seed=seed, track=track, device=device)
-    documents, model.config.train_files = _labelled(data)
+    documents, model.config.train_files = _labelled_documents(data)
     dev_documents = None
     if dev is not None:
-        dev_documents, dev_files = _labelled(dev, "dev")
+        dev_documents, dev_files = _labelled_documents(dev, "dev")
         model.config.dev_file = dev_files[0] if dev_files else None
     train_on(model, documents, dev_documents)
     return model
@@ -98,7 +98,7 @@ def score(gold: Any, predictions: Any, *, by: str | Sequence[str] = ()) -> Score
     from semeval_c.evaluation.report.scores import score_systems
 
     rows = as_gold(gold)
-    return score_systems("Scores", rows, as_systems(predictions, rows), _listed(by))
+    return score_systems("Scores", rows, as_systems(predictions, rows), _as_list(by))
 
 
 def cross_validate(
@@ -123,14 +123,14 @@ def cross_validate(
 
     return cross_validation.cross_validate(
         name,
-        _labelled(data)[0],
+        _labelled_documents(data)[0],
         overrides=settings,
         grid=grid or {},
-        versus=_listed(versus),
+        versus=_as_list(versus),
         tests={} if test is None else _test_sets(test),
         folds=folds,
         seeds=seeds,
-        by=_listed(by),
+        by=_as_list(by),
         device=device,
     )
 
@@ -150,15 +150,15 @@ def _test_sets(test: Any) -> dict[str, list[Document]]:
         by_name = {"test": sets[0]}
     else:
         by_name = {f"test {number}": data for number, data in enumerate(sets, start=1)}
-    return {str(name): _labelled(data, f"the test set {name!r}")[0] for name, data in by_name.items()}
+    return {str(name): _labelled_documents(data, f"the test set {name!r}")[0] for name, data in by_name.items()}
 
 
-def _listed(given: Any) -> list[Any]:
+def _as_list(given: Any) -> list[Any]:
     """Return an argument that may be one string or dict, or several, as a list."""
     return [given] if isinstance(given, str | Mapping) else list(given)
 
 
-def _labelled(data: Any, role: str = "the training data") -> tuple[list[Document], list[Source]]:
+def _labelled_documents(data: Any, role: str = "the training data") -> tuple[list[Document], list[Source]]:
     """Return labelled documents, and the file that they are from if `data` is a path. An error calls them `role`."""
     from semeval_c.training.labelled import read_labelled
 

@@ -22,5 +22,5 @@ class UsageError(SemevalError):
 
 
 def first_line(error: Exception) -> str:
-    """Another library's error, short enough to stand inside one of our messages."""
+    """Return the first line of another library's error, to quote inside one of our messages."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -3,6 +3,7 @@
 Each only reads its options and prints. The work is done in `files/download/` and `entry/`.
 """
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -43,7 +44,7 @@ def download(
             print(path)
     finally:
         # An empty data/ would stop `make submit` from falling back on the sample.
-        if folder.is_dir() and not any(folder.iterdir()):
+        with suppress(OSError):  # Only an empty folder can be removed.
             folder.rmdir()
 
 

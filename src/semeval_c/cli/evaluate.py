@@ -31,6 +31,7 @@ TableFormat = Annotated[Format, typer.Option("--format", help="How to print the 
 
 
 def check_format(as_json: bool, form: Format) -> None:
+    """Refuse `--json` together with `--format`."""
     if as_json and form != "table":
         raise UsageError(f"choose one of --json and --format {form}")
 

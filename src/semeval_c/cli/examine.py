@@ -46,7 +46,7 @@ def _load_as_served(name: str | None, device: str | None, settings: dict[str, st
 
 
 def _list_texts_and_read_prompt(paths: list[Path], prompt: Path | None) -> tuple[list[Any], list[Any]]:
-    """Return an `InputFile` for each file to examine, and the `Prompt`s."""
+    """Return the files to examine, and the assignment's prompts."""
     from semeval_c.documents.listing import list_files
     from semeval_c.examining.examiner import read_prompts
     from semeval_c.examining.report_files import is_report_file

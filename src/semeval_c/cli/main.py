@@ -65,5 +65,6 @@ def _global_options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run one command, from `sys.argv` by default, and exit with its code."""
     with running():
         app(arguments, prog_name="semeval-c")

@@ -1,4 +1,7 @@
-"""The commands that make labelled texts: `splice`, `generate` and `corpus`."""
+"""The commands that make labelled texts: `splice`, `generate` and `corpus`.
+
+Each only reads its options and files, and writes the result. The work is done in `corpus/`.
+"""
 
 import math
 from pathlib import Path
@@ -19,12 +22,13 @@ from semeval_c.text.document import Document
 Cut = Annotated[mixing.Cut, typer.Option(help="Cut at any word, or where a sentence starts.")]
 
 
-def _read(path: Path) -> list[Document]:
+def _read_texts(path: Path) -> list[Document]:
+    """Read a JSONL file whose labels, if it has any, must be word indexes."""
     return list(check_word_labels(read_documents(path), source_name(path)))
 
 
 def _parse_penalties(listed: str) -> tuple[float, ...]:
-    """The numbers of `--repetition-penalty`."""
+    """Parse the comma-separated numbers of `--repetition-penalty`."""
     try:
         penalties = tuple(float(item) for item in listed.split(","))
     except ValueError:
@@ -45,8 +49,8 @@ def splice(
 ) -> None:
     """Make labelled texts: the opening of a human text, then the rest of a machine text."""
     output = OutputFile(out, "splice", [human, machine], force=force)
-    humans = _read(human)
-    machines = _read(machine)
+    humans = _read_texts(human)
+    machines = _read_texts(machine)
     count = write_rows(output, map(to_row, splicing.splice(humans, machines, copies=copies, cut=cut, seed=seed)))
     unused = len(humans) - count // copies
     if unused:
@@ -83,7 +87,7 @@ def generate(
     from semeval_c.corpus.generation import Generator, Sampling
 
     output = OutputFile(out, "generate", [file, *Path(backbone).glob("*")], force=force)
-    humans = _read(file)
+    humans = _read_texts(file)
     sampling = Sampling(top_p, max_new_tokens, seed, beams, _parse_penalties(repetition_penalty))
     documents = list(Generator(backbone, sampling, device).mixed_texts(humans, cut, at, prompt))
     if not documents:

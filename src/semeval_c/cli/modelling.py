@@ -28,7 +28,7 @@ from semeval_c.files.writing import STREAM, require_file
 from semeval_c.progress import log
 from semeval_c.text.printable import printable
 
-Name = Annotated[str, typer.Argument(help="A model name, such as light, surprisal or encoder.")]
+ModelType = Annotated[str, typer.Argument(help="A model name, such as light, surprisal or encoder.")]
 # `settings` keeps to this width in a pipe too, so that its list can be pasted anywhere.
 _SETTINGS_COLUMNS = 100
 # Most defaults are this short. A longer one pushes its description to the right.
@@ -36,7 +36,7 @@ _DEFAULT_COLUMNS = 8
 
 
 def train(
-    name: Name,
+    name: ModelType,
     train_files: Annotated[list[Path], typer.Option("--train", help="A labelled file. Repeat for more.")],
     out: OutFolder,
     dev: Annotated[
@@ -92,7 +92,7 @@ def predict(
     log.info(f"Wrote {count:,} predictions to {'standard output' if out == STREAM else out}.")
 
 
-def _spelt(value: object) -> str:
+def _format_value(value: object) -> str:
     """Return a setting's value as `--set` takes it. A long list gets spaces, at which its line can be broken."""
     text = str(value)
     if len(text) > _SETTINGS_COLUMNS // 2:
@@ -104,7 +104,7 @@ def _print_wrapped(line: str) -> None:
     print(textwrap.fill(printable(line), _SETTINGS_COLUMNS, subsequent_indent="    ", break_on_hyphens=False))
 
 
-def settings(name: Name, plugins: Plugins = None) -> None:
+def settings(name: ModelType, plugins: Plugins = None) -> None:
     """List what --set can change for a model: each setting's default and meaning, and then the presets."""
     from semeval_c.models.registry import settings_by_preset
 
@@ -115,12 +115,12 @@ def settings(name: Name, plugins: Plugins = None) -> None:
     _print_wrapped(f"Settings of {name}, the common ones first. Change one with --set NAME=VALUE.")
     print()
     for key, description in descriptions.items():
-        default = _spelt(getattr(defaults, key))
+        default = _format_value(getattr(defaults, key))
         aligned = f"{key:<{name_columns}}  {default:<{_DEFAULT_COLUMNS}}  {description}"
         _print_wrapped(aligned if len(aligned) <= _SETTINGS_COLUMNS else f"{key}  {default}  {description}")
     for preset, values in presets.items():
         changed = [key for key in descriptions if getattr(values, key) != getattr(defaults, key)]
-        changes = " ".join(f"{key}={_spelt(getattr(values, key))}" for key in changed)
+        changes = " ".join(f"{key}={_format_value(getattr(values, key))}" for key in changed)
         print()
         _print_wrapped(f"preset={preset} sets: {changes}")
 

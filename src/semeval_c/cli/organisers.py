@@ -26,8 +26,9 @@ def scorer() -> None:
         gold = read_gold(arguments.gold_file_path)
         # No CSV, because the next line vouches for the file as an upload.
         rows = read_predictions(arguments.pred_file_path, csv=False)
-        names = (source_name(path) for path in (arguments.pred_file_path, arguments.gold_file_path))
-        scored = tally(gold, answers_from_rows(align(rows, [row.id for row in gold], *names), gold))
+        gold_ids = [row.id for row in gold]
+        aligned = align(rows, gold_ids, source_name(arguments.pred_file_path), source_name(arguments.gold_file_path))
+        scored = tally(gold, answers_from_rows(aligned, gold))
         log.info("Prediction file format is correct")
         log.info(f"Number of samples: {scored.n}")
         log.info(f"Mean Absolute Error={scored.value('mae'):.5f}")

@@ -14,7 +14,7 @@ from typing import Any
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.entry.predict import predict_file
 from semeval_c.entry.submission import DEV_DETAILS, MANIFEST, SAMPLE_MARKER, TEXTS_OF, UPLOAD, Submission, texts_digest
-from semeval_c.entry.trust import DOUBTS_KEYS, summarize_uncertainty, uncertainty_row
+from semeval_c.entry.trust import UNCERTAINTY_KEYS, summarize_uncertainty, uncertainty_row
 from semeval_c.entry.upload import write_upload
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.check import check
@@ -37,7 +37,7 @@ MANIFEST_VERSION = 1
 _COMMAND = "submit"
 _LIBRARIES = ("semeval-c", "torch", "transformers", "accelerate", "numpy")
 # This subfolder holds each prediction file again, with the model's uncertainty about every text.
-_DOUBTS = "doubts"
+_UNCERTAINTY_FOLDER = "doubts"
 _TEST_FILES = (official.SUBMISSION_NAME, UPLOAD)
 # The manifest has the SHA-256 of these, and not of the others.
 _HASHED_FILES = (official.DEV.name, *_TEST_FILES)
@@ -47,7 +47,7 @@ _ALL_FILES = (
     MANIFEST,
     SAMPLE_MARKER,
     *(f"{name}.outdated" for name in _TEST_FILES),
-    *(f"{_DOUBTS}/{name}" for name in TEXTS_OF),
+    *(f"{_UNCERTAINTY_FOLDER}/{name}" for name in TEXTS_OF),
 )
 
 
@@ -62,8 +62,11 @@ def _verified_files(submission: Submission) -> dict[str, str]:
     return current
 
 
-def _clear_folder(submission: Submission, force: bool) -> OutputFolder:
-    """Refuse an entry that may not be replaced. For an earlier release's, the manifest stands in for the record."""
+def _guarded_folder(submission: Submission, force: bool) -> OutputFolder:
+    """Return the entry's folder for writing, or refuse it if it holds files that may not be replaced.
+
+    An entry from an earlier release has no record of who wrote it, so the hashes in its manifest stand in for one.
+    """
     inputs = [submission.data, *submission.data.iterdir()]
     if submission.is_model_trained:
         inputs += [submission.model_folder, *model_files(submission.model)]
@@ -81,9 +84,11 @@ def _checked_inputs(submission: Submission) -> dict[str, Path]:
     data = submission.data
     present = [file for file in (official.DEV, official.TEST) if (data / file.name).exists()]
     if submission.is_model_trained:
-        files = present or [official.TEST]
+        files = present or [official.TEST]  # With nothing to predict, the error below names the test file.
     else:
-        files = list(dict.fromkeys([official.TRAIN, official.DEV, *present]))
+        files = [official.TRAIN, official.DEV]
+        if official.TEST in present:
+            files.append(official.TEST)
     for file in files:
         path = data / file.name
         if not path.exists():
@@ -91,7 +96,7 @@ def _checked_inputs(submission: Submission) -> dict[str, Path]:
         for _ in read_documents(path, "required" if file is official.TRAIN else "ignored"):
             pass
         if not submission.is_sample:
-            file.notice_if_different(path)
+            file.warn_if_different(path)
     return {file.name: data / file.name for file in files}
 
 
@@ -122,21 +127,22 @@ def _is_up_to_date(path: Path, earlier: Mapping[str, Any], manifest: Mapping[str
     )
 
 
-def _details_and_doubts(prediction: Prediction) -> dict[str, Any]:
+def _details_and_uncertainty(prediction: Prediction) -> dict[str, Any]:
     return prediction.assuming_machine().details() | uncertainty_row(prediction)
 
 
 def _predict(model: Model[Any], texts: Path, folder: OutputFolder, name: str, adapt: bool) -> dict[str, Any]:
-    """Write one prediction file, its file of doubts and, for dev, its details. Return how far to trust it."""
-    doubts_file = folder.file(f"{_DOUBTS}/{name}")
+    """Write one prediction file, its file of uncertainties and, for dev, its details. Return their summary."""
+    uncertainty_file = folder.file(f"{_UNCERTAINTY_FOLDER}/{name}")
     if name == official.DEV.name:
         details_file = folder.file(DEV_DETAILS)
-        predict_file(model, texts, details_file, to_row=_details_and_doubts, adapt=adapt)
-        keys = ("id", *DOUBTS_KEYS)
-        write_rows(doubts_file, ({key: row.values[key] for key in keys} for row in read_rows(details_file.path)))
+        predict_file(model, texts, details_file, to_row=_details_and_uncertainty, adapt=adapt)
+        keys = ("id", *UNCERTAINTY_KEYS)
+        detailed_rows = read_rows(details_file.path)
+        write_rows(uncertainty_file, ({key: row.values[key] for key in keys} for row in detailed_rows))
     else:
-        predict_file(model, texts, doubts_file, to_row=uncertainty_row, adapt=adapt)
-    rows = [row.values for row in read_rows(doubts_file.path)]
+        predict_file(model, texts, uncertainty_file, to_row=uncertainty_row, adapt=adapt)
+    rows = [row.values for row in read_rows(uncertainty_file.path)]
     write_rows(folder.file(name), ({"id": row["id"], "label": row["label"]} for row in rows))
     return summarize_uncertainty(rows)
 
@@ -161,7 +167,10 @@ def build_submission(
     adapt: bool = False,
     force: bool = False,
 ) -> list[Path]:
-    """Bring an entry up to date, and return the files that the user should look at."""
+    """Bring an entry up to date, and return the files that the user should look at.
+
+    `overrides` are training settings for a model that is to be trained, and run settings for one that is trained.
+    """
     untrained = None
     run_settings: dict[str, Any] = {}
     if submission.is_model_trained:
@@ -169,7 +178,7 @@ def build_submission(
         config = config_of(submission.model, **run_settings)
     else:
         untrained = create(submission.model, overrides, seed=seed, track="official", device=device)
-    folder = _clear_folder(submission, force)
+    folder = _guarded_folder(submission, force)
     earlier = submission.manifest()
     inputs = _checked_inputs(submission)
 
@@ -178,6 +187,7 @@ def build_submission(
         config = train_if_outdated(untrained, training_files, submission.model_folder, command=_COMMAND, force=force)
     elif earlier and not submission.is_by_this_model(earlier):
         log.warning(f"{folder.path} held another model's entry, which this one replaces. --out keeps them apart.")
+    # The recipe is a hash of all that decides the predictions, apart from the texts.
     recipe = digest(predictions_cache_key(config), run_settings, adapt, code_version("training", "entry"))
     manifest = _provenance(submission, config, inputs, recipe)
     if submission.is_sample:

@@ -30,19 +30,20 @@ _STEP_WORDS = 5_000
 
 
 def label_only(prediction: Prediction) -> JsonObject:
+    """Return what the competition wants of a prediction, besides the id."""
     return {"label": prediction.label}
 
 
-def _holds_in_every_process(fact: bool, device: str | None) -> bool:
-    """Return whether a fact holds in all processes of `accelerate launch`, whose caches may be on different hosts."""
+def _is_true_in_every_process(condition: bool, device: str | None) -> bool:
+    """Return the logical AND over the processes of `accelerate launch`, whose caches may be on different hosts."""
     if process_count() == 1:
-        return fact
+        return condition
     from accelerate.utils import gather_object
 
     from semeval_c.backbones.devices import processes
 
     processes(device)
-    return all(gather_object([fact]))
+    return all(gather_object([condition]))
 
 
 def _resumable_rows(
@@ -57,7 +58,7 @@ def _resumable_rows(
         key = [(document.id, document.text) for document in step]
         cached = finished.read(key)
         # The processes share a step's texts, so either all of them skip it or none does.
-        if _holds_in_every_process(cached is not None, device) and cached is not None:
+        if _is_true_in_every_process(cached is not None, device) and cached is not None:
             if not has_resumed:
                 log.info("Resuming an interrupted run.")
             has_resumed = True

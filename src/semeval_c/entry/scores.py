@@ -1,7 +1,7 @@
 """Scores a competition entry beside the baselines and the published results, for `make score`.
 
-The manifest is checked first, so that no figure is printed for another model's predictions or for other texts. Each
-split that has gold labels gets its tables, which `tables.py` words, and an error browser in the entry's folder.
+The manifest is checked first, so that no score is printed for another model's predictions or for other texts. Each
+split that has gold labels gets its tables, which `tables.py` lays out, and an error browser in the entry's folder.
 """
 
 import shlex
@@ -28,7 +28,7 @@ from semeval_c.evaluation.reading import gold_from_rows
 from semeval_c.evaluation.report.scores import score_systems
 from semeval_c.evaluation.report.tables import Table
 from semeval_c.files import official
-from semeval_c.files.jsonl import id_key, read_documents, read_rows
+from semeval_c.files.jsonl import has_labels, id_key, read_documents, read_rows
 from semeval_c.files.outputs import OutputFile
 from semeval_c.files.writing import require_file, sha256
 from semeval_c.progress import log
@@ -40,7 +40,7 @@ STORED_BASELINE_ROWS = 730
 
 @dataclass(frozen=True)
 class _Split:
-    """Dev or the test set: its gold file, its file of texts, the entry's file for it, and its published figures."""
+    """Dev or the test set: its gold file, its file of texts, the entry's file for it, and its published results."""
 
     gold: official.OfficialFile
     texts: official.OfficialFile
@@ -61,7 +61,7 @@ def _gold_file(submission: Submission) -> official.OfficialFile:
     test = submission.data / official.TEST.name
     if (submission.data / official.GOLD.name).exists() or not test.exists():
         return official.GOLD
-    return official.TEST if any(row.values.get("label") is not None for row in read_rows(test)) else official.GOLD
+    return official.TEST if has_labels(test) else official.GOLD
 
 
 def _read_gold(path: Path, texts_path: Path) -> list[Gold]:
@@ -82,10 +82,11 @@ def _baselines(submission: Submission) -> list[tuple[System, int]]:
     training = list(read_documents(training_file, "required"))
     trivial = [system for system in trivial_baselines(training) if system.name != submission.model]
     # A baseline that learns nothing, such as `random`, names no domain that it trained on.
-    return [stored, *((system, len(training) if system.domains else 0) for system in trivial)]
+    return [stored] + [(system, len(training) if system.domains else 0) for system in trivial]
 
 
 def _submit_command(submission: Submission) -> str:
+    """Return the command that would renew this entry, for an error to suggest."""
     data = "" if submission.is_sample else f" DATA={shlex.quote(str(submission.data))}"
     return f"make submit{data} MODEL={shlex.quote(submission.model)}"
 
@@ -126,7 +127,7 @@ def _write_browser(
     page = submission.folder / f"errors-{split.published.split}.html"
     gold_name = "the bundled SAMPLE" if submission.is_sample else str(submission.data / split.gold.name)
     try:
-        # It stays off the folder's record: an earlier release's entry counts as `submit`'s only while there is none.
+        # Recorded as a single file: giving an earlier release's entry a folder record would make `submit` refuse it.
         output = OutputFile(page, "score-submission", submission.data.iterdir(), force=force)
         write_error_browser(output, gold_name, gold, systems)
     except (UsageError, OSError) as error:
@@ -142,7 +143,7 @@ def _score_split(
     baselines: Sequence[tuple[System, int]],
     force: bool,
 ) -> SplitResults:
-    """Score the entry, and each baseline that can answer the split's texts."""
+    """Score the entry, and each baseline that has predictions for the split's texts."""
     gold_path = submission.data / split.gold.name
     predictions_path = _checked_predictions(submission, manifest, split)
     gold = _read_gold(gold_path, submission.data / split.texts.name)
@@ -170,7 +171,7 @@ def _score_split(
 
     if split.gold is official.DEV and submission.has_dev_details(manifest):
         entry = read_system(entry.name, submission.folder / DEV_DETAILS, gold, str(gold_path))
-    # The other trivial baselines would only crowd the text with flags.
+    # The other trivial baselines would only crowd each text with their boundary markers.
     browsed = [entry, *(system for system in systems if system.name in (STORED_BASELINE, MIDDLE))]
     return SplitResults(tables, _write_browser(submission, split, gold, browsed, force))
 

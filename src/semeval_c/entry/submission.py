@@ -49,6 +49,7 @@ class Submission:
 
     @property
     def is_sample(self) -> bool:
+        """Whether the data is the bundled sample, and not the task's."""
         return self.data.resolve() == official.SAMPLE.resolve()
 
     @property
@@ -62,6 +63,7 @@ class Submission:
 
     @property
     def model_folder(self) -> Path:
+        """Where the trained model is, or where `submit` saves the one that it trains."""
         return locate(self.model) if self.is_model_trained else self.folder / "model"
 
     @property

@@ -1,4 +1,4 @@
-"""Words the results of `make score` as a system paper's two tables.
+"""Lays out the results of `make score` as a system paper's two tables.
 
 The first has a row for each system: the entry, the baselines, and the published results. The second gives the MAE of
 each domain and generator, with a column for each system that was scored here.

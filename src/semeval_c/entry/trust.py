@@ -22,14 +22,14 @@ _OOD_THRESHOLD = 0.5
 _BIAS_FACTORS = (1.25, 1.5)
 # The standard deviation of one text's error, as a multiple of its expected error. It widens a small file's range.
 _RELATIVE_SD = 1.2
-# What `uncertainty_row` returns.
-DOUBTS_KEYS = ("label", "interval", "expected_error", "unfamiliarity", "adapted")
+# The keys that `uncertainty_row` returns.
+UNCERTAINTY_KEYS = ("label", "interval", "expected_error", "unfamiliarity", "adapted")
 
 
 def uncertainty_row(prediction: Prediction) -> dict[str, Any]:
     """Return one text's row of `doubts/`: its boundary as the label, and the model's uncertainty about it.
 
-    `ood_score` is the OOD score, which only a model with token scores has.
+    `unfamiliarity` is the OOD score, which only a model with token scores has.
     """
     estimate = prediction.estimate
     posterior = given_machine(prediction.probabilities)
@@ -55,7 +55,10 @@ def _range_factor(errors: NDArray[np.float64], ood_scores: NDArray[np.float64]) 
 
 
 def summarize_uncertainty(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """Summarize a file's `uncertainty_row`. A model with no OOD score gets no expected MAE, which would flatter it."""
+    """Summarize the `uncertainty_row`s of one file, as the manifest's `trust` has it.
+
+    A model with no OOD score gets no expected MAE, since on OOD texts that estimate would be far too low.
+    """
     widths = [row["interval"][1] - row["interval"][0] for row in rows]
     summary = {
         "unfamiliar": None,
@@ -79,7 +82,7 @@ def summarize_uncertainty(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def trust_table(summaries: Mapping[str, Mapping[str, Any]]) -> Table:
-    """Return a table with a row for each prediction file, given what `summarize_uncertainty` says of it by its name."""
+    """Return a table with a row for each prediction file. `summaries` has its `summarize_uncertainty`, by name."""
     rows = []
     for name, summary in summaries.items():
         mae = summary["expected_mae"]

@@ -1,8 +1,8 @@
 """Turns a user's table into labelled rows in subtask C's format, for the `convert` command.
 
 A table may say who wrote what in several ways: a word index, a character offset, one label for the text, separate
-human and machine parts, or a label for each sentence. Each becomes the index of the first machine word, with spans
-where one index does not say it all.
+human and machine parts, or a label for each sentence. Each becomes the index of the first machine word, with `spans`
+added where the author changes more than once.
 """
 
 import ast
@@ -32,13 +32,13 @@ _LAYOUTS = (
     {"sentences"},
     {"sentences", "sentence_labels"},
 )
-_HOW_TO_NAME = (
+_LAYOUT_HELP = (
     "name the columns in one of these ways: --text with --label, --char or --is-machine, or alone for unlabelled "
     "texts; --human with --machine; --sentences, alone or with --sentence-labels"
 )
 # The column with the sentences in the files of the ALTA 2024 shared task, with labels and without.
 _ALTA_COLUMNS = ("sent_and_label", "sent")
-# A CSV column with one of these names, in any case, takes this spelling.
+# A CSV column with one of these names, in upper or lower case, takes this spelling.
 _OUR_FIELDS = ("id", "text", "label", "spans", "group", "domain", "generator", "topic")
 _IS_MACHINE = {"0": False, "false": False, "human": False, "1": True, "true": True, "machine": True, "ai": True}
 
@@ -71,11 +71,12 @@ class Columns:
 
     @property
     def layout(self) -> set[str]:
+        """The options given that say where the text and its labels are."""
         return self.given.keys() - {"id", "group"}
 
     def __post_init__(self) -> None:
         if self.layout and self.layout not in _LAYOUTS:
-            raise UsageError(_HOW_TO_NAME)
+            raise UsageError(_LAYOUT_HELP)
 
 
 def _is_empty(value: object) -> bool:
@@ -113,7 +114,7 @@ def word_at(text: str, char: int) -> tuple[int, bool]:
 
 
 def _concatenate(human: str, machine: str) -> tuple[str, int]:
-    """Return the text of two parts, and its label. A space parts them, so that no word has two authors."""
+    """Return the text of two parts, and its label. A space separates them, so that no word has two authors."""
     needs_space = human and machine and not human.endswith(" ") and not machine.startswith(" ")
     text = f"{human} {machine}" if needs_space else human + machine
     if not human.strip():
@@ -135,6 +136,7 @@ def _as_list(value: object) -> list[Any] | None:
 
 
 def _means_machine(row: InputRow, column: str, label: object) -> bool:
+    """Return whether a binary label, such as `1`, `true` or `AI`, stands for machine-written."""
     number = cell_to_int(label)
     spelling = str(label if number is None else number).strip().lower()
     if spelling not in _IS_MACHINE:
@@ -145,7 +147,9 @@ def _means_machine(row: InputRow, column: str, label: object) -> bool:
 def _sentence_labels(row: InputRow, column: str, cell: object) -> list[bool]:
     """Return whether each label in a cell means a machine. The cell is a list, or labels with anything between."""
     labels = cell if isinstance(cell, list) else re.findall(r"[^\s,;\[\]'\"]+", str(cell))
-    return [_means_machine(row, column, label) for label in labels or [None]]  # An empty cell is refused as None.
+    if not labels:
+        labels = [None]  # So that an empty cell is refused like any other bad label.
+    return [_means_machine(row, column, label) for label in labels]
 
 
 def _is_pair(item: object) -> bool:
@@ -190,6 +194,7 @@ def _join_sentences(sentences: Sequence[_Sentence]) -> dict[str, Any]:
 
 def _texts_from_sentences(rows: Sequence[InputRow], columns: Columns) -> Iterator[tuple[InputRow, dict[str, Any]]]:
     """Yield each text's first row, and its text and labels. Adjacent rows with one id are one text."""
+    # A row with no id is its own key, so it is a text by itself.
     for _, group in groupby(rows, lambda row: row.values.get(columns.id or "id", row)):
         text_rows = list(group)
         sentences = []
@@ -255,7 +260,7 @@ def _alta_column(row: InputRow) -> str:
     for name in _ALTA_COLUMNS:
         if name in row.values:
             return name
-    raise UsageError(_HOW_TO_NAME)
+    raise UsageError(_LAYOUT_HELP)
 
 
 def convert(path: Path, columns: Columns) -> list[dict[str, Any]]:

@@ -15,7 +15,10 @@ SAMPLE_NOTICE = (
 
 
 def data_folder(given: Path | None) -> Path:
-    """Return the folder given, which must exist; else `data/`, if it holds more than the corpus; else the sample."""
+    """Return the folder that was given, which must exist.
+
+    The default is `data/`, or the bundled sample if `data/` is absent or holds nothing but the corpus.
+    """
     contents = {path.name for path in DEFAULT_DATA.glob("[!.]*")}
     if given is None and contents <= {"corpus"} and not DEFAULT_DATA.is_file():
         log.warning(SAMPLE_NOTICE)

@@ -37,6 +37,7 @@ def get(url: str) -> bytes:
 
 
 def from_web(url: str, path: Path) -> None:
+    """Download a file over plain HTTP."""
     path.write_bytes(get(url))
 
 

@@ -1,6 +1,6 @@
 """Reads and writes subtask C's JSONL files, which hold texts with or without labels, or predictions.
 
-This is the first step of the pipeline: a line becomes a `InputRow`, which knows its place in the file, and then a
+This is the first step of the pipeline: a line becomes an `InputRow`, which knows its place in the file, and then a
 `Document`. Files are streamed a line at a time, and every error names the file, the line and the cause.
 """
 
@@ -52,8 +52,9 @@ def id_key(value: Id | None) -> str:
 
 def whole_number(value: object) -> int | None:
     """Return 10 for `10`, `10.0` and `"10"`, and None for anything that is not a whole number."""
-    if isinstance(value, str) and (match := _WHOLE_NUMBER.fullmatch(value)):
-        value = int(match[1])
+    if isinstance(value, str):
+        match = _WHOLE_NUMBER.fullmatch(value)
+        value = int(match[1]) if match else None
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
     return int(value) if abs(value) < _MAX_WHOLE_NUMBER and value == int(value) else None
@@ -119,6 +120,7 @@ class InputRow:
 
 
 def _are_sentence_starts(starts: object, n_words: int) -> bool:
+    """Return whether a field's value is a rising list of word indexes that starts at 0."""
     if not isinstance(starts, list) or starts[:1] != [0] or any(type(start) is not int for start in starts):
         return False
     return all(start < end for start, end in pairwise([*starts, n_words]))
@@ -137,9 +139,8 @@ def _why_not_json(line: str, parser_error: BaseException | None) -> str:
         return "the JSON object is cut off; each must be whole and on one line"
     if content.startswith("{") and isinstance(parser_error, json.JSONDecodeError):
         near = quote_briefly(line[max(parser_error.pos - 20, 0) : parser_error.pos + 20].rstrip())
-        return (
-            f"not a JSON object: {parser_error.msg.removesuffix(' at')} at column {parser_error.pos + 1}, near {near}"
-        )
+        cause = parser_error.msg.removesuffix(" at")
+        return f"not a JSON object: {cause} at column {parser_error.pos + 1}, near {near}"
     return f"not a JSON object: {quote_briefly(content)}"
 
 
@@ -157,6 +158,7 @@ def _is_too_deep(values: dict[str, Any]) -> bool:
 
 
 def _parse_line(line: str) -> dict[str, Any]:
+    """Return the JSON object on a line. An error gives the cause, and the caller adds the place."""
     if len(line) > MAX_LINE_CHARS:
         raise DataError(f"longer than the limit of {MAX_LINE_CHARS:,} characters")
     try:
@@ -209,6 +211,7 @@ def with_unique_ids(rows: Iterable[InputRow]) -> Iterator[InputRow]:
 
 
 def source_name(path: Path) -> str:
+    """Return what a message calls an input."""
     return "standard input" if path == STREAM else str(path)
 
 
@@ -229,6 +232,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def parse_bytes(data: bytes, source: str) -> Iterator[InputRow]:
+    """Yield the rows of a JSONL file that has been read into memory."""
     return parse_rows(io.TextIOWrapper(io.BytesIO(data), **DECODING), source)
 
 
@@ -244,6 +248,7 @@ def read_rows(path: Path) -> Iterator[InputRow]:
 
 
 def has_labels(path: Path) -> bool:
+    """Return whether any row of a JSONL file has a label."""
     return any(row.values.get("label") is not None for row in read_objects(path))
 
 

@@ -26,7 +26,7 @@ class OfficialFile:
         """Return whether the file at this path is the official one, as far as can be told."""
         return sha256(path) == self.sha256 if self.sha256 else count_rows(path) == self.rows
 
-    def notice_if_different(self, path: Path) -> None:
+    def warn_if_different(self, path: Path) -> None:
         if not self.matches(path):
             log.warning(
                 f"{path} ({count_rows(path):,} rows) differs from the official {self.name} "

@@ -1,9 +1,11 @@
 """The overwrite guard, through which every command writes.
 
 A command replaces a file only if it is empty, or if `records.py` says that the same command wrote those very bytes.
-`force` lifts that rule, but an input is never replaced. A command makes an `OutputFile`, an `OutputFolder` or a
-`WholeFolder` before it does any work, which is when it is refused. The check is made again at the moment of writing,
-since the work may have taken hours. Bytes go on record before they get their name, so a kill leaves nothing refused.
+`force` lifts that rule, but an input is never replaced.
+
+A command makes an `OutputFile`, an `OutputFolder` or a `WholeFolder` before it does any work, so a refusal comes at
+once. The check is made again at the moment of writing, since the work may have taken hours. A file's SHA-256 is
+recorded before the file is renamed into place, so a run that is killed leaves nothing that the next run would refuse.
 """
 
 import os
@@ -20,12 +22,12 @@ from semeval_c.files.writing import STREAM, checksums, draft_beside, put_in_plac
 from semeval_c.progress import log
 
 # What file managers leave in any folder that they show.
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
-_WAYS_OUT = "move it, choose another output, or pass --force (FORCE=1 for make)"
+_FILE_MANAGER_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_REMEDIES = "move it, choose another output, or pass --force (FORCE=1 for make)"
 
 
 def _file_id(path: Path) -> tuple[int, int] | None:
-    """Return the device and inode, which links and other spellings share. A shell may open any file as `-`."""
+    """Return the device and inode, which all paths to one file share. `-` is the file on standard input."""
     try:
         status = os.fstat(sys.stdin.fileno()) if path == STREAM else path.stat()
     except (OSError, ValueError, AttributeError):
@@ -48,7 +50,7 @@ def _check_writable(folder: Path, output: Path) -> None:
 
 
 class _Guard:
-    """The rule for one run of one command."""
+    """Decides which files one run of one command may replace."""
 
     def __init__(self, command: str, inputs: Iterable[Path], force: bool, record: StateRecord | FolderRecord) -> None:
         self.command = command
@@ -60,6 +62,7 @@ class _Guard:
         return _file_id(_real(path)) in self._input_ids
 
     def wrote(self, path: Path, name: str) -> bool:
+        """Return whether the record says that this command wrote the file's present bytes under this name."""
         return Written(name, self.command, sha256(_real(path))) in self.record
 
     def check_place(self, path: Path, *, is_folder: bool = False) -> None:
@@ -72,7 +75,7 @@ class _Guard:
             raise UsageError(f"{path} is not a folder; choose another output")
         if exists and not is_folder and not target.is_file():
             raise UsageError(f"{path} is not a regular file; choose another output")
-        if not exists and os.path.islink(target):  # noqa: PTH114  Path.is_symlink raises if it may not look.
+        if not exists and os.path.islink(target):  # noqa: PTH114  Path.is_symlink raises PermissionError.
             raise UsageError(f"{path} is a link that leads back to itself; choose another output")
         _check_writable(target if is_folder else target.parent, path)
 
@@ -83,21 +86,14 @@ class _Guard:
         if self.force or not target.exists() or target.stat().st_size == 0 or self.wrote(target, name):
             return
         raise UsageError(
-            f"{path} would be replaced, but `{self.command}` did not write it, or it has changed since; {_WAYS_OUT}"
+            f"{path} would be replaced, but `{self.command}` did not write it, or it has changed since; {_REMEDIES}"
         )
 
 
 class OutputFile:
-    """A file that a command has been cleared to write. Give it to `write_rows`, `write_text` or `replacing`."""
+    """A file that a command is allowed to write. Give it to `write_rows`, `write_text` or `replacing`."""
 
-    def __init__(
-        self,
-        path: Path,
-        command: str,
-        inputs: Iterable[Path] = (),
-        *,
-        force: bool = False,
-    ) -> None:
+    def __init__(self, path: Path, command: str, inputs: Iterable[Path] = (), *, force: bool = False) -> None:
         self.path = path
         self._name = _real(path).name
         self._guard = _Guard(command, inputs, force, StateRecord())
@@ -121,7 +117,7 @@ class _FileInFolder(OutputFile):
 
 
 class _Folder:
-    """What the two types of folder share: a guard whose record is inside the folder."""
+    """The base of `OutputFolder` and `WholeFolder`, whose record is a file inside the folder."""
 
     def __init__(
         self, path: Path, command: str, inputs: Iterable[Path], force: bool, vouched: Mapping[str, str] | None
@@ -152,7 +148,8 @@ class _Folder:
                 log.warning(f"{self.path / name} is from an earlier run. It was edited or is an input, so it is kept.")
 
     def _remove_empty_folders(self, folder: Path) -> None:
-        with suppress(OSError):  # The first folder that holds anything ends the climb.
+        """Delete a subfolder and its parents, up to the first one that is not empty."""
+        with suppress(OSError):
             while folder != self._target:
                 folder.rmdir()
                 folder = folder.parent
@@ -211,7 +208,7 @@ class WholeFolder(_Folder):
     """A folder whose files only make sense together, and are replaced in one rename: a model, or a corpus.
 
     A folder that holds other files is refused. With `force`, the new files are moved in beside them, one at a time.
-    `tolerated` names files that are no reason to refuse, and that stay unless the new folder has its own.
+    `tolerated` names files that are no reason to refuse, and that stay unless the new folder has one of that name.
     `vouched` is as for `OutputFolder`.
     """
 
@@ -238,13 +235,13 @@ class WholeFolder(_Folder):
         """Yield the files and links in the folder that are not as the command wrote them."""
         for path in self._target.rglob("*"):
             name = path.relative_to(self._target).as_posix()
-            if name == RECORD_NAME or name in self._tolerated or path.name in _LITTER:
+            if name == RECORD_NAME or name in self._tolerated or path.name in _FILE_MANAGER_FILES:
                 continue
             if path.is_symlink() or not (path.is_dir() or (path.is_file() and self._guard.wrote(path, name))):
                 yield path
 
     def _check_other_files(self) -> bool:
-        """Return whether there are other files. Without `force`, only empty ones are allowed."""
+        """Return whether the folder holds other files. Without `force`, refuse it unless they are all empty."""
         if self._guard.force:
             return any(self._other_files())
         others = sorted(self._other_files())
@@ -252,7 +249,7 @@ class WholeFolder(_Folder):
             if path.lstat().st_size:
                 raise UsageError(
                     f"{self.path} holds {path.relative_to(self._target).as_posix()}, which `{self._guard.command}` "
-                    f"did not write, or which has changed since; {_WAYS_OUT}"
+                    f"did not write, or which has changed since; {_REMEDIES}"
                 )
         return bool(others)
 

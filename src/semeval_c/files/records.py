@@ -32,14 +32,14 @@ class StateRecord:
     """The record of single files: one empty marker file for each `Written`, named by its digest.
 
     The key holds a file's name and not its folder. So a project may be moved, but a copy that was saved under another
-    name, such as `best.jsonl`, is the user's.
+    name, such as `best.jsonl`, counts as the user's file, and is not replaced.
     """
 
     def __init__(self) -> None:
         self._folder = Path(os.environ.get("SEMEVAL_C_STATE") or user_state_path("semeval-c"), "written")
 
     def __contains__(self, written: Written) -> bool:
-        return os.path.exists(self._folder / digest(*written))  # noqa: PTH110  Path.exists raises if it may not look.
+        return os.path.exists(self._folder / digest(*written))  # noqa: PTH110  Path.exists raises PermissionError.
 
     def add(self, written: Written) -> None:
         """Put a file on record. A state directory that cannot be written does not stop the command."""
@@ -56,7 +56,7 @@ class StateRecord:
 class FolderRecord:
     """The record of a folder's files: one JSON line for each `Written`, whose name is relative to the folder.
 
-    `assumed` counts as on record, and is stored with the first addition.
+    `assumed` lists files that count as on record although they are not yet. The first `add` stores them.
     """
 
     def __init__(self, folder: Path, assumed: Iterable[Written] = ()) -> None:
@@ -76,7 +76,7 @@ class FolderRecord:
         return set(self._known)
 
     def add(self, written: Written) -> None:
-        """Append a file to the record. Its earlier bytes stay on record, since it may not get renamed."""
+        """Append a file to the record. Its earlier version stays on record, in case the rename then fails."""
         with self.path.open("a", encoding="ascii", newline="") as stream:
             stream.write("\n" + _lines([*self._unstored, written]))
         self._known.add(written)
@@ -94,4 +94,5 @@ def _lines(files: Iterable[Written]) -> str:
 
 
 def has_record(folder: Path) -> bool:
+    """Return whether a folder has a record. One that an earlier release wrote has none."""
     return (folder.resolve() / RECORD_NAME).is_file()

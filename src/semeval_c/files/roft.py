@@ -39,7 +39,7 @@ class Passage:
     @property
     def human_index(self) -> int | None:
         """The mean guess, rounded half up; None if nobody guessed."""
-        count = len(self.guesses)
+        count = len(self.guesses)  # The arithmetic stays in integers, since `round` takes a half to the even number.
         return (2 * sum(self.guesses) + count) // (2 * count) if count else None
 
 
@@ -92,6 +92,7 @@ def _first_sentences(row: InputRow) -> list[str]:
 
 
 def _labelled_document(row: InputRow, sentences: list[str], true_index: int, passage_id: str) -> Document:
+    """Return a passage as a document, with its word label and the fields that the study's subsets use."""
     fields = {
         # Every passage made from a prompt opens with that prompt's first sentence.
         "group": digest(sentences[0])[:16],

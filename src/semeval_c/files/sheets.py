@@ -74,12 +74,13 @@ def _decode(data: bytes, source: str) -> str:
     return text
 
 
-def _folded(name: str) -> str:
+def _normalized_name(name: str) -> str:
     """Return a column's name as it is compared, so that `Is Machine` matches `is_machine`."""
     return "_".join(name.lower().split())
 
 
 def _csv_rows(text: str, delimiter: str, *, skip_spaces: bool, strict: bool = False) -> Any:
+    """Return a `csv.reader` over a text."""
     return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=skip_spaces, strict=strict)
 
 
@@ -105,8 +106,8 @@ def _find_header(text: str, source: str, required: Sequence[str]) -> _HeaderCand
             first_rows = islice(_csv_rows(text, delimiter, skip_spaces=True), _MAX_TITLE_ROWS + 1)
             for number, cells in enumerate(first_rows):
                 names = [cell.strip() for cell in cells if cell.strip()]
-                folded_names = set(map(_folded, names))
-                missing = [name for name in required if _folded(name) not in folded_names]
+                normalized_names = set(map(_normalized_name, names))
+                missing = [name for name in required if _normalized_name(name) not in normalized_names]
                 if names:
                     candidates.append(_HeaderCandidate(delimiter, number, names, missing))
     if not candidates:
@@ -130,11 +131,11 @@ def _is_padded(text: str, header: _HeaderCandidate) -> bool:
 
 def _column_names(cells: Sequence[str], wanted: Sequence[str]) -> list[str]:
     """Return the header's names. A wanted column takes the caller's spelling, unless another has it exactly."""
-    spellings = {_folded(name): name for name in reversed(wanted)}
+    spellings = {_normalized_name(name): name for name in reversed(wanted)}
     stripped = [cell.strip() for cell in cells]
     names = []
     for cell in stripped:
-        spelling = spellings.get(_folded(cell), cell)
+        spelling = spellings.get(_normalized_name(cell), cell)
         names.append(cell if spelling in stripped else spelling)
     for name in names:
         if name and names.count(name) > 1:
@@ -145,7 +146,8 @@ def _column_names(cells: Sequence[str], wanted: Sequence[str]) -> list[str]:
 def _cells_by_name(cells: Sequence[str], names: Sequence[str]) -> dict[str, str]:
     """Pair a row's cells with the header's names. Columns with no name are dropped, and may be absent at the end."""
     width = max(column for column, name in enumerate(names) if name) + 1
-    counts = f"{len(cells)} cell{'' if len(cells) == 1 else 's'} under a header of {width}"
+    noun = "cell" if len(cells) == 1 else "cells"
+    counts = f"{len(cells)} {noun} under a header of {width}"
     if len(cells) < width:
         raise DataError(f"{counts}; is the row cut off?")
     if any(cell.strip() for cell in cells[len(names) :]):
@@ -186,6 +188,7 @@ def _parse_parquet(data: bytes, source: str) -> Iterator[InputRow]:
 
 
 def _parse_array(data: bytes, source: str) -> list[InputRow]:
+    """Return the rows of a file that is one JSON array of objects."""
     try:
         records = json.loads(data)
     except (ValueError, RecursionError) as error:

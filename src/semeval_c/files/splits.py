@@ -1,7 +1,7 @@
 """Grouped splits: hold-out and k-fold, in which texts that share a human source are never parted.
 
-Groups are ordered by a seeded hash of their names. So a group's place depends neither on the order of the rows nor on
-the other groups, and a part of a file is split as the whole is.
+This is what scikit-learn calls `GroupShuffleSplit` and `GroupKFold`. Here the groups are shuffled by a seeded hash of
+their names, so their order depends neither on the order of the rows nor on which other groups are present.
 """
 
 import math
@@ -31,7 +31,7 @@ def shuffled_groups(documents: Iterable[Document], seed: int = 0) -> list[str]:
 
 
 def hold_out(documents: Sequence[Document], share: float) -> tuple[list[Document], list[Document]]:
-    """Return the documents to train on, and those of `share` of the groups. At least one group is trained on."""
+    """Return the documents to train on, and the held-out ones: `share` of the groups, but never all of them."""
     groups = shuffled_groups(documents)
     held_out_groups = set(groups[: min(math.ceil(share * len(groups)), len(groups) - 1)])
     train = [document for document in documents if document.group not in held_out_groups]

@@ -1,7 +1,8 @@
 """Atomic writes and checksums.
 
-A file or folder is made under a temporary name and then renamed, so a reader sees the earlier one or the new one, and
-never a half. What a user asked for is written through an `OutputFile` from `outputs.py`; a bare path is for caches.
+A file or folder is made under a temporary name, as a "draft", and then renamed. So a reader sees the earlier version or
+the new one, and never a part. What a user asked for is written through an `OutputFile` from `outputs.py`; a bare path
+is for caches.
 """
 
 import hashlib
@@ -118,6 +119,7 @@ def replacing(destination: Destination) -> Iterator[Path]:
 
 
 def write_text(destination: Destination, text: str, encoding: str = "utf-8") -> None:
+    """Write a text atomically, with its line endings as they are. A lone surrogate becomes `?`."""
     with replacing(destination) as draft:
         draft.write_text(text, encoding=encoding, errors="replace", newline="")
 

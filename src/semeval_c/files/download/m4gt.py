@@ -67,7 +67,7 @@ def official_rows(path: Path, file: M4gtFile) -> Iterator[InputRow]:
 
 
 def _label_offset(train_dev: Path, official_dev: Path | None) -> int:
-    """Return what to add to its boundaries: 0 if they name the first machine word, and 1 if the last human one."""
+    """Return what to add to M4GT's boundaries: 0 if they name the first machine word, 1 if the last human one."""
     dev_labels = dict(DEV_LABELS)
     if official_dev:
         dev_labels |= {text_key(document.text): document.gold for document in read_documents(official_dev, "required")}
@@ -82,6 +82,7 @@ def _label_offset(train_dev: Path, official_dev: Path | None) -> int:
 
 
 def _gold_row(row: InputRow, row_id: Id | None, offset: int) -> dict[str, Any]:
+    """Return one of M4GT-Bench's test rows in our format, with its domain and generator."""
     text, boundary = _text_and_boundary(row, TEST)
     domain, _, generator = str(row.values.get(_DOMAIN_MODEL, "")).partition("_")
     fields = {"domain": domain, "generator": generator} if generator else {}

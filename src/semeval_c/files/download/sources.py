@@ -52,6 +52,7 @@ def _output_if_needed(path: Path, force: bool) -> OutputFile | None:
 
 
 def _cause(error: Exception) -> str:
+    """Return an error's message on one line, cut short."""
     return " ".join(str(error).split())[:_MAX_CAUSE_CHARS]
 
 
@@ -79,6 +80,7 @@ def _drive_url(file: official.OfficialFile) -> str:
 
 
 def _check_official(file: official.OfficialFile, draft: Path) -> None:
+    """Refuse a download that is not a subtask C file, or that lacks the labels that it should have."""
     for _ in read_documents(draft, "ignored"):
         pass
     if file is not official.TEST and not has_labels(draft):
@@ -104,7 +106,7 @@ def download_semeval(folder: Path, force: bool = False) -> Iterator[Path]:
         try:
             if output := _output_if_needed(path, force):
                 _download_official(file, output, copy)
-            file.notice_if_different(path)
+            file.warn_if_different(path)
             yield path
         except SemevalError as error:
             failures.append(str(error))
@@ -136,7 +138,7 @@ def download_m4gt(folder: Path, force: bool = False) -> Iterator[Path]:
             write_rows(test_output, ({"id": row["id"], "text": row["text"]} for row in rows))
             yield test
         write_rows(gold_output, rows)
-    official.GOLD.notice_if_different(gold)
+    official.GOLD.warn_if_different(gold)
     yield gold
 
 
