@@ -198,6 +198,39 @@ def test_an_entry_is_not_scored_on_other_test_texts_with_the_same_ids(cli, data)
     assert "another subtaskC.jsonl" in cli("score-submission", *options, code=1).err
 
 
+@pytest.mark.parametrize("state", ["as submitted", "no test file", "released manifest"])
+def test_an_entry_is_not_scored_on_a_gold_file_whose_ids_stand_for_other_texts(cli, data, tmp_path, state):
+    options, rows = ("--data", data, "--model", "ratio"), read_jsonl(DEV)
+    cli("submit", *options)
+    if state == "no test file":
+        (data / "subtaskC.jsonl").unlink()
+    if state == "released manifest":
+        drop_test_texts(tmp_path / "submissions" / "ratio" / "manifest.json")
+    write_jsonl(data / "subtaskC_gold.jsonl", rows[::-1])
+    assert "subtaskC_gold.jsonl" in cli("score-submission", *options).out
+    renumbered = [row | {"id": other["id"]} for row, other in zip(rows, rows[::-1], strict=True)]
+    write_jsonl(data / "subtaskC_gold.jsonl", renumbered)
+    refused = cli("score-submission", *options, code=1)
+    assert "has other texts under its ids" in refused.err and not refused.out
+
+
+def drop_test_texts(path):
+    """Make a manifest as the first release wrote it."""
+    manifest = json.loads(path.read_text())
+    del manifest["test_texts"]
+    path.write_text(json.dumps(manifest))
+
+
+def test_a_released_entry_is_not_scored_on_a_changed_test_file(cli, data, tmp_path):
+    options, rows = ("--data", data, "--model", "ratio"), read_jsonl(DEV)
+    cli("submit", *options)
+    drop_test_texts(tmp_path / "submissions" / "ratio" / "manifest.json")
+    write_jsonl(data / "subtaskC.jsonl", [{"id": row["id"], "text": row["text"] + " more"} for row in rows])
+    assert "another subtaskC.jsonl" in cli("score-submission", *options, code=1).err
+    write_jsonl(data / "subtaskC.jsonl", rows)  # Only labels were added.
+    assert "subtaskC.jsonl" in cli("score-submission", *options).out
+
+
 def test_the_trivial_baselines_have_one_figure_in_score_and_in_compare(cli, data, tmp_path):
     options = ("--data", data, "--model", "ratio")
     cli("submit", *options)

@@ -280,3 +280,19 @@ def test_the_model_to_start_from_is_an_input(cli, light, tmp_path):
         "also an input"
         in cli("train", "light", "--train", TRAIN, "--out", folder, *flags({"start": folder}), code=2).err
     )
+
+
+@pytest.mark.parametrize("name", ["subtask_c.zip", "rows.CSV", "rows.parquet", "rows.jsonl.gz"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("predict", DEV),
+        ("convert", DEV, "--text", "text"),
+        ("splice", "--human", DEV, "--machine", DEV),
+        ("generate", DEV),
+    ],
+    ids=lambda command: command[0],
+)
+def test_jsonl_is_not_written_under_another_formats_name(cli, tmp_path, command, name):
+    assert "writes JSONL, not" in cli(*command, "--out", tmp_path / name, code=2).err
+    assert not (tmp_path / name).exists()

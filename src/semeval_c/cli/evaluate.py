@@ -9,7 +9,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from semeval_c.cli.options import AsJson, Force, print_json
+from semeval_c.cli.jsonl_output import jsonl_output, report_written
+from semeval_c.cli.options import AsJson, Force, OutFile, print_json
 from semeval_c.errors import UsageError
 from semeval_c.evaluation import check as format_check
 from semeval_c.evaluation.reading import read_answers, read_gold
@@ -122,10 +123,11 @@ def combine(
     force: Force = False,
 ) -> None:
     """Ensemble prediction files: give each text the median or mean of its labels, rounded."""
-    from semeval_c.entry.combining import combine_files
+    from semeval_c.entry.combining import combine_files, is_upload
 
-    count = combine_files(predictions, out, method, force=force)
-    log.info(f"Wrote {count:,} predictions to {'standard output' if out == STREAM else out}.")
+    make_output = OutputFile if is_upload(out) else jsonl_output
+    output = make_output(out, "combine", predictions, force=force)
+    report_written(combine_files(predictions, output, method), "prediction", out)
 
 
 def check(
@@ -157,7 +159,7 @@ def _column(meaning: str) -> object:
 
 def convert(
     file: Annotated[Path, typer.Argument(help="A CSV, Parquet, JSON or JSONL file.")],
-    out: Annotated[Path, typer.Option(help="The JSONL file to write, or - for standard output.")],
+    out: OutFile,
     text: Annotated[str | None, _column("The text.")] = None,
     label: Annotated[str | None, _column("With --text: the index of the first machine word, from 0.")] = None,
     char: Annotated[str | None, _column("With --text: the offset of the first machine character, from 0.")] = None,
@@ -176,9 +178,8 @@ def convert(
     columns = converting.Columns(
         text, label, char, is_machine, human, machine, sentences, sentence_labels, id_column, group
     )
-    output = OutputFile(out, "convert", [file], force=force)
-    count = write_rows(output, converting.convert(file, columns))
-    log.info(f"Wrote {count:,} texts to {'standard output' if out == STREAM else out}.")
+    output = jsonl_output(out, "convert", [file], force=force)
+    report_written(write_rows(output, converting.convert(file, columns)), "text", out)
 
 
 COMMANDS = (score, combine, check, stats, convert)

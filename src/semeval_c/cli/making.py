@@ -9,13 +9,13 @@ from typing import Annotated
 
 import typer
 
+from semeval_c.cli.jsonl_output import jsonl_output, report_written
 from semeval_c.cli.options import Device, Force, OutFile, Seed
 from semeval_c.corpus import mixing
 from semeval_c.corpus import splice as splicing
 from semeval_c.errors import DataError, SetupError, UsageError
 from semeval_c.files.jsonl import read_documents, source_name, to_row, write_rows
 from semeval_c.files.labels import check_word_labels
-from semeval_c.files.outputs import OutputFile
 from semeval_c.progress import log
 from semeval_c.text.document import Document
 
@@ -48,14 +48,14 @@ def splice(
     force: Force = False,
 ) -> None:
     """Make labelled texts: the opening of a human text, then the rest of a machine text."""
-    output = OutputFile(out, "splice", [human, machine], force=force)
+    output = jsonl_output(out, "splice", [human, machine], force=force)
     humans = _read_texts(human)
     machines = _read_texts(machine)
     count = write_rows(output, map(to_row, splicing.splice(humans, machines, copies=copies, cut=cut, seed=seed)))
     unused = len(humans) - count // copies
     if unused:
         log.warning(f"{unused:,} human texts are unused: each needs words, and a machine group of its own.")
-    log.info(f"Wrote {count:,} texts to {out}.")
+    report_written(count, "text", out)
 
 
 def generate(
@@ -86,7 +86,7 @@ def generate(
     """Make labelled texts: the opening of a human text, continued by a model. Run it again to resume."""
     from semeval_c.corpus.generation import Generator, Sampling
 
-    output = OutputFile(out, "generate", [file, *Path(backbone).glob("*")], force=force)
+    output = jsonl_output(out, "generate", [file, *Path(backbone).glob("*")], force=force)
     humans = _read_texts(file)
     sampling = Sampling(top_p, max_new_tokens, seed, beams, _parse_penalties(repetition_penalty))
     documents = list(Generator(backbone, sampling, device).mixed_texts(humans, cut, at, prompt))
@@ -96,7 +96,7 @@ def generate(
     if unused:
         log.warning(f"{unused:,} texts are left out: they have no human words, or the model added none.")
     count = write_rows(output, map(to_row, documents))
-    log.info(f"Wrote {count:,} texts to {out}.")
+    report_written(count, "text", out)
 
 
 def corpus(

@@ -9,11 +9,13 @@ from typing import Annotated, Literal
 
 import typer
 
+from semeval_c.cli.jsonl_output import jsonl_output, report_written
 from semeval_c.cli.options import (
     Adapt,
     Device,
     Force,
     ModelName,
+    OutFile,
     OutFolder,
     Overrides,
     Plugins,
@@ -23,8 +25,7 @@ from semeval_c.cli.options import (
     parse_overrides,
 )
 from semeval_c.decoding.prediction import Prediction
-from semeval_c.files.outputs import OutputFile
-from semeval_c.files.writing import STREAM, require_file
+from semeval_c.files.writing import require_file
 from semeval_c.progress import log
 from semeval_c.text.printable import printable
 
@@ -62,7 +63,7 @@ def train(
 
 def predict(
     file: Annotated[Path, typer.Argument(help="JSONL rows with an id and a text.")],
-    out: Annotated[Path, typer.Option(help="The JSONL file to write, or - for standard output.")],
+    out: OutFile,
     model: ModelName = None,
     details: Annotated[bool, typer.Option("--details", help="Add the interval, the passages and the verdict.")] = False,
     assume_machine: Annotated[
@@ -81,7 +82,7 @@ def predict(
     from semeval_c.models.loading import BUNDLED, load_model, locate, model_files
 
     require_file(file)
-    output = OutputFile(out, "predict", [file, *model_files(model)], force=force)
+    output = jsonl_output(out, "predict", [file, *model_files(model)], force=force)
     if locate(model) in BUNDLED.values():
         log.warning("The bundled detector is on the open track: it saw more data than the competition allows.")
     loaded = load_model(model, device, **parse_overrides(overrides))
@@ -89,7 +90,7 @@ def predict(
         loaded.config.calibration = loaded.config.calibration.at_rate(rate)
     to_row = Prediction.details if details else label_only
     count = predict_file(loaded, file, output, to_row=to_row, adapt=adapt, assume_machine=assume_machine)
-    log.info(f"Wrote {count:,} predictions to {'standard output' if out == STREAM else out}.")
+    report_written(count, "prediction", out)
 
 
 def _format_value(value: object) -> str:

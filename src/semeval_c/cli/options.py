@@ -52,7 +52,7 @@ Force = Annotated[
     bool, typer.Option("--force", help="Replace files that this command did not write, or that were edited since.")
 ]
 Data = Annotated[Path | None, typer.Option(help="The data folder. By default data/, or else the sample.")]
-OutFile = Annotated[Path, typer.Option(help="The JSONL file to write.")]
+OutFile = Annotated[Path, typer.Option(help="The JSONL file to write, or - for standard output.")]
 OutFolder = Annotated[Path, typer.Option(help="The folder to write.")]
 
 

@@ -112,7 +112,7 @@ def _provenance(submission: Submission, config: ModelConfig, inputs: Mapping[str
         "recipe": recipe,
         "versions": {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES},
         "inputs": {name: sha256(path) for name, path in inputs.items()},
-        "test_texts": texts_digest(test) if test else None,
+        "test_texts": texts_digest(read_documents(test, "ignored")) if test else None,
     }
 
 

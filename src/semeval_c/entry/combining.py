@@ -11,18 +11,21 @@ from pathlib import Path
 from typing import Any, Literal
 
 from semeval_c.entry.upload import write_upload
-from semeval_c.errors import UsageError
 from semeval_c.evaluation.check import align, out_of_range, read_predictions
 from semeval_c.files.jsonl import source_name, write_rows
 from semeval_c.files.outputs import OutputFile
 from semeval_c.text.document import Id
 
 Method = Literal["median", "mean"]
-_CSV_SUFFIXES = (".csv", ".tsv")
 
 
 def _is_csv(path: Path) -> bool:
-    return path.suffix.lower() in _CSV_SUFFIXES
+    return path.suffix.lower() in (".csv", ".tsv")
+
+
+def is_upload(path: Path) -> bool:
+    """Return whether an output's name asks for the competition's zip."""
+    return path.suffix.lower() == ".zip"
 
 
 def combined_rows(paths: Sequence[Path], method: Method) -> list[dict[str, Any]]:
@@ -50,13 +53,10 @@ def combined_rows(paths: Sequence[Path], method: Method) -> list[dict[str, Any]]
     ]
 
 
-def combine_files(paths: Sequence[Path], out: Path, method: Method, *, force: bool = False) -> int:
-    """Write the combined predictions as JSONL, or as the upload if `out` ends in .zip. Return their number."""
-    if _is_csv(out):
-        raise UsageError(f"`combine` writes JSONL or the upload, not CSV; end {out} in .jsonl or .zip")
-    output = OutputFile(out, "combine", paths, force=force)
+def combine_files(paths: Sequence[Path], output: OutputFile, method: Method) -> int:
+    """Write the combined predictions as JSONL, or as the upload if the output is a zip. Return their number."""
     rows = combined_rows(paths, method)
-    if out.suffix.lower() == ".zip":
+    if is_upload(output.path):
         write_upload(output, "".join(f"{json.dumps(row)}\n" for row in rows).encode())
     else:
         write_rows(output, rows)

@@ -55,7 +55,7 @@ def _resumable_rows(
     """Yield each step's rows, taking them from `finished` if an interrupted run got that far."""
     has_resumed = False
     for step in steps:
-        key = [(document.id, document.text) for document in step]
+        key = [(document.id, document.text, document.given_sentence_starts) for document in step]
         cached = finished.read(key)
         # The processes share a step's texts, so either all of them skip it or none does.
         if _is_true_in_every_process(cached is not None, device) and cached is not None:

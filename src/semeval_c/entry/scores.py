@@ -32,6 +32,7 @@ from semeval_c.files.jsonl import has_labels, id_key, read_documents, read_rows
 from semeval_c.files.outputs import OutputFile
 from semeval_c.files.writing import require_file, sha256
 from semeval_c.progress import log
+from semeval_c.text.document import Document
 
 STORED_BASELINE = "baseline (stored)"
 # How many of the official rows the stored baseline trained on, as its recipe says.
@@ -100,12 +101,16 @@ def _checked_manifest(submission: Submission) -> dict[str, Any]:
         raise UsageError(f"{folder} holds no finished predictions; {remedy} first")
     if not submission.is_by_this_model(manifest):
         raise DataError(f"the predictions in {folder} were made by another model than {submission.model}; {remedy}")
-    for name in sorted(manifest["inputs"].keys() & {official.TRAIN.name, official.DEV.name}):
+    test = submission.data / official.TEST.name
+    unchanged = {official.TRAIN.name, official.DEV.name}
+    # An earlier release's manifest has only the test file's SHA-256, which holds until that file gets its labels.
+    if "test_texts" not in manifest and test.exists() and not has_labels(test):
+        unchanged.add(test.name)
+    for name in sorted(manifest["inputs"].keys() & unchanged):
         require_file(submission.data / name)
         if manifest["inputs"][name] != sha256(submission.data / name):
             raise DataError(f"the predictions in {folder} were made with another {name}; {remedy}")
-    test = submission.data / official.TEST.name
-    if test.exists() and manifest.get("test_texts") not in (None, texts_digest(test)):
+    if test.exists() and manifest.get("test_texts") not in (None, texts_digest(read_documents(test, "ignored"))):
         raise DataError(f"the predictions in {folder} were made with another {test.name}; {remedy}")
     return manifest
 
@@ -118,6 +123,21 @@ def _checked_predictions(submission: Submission, manifest: dict[str, Any], split
         command = _submit_command(submission)
         raise DataError(f"{path} is not from the last finished run, as the upload is; run `{command}`")
     return path
+
+
+def _check_gold_texts(
+    submission: Submission, manifest: dict[str, Any], gold_path: Path, documents: Sequence[Document]
+) -> None:
+    """Refuse test labels whose ids stand for other texts than were predicted, as two numberings from 0 may."""
+    predicted = manifest.get("test_texts")
+    test = submission.data / official.TEST.name
+    if predicted is None and test.exists():
+        predicted = texts_digest(read_documents(test, "ignored"))
+    if predicted not in (None, texts_digest(documents)):
+        raise DataError(
+            f"{gold_path} has other texts under its ids than the {test.name} that was predicted, so its labels do not "
+            "apply; use the gold file and the test file of one source"
+        )
 
 
 def _write_browser(
@@ -153,6 +173,8 @@ def _score_split(
     training_rows = [sum(file["rows"] for file in manifest.get("train_files", [])) or None]
     documents = [row.document for row in gold if row.document]
     has_texts = len(documents) == len(gold)
+    if has_texts and split.texts is official.TEST:
+        _check_gold_texts(submission, manifest, gold_path, documents)
     for baseline, n_rows in baselines:
         answers = baseline.answer(gold_path, documents) if has_texts else None
         if answers:

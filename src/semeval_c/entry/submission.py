@@ -4,16 +4,18 @@ An entry is one folder under `submissions/`. `building.py` writes it, and `score
 """
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from semeval_c.files import official
 from semeval_c.files.data_folder import data_folder
-from semeval_c.files.jsonl import id_key, read_documents
+from semeval_c.files.jsonl import id_key
 from semeval_c.files.writing import digest, sha256
 from semeval_c.models.loading import BUNDLED, CONFIG, locate, model_checksum
 from semeval_c.models.registry import known_name, model_type
+from semeval_c.text.document import Document
 
 DEFAULT_MODEL = "surprisal"
 MOST_ACCURATE_MODEL = "ensemble"
@@ -95,6 +97,6 @@ class Submission:
         return manifest.get("model_sha256") == model_checksum(self.saved_model)
 
 
-def texts_digest(path: Path) -> str:
-    """Return a digest of a file's ids and texts, which stays the same if its rows are reordered or get labels."""
-    return digest(sorted(digest(id_key(document.id), document.text) for document in read_documents(path, "ignored")))
+def texts_digest(documents: Iterable[Document]) -> str:
+    """Return a digest of the ids and texts, which stays the same if the rows are reordered or get labels."""
+    return digest(sorted(digest(id_key(document.id), document.text) for document in documents))
