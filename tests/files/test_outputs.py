@@ -296,3 +296,10 @@ def test_the_model_to_start_from_is_an_input(cli, light, tmp_path):
 def test_jsonl_is_not_written_under_another_formats_name(cli, tmp_path, command, name):
     assert "writes JSONL, not" in cli(*command, "--out", tmp_path / name, code=2).err
     assert not (tmp_path / name).exists()
+
+
+@pytest.mark.parametrize("command", [("train", "ratio", "--train", TRAIN), ("compare", DEV, "--pred", DEV)])
+def test_a_dash_is_not_taken_as_a_folders_name(cli, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    assert "cannot go to standard output" in cli(*command, "--out", "-", code=2).err
+    assert not list(tmp_path.iterdir())

@@ -59,7 +59,7 @@ def submit(
     plugins: Plugins = None,
     force: Force = False,
 ) -> None:
-    """Train if needed, predict, check and zip."""
+    """Make the competition's upload: train if needed, predict, check and zip."""
     from semeval_c.entry.building import build_submission
     from semeval_c.entry.submission import MOST_ACCURATE_MODEL, Submission
     from semeval_c.entry.trust import trust_table
@@ -76,7 +76,7 @@ def submit(
 
 def score_submission(
     data: Data = None,
-    model: EntryModel = None,
+    model: Annotated[str | None, typer.Option(help="The model, as it was named to submit.")] = None,
     root: EntriesFolder = Path("submissions"),
     plugins: Plugins = None,
     force: Force = False,

@@ -86,7 +86,8 @@ def _score_and_write_browser(
 def score(
     gold: Annotated[Path, typer.Option(help="The labelled JSONL file.")],
     pred: Annotated[
-        list[Path] | None, typer.Option(help="A prediction file: JSONL, CSV or zip. More are tested against the first.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A prediction file: JSONL, CSV or zip. More are tested against the first."),
     ] = None,
     run: Annotated[
         list[str] | None,
@@ -117,7 +118,7 @@ def score(
 
 
 def combine(
-    predictions: Annotated[list[Path], typer.Argument(metavar="PRED...", help="Prediction files: JSONL, CSV or zip.")],
+    predictions: Annotated[list[Path], typer.Argument(metavar="PRED", help="Prediction files: JSONL, CSV or zip.")],
     out: Annotated[Path, typer.Option(help="The JSONL file to write, or the upload if it ends in .zip.")],
     method: Annotated[Literal["median", "mean"], typer.Option(help="How a text's labels become one.")] = "median",
     force: Force = False,
@@ -169,7 +170,7 @@ def convert(
     sentences: Annotated[str | None, _column("Sentences or (sentence, label) pairs, listed or one a row.")] = None,
     sentence_labels: Annotated[str | None, _column("With --sentences: 0 for a human's, 1 for a machine's.")] = None,
     id_column: Annotated[
-        str | None, typer.Option("--id", metavar="COL", help="By default id, or else the text's number.")
+        str | None, typer.Option("--id", metavar="COL", help="The id. By default id, or else the text's number.")
     ] = None,
     group: Annotated[str | None, _column("What texts of one human source share. By default group.")] = None,
     force: Force = False,

@@ -76,7 +76,7 @@ def detect(
     prompt: PromptFile = None,
     rate: Rate = None,
     as_json: AsJson = False,
-    html: Annotated[Path | None, typer.Option(help="Also write the answer as one page.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Also write the result as one page.")] = None,
     out: Annotated[Path | None, typer.Option(help="A folder for an overview, a CSV and a page for each text.")] = None,
     overrides: PredictOverrides = None,
     device: Device = None,

@@ -101,7 +101,9 @@ def generate(
 
 def corpus(
     out: Annotated[Path, typer.Option(help="The folder to write. An earlier corpus in it is replaced.")],
-    only: Annotated[list[str] | None, typer.Option(help="Use this source alone; repeat it for several.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="SOURCE", help="Use this source alone; repeat it for several.")
+    ] = None,
     mirror: Annotated[str | None, typer.Option(help="A folder or an address to use in GitHub's place.")] = None,
     force: Force = False,
 ) -> None:

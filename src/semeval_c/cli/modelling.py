@@ -15,6 +15,7 @@ from semeval_c.cli.options import (
     Device,
     Force,
     ModelName,
+    ModelType,
     OutFile,
     OutFolder,
     Overrides,
@@ -22,6 +23,7 @@ from semeval_c.cli.options import (
     PredictOverrides,
     Rate,
     Seed,
+    TrainFiles,
     parse_overrides,
 )
 from semeval_c.decoding.prediction import Prediction
@@ -29,7 +31,6 @@ from semeval_c.files.writing import require_file
 from semeval_c.progress import log
 from semeval_c.text.printable import printable
 
-ModelType = Annotated[str, typer.Argument(help="A model name, such as light, surprisal or encoder.")]
 # `settings` keeps to this width in a pipe too, so that its list can be pasted anywhere.
 _SETTINGS_COLUMNS = 100
 # Most defaults are this short. A longer one pushes its description to the right.
@@ -38,10 +39,10 @@ _DEFAULT_COLUMNS = 8
 
 def train(
     name: ModelType,
-    train_files: Annotated[list[Path], typer.Option("--train", help="A labelled file. Repeat for more.")],
+    train_files: TrainFiles,
     out: OutFolder,
     dev: Annotated[
-        Path | None, typer.Option(help="Pick the epoch on this file, not on a part of the training data.")
+        Path | None, typer.Option(help="Validate and calibrate on this file, not on a part of the training data.")
     ] = None,
     seed: Seed = 0,
     track: Annotated[

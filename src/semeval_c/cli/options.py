@@ -53,6 +53,8 @@ Force = Annotated[
 ]
 Data = Annotated[Path | None, typer.Option(help="The data folder. By default data/, or else the sample.")]
 OutFile = Annotated[Path, typer.Option(help="The JSONL file to write, or - for standard output.")]
+TrainFiles = Annotated[list[Path], typer.Option("--train", metavar="FILE", help="A labelled file. Repeat for more.")]
+ModelType = Annotated[str, typer.Argument(help="A model name, such as light, surprisal or encoder.")]
 OutFolder = Annotated[Path, typer.Option(help="The folder to write.")]
 
 

@@ -13,7 +13,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from semeval_c.cli.evaluate import By, TableFormat, check_format, print_scores
-from semeval_c.cli.options import AsJson, Data, Device, Force, OutFolder, Overrides, Plugins, parse_overrides
+from semeval_c.cli.options import (
+    AsJson,
+    Data,
+    Device,
+    Force,
+    ModelType,
+    OutFolder,
+    Overrides,
+    Plugins,
+    TrainFiles,
+    parse_overrides,
+)
 from semeval_c.errors import UsageError
 from semeval_c.files import official
 from semeval_c.files.jsonl import source_name
@@ -72,11 +83,13 @@ def _parse_grid(pairs: list[str]) -> dict[str, list[str]]:
 
 
 def cross_validate(
-    name: Annotated[str, typer.Argument(help="A model name, such as light or surprisal.")],
-    train_files: Annotated[list[Path], typer.Option("--train", help="A labelled file. Repeat for more.")],
+    name: ModelType,
+    train_files: TrainFiles,
     test_files: Annotated[
         list[Path] | None,
-        typer.Option("--test", help="Use no folds: train on all the texts, and score this file. Repeat for more."),
+        typer.Option(
+            "--test", metavar="FILE", help="Use no folds: train on all the texts, and score this file. Repeat for more."
+        ),
     ] = None,
     folds: Annotated[int | None, typer.Option(min=2, help="5 by default. Texts of one group stay in one fold.")] = None,
     seeds: Annotated[int, typer.Option(min=1, help="Train everything with this many seeds, from 0.")] = 3,
@@ -126,11 +139,16 @@ def compare(
     out: OutFolder,
     model: Annotated[
         list[str] | None,
-        typer.Option(help="A saved model, a classifier's Hub id, or a method such as binoculars. Repeat for more."),
+        typer.Option(
+            metavar="NAME",
+            help="A saved model, a classifier's Hub id, or a method such as binoculars. Repeat for more.",
+        ),
     ] = None,
     pred: Annotated[
         list[Path] | None,
-        typer.Option(help="A prediction file, or a folder of one system's or of several. Repeat for more."),
+        typer.Option(
+            metavar="PATH", help="A prediction file, or a folder of one system's or of several. Repeat for more."
+        ),
     ] = None,
     overrides: ModelSettings = None,
     held_out: Annotated[bool, typer.Option(help="Leave out the texts that any model trained on.")] = True,
@@ -168,7 +186,7 @@ def compare(
 def compare_folder(
     data: Data = None,
     model: Annotated[
-        list[str] | None, typer.Option(help="A saved model, or a model name to train. Repeat for more.")
+        list[str] | None, typer.Option(metavar="NAME", help="A saved model, or a model name to train. Repeat for more.")
     ] = None,
     out: OutFolder = Path("reports/compare"),
     runs: Annotated[Path, typer.Option(help="Where the trained models are kept.")] = Path("runs"),
@@ -210,7 +228,9 @@ def compare_folder(
 def roft(
     file: Annotated[Path, typer.Argument(help="A RoFT CSV file.")],
     out: OutFolder,
-    overrides: Overrides = None,
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting of the study. Repeat for more.")
+    ] = None,
     plugins: Plugins = None,
     device: Device = None,
     force: Force = False,

@@ -122,6 +122,8 @@ class _Folder:
     def __init__(
         self, path: Path, command: str, inputs: Iterable[Path], force: bool, vouched: Mapping[str, str] | None
     ) -> None:
+        if path == STREAM:
+            raise UsageError(f"`{command}` writes a folder, which cannot go to standard output; name one")
         self.path = path
         self._target = _real(path)
         assumed = [Written(name, command, checksum) for name, checksum in (vouched or {}).items()]
