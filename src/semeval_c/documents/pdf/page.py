@@ -4,28 +4,28 @@ It is the first step of the PDF reader. The page is turned so that most of its t
 white, transparent, tiny or off the page is dropped, and so are watermarks and stamps.
 """
 
-import ctypes
 import math
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pypdfium2
 from pypdfium2 import PdfMatrix, raw
 
-from semeval_c.documents.appearance import TINY_POINTS, Appearance
 from semeval_c.documents.pdf.lines import Word
+from semeval_c.documents.pdf.objects import (
+    Box,
+    address,
+    area,
+    find_graphics,
+    find_unseen_text,
+    has_centre_in,
+    walk_objects,
+)
 from semeval_c.documents.plain import join_surrogates
 from semeval_c.text.language import is_english
 from semeval_c.text.prose.blocks import reads_as_sentence
-
-# In points. As the file has it, a box is (left, bottom, right, top) from the bottom left corner of the page.
-# Made upright, it is (left, top, right, bottom) from the top left.
-Box = tuple[float, float, float, float]
-# A pointer to one of PDFium's page objects: a run of text, an image, a path or a form.
-PageObject = Any
 
 # PDFium gives a hyphen at a line's end as one of these, and no line break after it.
 _HYPHENS = "\x02\ufffe"
@@ -38,8 +38,6 @@ _MIN_BODY_WORDS = 20
 _MIN_OUTLINE_SEGMENTS = 2000
 # A scan is crooked by a few degrees, and a watermark by 30 or more.
 _MAX_SKEW_DEGREES = 10
-# This ends a chain of forms (reusable drawings) inside each other.
-_MAX_FORM_DEPTH = 15
 
 
 class _Reading(NamedTuple):
@@ -60,9 +58,9 @@ class Page:
         self._box: Box = pdf_page.get_bbox()
         # Clockwise, of the page as it is now held.
         self._quarter_turns = pdf_page.get_rotation() // 90
-        objects = list(_walk_objects(pdf_page, PdfMatrix()))
-        self._images, self._shapes, n_segments = _find_graphics(objects)
-        self._unseen_addresses = self._find_unseen_text(objects)
+        objects = list(walk_objects(pdf_page, PdfMatrix()))
+        self._images, shapes, n_segments = find_graphics(objects)
+        self._unseen_addresses = find_unseen_text(objects, [*self._images, *shapes])
 
         self.is_blank = not objects
         # Whether its font gives codes that are not letters.
@@ -73,11 +71,11 @@ class Page:
         self.words = self._read_all_directions()
 
         # In square points. An image with text on it is a background, or a scan that OCR has read, and is not counted.
-        self.picture_areas = [_area(image) for image in self._images if not self._has_text_on(image)]
+        self.picture_areas = [area(image) for image in self._images if not self._has_text_on(image)]
         has_body = len(self.words) >= _MIN_BODY_WORDS
         if not has_body and n_segments > _MIN_OUTLINE_SEGMENTS:
-            self.picture_areas.append(_area(self._box) / 2)
-        self.is_picture = not has_body and sum(self.picture_areas) > _area(self._box) / 10
+            self.picture_areas.append(area(self._box) / 2)
+        self.is_picture = not has_body and sum(self.picture_areas) > area(self._box) / 10
 
     @property
     def height(self) -> float:
@@ -98,26 +96,7 @@ class Page:
     def _has_text_on(self, image: Box) -> bool:
         upright = self.to_upright(image)
         word_boxes = ((word.left, word.bottom, word.right, word.bottom) for word in self.words)
-        return sum(_has_centre_in(box, upright) for box in word_boxes) >= _MIN_BODY_WORDS
-
-    def _find_unseen_text(self, objects: list[tuple[PageObject, int, PdfMatrix]]) -> set[int | None]:
-        """Return the addresses of the text objects that cannot be seen."""
-        texts = [(text, matrix) for text, object_type, matrix in objects if object_type == raw.FPDF_PAGEOBJ_TEXT]
-        backgrounds = [*self._images, *self._shapes]
-        tiny = []
-        unseen = []
-        for text, matrix in texts:
-            if _font_points(text, matrix) <= TINY_POINTS:
-                tiny.append(text)
-            elif _has_no_ink(text):
-                # White shows on a shape. OCR lays its text over a scan without ink, for words that can be seen.
-                box = _bounds(text, matrix)
-                if not any(_has_centre_in(box, background) for background in backgrounds):
-                    unseen.append(text)
-        # A bitmap font has its scale in its glyphs, so that all of its text seems tiny.
-        if len(tiny) < 0.9 * len(texts):
-            unseen += tiny
-        return set(map(_address, unseen))
+        return sum(has_centre_in(box, upright) for box in word_boxes) >= _MIN_BODY_WORDS
 
     def _read_all_directions(self) -> list[Word]:
         """Return the words of the commonest direction, and then any passage that runs another way, as a table may.
@@ -210,7 +189,7 @@ class Page:
         unseen = [" "] * len(visible)
         if self._unseen_addresses:
             for index, char in enumerate(visible):
-                if _address(raw.FPDFText_GetTextObject(text_page.raw, index)) in self._unseen_addresses:
+                if address(raw.FPDFText_GetTextObject(text_page.raw, index)) in self._unseen_addresses:
                     unseen[index] = char
                     visible[index] = " "
         return "".join(visible), "".join(unseen)
@@ -237,82 +216,3 @@ def _touches(previous: Word, word: Word) -> bool:
 
 def _spell(chars: str) -> str:
     return join_surrogates(chars.translate(_HYPHEN_SPELLING))
-
-
-def _walk_objects(parent: Any, matrix: PdfMatrix, depth: int = 0) -> Iterator[tuple[PageObject, int, PdfMatrix]]:
-    """Yield each object of a page with its type, and the matrix that takes it out of the forms that it is in."""
-    count_objects = raw.FPDFFormObj_CountObjects if depth else raw.FPDFPage_CountObjects
-    get_object = raw.FPDFFormObj_GetObject if depth else raw.FPDFPage_GetObject
-    for index in range(count_objects(parent)):
-        child = get_object(parent, index)
-        object_type = raw.FPDFPageObj_GetType(child)
-        if object_type != raw.FPDF_PAGEOBJ_FORM:
-            yield child, object_type, matrix
-        elif depth < _MAX_FORM_DEPTH:
-            yield from _walk_objects(child, _matrix_of(child).multiply(matrix), depth + 1)
-
-
-def _find_graphics(objects: list[tuple[PageObject, int, PdfMatrix]]) -> tuple[list[Box], list[Box], int]:
-    """Return the boxes of the images, those of the coloured shapes, and the shapes' number of path segments."""
-    images = []
-    shapes = []
-    n_segments = 0
-    for graphic, object_type, matrix in objects:
-        if object_type == raw.FPDF_PAGEOBJ_IMAGE:
-            images.append(_bounds(graphic, matrix))
-        elif object_type == raw.FPDF_PAGEOBJ_SHADING or (object_type == raw.FPDF_PAGEOBJ_PATH and _is_filled(graphic)):
-            shapes.append(_bounds(graphic, matrix))
-            n_segments += max(raw.FPDFPath_CountSegments(graphic), 0)
-    return images, shapes, n_segments
-
-
-def _address(page_object: PageObject) -> int | None:
-    return ctypes.cast(page_object, ctypes.c_void_p).value
-
-
-def _matrix_of(page_object: PageObject) -> PdfMatrix:
-    matrix = raw.FS_MATRIX()
-    raw.FPDFPageObj_GetMatrix(page_object, matrix)
-    return PdfMatrix.from_raw(matrix)
-
-
-def _bounds(page_object: PageObject, matrix: PdfMatrix) -> Box:
-    sides = [ctypes.c_float() for _ in range(4)]
-    raw.FPDFPageObj_GetBounds(page_object, *sides)
-    return matrix.on_rect(*(side.value for side in sides))
-
-
-def _font_points(text: PageObject, matrix: PdfMatrix) -> float:
-    """Return the size at which a text object is drawn, after all scaling."""
-    size = ctypes.c_float()
-    raw.FPDFTextObj_GetFontSize(text, size)
-    placed = _matrix_of(text).multiply(matrix)
-    return abs(size.value) * math.hypot(placed.c, placed.d)
-
-
-def _has_blank_fill(page_object: PageObject) -> bool:
-    """Whether an object's fill is white or fully transparent."""
-    red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
-    if not raw.FPDFPageObj_GetFillColor(page_object, red, green, blue, alpha):
-        return False
-    return alpha.value == 0 or Appearance(ink=(red.value, green.value, blue.value)).is_faint
-
-
-def _has_no_ink(text: PageObject) -> bool:
-    """Whether a text object leaves no mark on white paper."""
-    mode = raw.FPDFTextObj_GetTextRenderMode(text)
-    return mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or (mode == raw.FPDF_TEXTRENDERMODE_FILL and _has_blank_fill(text))
-
-
-def _is_filled(path: PageObject) -> bool:
-    fill_mode = ctypes.c_int()
-    raw.FPDFPath_GetDrawMode(path, fill_mode, ctypes.c_int())
-    return bool(fill_mode.value) and not _has_blank_fill(path)
-
-
-def _area(box: Box) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
-
-
-def _has_centre_in(box: Box, outer: Box) -> bool:
-    return outer[0] <= (box[0] + box[2]) / 2 <= outer[2] and outer[1] <= (box[1] + box[3]) / 2 <= outer[3]
