@@ -117,3 +117,12 @@ def test_a_sideways_word_that_is_drawn_in_parts_stays_whole():
     parts = [(b"Ton", 200), (b"n", 218), (b"age", 224), (b"lost", 248)]
     head = b"".join(b"BT /F 10 Tf 0 1 -1 0 200 %d Tm (%s) Tj ET\n" % (bottom, text) for text, bottom in parts)
     assert read(pdf_file([set_in_type([OPENING] * 6) + head])).text.endswith("\n\nTonnage lost")
+
+
+def test_a_floating_picture_and_a_labelled_one_count_as_unread():
+    shape = r"{\shp{\*\shpinst\shpleft0\shptop0\shpright6000\shpbottom4000{\sp{\sn pib}{\sv {\pict\pngblip 89}}}}}"
+    assert unread(read(rtf_file(f"See:{shape}"))) == [("picture", 100)]
+    label = "<w:txbxContent><w:p><w:r><w:t>Here</w:t></w:r></w:p></w:txbxContent>"
+    for holder, expected in [("pic", [("picture", 166)]), ("spPr", [])]:
+        picture = f"<a:{holder}><a:blipFill><a:blip/></a:blipFill></a:{holder}>"
+        assert unread(read(word(f"<w:drawing>{picture}{label}</w:drawing>"))) == expected

@@ -41,6 +41,8 @@ _PARAGRAPH_STYLE = re.compile(r"\{\\s(\d{1,9})\b[^{};]*?\\\w+ ([^\\{};]+);")
 _BACKDROP = re.compile(r"\\shp(?:wr3|fblwtxt1)")
 # The start of a shape's property that holds its text: WordArt, and what LibreOffice makes of any shape with words.
 _SHAPE_TEXT_PROPERTY = re.compile(r"\{\\sp\s*\{\\sn gtextUNICODE\}\s*\{\\sv\b")
+# The property that holds a floating picture.
+_SHAPE_PICTURE_PROPERTY = re.compile(r"\\sp\s*\{\\sn pib\}")
 _BINARY_DATA = re.compile(rb"\\bin\d")
 
 # A destination is a group that is not body text. These are heads, feet, comments, and copies for older programs.
@@ -52,6 +54,7 @@ _DATA_DESTINATIONS = {*destinations, "listtext", "NeXTGraphic"}
 _TEXT_DESTINATIONS = ("result", "ud", "mr")
 _NOTE_AND_BOX_DESTINATIONS = ("footnote", "shptxt", "dptxbxtext")
 _PICTURE_SIZES = ("picwgoal", "pichgoal", "picscalex", "picscaley")
+_SHAPE_EDGES = ("shpleft", "shpright", "shptop", "shpbottom")
 _SPECIAL_CHARACTERS = {**specialchars, "page": "\n", "column": "\n"}
 # A backslash before a line break is `\par`, as TextEdit writes it.
 _PARAGRAPH_ENDS = ("par", "\n", "\r", "sect", "cell", "nestcell")
@@ -119,6 +122,7 @@ def read_rtf(data: bytes, builder: DocumentBuilder) -> None:
         markup = decode(data.replace(b"\0", b""), builder.source)  # Scripts write raw UTF-8 in place of escapes.
     builder.may_have_backdrop = _BACKDROP.search(markup) is not None
     markup = _SHAPE_TEXT_PROPERTY.sub(r"{{\\shptxt", markup)  # It is then read as a text box.
+    markup = _SHAPE_PICTURE_PROPERTY.sub(r"\\floatingpicture\\sp ", markup)  # A control word of our making.
     _RtfReader(markup, builder).read()
 
 
@@ -161,6 +165,8 @@ class _RtfReader:
         self.pending_bytes = bytearray()
         self.substitutes_left = 0
         self.picture_sizes: dict[str, int] = {}
+        # Of the last shape, in twips.
+        self.shape_edges = dict.fromkeys(_SHAPE_EDGES, 0)
         self.row_is_shaded = False
         self.page_is_coloured = False
 
@@ -229,6 +235,10 @@ class _RtfReader:
             self._open_data(word)
         elif word in _PICTURE_SIZES:
             self.picture_sizes[word] = number or 0
+        elif word in _SHAPE_EDGES:
+            self.shape_edges[word] = number or 0
+        elif word == "floatingpicture":
+            self._add_floating_picture()
         elif word in ("row", "nestrow") or word in _PARAGRAPH_ENDS:
             self._end(word)
         elif word in _SPECIAL_CHARACTERS:
@@ -375,6 +385,13 @@ class _RtfReader:
         elif destination == "pict" and not self.state.deleted:
             self.picture_sizes = {}
             self._when_group_closes(self._add_picture)
+
+    def _add_floating_picture(self) -> None:
+        edges = self.shape_edges
+        width = (edges["shpright"] - edges["shpleft"]) / TWIPS_PER_POINT
+        height = (edges["shpbottom"] - edges["shptop"]) / TWIPS_PER_POINT
+        if not self.state.deleted and not self.state.hidden:
+            self.builder.anchor(picture_placeholder(width * height or None))
 
     def _add_picture(self) -> None:
         sizes = self.picture_sizes

@@ -36,6 +36,7 @@ _STRICT_NAMESPACE = "http://purl.oclc.org/ooxml/wordprocessingml/main"
 _NEVER_SHOWN = {"del", "moveFrom", "pPr", "rPr", "rt"}
 _SPECIAL_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _DRAWINGS = ("drawing", "pict", "object")
+_TEXT_BOXES = ("txbxContent", "txBody", "textpath")
 # Photographs, and also SmartArt, ink and ActiveX controls, whose words are not in the document's XML.
 _PICTURES = ("blip", "imagedata", "relIds", "contentPart", "control")
 # These draw an edge around the letters, so that white ones show.
@@ -304,17 +305,21 @@ class _WordReader:
         return Appearance(ink, background, points or DEFAULT_POINTS, self._is_hidden(run, style_ids))
 
     def _read_drawing(self, drawing: Element) -> None:
-        """Anchor a drawing's text boxes and WordArt in the open paragraph. One without text is a picture."""
+        """Anchor a drawing's text boxes and WordArt in the open paragraph, and a placeholder if it has a picture."""
         description = drawing.find("*/{*}docPr")
         if description is not None and description.get("hidden") in _TRUE:
             return
-        boxes = list(_find_shown(drawing, "txbxContent", "txBody", "textpath"))
+        contents = list(_find_shown(drawing, *_TEXT_BOXES, *_PICTURES))
+        boxes = [element for element in contents if _local_name(element) in _TEXT_BOXES]
+        pictures = [element for element in contents if _local_name(element) in _PICTURES]
+        if boxes:  # A picture that fills a shape is only the background of its text.
+            pictures = [picture for picture in pictures if _local_name(picture.getparent().getparent()) != "spPr"]
         for box in boxes:
             if _local_name(box) == "textpath":
                 self.builder.anchor(Paragraph(box.get("string", "")))
             else:
                 self.builder.anchor(*self.builder.capture(self._read_blocks, box, ON_UNKNOWN_BACKGROUND))
-        if not boxes and list(_find_shown(drawing, *_PICTURES)):
+        if pictures:
             self.builder.anchor(picture_placeholder(_drawing_area(drawing)))
 
     def _read_table(self, table: Element, appearance: Appearance) -> None:
