@@ -89,10 +89,11 @@ class Pretrained:
     """A backbone's config and tokenizer at one revision. The weights are loaded only by `model`.
 
     layers: how many of its first layers to keep; 0 keeps all.
+    verified: whether the caller has checked a local folder's files, which are then not hashed again.
     """
 
-    def __init__(self, name: str, revision: str | None = None, layers: int = 0) -> None:
-        self.name, self.revision = resolve_revision(name, revision)
+    def __init__(self, name: str, revision: str | None = None, layers: int = 0, *, verified: bool = False) -> None:
+        self.name, self.revision = (name, revision or "") if verified else resolve_revision(name, revision)
         # Without `trust_remote_code`, transformers asks at the terminal whether to run a model's remote code.
         load_config = partial(transformers.AutoConfig.from_pretrained, trust_remote_code=False)
         self.config = _load(load_config, self.name, self.revision)
