@@ -2,16 +2,18 @@
 
 import inspect
 import json
+import shutil
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
-from toys import DEV, read_jsonl
+from toys import DEV, TRAIN, read_jsonl
 from write_fixtures import LEARNED, RELEASED, TEXTS, pinned
 
 import semeval_c
 from semeval_c.models.registry import MODELS
+from semeval_c.models.storage import read_config
 
 FOLDERS = sorted(path for path in RELEASED.glob("format-*/*") if path.is_dir())
 NEED_SPACY = ("sentence-lstm", "combined-lstm")
@@ -107,3 +109,13 @@ def test_no_json_key_is_gone(cli, light, tmp_path):
     assert stored("results.json")[0].keys() >= MEASURES | {"domain", "track", "trained_on", "machine_found", "coverage"}
     cli("submit", "--data", DEV.parent, "--model", "constant", "--out", tmp_path)
     assert stored("constant", "manifest.json").keys() >= {"model", "track", "seed", "versions", "inputs", "outputs"}
+
+
+@pytest.mark.parametrize(("measured_on", "code"), [("last year's essays", 2), ("human texts of its training file", 0)])
+def test_train_keeps_a_released_folder_in_which_a_user_recorded_a_rate(cli, tmp_path, measured_on, code):
+    folder = shutil.copytree(RELEASED / "learned" / "baseline", tmp_path / "m")
+    config = json.loads((folder / "config.json").read_text())
+    config["calibration"]["measured_on"] = measured_on
+    (folder / "config.json").write_text(json.dumps(config))
+    cli("train", "ratio", "--train", TRAIN, "--out", folder, code=code)
+    assert read_config(folder).model == ("baseline" if code else "ratio")

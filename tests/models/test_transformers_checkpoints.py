@@ -2,6 +2,7 @@
 
 import datetime
 import functools
+import hashlib
 import json
 import shutil
 
@@ -27,10 +28,11 @@ from write_fixtures import RELEASED
 
 import semeval_c
 from semeval_c.files import official
-from semeval_c.files.writing import digest
+from semeval_c.files.writing import checksums, digest
 from semeval_c.models.checkpoints.tags import machine_tags
 from semeval_c.models.checkpoints.token_classifier import TokenClassifier
 from semeval_c.models.loading import BUNDLED
+from semeval_c.models.saving import write_config
 from semeval_c.models.storage import read_config
 
 IGNORED = -100
@@ -235,6 +237,64 @@ def test_it_goes_through_submit_and_is_scored_only_against_its_own_entry(cli, fi
     assert "0.00" in cli("score-submission", *options).out
     shutil.copy(fine_tuned("whole-text") / "model.safetensors", folder)  # Training on leaves the config as it was.
     assert "another model" in cli("score-submission", *options, code=1).err
+
+
+@pytest.fixture
+def trainer_folder(backbones, tmp_path):
+    """Gives what transformers' Trainer leaves: the model, beside subfolders with optimizer states."""
+    tokenizer = word_piece_tokenizer()
+    arguments = transformers.TrainingArguments(tmp_path / "run", max_steps=10, save_steps=5, use_cpu=True, report_to=[])
+    trainer = transformers.Trainer(
+        transformers.AutoModelForTokenClassification.from_pretrained(backbones["encoder"], num_labels=2),
+        arguments,
+        train_dataset=[labelled_by_word(tokenizer, plain_row(1, 5, 5))],
+        processing_class=tokenizer,
+    )
+    trainer.train()
+    trainer.save_model()
+    return tmp_path / "run"
+
+
+def test_of_a_trainers_folder_only_the_model_is_hashed_and_pinned(cli, trainer_folder, tmp_path, monkeypatch):
+    hashed, file_digest = [], hashlib.file_digest
+    monkeypatch.setattr(hashlib, "file_digest", lambda file, name: hashed.append(file.name) or file_digest(file, name))
+    dev = write_jsonl(tmp_path / "data" / official.DEV.name, plain_rows(3, 900))
+    options = ["--data", dev.parent, "--model", trainer_folder, "--out", tmp_path / "entries"]
+    cli("submit", *options)
+    names = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
+    assert [path for path in hashed if str(trainer_folder) in str(path)] == [str(trainer_folder / n) for n in names]
+
+    for _ in range(2):
+        cli("predict", dev, "--model", trainer_folder, "--out", trainer_folder / "predictions.jsonl")
+    assert "--force" in cli("predict", dev, *options[2:4], "--out", trainer_folder / "training_args.bin", code=2).err
+    shutil.rmtree(trainer_folder / "checkpoint-5")
+    cli("score-submission", *options)
+    (trainer_folder / "added_tokens.json").write_text("{}")
+    assert "another model" in cli("score-submission", *options, code=1).err
+
+    (trainer_folder / "config.json").unlink()
+    assert f"such as {trainer_folder / 'checkpoint-10'}" in cli("submit", *options, code=2).err
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "backbone"),
+    [
+        ("token-classifier", "backbone", "tagger"),
+        ("classifier", "backbone", "classifier"),
+        ("log-rank", "scorer", "causal"),
+    ],
+)
+def test_a_saved_model_knows_its_local_checkpoint_by_either_revision(backbones, tmp_path, name, setting, backbone):
+    checkpoint, saved = shutil.copytree(backbones[backbone], tmp_path / "checkpoint"), tmp_path / "saved"
+    semeval_c.train(name, TRAIN, held_out=0, **{setting: str(checkpoint)}).save(saved)
+    (checkpoint / "notes.txt").write_text("added since")
+    config = semeval_c.load(saved).config
+    config.backbones[0].revision = digest(checksums(checkpoint))  # As earlier releases stored it.
+    write_config(saved, config)
+    semeval_c.load(saved)
+    shutil.copy(f"{backbones['encoder']}/model.safetensors", checkpoint)
+    with pytest.raises(semeval_c.SemevalError, match="has changed"):
+        semeval_c.load(saved)
 
 
 def test_it_opens_by_its_hub_id(hub, cli, fine_tuned, tmp_path):

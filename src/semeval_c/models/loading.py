@@ -15,7 +15,7 @@ from semeval_c.files.outputs import WholeFolder
 from semeval_c.files.records import RECORD_NAME
 from semeval_c.files.writing import digest, sha256
 from semeval_c.models.base import Model, S
-from semeval_c.models.baseline_detectors.names import external_model_config, names_external_model
+from semeval_c.models.baseline_detectors.names import checkpoint_files, external_model_config, names_external_model
 from semeval_c.models.config import CONFIG, ModelConfig
 from semeval_c.models.encoder.settings import DEFAULTS as FINE_TUNED_MODELS
 from semeval_c.models.encoder.settings import FineTuningSettings
@@ -125,7 +125,7 @@ def model_files(name: Name) -> list[Path]:
     """Return the files that the named model is read from, which no command's output may replace."""
     folder = locate(name)
     if names_external_model(folder):
-        return list(folder.glob("*"))
+        return checkpoint_files(folder)
     config = read_config(folder)
     files = [folder / file for file in (CONFIG, README, RECORD_NAME, *LOG_FILES, *config.files)]
     for backbone in config.backbones:

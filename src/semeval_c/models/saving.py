@@ -24,6 +24,8 @@ from semeval_c.progress import log
 
 # The Hub puts one in every repository.
 _GIT_ATTRIBUTES = ".gitattributes"
+# How training opens `measured_on`. Any other words there are those of `calibrate`, or a user's own.
+_MEASURED_IN_TRAINING = "human texts of "
 
 
 def _config_or_none(folder: Path) -> ModelConfig | None:
@@ -37,6 +39,14 @@ def _config_or_none(folder: Path) -> ModelConfig | None:
 def writing_command(config: ModelConfig) -> str:
     """Return the command that made a model, as far as its config shows."""
     return "calibrate" if config.calibration.measured_on == CALIBRATED_ON else "train"
+
+
+def _was_written_by(command: str, config: ModelConfig) -> bool:
+    """Return whether the config shows that this command wrote it last. All commands that train count as one."""
+    measured_on = config.calibration.measured_on
+    if command == "calibrate":
+        return measured_on == CALIBRATED_ON
+    return measured_on is None or measured_on.startswith(_MEASURED_IN_TRAINING)
 
 
 def _verified_files(folder: Path, config: ModelConfig) -> dict[str, str]:
@@ -57,13 +67,11 @@ def model_output(folder: Path, command: str, inputs: Iterable[Path] = (), *, for
     earlier = _config_or_none(folder)
     if earlier is None:
         return WholeFolder(folder, command, inputs, force=force, tolerated=[_GIT_ATTRIBUTES])
-    # Every command but `calibrate` saves a model by training it, so they count as one.
-    is_same_command = (writing_command(earlier) == "calibrate") == (command == "calibrate")
     vouched = {}  # The files that may be replaced, with their SHA-256.
     if force:  # No file of the earlier model is left behind, whichever command wrote it.
         unlisted = [folder.resolve() / name for name in (CONFIG, *LOG_FILES)]
         vouched = earlier.files | {path.name: sha256(path) for path in unlisted if path.is_file()}
-    elif is_same_command and not has_record(folder):
+    elif _was_written_by(command, earlier) and not has_record(folder):
         vouched = _verified_files(folder.resolve(), earlier)
     return WholeFolder(folder, command, inputs, force=force, vouched=vouched, tolerated=[_GIT_ATTRIBUTES, README])
 

@@ -23,6 +23,10 @@ def read_config(folder: Path) -> ModelConfig:
     """Return the folder's config in this release's form. A missing, damaged or newer one gets a clear error."""
     path = folder / CONFIG
     if not path.is_file():
+        # Without `save_model`, transformers' Trainer leaves only these subfolders.
+        if checkpoints := [config_path.parent for config_path in folder.glob(f"checkpoint-*/{CONFIG}")]:
+            last = max(checkpoints, key=lambda checkpoint: (len(checkpoint.name), checkpoint.name))
+            raise UsageError(f"{folder} holds only a training run's checkpoints; name one, such as {last}")
         raise UsageError(f"{folder} is not a model folder: it has no {CONFIG}. `semeval-c train` makes one.")
     try:
         values = json.loads(path.read_bytes())

@@ -16,9 +16,9 @@ from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.change_point import Scores, change_point_estimate
 from semeval_c.models.base import TrainingData
+from semeval_c.models.baseline_detectors.revisions import open_checkpoint, pin_checkpoints
 from semeval_c.models.baselines.arrays import ArrayModel
 from semeval_c.models.config import ModelConfig
-from semeval_c.models.nn.backbones import pin_backbones
 from semeval_c.models.settings import PrecisionSetting, Settings
 from semeval_c.text.document import Document
 from semeval_c.text.subwords import Tokens, tokenize
@@ -55,11 +55,11 @@ class BaselineDetector(ArrayModel[S]):
 
     def __init__(self, settings: S, config: ModelConfig, device: str | None = None) -> None:
         super().__init__(settings, config, device)
-        self._pinned = pin_backbones(config, settings.models)
+        self._pinned = pin_checkpoints(config, settings.models)
 
     @cached_property
     def backbones(self) -> list[Pretrained]:
-        return [Pretrained(backbone.id, backbone.revision) for backbone in self._pinned]
+        return [open_checkpoint(backbone) for backbone in self._pinned]
 
     @abstractmethod
     def check(self) -> None:

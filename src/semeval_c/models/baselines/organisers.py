@@ -186,7 +186,7 @@ class Baseline(NeuralModel[BaselineSettings]):
             super().load_state(folder)
             return
         checkpoint = folder / CHECKPOINT_FOLDER
-        self.store.backbone = Pretrained(str(checkpoint))
+        self.store.backbone = Pretrained(str(checkpoint), verified=True)  # Loading has checked its files.
         self.store.has_weights = False
         tensors = load_file(checkpoint / WEIGHTS_FILE)
         self._restore({_TENSOR_PREFIX + name: tensor for name, tensor in tensors.items()}, checkpoint / WEIGHTS_FILE)

@@ -19,7 +19,6 @@ from scipy.special import expit
 from torch import Tensor
 
 from semeval_c.backbones.devices import compute_dtype, resolve_device
-from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.decoding.boundary import Estimate, softmax
 from semeval_c.decoding.change_point import Scores, unknown_means_scores
 from semeval_c.decoding.outputs import Array
@@ -30,9 +29,9 @@ from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.baseline_detectors.batches import batch_tokens, infer
 from semeval_c.models.baseline_detectors.classifier import log_odds
 from semeval_c.models.baseline_detectors.names import is_token_classifier
+from semeval_c.models.baseline_detectors.revisions import open_checkpoint, pin_checkpoints
 from semeval_c.models.checkpoints.tags import machine_tags
 from semeval_c.models.config import ModelConfig
-from semeval_c.models.nn.backbones import pin_backbones
 from semeval_c.models.settings import PrecisionSetting, Settings, VariantSetting
 from semeval_c.progress import log
 from semeval_c.text.document import Document
@@ -99,12 +98,12 @@ class TokenClassifier(Model[TokenClassifierSettings]):
         super().__init__(settings, config, device)
         if not settings.backbone:
             raise UsageError("name a token classifier's folder or Hub id: as the model, or with --set backbone=")
-        [self._pinned] = pin_backbones(config, [settings.backbone])
+        [self._pinned] = pin_checkpoints(config, [settings.backbone])
 
     def _open(self) -> None:
         """Load the checkpoint, or refuse one that would not run as it was trained."""
         name = self.settings.backbone
-        self.backbone = Pretrained(self._pinned.id, self._pinned.revision)
+        self.backbone = open_checkpoint(self._pinned)
         backbone_config = self.backbone.config
         if not is_token_classifier(backbone_config.architectures):
             raise UsageError(f"{name} is not a token classifier")
