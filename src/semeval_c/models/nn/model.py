@@ -150,7 +150,10 @@ class NeuralModel(Model[T]):
     def _validation(self, data: TrainingData) -> Validation | None:
         """Return how to validate the network after each epoch, or None if no text is held out."""
         max_texts = self.settings.judged or logged_text_count(len(data.train))
-        documents, error = validation_set(data.held_out, max_texts, detects=self.settings.learns_passages)
+        # A warm start is validated with the decoder that it will be served with.
+        calibration = data.earlier.config.calibration if data.earlier else None
+        detects = self.settings.learns_passages
+        documents, error = validation_set(data.held_out, max_texts, detects=detects, calibration=calibration)
         if not documents:
             return None
         examples = self.encode(documents)
