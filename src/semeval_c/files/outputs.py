@@ -23,7 +23,7 @@ from semeval_c.progress import log
 
 # What file managers leave in any folder that they show.
 _FILE_MANAGER_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
-_REMEDIES = "move it, choose another output, or pass --force (FORCE=1 for make)"
+_REMEDIES = "move it, choose another output, or pass --force (FORCE=1 for make, force=True in Python)"
 
 
 def _file_id(path: Path) -> tuple[int, int] | None:
