@@ -14,7 +14,7 @@ from shared import FOUR_DOMAINS, RESULTS, Options, TestSets, answers, fixed_syst
 from semeval_c import Document, Prediction, load, read_documents, train
 from semeval_c.entry.trust import summarize_uncertainty, uncertainty_row
 from semeval_c.evaluation.answers import Answer, Gold
-from semeval_c.evaluation.comparing.systems import System, shipped_baseline
+from semeval_c.evaluation.comparing.systems import MIDDLE, System, middle_word_baseline, shipped_baseline
 from semeval_c.evaluation.reading import read_answers
 from semeval_c.evaluation.report.columns import (
     COUNT,
@@ -65,6 +65,7 @@ def _long_texts(dev: Sequence[Document]) -> list[Document]:
 
 
 def _word_errors(system: System, texts: Sequence[Document]) -> str:
+    """List the absolute error on each text, in words, as a table's cell."""
     errors = [abs(answer.label - text.gold) for answer, text in zip(answers(system, texts), texts, strict=True)]
     return ", ".join(map(str, sorted(errors)))
 
@@ -133,20 +134,19 @@ def ablation(options: Options) -> list[Table]:
 
 
 def _system_of(label: str, predictions: Sequence[Prediction]) -> System:
+    """Wrap a model's predictions for `score`, with each one's `boundary` as its label."""
     documents = [prediction.document for prediction in predictions]
     return fixed_system(label, documents, [Answer.of(prediction.assuming_machine()) for prediction in predictions])
 
 
 def _transfer_results(test_sets: TestSets, predictions: Sequence[Prediction]) -> pandas.DataFrame:
     """Score one file's test sets, with and without adapting to the whole file, and add what `submit` would expect."""
-    documents = [prediction.document for prediction in predictions]
-    middle = fixed_system("middle", documents, [Answer(document.n_words // 2) for document in documents])
-    systems = [middle, _system_of("plain", predictions), _system_of("adapted", adapt(predictions))]
+    systems = [middle_word_baseline(), _system_of("plain", predictions), _system_of("adapted", adapt(predictions))]
     results = side_by_side(score(systems, test_sets, "mae", "coverage"), "texts", "system")
-    doubts_by_text = {prediction.document.text: uncertainty_row(prediction) for prediction in predictions}
+    uncertainty_by_text = {prediction.document.text: uncertainty_row(prediction) for prediction in predictions}
     expectations = []
     for name in results["texts"]:
-        summary = summarize_uncertainty([doubts_by_text[document.text] for document in test_sets[name]])
+        summary = summarize_uncertainty([uncertainty_by_text[document.text] for document in test_sets[name]])
         expectations.append(flatten({**summary, "expected_mae_interval": summary["expected_mae_range"]}))
     return results.join(pandas.DataFrame(expectations).drop(columns="texts"))
 
@@ -162,7 +162,7 @@ def transfer(options: Options) -> list[Table]:
     results = [_transfer_results(sets, model.predict(chain(*sets.values()))) for sets in files if any(sets.values())]
     columns = [
         replace(COUNT, heading="rows", key="plain/n"),
-        Column("middle word", "middle/mae", ".1f"),
+        Column(MIDDLE, f"{MIDDLE}/mae", ".1f"),
         Column("MAE", "plain/mae", ".1f").with_interval,
         Column("adapted", "adapted/mae", ".1f"),
         Column("expected", "expected_mae", ".1f").with_interval,

@@ -127,7 +127,7 @@ def _boosted_auroc(features: Sequence[Sequence[float]], is_machine: Sequence[boo
 
 
 def _shortcut_aurocs(documents: Sequence[Document]) -> dict[str, float]:
-    """Return how well surface features tell the texts with machine words, and position tells those words."""
+    """Return the AUROC of each set of surface features for detecting texts, and of position for tagging words."""
     features = defaultdict[str, list[list[float]]](list)
     for document in documents:
         n_words = document.n_words

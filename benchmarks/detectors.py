@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import pandas
 from shared import FOUR_DOMAINS, RESULTS, Options, answers, score
 
 from semeval_c import Document
-from semeval_c.decoding.calibration import Calibration, OperatingPoint
+from semeval_c.decoding.calibration import Calibration
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.report.columns import Column, tabulate
 from semeval_c.evaluation.report.figures import panel
@@ -23,7 +22,7 @@ from semeval_c.models.loading import BUNDLED, locate, read_config
 from semeval_c.models.saving import write_config
 from semeval_c.text.prose.extraction import read_prose
 from semeval_c.text.prose.verdict import reason_cannot_judge
-from semeval_c.training.threshold import HumanText, with_false_negatives, with_false_positives
+from semeval_c.training.threshold import HumanText, held_to_rate, with_false_negatives, with_false_positives
 
 # The test files with all-human texts, and what a report calls each subgroup of writers.
 _SUBGROUPS = {
@@ -52,16 +51,16 @@ _COVERAGE = Column("in the 90% interval", "coverage", ".0%").with_interval
 _SENTENCES = Column("sentences right", "sentence_author_accuracy", ".0%")
 
 
-def _judged(documents: Sequence[Document]) -> list[Document]:
+def _with_verdict(documents: Sequence[Document]) -> list[Document]:
     """Leave out the texts that get no verdict, which would flatter the false positive rate."""
     return [document for document in documents if not reason_cannot_judge(read_prose(document))]
 
 
 def _human_texts(options: Options) -> dict[str, list[Document]]:
-    return {name: _judged(options.test_set(name, _TEXTS, human=True)) for name in _SUBGROUPS}
+    return {name: _with_verdict(options.test_set(name, _TEXTS, human=True)) for name in _SUBGROUPS}
 
 
-def _rows(options: Options) -> Iterator[tuple[str, list[Document], Column]]:
+def _table_rows(options: Options) -> Iterator[tuple[str, list[Document], Column]]:
     """Yield the name, the texts and the measure of each row of the table."""
 
     def mixed(name: str, **fields: str) -> list[Document]:
@@ -108,7 +107,7 @@ def detectors(options: Options) -> list[Table]:
     systems = [options.system(f"`{Path(name).name}`", name) for name in names]
     results = [
         score(systems, {name: texts}, column.key).assign(count=f"{len(texts):,}", measure=column.heading)
-        for name, texts, column in _rows(options)
+        for name, texts, column in _table_rows(options)
         if texts
     ]
     training = read_config(locate(names[0])).training
@@ -124,21 +123,13 @@ def _with_false_positives(calibration: Calibration, humans: Sequence[HumanText])
     calibration = with_false_positives(
         calibration, humans, "human texts of many kinds, from sources or writers not trained on"
     )
-    writers = tuple(replace(group, set_threshold=group.name == _THRESHOLD_SUBGROUP) for group in calibration.writers)
-    # A report quotes that subgroup at the rate of the last point at or below the threshold. So the point of the rate
-    # that it was held to must not lie above the threshold, or the report would claim a lower rate.
-    curve = []
-    for point in calibration.curve:
-        if point.rate <= _THRESHOLD_RATE and point.threshold > calibration.threshold:
-            point = OperatingPoint(point.rate, calibration.threshold, tuple(group.flagged for group in writers))
-        curve.append(point)
-    return replace(calibration, writers=writers, curve=tuple(curve))
+    return held_to_rate(calibration, [_THRESHOLD_SUBGROUP], _THRESHOLD_RATE)
 
 
 def record(options: Options) -> list[Table]:
     """Write the error rates that `detect` quotes into each model's folder. With `--texts` they are only shown."""
     subgroups = {_SUBGROUPS[name]: texts for name, texts in _human_texts(options).items()}
-    subgroups[_THRESHOLD_SUBGROUP] = _judged(options.sample(options.corpus_texts("calibration", "polished")))
+    subgroups[_THRESHOLD_SUBGROUP] = _with_verdict(options.sample(options.corpus_texts("calibration", "polished")))
     if not subgroups[_THRESHOLD_SUBGROUP]:
         raise UsageError("the corpus lacks calibration/polished, which set the thresholds: run make corpus again")
     mixed = [document for name in _CHAT_MODEL_FILES for document in options.test_set(name, _TEXTS // 2)]

@@ -68,7 +68,7 @@ def rows(options: Options) -> list[Table]:
         gold, ours, theirs, combined = (folder / f"{name}.jsonl" for name in ("gold", "ours", "theirs", "combined"))
         _write_repeated(gold, options.dev(), size)
         predictions = [f"--pred={path}" for path in (ours, theirs, combined)]
-        perturbations = ["--perturb=homoglyphs", "--perturb=whitespace"]
+        compare_flags = ["--perturb=homoglyphs", "--perturb=whitespace", f"--out={folder / 'out'}"]
         grid = ["--grid=held_out=0.1,0.2", "--seeds=2"]
         calls: dict[str, list[object]] = {
             "predict, light": ["predict", gold, "--model", light, "--details", "--out", ours],
@@ -76,15 +76,7 @@ def rows(options: Options) -> list[Table]:
             "combine": ["combine", ours, theirs, "--out", combined],
             "score": ["score", "--gold", gold, "--pred", combined],
             "score --html, three systems": ["score", "--gold", gold, *predictions, "--html", folder / "errors.html"],
-            "compare --perturb, two kinds": [
-                "compare",
-                gold,
-                "--model",
-                light,
-                *perturbations,
-                "--out",
-                folder / "out",
-            ],
+            "compare --perturb, two kinds": ["compare", gold, "--model", light, *compare_flags],
             "cross-validate --test --grid": ["cross-validate", "ratio", "--train", train, "--test", gold, *grid],
         }
         costs += [{"task": task, "size": f"{size:,} rows", **command(*call)} for task, call in calls.items()]
@@ -149,6 +141,7 @@ def submit(options: Options) -> list[Table]:
 
 
 def _run_quietly(arguments: Sequence[object], workplace: Path) -> None:
+    """Run a command in this process, inside `workplace` and with its output discarded."""
     os.environ.update(SEMEVAL_C_CACHE=str(workplace.with_name("cache")), SEMEVAL_C_STATE=str(workplace / ".state"))
     os.chdir(workplace)
     with Path(os.devnull).open("w") as sys.stdout, Path(os.devnull).open("w") as sys.stderr:

@@ -205,7 +205,7 @@ def command(*arguments: object, cold: bool = True) -> Record:
 
 
 def cost_table(title: str, costs: Sequence[Record]) -> Table:
-    """Word what `command` returned, where each cost is also labelled with a `task` and a `size`."""
+    """Tabulate what `command` returned, where each cost is also labelled with a `task` and a `size`."""
     columns = [
         Column("seconds", "seconds", ",.1f"),
         Column("CPU seconds", "cpu_seconds", ",.1f"),
@@ -215,7 +215,7 @@ def cost_table(title: str, costs: Sequence[Record]) -> Table:
 
 
 def training_cost(folder: Path) -> str:
-    """Word the CPU time and memory that `Options.model` took to train a model. It is empty for any other model."""
+    """Describe the CPU time and memory that `Options.model` took to train a model. It is empty for any other model."""
     record = Path(f"{folder}.cost.json")
     if not record.exists():
         return ""

@@ -67,7 +67,7 @@ def _time_longformer(options: Options, padded: bool) -> Record:
 
 def _time_model(options: Options, folder: Path, runtime: str | None, n_texts: int | None = None) -> Record:
     model = load(folder, device=options.device, runtime=runtime)
-    return _timed(lambda documents: [answer.boundary for answer in model.stream(documents)], options.dev()[:n_texts])
+    return _timed(lambda documents: [p.boundary for p in model.stream(documents)], options.dev()[:n_texts])
 
 
 def speed(options: Options) -> list[Table]:

@@ -136,7 +136,7 @@ def test_the_whole_study_and_its_second_run(cli, toy, table, tmp_path, monkeypat
     assert all(part in shown for part in ("toy.csv", "not comparable", "too small", "Table 5", "automated search"))
     assert (tmp_path / "report.html").read_text().count("<img") == len(list(tmp_path.glob("figures/*.pdf"))) >= 3
     assert "\\textbf" in (tmp_path / "latex" / "the-true-boundary-on-the-folds.tex").read_text()
-    monkeypatch.setattr(methods.Method, "_fit_and_answer", None)
+    monkeypatch.setattr(methods.Method, "_fit_and_predict", None)
     monkeypatch.setattr("semeval_c.roft.report._figures", lambda _: [])
     assert cli(*command).out == shown
     guarded = {path for pattern in FILES for path in tmp_path.glob(pattern)}

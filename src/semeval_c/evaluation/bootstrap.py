@@ -59,8 +59,8 @@ class Ratio:
     """A measure: the sum of the texts' `values` over the sum of their `weights`, which are all 1 in a plain mean.
 
     `values`, `groups` and `weights` have shape (texts,). A text of weight 0 does not count, and a value of NaN is not
-    known. In AUROC a text's worth depends on other texts that are resampled too: `transform` then turns the values
-    into their worth in a block of samples, of shape (samples, texts).
+    known. In AUROC a text's contribution depends on other texts that are resampled too: `transform` then turns the
+    values into their contributions in a block of samples, of shape (samples, texts).
     """
 
     values: ArrayLike

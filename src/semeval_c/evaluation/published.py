@@ -1,6 +1,6 @@
 """The MAE, in words, that others have published on the official dev and test sets. `make score` shows it beside ours.
 
-The figures are as the task's organisers and participants report them, and none was measured here.
+The results are as the task's organisers and participants report them, and none was measured here.
 """
 
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Published:
-    """The published figures on one split, by system, and what a reader must know about them."""
+    """The published MAEs on one split, by system. `caveats` continue a note on how many rows the teams trained on."""
 
     split: str
     mae_by_system: dict[str, float]

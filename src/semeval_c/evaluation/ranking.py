@@ -25,8 +25,11 @@ class HumanScores:
     """
 
     def __init__(self, gold: Sequence[Gold], answers: Sequence[Answer | None]) -> None:
-        answered = zip(gold, answers, strict=True)
-        pairs = [(a.p_all_human, row.group) for row, a in answered if a and row.document and row.document.all_human]
+        pairs = []
+        for row, answer in zip(gold, answers, strict=True):
+            if answer and row.document and row.document.all_human:
+                pairs.append((answer.p_all_human, row.group))
+        # If any score is missing, nothing is ranked.
         pairs = [] if any(score is None for score, _ in pairs) else sorted(pairs)
         self.scores = np.array([score for score, _ in pairs], float)
         self.groups = [group for _, group in pairs]

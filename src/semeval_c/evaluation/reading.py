@@ -84,7 +84,3 @@ def read_aligned_rows(path: Path, gold: Sequence[Gold], gold_name: str) -> list[
 def read_answers(path: Path, gold: Sequence[Gold], gold_name: str) -> list[Answer]:
     """Read a prediction file's answers, in the gold rows' order."""
     return answers_from_rows(read_aligned_rows(path, gold, gold_name), gold)
-
-
-def read_labels(path: Path, gold: Sequence[Gold], gold_path: Path) -> list[int]:
-    return [answer.label for answer in read_answers(path, gold, source_name(gold_path))]

@@ -56,11 +56,12 @@ class Trial:
 
 
 def _as_plain_mean(run: Tally, measure: str) -> Ratio:
+    """Return a measure as one number for each text, as the t test needs. AUROC becomes its pseudo-values."""
     [ratio] = run.parts[measure]
     return run.human_scores.pseudo_values(ratio) if measure == "auroc" and run.human_scores else ratio
 
 
-def _test(measure: str, runs: Sequence[Tally], reference: Sequence[Tally] = ()) -> Difference | None:
+def _estimate(measure: str, runs: Sequence[Tally], reference: Sequence[Tally] = ()) -> Difference | None:
     """Estimate a measure, less the reference's: by the bootstrap for single runs, and else by the t test over runs."""
     if any(run.value(measure) is None for run in (*runs, *reference)):
         return None
@@ -73,11 +74,12 @@ def _test(measure: str, runs: Sequence[Tally], reference: Sequence[Tally] = ()) 
 
 
 def _confidence_interval(measure: str, runs: Sequence[Tally], value: float | None) -> tuple[float, float] | None:
-    """Return Wilson's interval for a share that may be 0 or 1, and otherwise that of `_test`."""
-    if value is not None and len(runs) == 1 and (measure == "machine_found" or (measure in _RATES and value in (0, 1))):
+    """Return Wilson's interval for a share that may be 0 or 1, and otherwise that of `_estimate`."""
+    needs_wilson = measure == "machine_found" or (measure in _RATES and value in (0, 1))
+    if needs_wilson and value is not None and len(runs) == 1:
         n_texts = sum(len(part.counted.groups) for part in runs[0].parts[measure])
         return wilson_interval(round(value * n_texts), n_texts)
-    tested = _test(measure, runs)
+    tested = _estimate(measure, runs)
     return tested.interval if tested else None
 
 
@@ -100,7 +102,7 @@ def _measure(trial: Trial, measures: Sequence[str], with_interval: Collection[st
         record["interval_calibrated"] = runs[0].interval_calibrated
     for test, reference in trial.references.items():
         measure = "mae" if test == "difference" else test.removeprefix("perturbed_").removesuffix("_difference")
-        if tested := _test(measure, runs, reference):
+        if tested := _estimate(measure, runs, reference):
             record[test] = asdict(tested)
     for name, subsets in trial.subsets.items():
         measured = {value: _measure(trial.take(indexes), measures, with_interval) for value, indexes in subsets.items()}

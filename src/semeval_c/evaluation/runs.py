@@ -35,7 +35,9 @@ def t_test_over_runs(values: ArrayLike, groups: Sequence[str], reference: ArrayL
     text_means = np.sum([runs.mean(axis=0) for runs in systems], axis=0)
     group_variance = _cluster_variance(text_means, group_index)
     components = []  # Each is a variance and its degrees of freedom.
-    for runs in (runs for runs in systems if len(runs) > 1):
+    for runs in systems:
+        if len(runs) == 1:
+            continue
         components.append((float(runs.mean(axis=1).var(ddof=1)) / len(runs), len(runs) - 1))
         # The interaction of run and group is in both variances, and must count once.
         interaction = sum(_cluster_variance(run, group_index) for run in runs - runs.mean(axis=0))

@@ -2,7 +2,7 @@
 
 The paper's methods are a random guess, the majority class, the largest drop in perplexity, and logistic regression on
 RoBERTa embeddings, Sentence-RoBERTa embeddings or sentence similarities. Variants from its future work and our word
-models join them. Each is a `Method`, which `study.py` trains on some passages and asks about others.
+models join them. Each is a `Method`, which `study.py` trains on some passages and tests on others.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -59,7 +59,7 @@ class StudySettings(Overridable):
 
 @dataclass(frozen=True)
 class Labelled:
-    """Some of the study's passages, by their `numbers`, and a sentence index for each. Both have shape (passages,)."""
+    """Passages' `numbers`, and their labels: the `indexes` of the last human sentences. Both are (passages,)."""
 
     numbers: Array
     indexes: Array
@@ -98,12 +98,13 @@ class Method:
 
     @cached_property
     def _cache(self) -> Cache:
-        model = (
-            predictions_cache_key(read_config(locate(self.model_name))) if self.saved else training_key(self.model, [])
-        )
+        if self.saved:
+            model_key: object = predictions_cache_key(read_config(locate(self.model_name)))
+        else:
+            model_key = training_key(self.model, [])
         # The family is in the key because it decides how `_sentence_indexes` reads a prediction.
         study = code_version("roft", "files/roft.py"), self.family == "ours"
-        return Cache("roft-answers", model, study, [document.text for document in self.documents])
+        return Cache("roft-answers", model_key, study, [document.text for document in self.documents])
 
     def cached(self, key: object, compute: Callable[[], Array]) -> Array:
         """Return the array that this method's cache holds under `key`, computing it if need be."""
@@ -121,18 +122,18 @@ class Method:
             self.matrices[self.model_name] = self.model.features(self.documents)
         return self.matrices[self.model_name]
 
-    def answer(self, train: Labelled, asked: Array, **changes: Any) -> Array:
+    def predict(self, train: Labelled, asked: Array, **changes: Any) -> Array:
         """Train, and predict a sentence index for each document number `asked`. `changes` are to its settings."""
         if not self.trained:
-            return self._untrained_answers[asked]
+            return self._untrained_predictions[asked]
         key = [train.numbers.tolist(), train.indexes.tolist(), asked.tolist(), changes]
-        return self.cached(key, lambda: self._fit_and_answer(train, asked, changes))
+        return self.cached(key, lambda: self._fit_and_predict(train, asked, changes))
 
     @cached_property
-    def _untrained_answers(self) -> Array:
+    def _untrained_predictions(self) -> Array:
         return self.cached("all", lambda: self._sentence_indexes(self.model.stream(self.documents)))
 
-    def _fit_and_answer(self, train: Labelled, asked: Array, changes: Mapping[str, Any]) -> Array:
+    def _fit_and_predict(self, train: Labelled, asked: Array, changes: Mapping[str, Any]) -> Array:
         if isinstance(self.model, PassageClassifier):  # Only its linear layer is fitted anew.
             settings = self.model.settings.model_copy(update=changes)
             return fit_linear(self.features[train.numbers], train.indexes, settings, SEED).predict(self.features[asked])

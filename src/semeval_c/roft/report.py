@@ -141,23 +141,23 @@ def _figures(study: Study) -> list[Figure]:
     """Draw the players' guesses, alone and against the truth, and the principal components of the perplexities."""
     true, human = (study.indexes[target] for target in TARGETS)
     guessed = human >= 0
-    histogram, box_plot = Figure(_FIGURE_TITLES[0]), Figure(_FIGURE_TITLES[1])
+    histogram = Figure(_FIGURE_TITLES[0])
+    box_plot = Figure(_FIGURE_TITLES[1])
     scatter = Figure(_FIGURE_TITLES[2], f"Under {study.settings.language_model}.")
     if guessed.any():
-        with panel(
-            histogram.panels, "Mean guess of each passage", "last human sentence, as guessed", "passages"
-        ) as axes:
+        x_label = "last human sentence, as guessed"
+        with panel(histogram.panels, "Mean guess of each passage", x_label, "passages") as axes:
             axes.bar(range(PASSAGE_SENTENCES), np.bincount(human[guessed], minlength=PASSAGE_SENTENCES))
             axes.set_xticks(range(PASSAGE_SENTENCES))
         with panel(box_plot.panels, "Mean guess by true boundary", "true last human sentence", "mean guess") as axes:
-            axes.boxplot(
-                [human[guessed & (true == index)] for index in range(PASSAGE_SENTENCES)],
-                positions=range(PASSAGE_SENTENCES),
-            )
+            guesses_by_truth = [human[guessed & (true == index)] for index in range(PASSAGE_SENTENCES)]
+            axes.boxplot(guesses_by_truth, positions=range(PASSAGE_SENTENCES))
     # The paper plots greedy GPT-2 XL on news. The lowest top-p with enough passages is the nearest here.
     sizes = Counter(document.fields["top_p"] for document in study.documents)
     top_ps = [p for p in sorted(sizes) if sizes[p] >= _LEAST_PLOTTED and f"top_p={p}" in study.subsets]
-    masks = {"all passages": true >= 0} | {f"top-p {p}": study.subsets[f"top_p={p}"] for p in top_ps[:1]}
+    masks = {"all passages": np.ones(len(true), bool)}
+    if top_ps:
+        masks[f"top-p {top_ps[0]}"] = study.subsets[f"top_p={top_ps[0]}"]
     for title, mask in masks.items():
         with panel(scatter.panels, title, "first component", "second component") as axes:
             x, y = PCA(2, random_state=SEED).fit_transform(study.log_perplexities()[mask]).T

@@ -40,7 +40,7 @@ _SMALL_FILE = 2000
 _NO_INDEX = -1
 _MEASURES = ("accuracy", "within_one", "sentence_mae")
 
-# One training and its test, as two masks of shape (passages,).
+# One train/test split: the masks of the training passages and of the test passages, each of shape (passages,).
 Round = tuple[Array, Array]
 
 
@@ -62,7 +62,10 @@ _NO_OUTCOME = Outcome(np.zeros(0, int), np.zeros(0, int))
 
 
 class Study:
-    """The study on one file. Passages are known by their number, and `indexes` has each target's value for each."""
+    """The study on one file. A passage is known by its number.
+
+    `indexes` maps each target to the index of every passage's last human sentence, of shape (passages,).
+    """
 
     def __init__(self, file: RoftFile, settings: StudySettings, device: str | None) -> None:
         self.file = file
@@ -171,7 +174,7 @@ class Study:
             # The first round also predicts its training passages, for the training accuracy.
             with_training = method.trained and training_accuracy is None
             asked = np.append(test, train.numbers) if with_training else test
-            indexes = method.answer(self._with_generated(train) if method.augmented else train, asked, **settings)
+            indexes = method.predict(self._with_generated(train) if method.augmented else train, asked, **settings)
             predicted.append(indexes[: len(test)])
             if with_training:
                 training_accuracy = float((indexes[len(test) :] == train.indexes).mean())
@@ -243,7 +246,8 @@ class Study:
         Each prediction of the other, or each guess of the players, is paired with the method's share of right
         predictions for that passage.
         """
-        ours, theirs = (self._outcome(method, "true", "folds") for method in (name, other))
+        ours = self._outcome(name, "true", "folds")
+        theirs = self._outcome(other, "true", "folds")
         parts = {}
         if len(ours.numbers):
             is_right = ours.indexes == self.indexes["true"][ours.numbers]

@@ -37,8 +37,8 @@ def search(method: Method, train: Labelled, validation: Labelled) -> list[dict[s
     """Run the grid search, and return each candidate's `c`, `penalty` and validation `accuracy`, the best first."""
     rows = []
     for c, penalty in product(*SEARCH[method.name]):
-        answers = method.answer(train, validation.numbers, c=c, penalty=penalty)
-        rows.append({"c": c, "penalty": penalty, "accuracy": float((answers == validation.indexes).mean())})
+        predicted = method.predict(train, validation.numbers, c=c, penalty=penalty)
+        rows.append({"c": c, "penalty": penalty, "accuracy": float((predicted == validation.indexes).mean())})
     return sorted(rows, key=lambda row: -row["accuracy"])
 
 
@@ -68,15 +68,15 @@ def compare_classifiers(method: Method, train: Labelled, validation: Labelled) -
     chosen = np.random.default_rng(SEED).permutation(len(train.numbers))[:MOST_COMPARED_ROWS]
     train = Labelled(train.numbers[chosen], train.indexes[chosen])
 
-    def answer(name: str) -> Array:
+    def predict_with(name: str) -> Array:
         # Logistic regression is the method itself, which also copes where scikit-learn refuses a single class.
         if name == "logistic regression" or len(set(train.indexes)) == 1:
-            return method.answer(train, validation.numbers)
+            return method.predict(train, validation.numbers)
         features = method.features[train.numbers]
         pipeline = Pipeline([("scale", StandardScaler()), ("classify", _classifier(name, *features.shape))])
         with warnings.catch_warnings(action="ignore"):  # Rare classes and iteration limits, both expected.
             return pipeline.fit(features, train.indexes).predict(method.features[validation.numbers])
 
     data_key = [train.numbers.tolist(), train.indexes.tolist(), validation.numbers.tolist()]
-    answers = {name: method.cached([name, data_key], partial(answer, name)) for name in CLASSIFIERS}
-    return {name: float((indexes == validation.indexes).mean()) for name, indexes in answers.items()}
+    predicted = {name: method.cached([name, data_key], partial(predict_with, name)) for name in CLASSIFIERS}
+    return {name: float((indexes == validation.indexes).mean()) for name, indexes in predicted.items()}

@@ -19,7 +19,7 @@ MODEL = "model"
 
 @dataclass(frozen=True)
 class Contender:
-    """One system to train: its name, its model, and the settings that differ from that model's defaults.
+    """One configuration to train and compare: its name, its model, and the settings that are not the defaults.
 
     `short_name` lacks the settings that the ablation table gives in columns or in its caption.
     """

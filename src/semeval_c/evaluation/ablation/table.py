@@ -44,8 +44,7 @@ class AblationScores(Scores):
         """Return each system's name, and its value of each crossed setting."""
         rows = []
         for name, result in zip(self.short_names, self.results, strict=False):
-            values = [result[setting_label(key)] for key in self.grid_keys]
-            rows.append([name, *(MISSING if value is None else str(value) or '""' for value in values)])
+            rows.append([name, *(_setting_cell(result[setting_label(key)]) for key in self.grid_keys)])
         return rows
 
     def _columns(self, test: str | None, field: str | None) -> list[Column]:
@@ -113,10 +112,16 @@ class AblationScores(Scores):
 
     def tables(self, *, paper: bool = False) -> list[Table]:
         """Return the ablation table, once for each field of `by`."""
-        fields: list[str | None] = [*dict.fromkeys(self.by)] or [None]
-        return [self._table_by(field) for field in fields]
+        return [self._table_by(field) for field in self._table_fields]
+
+
+def _setting_cell(value: object) -> str:
+    """Return a setting's value as text. It is None for a model that lacks the setting."""
+    if value is None:
+        return MISSING
+    return '""' if value == "" else str(value)
 
 
 def _cell(column: Column, competitors: Sequence[Record], system_number: int) -> str:
-    """Word one system's number. It is empty where a test set has no text in the subset, and so no results."""
+    """Format one system's number. It is empty where a test set has no text in the subset, and so no results."""
     return column.cell(competitors[system_number], competitors) if competitors else ""

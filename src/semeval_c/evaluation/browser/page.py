@@ -45,6 +45,15 @@ def read_system(name: str, path: Path, gold: Sequence[Gold], gold_name: str) -> 
     return SystemPredictions(name, answers_with_logits(rows, gold))
 
 
+def runs_as_systems(systems: Sequence[tuple[str, Sequence[Sequence[Answer]]]]) -> list[SystemPredictions]:
+    """Turn each system's name and runs into one system for each run, since the page shows runs apart."""
+    shown = []
+    for name, runs in systems:
+        for number, run in enumerate(runs, start=1):
+            shown.append(SystemPredictions(f"{name}, run {number}" if len(runs) > 1 else name, run))
+    return shown
+
+
 def require_texts(gold: Sequence[Gold], gold_name: str) -> list[Document]:
     """Return the document of every gold row, or refuse a gold file in which any row has no text to show."""
     lacking = [row.id for row in gold if row.document is None]

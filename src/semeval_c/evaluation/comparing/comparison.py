@@ -35,6 +35,7 @@ from semeval_c.text.document import Document
 from semeval_c.training.labelled import read_labelled
 
 # Who wrote a domain's texts: a human start and a machine's end, machine spans anywhere, or one author throughout.
+# Results store it under the key `kind`.
 Authorship = Literal["boundary", "passages", "machine", "human"]
 WITH_MACHINE: tuple[Authorship, ...] = ("boundary", "passages", "machine")
 # The measures that have a macro average, and the domains that each covers.
@@ -134,7 +135,8 @@ class Comparison:
     @cached_property
     def _tallies(self) -> dict[str, Tally]:
         """Each system's tally over all cases, so that each domain is ranked against every all-human text."""
-        return {s.name: tally(self._gold, [case.answers.get(s.name) for case in self.cases]) for s in self.systems}
+        names = [system.name for system in self.systems]
+        return {name: tally(self._gold, [case.answers.get(name) for case in self.cases]) for name in names}
 
     def _trial(
         self, system: System, tallies: Mapping[str, Tally], clean: Tally | None, labels: Record, subsets: Record
@@ -256,15 +258,15 @@ def _fit_trivial_baselines(texts: Texts) -> tuple[list[System], str]:
     path = official_training_file(texts)
     if path is None:
         path = next((file for file in texts if authorship_of(texts[file]) == "boundary"), next(iter(texts)))
-        note = (
-            f"With no {official.TRAIN.name}, constant and ratio are fitted on {path.name}, which flatters them there."
-        )
+        note = f"With no {official.TRAIN.name}, constant and ratio are fitted on {path.name}, "
+        note += "which flatters them there."
     else:
         note = f"constant and ratio are fitted on {path.name}."
     return trivial_baselines(texts[path] if path in texts else read_labelled(path)[0]), note
 
 
 def _check_pool(pool: Sequence[str], mixed_texts: Texts) -> None:
+    """Refuse a domain of `--pool` that no text with machine words has."""
     domains = {_domain_of(path, document) for path, documents in mixed_texts.items() for document in documents}
     for domain in pool:
         if domain not in domains:

@@ -129,7 +129,8 @@ def _read_answers(path: Path, texts: Texts) -> _AnswersById:
     rows = read_predictions(path)
     ids = {file: {id_key(document.id) for document in documents} for file, documents in texts.items()}
     # Labelled files may share ids. An exact match is preferred, and then a file with the prediction file's name.
-    covered = [file for file in texts if ids[file] == rows.keys()] or [f for f in texts if ids[f] <= rows.keys()]
+    contained = [file for file in texts if ids[file] <= rows.keys()]
+    covered = [file for file in contained if ids[file] == rows.keys()] or contained
     covered = [file for file in covered if file.name == path.name] or covered
     if sum(len(ids[file]) for file in covered) > len(rows):
         files = " or ".join(map(str, covered))
@@ -142,6 +143,8 @@ def _read_answers(path: Path, texts: Texts) -> _AnswersById:
 
 
 def _stored_system(name: str, answers: _AnswersById) -> System:
+    """Return the system that looks its predictions up in `answers`."""
+
     def answer(file: Path, documents: Sequence[Document]) -> list[Answer] | None:
         keys = [(file, id_key(document.id)) for document in documents]
         return [answers[key] for key in keys] if keys[0] in answers else None

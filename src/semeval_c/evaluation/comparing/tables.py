@@ -1,7 +1,7 @@
 """The tables that `compare` shows, each a view of a `Comparison`'s tidy table of results.
 
-Each function selects rows and columns, and `report/columns.py` words them. TPR and FPR are the true and false positive
-rates, which the tables head "found" and "false alarms". A domain's `kind` says who wrote its texts.
+Each function selects rows and columns, and `report/columns.py` formats them. TPR and FPR are the true and false
+positive rates, which the tables head "found" and "false alarms". A domain's `kind` says who wrote its texts.
 """
 
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
 """From the tidy results table to a table for reading. This is the one place where a result becomes text.
 
-A `Column` says how one measure is worded. `tabulate` pivots the results into a `Table` of such columns, and marks the
-best number of each in bold. The columns that several reports share are defined here.
+A `Column` says how one measure is formatted. `tabulate` pivots the results into a `Table` of such columns, and marks
+the best number of each in bold. The columns that several reports share are defined here.
 """
 
 from __future__ import annotations
@@ -44,7 +44,7 @@ class Column:
         return replace(self, shows="number and interval")
 
     def cell(self, row: Record, competitors: Sequence[Record]) -> str:
-        """Word one row's number, in bold if it rounds to the best of the `competitors`' numbers."""
+        """Format one row's number, in bold if it rounds to the best of the `competitors`' numbers."""
         if row.get(self.key) is None:
             return self.if_missing
         if self.shows == "p-value" and row[self.key] < 0.0005:
@@ -116,7 +116,7 @@ def tabulate(
     note: str = "",
     across: str | None = None,
 ) -> Table:
-    """Word results as a table, without the lines and columns that would hold nothing.
+    """Format results as a table, without the lines and columns that would hold nothing.
 
     `names` are the labels that name a line, or a mapping from those to their headings. With `across`, the results are
     pivoted: the one column is repeated for each value of that label, which becomes its heading. Where two columns have

@@ -71,7 +71,9 @@ class Scores:
     def results(self) -> list[Record]:
         """Each system's JSON object. `by` has the last field's subsets; with several fields, `by_field` has all."""
         results = self.evaluated.as_json()
-        for result in results if self.by else ():
+        if not self.by:
+            return results
+        for result in results:
             by_field = result.pop("by_field")
             result["by"] = by_field[self.by[-1]]
             if len(by_field) > 1:
@@ -97,6 +99,11 @@ class Scores:
         """The first system's mean absolute error, in words."""
         return self["mae"]
 
+    @property
+    def _table_fields(self) -> list[str | None]:
+        """The fields that each get a set of tables. Without `by` there is one set, for None."""
+        return list(dict.fromkeys(self.by)) if self.by else [None]
+
     def _tables_by(self, field: str | None, paper: bool) -> Iterator[Table]:
         """Yield the tables of all the texts and, below them, of each value of one field."""
         results = columns.without_lone_tpr(select(self.evaluated.table, field=[None, field]))
@@ -120,8 +127,7 @@ class Scores:
 
     def tables(self, *, paper: bool = False) -> list[Table]:
         """Return, for each field, the tables of MAE, paired tests, machine spans and detection that hold a number."""
-        fields: list[str | None] = [*dict.fromkeys(self.by)] or [None]
-        return [table for field in fields for table in self._tables_by(field, paper) if table.rows]
+        return [table for field in self._table_fields for table in self._tables_by(field, paper) if table.rows]
 
     def latex(self) -> str:
         return "\n".join(map(papers.latex, self.tables(paper=True)))
@@ -142,15 +148,12 @@ class Scores:
 
     def write_html(self, path: str | Path, *, force: bool = False) -> None:
         """Write the error browser, as `score --html` does. Only an earlier such page is replaced, unless `force`."""
-        from semeval_c.evaluation.browser.page import SystemPredictions, write_error_browser
+        from semeval_c.evaluation.browser.page import runs_as_systems, write_error_browser
 
         if Path(path) == STREAM:
             raise UsageError("the error browser needs a file's name")
         output = OutputFile(Path(path).expanduser(), "score", force=force)
-        shown = []
-        for name, system_runs in self.texts.systems:
-            for number, run in enumerate(system_runs, start=1):
-                shown.append(SystemPredictions(f"{name}, run {number}" if len(system_runs) > 1 else name, run))
+        shown = runs_as_systems(self.texts.systems)
         write_error_browser(output, "the gold data", self.texts.gold, shown, [*self.texts.filters, *self.by])
 
     def show(self, form: Format = "table") -> None:

@@ -43,8 +43,8 @@ function logitsOf(text, system) {
 }
 
 /** Return by how many words one system is closer to the gold boundary than another. Above 0, it wins the text. */
-function marginOf(text, system, rival) {
-  return Math.abs(rival.errors[text]) - Math.abs(system.errors[text]);
+function marginOf(text, system, opponent) {
+  return Math.abs(opponent.errors[text]) - Math.abs(system.errors[text]);
 }
 
 function mean(numbers) {

@@ -80,18 +80,18 @@ function drawHistogram(texts, view) {
   fillTable(byId("histogram"), [element("th"), ...headings], rows);
 }
 
-function winSelection(system, rival) {
-  const margin = (text) => marginOf(text, system, rival);
+function winSelection(system, opponent) {
+  const margin = (text) => marginOf(text, system, opponent);
   return {
-    name: `${system.letter} beats ${rival.letter}`,
+    name: `${system.letter} beats ${opponent.letter}`,
     includes: (text) => margin(text) > 0,
-    order: { name: `${system.letter}'s lead over ${rival.letter}`, key: margin, descending: true },
+    order: { name: `${system.letter}'s lead over ${opponent.letter}`, key: margin, descending: true },
   };
 }
 
-function pairCell(texts, system, rival, view) {
-  if (system === rival) return element("td");
-  const selections = [winSelection(system, rival), winSelection(rival, system)];
+function pairCell(texts, system, opponent, view) {
+  if (system === opponent) return element("td");
+  const selections = [winSelection(system, opponent), winSelection(opponent, system)];
   const [wins, losses] = selections.map((selection) => texts.filter(selection.includes).length);
   return element(
     "td",
@@ -104,9 +104,9 @@ function pairCell(texts, system, rival, view) {
 }
 
 function drawPairs(texts, view) {
-  const headings = systems.map((rival) => element("th", {}, "vs ", badge(rival)));
+  const headings = systems.map((opponent) => element("th", {}, "vs ", badge(opponent)));
   const rows = systems.map((system) => {
-    const cells = systems.map((rival) => pairCell(texts, system, rival, view));
+    const cells = systems.map((opponent) => pairCell(texts, system, opponent, view));
     return element("tr", {}, element("th", { scope: "row" }, badge(system)), ...cells);
   });
   fillTable(byId("pairs"), [element("th"), ...headings], rows);
