@@ -34,8 +34,8 @@ _LOG_FATAL = 4
 class Graph:
     """An ONNX Runtime session, which is called with named arrays and returns a list of arrays.
 
-    One call takes one core. `on_all_cores` runs a window on each core, which is faster than sharing each window's work
-    among all the cores.
+    One call takes one core. `on_all_cores` runs a window of tokens on each core, which is faster than sharing each
+    window's work among all the cores.
     """
 
     def __init__(self, path: Path) -> None:
@@ -89,6 +89,7 @@ def on_all_cores(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 
 def _cache_entry(identity: object) -> Path:
+    """Return an export's folder. `identity` is any JSON value that decides it, as weights' hashes and settings do."""
     return cache_folder("onnx", digest(code_version(*_EXPORTING_SOURCE), identity))
 
 

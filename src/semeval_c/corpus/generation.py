@@ -1,7 +1,7 @@
 """Makes labelled texts by cutting human texts short and letting a causal language model continue them.
 
 The model decodes by nucleus sampling (Holtzman et al., 2020), greedily or by beam search, with or without a repetition
-penalty. The command `generate`, the RoFT study and the beam proxy all use it.
+penalty. The command `generate` and the RoFT study use it, and so does the tool that imitates the official test set.
 """
 
 import re
@@ -20,7 +20,7 @@ from semeval_c.backbones.cache import Array, Cache
 from semeval_c.backbones.devices import compute_dtype, resolve_device
 from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.corpus.beam_search import BeamSettings, beam_search, can_share_cache
-from semeval_c.corpus.mixing import Cut, human_part, opening
+from semeval_c.corpus.mixing import Cut, count_human_words, opening
 from semeval_c.errors import DataError, UsageError
 from semeval_c.files.jsonl import id_key
 from semeval_c.files.writing import digest
@@ -127,7 +127,8 @@ class Generator:
         tokenizer = self.backbone.tokenizer
         for penalty, texts in batches:
             tokenized = tokenizer([encodable(text) for text in texts], **PLAIN_TEXT)["input_ids"]
-            prompts = [self.backbone.special_ids[0] + tokens[-self.max_prompt_tokens :] for tokens in tokenized]
+            start_ids, _ = self.backbone.special_ids
+            prompts = [start_ids + tokens[-self.max_prompt_tokens :] for tokens in tokenized]
             torch.manual_seed(int(digest(self.sampling.seed, texts)[:8], 16))
             if self.sampling.beams > 1 and can_share_cache(self.model):
                 new_tokens = self._search_beams(prompts, penalty)
@@ -161,7 +162,7 @@ class Generator:
 
     def _opening(self, human: Document, cut: Cut, at: float | None) -> str:
         """Return a human text up to the share `at` of its words, or if that is None, up to a random word."""
-        length = human_part(human)
+        length = count_human_words(human)
         if at is None:
             end_word = len(opening(human, cut, Random(digest(self.sampling.seed, human.text))).words)
         else:
@@ -182,7 +183,7 @@ class Generator:
         self, humans: Sequence[Document], cut: Cut, at: float | None, template: str = ""
     ) -> Iterator[Document]:
         """Yield each human text's opening with the model's continuation. Only the model sees the `template`."""
-        humans = [human for human in humans if " ".join(human.words[: human_part(human)]).strip()]
+        humans = [human for human in humans if " ".join(human.words[: count_human_words(human)]).strip()]
         openings = [self._opening(human, cut, at) for human in humans]
         prompts = [fill_template(template, human, text) for human, text in zip(humans, openings, strict=True)]
         rows = zip(humans, openings, self.continuations(prompts), self._penalties(len(humans)), strict=True)
@@ -192,6 +193,6 @@ class Generator:
             # What the model adds to the opening's last word, such as a comma, stays on that word.
             if continuation[0] not in " .,;:!?'":
                 continuation = " " + continuation.lstrip()
-            label = human_opening.count(" ") + 1
+            first_machine_word = human_opening.count(" ") + 1
             fields = self._provenance(human, penalty, template)
-            yield Document(human_opening + continuation, f"generate-{id_key(human.id)}", label, fields)
+            yield Document(human_opening + continuation, f"generate-{id_key(human.id)}", first_machine_word, fields)

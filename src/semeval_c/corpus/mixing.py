@@ -49,7 +49,7 @@ class PassageLimits(NamedTuple):
     human: int
 
 
-def human_part(document: Document) -> int:
+def count_human_words(document: Document) -> int:
     """Return how many words at a text's start are human-written: its label, or all of them if it has none."""
     return document.n_words if document.label is None else document.label
 
@@ -62,7 +62,7 @@ def _random_cut(document: Document, low: int, high: int, cut: Cut, rng: Random) 
 
 def opening(human: Document, cut: Cut, rng: Random) -> Segment:
     """Return from a tenth to seven tenths of a text's human words."""
-    length = human_part(human)
+    length = count_human_words(human)
     return Segment(human.words[: _random_cut(human, max(length // 10, 1), max(length * 7 // 10, 1), cut, rng)])
 
 

@@ -6,7 +6,7 @@ The user gives both sets of texts. The cuts are random, and each new text record
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from semeval_c.corpus.mixing import Cut, ending, human_part, opening
+from semeval_c.corpus.mixing import Cut, count_human_words, ending, opening
 from semeval_c.errors import DataError
 from semeval_c.files.jsonl import id_key
 from semeval_c.text.augment import concatenate
@@ -34,7 +34,7 @@ def splice(
 ) -> Iterator[Document]:
     """Yield `copies` texts for each human text that gets a partner. A labelled source gives one author's words."""
     rng = Random(seed)
-    humans = [human for human in humans if human_part(human) > 0 and human.text.strip()]
+    humans = [human for human in humans if count_human_words(human) > 0 and human.text.strip()]
     machines = [machine for machine in machines if machine.label != machine.n_words and machine.text.strip()]
     if not humans or not machines:
         raise DataError(f"no {'machine' if humans else 'human'} text to splice: each is empty, or labelled otherwise")

@@ -20,7 +20,7 @@ Scores = NDArray[np.float64]
 # Logits are squashed into this range. A wider one would let a few very confident tokens decide.
 _LOGIT_LIMIT = 4
 # (pairs, 2) The human and machine means that squashed logits may have in a text: a grid over the whole range, in
-# steps of 2/3, with the human mean at most 0 and the machine's at least two steps above it.
+# steps of 1 / 1.5, with the human mean at most 0 and the machine's at least two steps above it.
 _MEAN_PAIRS = np.array([(human, machine) for human in range(-6, 1) for machine in range(human + 2, 7)]) / 1.5
 # The variance of a squashed logit round its author's mean. It is far above the real one: neighbouring tokens share
 # their context, so each is worth only a fraction of an independent observation.
@@ -112,7 +112,8 @@ def unknown_means_scores(logits: NDArray[Any], offsets: NDArray[Any], *, near_pe
     values = soft_clip(logits, _LOGIT_LIMIT)
     mean_pairs = _MEAN_PAIRS
     if near_peak and min(len(values), len(offsets)) > _LONG_WORDS:
-        window_units = max(_PEAK_WORDS * len(values) // len(offsets), 1)
+        n_words = len(offsets)  # There is a boundary before each word.
+        window_units = max(_PEAK_WORDS * len(values) // n_words, 1)
         mean_pairs = pairs_near_peak(mean_pairs, values, window_units, _PEAK_MARGIN)
 
     total_before = sums_before(values, offsets)
@@ -143,5 +144,5 @@ def change_point_estimate(word_scores: ArrayLike, text_score: float) -> Estimate
 
     The change point of `word_scores`, (n,), does localization. `text_score` is taken as the log odds of machine text.
     """
-    localization = softmax(change_point(word_scores)[:-1])
+    localization = softmax(change_point(word_scores)[:-1])  # The last boundary would mean "all human".
     return Estimate(with_human_odds(localization, -text_score), score=float(text_score))

@@ -24,7 +24,7 @@ def prediction_html(
     """Return the HTML that displays a prediction. Only `headline` may hold markup; all else is escaped.
 
     spans: each machine span's first character, the character after its last, and its probability.
-    markers: short captions, each with the character before which it is shown.
+    markers: short captions, each with the character offset at which it is shown.
     """
     span_edges = [edge for start, end, _ in spans for edge in (start, end)]
     edges = sorted({0, len(text), *span_edges, *markers.values()})

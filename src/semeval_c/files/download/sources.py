@@ -81,31 +81,31 @@ def _drive_url(file: official.OfficialFile) -> str:
 
 def _check_official(file: official.OfficialFile, draft: Path) -> None:
     """Refuse a download that is not a subtask C file, or that lacks the labels that it should have."""
-    for _ in read_documents(draft, "ignored"):
+    for _ in read_documents(draft, labels="ignored"):
         pass
     if file is not official.TEST and not has_labels(draft):
         raise DataError(f"{draft} has no labels")
 
 
-def _download_official(file: official.OfficialFile, output: OutputFile, copy: mirror.Mirror) -> None:
+def _download_official(file: official.OfficialFile, output: OutputFile, github_copy: mirror.Mirror) -> None:
     """Fetch one file from the organisers' Drive, or else from the copy on GitHub."""
     try:
         fetch(_drive_url(file), output, partial(_check_official, file), from_drive)
     except _DOWNLOAD_ERRORS as error:
         log.warning(f"Google Drive failed ({_cause(error)}). Trying a participant's copy, {mirror.REPOSITORY}.")
         with _explaining_failure(file.name, _DRIVE_FOLDER.format(file.drive_folder)):
-            copy.download(file, output)
+            github_copy.download(file, output)
 
 
 def download_semeval(folder: Path, force: bool = False) -> Iterator[Path]:
     """Fetch the four official files. Drive limits each separately, so one that fails does not stop the others."""
-    copy = mirror.Mirror()
+    github_copy = mirror.Mirror()
     failures = []
     for file in (official.TRAIN, official.DEV, official.TEST, official.GOLD):
         path = folder / file.name
         try:
             if output := _output_if_needed(path, force):
-                _download_official(file, output, copy)
+                _download_official(file, output, github_copy)
             file.warn_if_different(path)
             yield path
         except SemevalError as error:
@@ -126,7 +126,7 @@ def download_m4gt(folder: Path, force: bool = False) -> Iterator[Path]:
     test = folder / official.TEST.name
     dev = folder / official.DEV.name
     if gold_output := _output_if_needed(gold, force):
-        test_output = _output_if_needed(test, force=False)  # One that is there is an input.
+        test_output = _output_if_needed(test, force=False)  # An existing test file is kept: it gives the gold its ids.
         official_test = None if test_output else test
         official_dev = dev if _is_present(dev) and official.DEV.matches(dev) else None
         address = _DRIVE_FOLDER.format(m4gt.DRIVE_FOLDER)
