@@ -331,6 +331,12 @@ def test_a_checkpoint_without_its_classifier_is_refused(backbones, tmp_path):
         semeval_c.load(edited(backbones["encoder"], tmp_path, architectures=["RobertaForTokenClassification"]))
 
 
+def test_a_checkpoint_without_its_tokenizer_is_told_how_to_save_it(backbones, tmp_path):
+    transformers.AutoModelForTokenClassification.from_pretrained(backbones["tagger"]).save_pretrained(tmp_path)
+    with pytest.raises(semeval_c.SemevalError, match="save_pretrained"):
+        semeval_c.load(tmp_path)
+
+
 def test_pickled_weights_are_read_only_if_they_are_plain_tensors(backbones, tmp_path):
     folder = edited(backbones["tagger"], tmp_path)
     tensors = transformers.AutoModelForTokenClassification.from_pretrained(backbones["tagger"]).state_dict()

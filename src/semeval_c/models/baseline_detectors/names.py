@@ -6,7 +6,7 @@ one. Nothing here imports torch.
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,9 @@ from semeval_c.models.settings import RunSettings
 
 # The models that run a transformers checkpoint, which users and reports know by that checkpoint's name.
 CHECKPOINT_MODELS = ("classifier", "token-classifier")
-# The names under which transformers looks for a checkpoint's config, its weights, and its tokenizer.
-_CHECKPOINT_PATTERNS = (
-    *(CONFIG, "adapter_config.json"),
-    *("*.safetensors", "*_model*.bin", "*.index.json"),
-    *("tokenizer*.json", "*_tokens*.json", "*vocab.*", "merges.txt", "*.model", "*.spm", "bpe.codes", "tekken.json"),
-)
+# The names under which transformers looks for a checkpoint's config and weights, and for its tokenizer.
+_MODEL_FILES = (CONFIG, "adapter_config.json", "*.safetensors", "*_model*.bin", "*.index.json")
+TOKENIZER_FILES = ("tokenizer*.json", "*_tokens*.json", "*vocab.*", "merges.txt", "*.model", "*.codes", "tekken.json")
 
 
 def _has_head(architectures: object, head: str) -> bool:
@@ -49,9 +46,9 @@ def checkpoint_model(folder: Path) -> str | None:
     return "classifier" if is_text_classifier(architectures) else None
 
 
-def checkpoint_files(folder: Path) -> list[Path]:
+def checkpoint_files(folder: Path, patterns: Sequence[str] = (*_MODEL_FILES, *TOKENIZER_FILES)) -> list[Path]:
     """Return the files that transformers reads when it opens the checkpoint in the folder."""
-    return sorted({path for pattern in _CHECKPOINT_PATTERNS for path in folder.glob(pattern) if path.is_file()})
+    return sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()})
 
 
 def names_external_model(folder: Path) -> bool:

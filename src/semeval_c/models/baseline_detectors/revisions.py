@@ -9,8 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from semeval_c.backbones.pretrained import Pretrained, resolve_revision
+from semeval_c.errors import SetupError
 from semeval_c.files.writing import digest, sha256
-from semeval_c.models.baseline_detectors.names import checkpoint_files
+from semeval_c.models.baseline_detectors.names import TOKENIZER_FILES, checkpoint_files
 from semeval_c.models.config import Backbone, ModelConfig
 
 
@@ -42,6 +43,8 @@ def pin_checkpoints(config: ModelConfig, names: Sequence[str]) -> list[Backbone]
 def open_checkpoint(pinned: Backbone) -> Pretrained:
     """Open a checkpoint, or refuse one that has changed since it was pinned."""
     folder = Path(pinned.id)
+    if folder.is_dir() and not checkpoint_files(folder, TOKENIZER_FILES):
+        raise SetupError(f"{folder} has no tokenizer; save the model's own there, with `tokenizer.save_pretrained`")
     verified = folder.is_dir() and _local_revision(folder) == pinned.revision
     # `Pretrained` checks any other revision: a Hub commit, or an earlier release's hash of the whole folder.
     return Pretrained(pinned.id, pinned.revision, verified=verified)
