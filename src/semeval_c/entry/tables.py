@@ -69,4 +69,4 @@ def origin_table(gold: Sequence[Gold], answers_by_system: Mapping[str, Sequence[
         trials += [Trial({**subset, "system": system}, [run.take(indexes)]) for system, run in runs.items()]
     results = evaluate(trials, measures=["mae"], with_interval=()).table
     table = tabulate(f"MAE by {' and '.join(fields)}", results, [*fields, "texts"], [MAE], across="system")
-    return replace(table, names=len(fields))
+    return replace(table, n_name_columns=len(fields))

@@ -53,7 +53,7 @@ def show_overview(overview: Overview) -> None:
         if row.note:
             notes.append(f"{name}: {row.note}\n")
     caption = f"{overview.uncounted} {overview.ORDER}".lstrip()
-    Table(overview.headline, ["text", "result", "marked", "words"], table_rows, caption, names=3).show()
+    Table(overview.headline, ["text", "result", "marked", "words"], table_rows, caption, n_name_columns=3).show()
     screen = console()
     if notes:
         _show_text(screen, "".join(notes))

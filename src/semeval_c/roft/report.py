@@ -83,7 +83,7 @@ def _data_table(study: Study) -> Table:
         generators = ", ".join(sorted({passage.document.fields["generator"] for passage in passages}))
         guesses = [len(passage.guesses) for passage in passages]
         rows.append([domain, generators, f"{len(guesses):,}", f"{np.count_nonzero(guesses):,}", f"{sum(guesses):,}"])
-    return Table(_TITLES["data"], ["domain", "generators", "passages", "guessed", "guesses"], rows, names=2)
+    return Table(_TITLES["data"], ["domain", "generators", "passages", "guessed", "guesses"], rows, n_name_columns=2)
 
 
 def _training_accuracy(row: Record) -> str:

@@ -73,10 +73,10 @@ def _input_tables(comparison: Comparison) -> Iterator[Table]:
     rows = [[*system.description, number(mean[_SPEED.key], 1)] for system, mean in means if not system.trivial]
     headings = ["system", "track", "trained on", "model", "backbone or scoring model", _SPEED.heading]
     note = "Speed is from the run that first made each prediction, without loading."
-    yield Table("Systems", headings, rows, note, names=5)
+    yield Table("Systems", headings, rows, note, n_name_columns=5)
     rows = [[f["name"], f["sha256"][:12], *(f"{f[key]:,}" for key in ("rows", "seen", "n"))] for f in comparison.files]
     note = "Where fewer are scored than no model trained on, they are a seeded sample of whole groups."
-    yield Table("Files compared", ["file", "SHA-256", "texts", "trained on", "scored"], rows, note, names=2)
+    yield Table("Files compared", ["file", "SHA-256", "texts", "trained on", "scored"], rows, note, n_name_columns=2)
 
 
 def _shown_results(comparison: Comparison, localization: list[Column]) -> DataFrame:

@@ -2,6 +2,9 @@
 
 A `Column` says how one measure is formatted. `tabulate` pivots the results into a `Table` of such columns, and marks
 the best number of each in bold. The columns that several reports share are defined here.
+
+Beside a measure `NAME`, the results may have `NAME_sd` (over runs), `NAME_interval_low` and `NAME_interval_high`.
+A paired test `TEST` has `TEST_mean`, `TEST_interval_low`, `TEST_interval_high` and `TEST_p_value`.
 """
 
 from __future__ import annotations
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
 
 # What a table calls the subset that holds every text.
 ALL = "(all)"
-# Rows that differ only in these labels are set side by side, and compete for the bold number.
+# Results that differ only in these DataFrame columns are set side by side, and compete for the bold number.
 _SYSTEM_LABELS = ("system", "method", "family")
 
 
@@ -51,6 +54,7 @@ class Column:
             return "<0.001"
         number = format(row[self.key], self.spec)
         sd = row.get(f"{self.key}_sd")
+        # The spread of a percentage is in points, so it has no percent sign: 80.8% ± 5.9.
         rest = "" if sd is None else f" ± {sd:{self.spec}}".removesuffix("%")
         low, high = (row.get(f"{self.key.removesuffix('_mean')}_interval_{end}") for end in ("low", "high"))
         if self.shows == "interval":
@@ -81,6 +85,7 @@ WORD_F1 = Column("word F1", "word_f1", ".3f", max)
 TPR = Column("found", "detection_rate", ".1%", max)
 FPR = Column("false alarms", "false_alarm_rate", ".1%", min)
 AUROC = Column("AUROC", "auroc", ".3f", max)
+# The measures of machine spans, which reports call passages, and of flagging the texts that hold one.
 PASSAGES = [
     Column("word precision", "word_precision", ".3f", max),
     Column("word recall", "word_recall", ".3f", max),
@@ -100,7 +105,10 @@ DETECTION_TESTS = [
     difference("difference at 1%", "detection_rate_at_1_difference", ".1%"),
     p_value("p at 1%", "detection_rate_at_1_difference"),
 ]
-DETECTION_NOTE = "AUROC and found at 1% (TPR at 1% FPR) set texts with machine text against the all-human ones, pooled."
+DETECTION_NOTE = (
+    "AUROC and found at 1% (TPR at 1% FPR) set texts with machine text against the all-human ones, "
+    "pooled over every domain and subset."
+)
 
 
 def without_lone_tpr(results: DataFrame) -> DataFrame:
@@ -118,23 +126,27 @@ def tabulate(
 ) -> Table:
     """Format results as a table, without the lines and columns that would hold nothing.
 
-    `names` are the labels that name a line, or a mapping from those to their headings. With `across`, the results are
-    pivoted: the one column is repeated for each value of that label, which becomes its heading. Where two columns have
-    one heading, the later one's number is shown if there is one.
+    `names` are the DataFrame columns whose values name a line, or a mapping from those to their headings. With
+    `across`, the results are pivoted: the one `Column` is repeated for each value of that DataFrame column, which
+    becomes its heading. Where two `columns` have one heading, the later one's number is shown if there is one.
     """
     subset_labels = [label for label in (*names, across) if label and label not in _SYSTEM_LABELS]
     subsets = results.groupby(subset_labels, sort=False, dropna=False) if subset_labels else [(None, results)]
-    lines: dict[tuple[object, ...], dict[str, str]] = {}
+    # Each line's cells by heading. A line's key is its name cells, and a position that tells equal names apart.
+    lines: dict[tuple[tuple[str, ...], int], dict[str, str]] = {}
     for _, subset in subsets:
         competitors = rows_of(subset)
-        for number, row in enumerate(competitors):
-            # Two systems may share a name, and must not share a line.
-            line = (*(ALL if row[label] is None else row[label] for label in names), None if across else number)
+        for position, row in enumerate(competitors):
+            name_cells = tuple(ALL if row[label] is None else str(row[label]) for label in names)
+            # A pivot gathers the rows of one name on a line. Otherwise two systems of one name keep a line each.
+            line = (name_cells, 0 if across else position)
             for column in columns:
                 if cell := column.cell(row, competitors):
                     lines.setdefault(line, {})[row[across] if across else column.heading] = cell
     candidates = results[across] if across else [column.heading for column in columns]
     headings = [heading for heading in dict.fromkeys(candidates) if any(heading in cells for cells in lines.values())]
-    body = [[*map(str, line[:-1]), *(cells.get(h, MISSING) for h in headings)] for line, cells in lines.items()]
+    body = []
+    for (name_cells, _), cells in lines.items():
+        body.append([*name_cells, *(cells.get(heading, MISSING) for heading in headings)])
     name_headings = names.values() if isinstance(names, Mapping) else names
     return Table(title, [*name_headings, *headings], body, note, len(names))

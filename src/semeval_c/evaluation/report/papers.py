@@ -71,7 +71,7 @@ def _latex_line(cells: Sequence[str]) -> str:
 
 def _latex_float(table: Table, body: Sequence[str], caption: str) -> str:
     """Return one `table` environment, with the table's headings over the lines of `body`."""
-    alignments = "l" * table.names + "r" * (len(table.columns) - table.names)
+    alignments = "l" * table.n_name_columns + "r" * (len(table.columns) - table.n_name_columns)
     tabular = [
         f"  \\begin{{tabular}}{{{alignments}}}",
         r"    \toprule",
@@ -94,7 +94,7 @@ def latex(table: Table) -> str:
     A float cannot break across pages, so a long table becomes several.
     """
     body = [
-        _latex_line([_latex_cell(bold, rest, index >= table.names) for index, (bold, rest) in enumerate(row)])
+        _latex_line([_latex_cell(bold, rest, index >= table.n_name_columns) for index, (bold, rest) in enumerate(row)])
         for row in table.split_bold()
     ]
     floats = [_latex_float(table, body[:_ROWS_PER_PAGE], f"{table.title}. {table.note}".strip())]

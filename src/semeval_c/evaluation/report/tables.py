@@ -1,7 +1,7 @@
-"""A table of strings, and its renderers for the terminal and for CSV.
+"""A table of strings, and its renderers for the terminal, for CSV and for a bare Markdown grid.
 
-Any command can show a plain `Table`; `columns.py` makes one from results. `papers.py` renders it as LaTeX or Markdown,
-and `pages.py` as HTML. In each renderer, what a user wrote stays text: it never becomes a control code or a formula.
+Any command can show a plain `Table`; `columns.py` makes one from results. `papers.py` renders it as LaTeX or as escaped
+Markdown with a title, and `pages.py` as HTML. What a user wrote never becomes a control code or a formula.
 """
 
 import csv
@@ -61,13 +61,13 @@ class BestCell(str):
 
 @dataclass(frozen=True)
 class Table:
-    """A table of strings. The first `names` columns name a row, and the others hold numbers and align right."""
+    """A table of strings. The first `n_name_columns` name a row, and the others hold numbers and align right."""
 
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
-    names: int = 1
+    n_name_columns: int = 1
 
     def split_bold(self) -> list[list[tuple[str, str]]]:
         """Return the rows with each cell as two strings: its bold start, which is mostly empty, and the rest."""
@@ -81,7 +81,7 @@ class Table:
         """Print the title, the table and its note."""
         table = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
         for index, heading in enumerate(map(printable, self.columns)):
-            table.add_column(Text(heading), justify="left" if index < self.names else "right", overflow="fold")
+            table.add_column(Text(heading), justify="left" if index < self.n_name_columns else "right", overflow="fold")
         for row in self.split_bold():
             table.add_row(*(Text.assemble((bold, "bold"), printable(rest)) for bold, rest in row))
         screen = screen or console()
@@ -97,7 +97,7 @@ class Table:
 
     def markdown(self) -> str:
         """Return the grid alone, for cells that are Markdown already. `papers.markdown` escapes a user's words."""
-        rule = ["---" if index < self.names else "--:" for index in range(len(self.columns))]
+        rule = ["---" if index < self.n_name_columns else "--:" for index in range(len(self.columns))]
         rows = ([cell.replace("|", "\\|") for cell in row] for row in (self.columns, rule, *self.rows))
         return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
