@@ -30,32 +30,33 @@ _MACHINE_LABEL = re.compile(r"(ai|machine|llm|(chat)?gpt\d*|fake|synthetic|gener
 _HUMAN_LABEL = re.compile(r"(human|real)(generated|written)?(text)?")
 
 
-def _requested_classes(labels: Mapping[int, str], requested: Sequence[str], name: str, listing: str) -> list[int]:
+def _requested_classes(labels: Mapping[int, str], requested: Sequence[str], model_name: str, listing: str) -> list[int]:
     """Return the classes that the user gave by name or by number."""
     known = {str(number): number for number in labels} | {label: number for number, label in labels.items()}
     if unknown := [label for label in requested if label not in known]:
-        raise UsageError(f"{name} has no class {unknown[0]!r}; its classes are {listing}")
+        raise UsageError(f"{model_name} has no class {unknown[0]!r}; its classes are {listing}")
     classes = {known[label] for label in requested}
     if len(classes) == len(labels) > 1:
-        raise UsageError(f"--set machine names every class of {name}; one must be left for a human's text")
+        raise UsageError(f"--set machine names every class of {model_name}; one must be left for a human's text")
     return sorted(classes)
 
 
-def machine_classes(labels: Mapping[int, str], setting: str, name: str) -> list[int]:
-    """Return the classes that mean machine text: those in the setting `machine`, or else those whose names say so.
+def machine_classes(labels: Mapping[int, str], requested: str, model_name: str) -> list[int]:
+    """Return the classes that mean machine text: those that were requested, or else those whose names say so.
 
-    labels: the `id2label` of the classifier called `name`.
+    labels: the classifier's `id2label`.
+    requested: the setting `machine`, with names or numbers such as `Fake` or `1,2`. It may be empty.
     """
     listing = ", ".join(f"{number} ({label})" for number, label in sorted(labels.items()))
-    if split_commas(setting):
-        return _requested_classes(labels, split_commas(setting), name, listing)
+    if split_commas(requested):
+        return _requested_classes(labels, split_commas(requested), model_name, listing)
     plain_labels = {number: re.sub(r"[\W_]", "", label.lower()) for number, label in labels.items()}
     machine = [number for number, label in plain_labels.items() if _MACHINE_LABEL.fullmatch(label)]
     human = [number for number, label in plain_labels.items() if _HUMAN_LABEL.fullmatch(label)]
     all_are_plain = len(machine) + len(human) == len(labels)
     if not machine or not all_are_plain or (len(labels) > 1 and not human):
         raise UsageError(
-            f"{name} does not say which of its classes is a machine's text: {listing}. "
+            f"{model_name} does not say which of its classes is a machine's text: {listing}. "
             "Look it up on the model's page, and give its name or number with --set machine=CLASS"
         )
     return machine

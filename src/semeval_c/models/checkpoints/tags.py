@@ -1,7 +1,7 @@
 """Finds which of a token classifier's tags mean machine-written text, from the `id2label` of its config.
 
 It knows plain names such as `machine` and `AI`, the same under a BIO tagging scheme's prefixes, and the unnamed 0 and 1
-of the task's own systems. Where the names leave a doubt it asks for the setting `machine`, and never guesses.
+of systems for SemEval-2024 Task 8 C. Where the names leave a doubt it asks for the setting `machine`.
 """
 
 import re
@@ -14,7 +14,7 @@ from semeval_c.models.baseline_detectors.classifier import machine_classes
 # A tag's place in its span, under the BIO, BIOES, BILOU and BMES schemes.
 _SPAN_PREFIX = re.compile(r"^[BIESLUM][-_]")
 # Pairs of a human's tag and a machine's, in lower case, whose meaning is plain only where they are the only two.
-# The organisers' baseline and the systems made from it tag human tokens 0 and machine tokens 1.
+# The SemEval task's baseline and the systems made from it tag human tokens 0 and machine tokens 1.
 _PAIRS = (("label_0", "label_1"), ("0", "1"), ("h", "m"))
 # A BIO scheme's tag for whatever is in no span.
 _OUTSIDE = "o"
@@ -32,12 +32,14 @@ def _plain_names(labels: Mapping[int, str]) -> dict[int, str]:
     return {number: synonyms.get(name, name) for number, name in names.items()}
 
 
-def machine_tags(labels: Mapping[int, str], setting: str, name: str) -> list[int]:
-    """Return the numbers of the machine's tags: those in the setting `machine`, or else those whose names say so.
+def machine_tags(labels: Mapping[int, str], requested: str, model_name: str) -> list[int]:
+    """Return the numbers of the machine's tags: those that were requested, or else those whose names say so.
 
-    labels: the `id2label` of the classifier called `name`.
+    labels: the classifier's `id2label`.
+    requested: the setting `machine`, with names or numbers such as `B-AI,I-AI` or `1,2`. It may be empty.
+    model_name: for the `UsageError` that an unknown or unclear tag raises.
     """
-    if not setting:
-        with suppress(UsageError):  # The refusal below lists the tags as the config spells them.
-            return machine_classes(_plain_names(labels), setting, name)
-    return machine_classes(labels, setting, name)
+    if not requested:
+        with suppress(UsageError):  # The next call raises again, with the tags as the config spells them.
+            return machine_classes(_plain_names(labels), requested, model_name)
+    return machine_classes(labels, requested, model_name)
