@@ -105,7 +105,7 @@ def _step_likelihoods(prediction: Prediction) -> Probabilities:
 
 def _new_step_prior(cluster: Sequence[Prediction]) -> Probabilities | None:
     """Estimate a cluster's prior over `STEPS` by EM. Return None where the usual prior should stay."""
-    # A text that is given twice is no more evidence.
+    # A text that is given twice must not count twice.
     distinct = {prediction.document.text: prediction for prediction in cluster}.values()
     if len(distinct) < _MIN_CLUSTER_TEXTS:
         return None

@@ -3,7 +3,7 @@
 - Detection gets Platt scaling (Platt, 1999), and then a threshold from `threshold.py`.
 - Localization gets temperature scaling (Guo et al., 2017), and a beta prior on the position if that helps.
 - The prediction intervals get their width from split conformal prediction (Lei et al., 2018).
-- A model that learned spans also gets its CRF decoder's hyperparameters, from `crf.py`.
+- A model that learned spans also gets its CRF decoder's hyperparameters, from `crf.py`. It is stored as `chain`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -44,7 +44,7 @@ _MAX_STRATUM_TEXTS = 1500
 # is steadier, though it may be biased. It gets the weight of this many texts, up to this share of the whole.
 _EXPECTED_COVERAGE_TEXTS = 33
 _MAX_EXPECTED_COVERAGE_SHARE = 0.3
-# The limit on the position prior's alpha + beta. A sharper prior would override the evidence on other data.
+# The limit on the position prior's alpha + beta. A sharper prior would override the model on other data.
 _MAX_CONCENTRATION = 20
 # A slope of 0 or less would erase or reverse the order of the texts.
 _MIN_PLATT_SLOPE = 1e-3
@@ -109,22 +109,22 @@ def _calibrate_detection(
     slope, intercept = max(float(platt.coef_[0, 0]), _MIN_PLATT_SLOPE), float(platt.intercept_[0])
     calibration = replace(calibration, human_odds=(slope, intercept))
 
-    humans, p_of_mixed = [], []
+    humans, p_all_human_of_mixed = [], []
     for (document, _), log_odds in zip(cases, raw_log_odds, strict=True):
         p_all_human = float(with_human_odds(np.ones(1), calibration.platt_scale(log_odds))[-1])
         if document.all_human:
             humans.append(HumanText.of(document, p_all_human))
         else:
-            p_of_mixed.append(p_all_human)
+            p_all_human_of_mixed.append(p_all_human)
     threshold = threshold_for(humans, settings.false_alarms, settings.pooled_false_alarms)
     calibration = with_false_positives(calibration, humans, measured_on, threshold)
-    polished_subgroups = {human.kind for human in humans if human.polished}
+    polished_subgroups = {human.subgroup for human in humans if human.polished}
     if polished_subgroups:
         calibration = held_to_rate(calibration, polished_subgroups, settings.false_alarms)
-    return with_false_negatives(calibration, p_of_mixed, "held-out texts with machine words")
+    return with_false_negatives(calibration, p_all_human_of_mixed, "held-out texts with machine words")
 
 
-def _calibrate_spans(calibration: Calibration, chain: SpanDecoder, mixed: Sequence[Case]) -> Calibration:
+def _calibrate_spans(calibration: Calibration, decoder: SpanDecoder, mixed: Sequence[Case]) -> Calibration:
     """Fit the CRF's localization and then calibrate it, on the detected texts if there are enough.
 
     Only those get spans, and their boundaries are placed more confidently than the rest.
@@ -135,7 +135,7 @@ def _calibrate_spans(calibration: Calibration, chain: SpanDecoder, mixed: Sequen
         if calibration.distribution(estimate)[-1] < calibration.threshold
     ]
     cases = detected if len(detected) >= MIN_SEARCH_TEXTS else mixed
-    calibration = replace(calibration, chain=fit_localization(chain, cases))
+    calibration = replace(calibration, chain=fit_localization(decoder, cases))
     return _calibrate_localization(
         calibration, [evenly_spaced(stratum, _MAX_STRATUM_TEXTS) for stratum in stratify(cases)]
     )

@@ -26,7 +26,7 @@ from semeval_c.training.threshold import LONG_WORDS, HumanText, threshold_for
 # A held-out text, and the model's estimate of it.
 Case = tuple[Document, Estimate]
 
-# The values that are tried against the defaults of `SpanDecoder`, in this order.
+# The values that are tried against the defaults of `SpanDecoder`, in this order. That class describes each field.
 _DETECTION_GRID = {"own_switches": (False,), "stretch": (100, 400), "centring": (0.25, 0.5, 0.75)}
 _LOCALIZATION_GRID = {"own_share": (0.25, 0.5), "doubt": (1.0, 4.0)}
 # Multiples of the estimated length penalty that are tried too.
@@ -49,7 +49,7 @@ _MAX_STRATUM_TEXTS = 250
 _MAX_ERROR_WORDS = 50
 # An early boundary marks a person's words as a machine's, which costs more than a late one.
 _EARLY_COST = 2
-# Temperature scaling comes afterwards, so each candidate is judged at the best of these.
+# Temperature scaling comes afterwards, so each candidate is scored at the best of these.
 _TEMPERATURES = (1, 1.5, 2.25)
 
 
@@ -60,22 +60,22 @@ def fit_detection(cases: Sequence[Case], settings: Settings) -> SpanDecoder:
     can_search = min(n_human, len(documents) - n_human) >= MIN_SEARCH_TEXTS
 
     @cache
-    def with_length_penalty(chain: SpanDecoder) -> tuple[SpanDecoder, float]:
+    def with_length_penalty(decoder: SpanDecoder) -> tuple[SpanDecoder, float]:
         """Return the decoder with the length penalty that suits it, and its loss."""
-        scored = list(zip(documents, _window_log_odds(chain, cases), strict=True))
+        scored = list(zip(documents, _window_log_odds(decoder, cases), strict=True))
         humans = [(document, window_odds) for document, window_odds in scored if document.all_human]
-        penalty = max(_estimate_length_penalty(chain, humans), 1.0)
-        chain = replace(chain, length_penalty=round(penalty, 4))
+        penalty = max(_estimate_length_penalty(decoder, humans), 1.0)
+        decoder = replace(decoder, length_penalty=round(penalty, 4))
         if not can_search:
-            return chain, 0.0
+            return decoder, 0.0
 
         def loss(candidate: SpanDecoder) -> float:
             human_log_odds = [candidate.penalty_for_length(text.n_words) - odds.max() for text, odds in scored]
             return _false_negative_rate(np.array(human_log_odds), documents, settings)
 
         penalties = [round(factor * penalty, 4) for factor in _PENALTY_FACTORS]
-        chain = _coordinate_descent(chain, {"length_penalty": penalties}, loss)
-        return chain, loss(chain)
+        decoder = _coordinate_descent(decoder, {"length_penalty": penalties}, loss)
+        return decoder, loss(decoder)
 
     best = SpanDecoder()
     if can_search:
@@ -83,20 +83,22 @@ def fit_detection(cases: Sequence[Case], settings: Settings) -> SpanDecoder:
     return with_length_penalty(best)[0]
 
 
-def fit_localization(chain: SpanDecoder, cases: Sequence[Case]) -> SpanDecoder:
+def fit_localization(decoder: SpanDecoder, cases: Sequence[Case]) -> SpanDecoder:
     """Return the decoder that best places these texts' first machine spans. Each stratum counts the same."""
     if len(cases) < MIN_SEARCH_TEXTS:
-        return chain
+        return decoder
     strata = [evenly_spaced(stratum, _MAX_STRATUM_TEXTS) for stratum in stratify(cases)]
 
     def loss(candidate: SpanDecoder) -> float:
         by_temperature = np.zeros(len(_TEMPERATURES))
         for stratum in strata:
-            errors = [_errors(candidate.first_span_scores(estimate), text.gold) for text, estimate in stratum]
+            errors = [
+                _localization_errors(candidate.first_span_scores(estimate), text.gold) for text, estimate in stratum
+            ]
             by_temperature += np.mean(errors, axis=0)
         return float(by_temperature.min())
 
-    return _coordinate_descent(chain, _LOCALIZATION_GRID, loss)
+    return _coordinate_descent(decoder, _LOCALIZATION_GRID, loss)
 
 
 def stratify(cases: Sequence[Case]) -> list[Sequence[Case]]:
@@ -115,21 +117,22 @@ def stratify(cases: Sequence[Case]) -> list[Sequence[Case]]:
 
 
 def _coordinate_descent(
-    chain: SpanDecoder, grid: Mapping[str, Sequence[Any]], loss: Callable[[SpanDecoder], float]
+    decoder: SpanDecoder, grid: Mapping[str, Sequence[Any]], loss: Callable[[SpanDecoder], float]
 ) -> SpanDecoder:
     """Try each field's values in turn, and keep the best of them if it clearly lowers the loss."""
     loss = cache(loss)
     for name, values in grid.items():
-        challenger = min((replace(chain, **{name: value}) for value in values), key=loss)
-        if loss(challenger) < (1 - _MIN_GAIN) * loss(chain):
-            chain = challenger
-    return chain
+        challenger = min((replace(decoder, **{name: value}) for value in values), key=loss)
+        if loss(challenger) < (1 - _MIN_GAIN) * loss(decoder):
+            decoder = challenger
+    return decoder
 
 
-def _window_log_odds(chain: SpanDecoder, cases: Sequence[Case]) -> list[Scores]:
+def _window_log_odds(decoder: SpanDecoder, cases: Sequence[Case]) -> list[Scores]:
+    """Return each text's log odds of machine words in each of its windows, (windows,)."""
     log_odds = []
     for start in range(0, len(cases), _BATCH_TEXTS):
-        log_odds += chain.window_log_odds([estimate for _, estimate in cases[start : start + _BATCH_TEXTS]])
+        log_odds += decoder.window_log_odds([estimate for _, estimate in cases[start : start + _BATCH_TEXTS]])
     return log_odds
 
 
@@ -138,7 +141,7 @@ def _tail_mean(values: Sequence[float] | Scores) -> float:
     return float(np.sort(values)[-math.ceil(_TAIL_SHARE * len(values)) :].mean())
 
 
-def _estimate_length_penalty(chain: SpanDecoder, humans: Sequence[tuple[Document, Scores]]) -> float:
+def _estimate_length_penalty(decoder: SpanDecoder, humans: Sequence[tuple[Document, Scores]]) -> float:
     """Estimate how far a human text's best window rises, in log odds, as the text grows by a factor of e.
 
     humans: each human-written text, with its windows' log odds.
@@ -151,7 +154,7 @@ def _estimate_length_penalty(chain: SpanDecoder, humans: Sequence[tuple[Document
     if len(long) >= MIN_TEXTS:
         best_windows = [window_odds.max() for _, window_odds in long]
         all_windows = np.concatenate([window_odds for _, window_odds in long])
-        log_growth = float(np.mean([math.log(document.n_words / chain.stretch) for document, _ in long]))
+        log_growth = float(np.mean([math.log(document.n_words / decoder.stretch) for document, _ in long]))
         return (_tail_mean(best_windows) - _tail_mean(all_windows)) / log_growth
     if len(humans) < MIN_SEARCH_TEXTS:
         return 1.0
@@ -165,14 +168,14 @@ def _false_negative_rate(human_log_odds: Scores, documents: Sequence[Document], 
     It is a macro average over long and short texts, and over those wholly and partly machine-written.
     """
     # Only the order matters here. This maps the log odds into (0, 1/2), since no threshold is ever set above a half.
-    ranks = 0.25 + np.arctan(human_log_odds / 100) / (2 * np.pi)
+    squashed = 0.25 + np.arctan(human_log_odds / 100) / (2 * np.pi)
     humans, strata = [], defaultdict(list)
-    for document, rank in zip(documents, ranks.tolist(), strict=True):
+    for document, score in zip(documents, squashed.tolist(), strict=True):
         if document.all_human:
-            humans.append(HumanText.of(document, rank))
+            humans.append(HumanText.of(document, score))
         else:
             all_machine = document.spans == [(0, document.n_words)]
-            strata[document.n_words >= LONG_WORDS, all_machine].append(rank)
+            strata[document.n_words >= LONG_WORDS, all_machine].append(score)
     thresholds = [
         threshold_for(humans, factor * settings.false_alarms, factor * settings.pooled_false_alarms)
         for factor in _RATE_FACTORS
@@ -181,7 +184,7 @@ def _false_negative_rate(human_log_odds: Scores, documents: Sequence[Document], 
     return float(np.mean([(stratum[:, None] >= thresholds).mean() for stratum in large]))
 
 
-def _errors(scores: Scores, gold: int) -> list[float]:
+def _localization_errors(scores: Scores, gold: int) -> list[float]:
     """Return a text's capped ranked probability score, in words, at each of `_TEMPERATURES`."""
     distributions = (softmax(scores / temperature) for temperature in _TEMPERATURES)
     return [min(ranked_probability_score(p, gold, _EARLY_COST), _MAX_ERROR_WORDS) for p in distributions]

@@ -31,7 +31,7 @@ from semeval_c.training.split import check_dev_is_unseen, is_left_out, leave_out
 from semeval_c.training.track import why_open
 from semeval_c.version import code_version
 
-# The settings that can name local files or folders, whose contents then decide a model too.
+# The settings that can name local files or folders, whose contents then affect the trained model too.
 _PATH_SETTINGS = ("backbone", "members", "start", "teacher", "vocabulary", "pipeline")
 
 
@@ -80,16 +80,16 @@ def _with_warm_start(model: Model[Any], start: str, data: TrainingData) -> Train
     if earlier.config.model != model.config.model:
         raise UsageError(f"start: {start} must hold a `{model.config.model}` model")
     model.config.inherit([earlier.config])
-    new_groups = {document.group for document in earlier.config.unseen([*data.train, *data.held_out])}
+    unseen_groups = {document.group for document in earlier.config.unseen([*data.train, *data.held_out])}
     left_out_groups = {document.group for document in data.held_out if is_left_out(document, model.settings)}
     train = list(data.train)
     held_out = []
     for document in data.held_out:
-        if document.group in new_groups:
+        if document.group in unseen_groups:
             held_out.append(document)
         elif document.group not in left_out_groups:
             train.append(document)
-    known_groups = {document.group for document in train} - new_groups
+    known_groups = {document.group for document in train} - unseen_groups
     return replace(data, train=train, held_out=held_out, earlier=earlier, known_groups=known_groups)
 
 
@@ -138,7 +138,8 @@ def train_on(
     _check_track(model, documents, dev or (), demote=demote)
     train, held_out = split(documents, model.settings) if dev is None else leave_out(documents, model.settings)
     data = TrainingData(train, held_out, checkpoint, tracking=tracking)
-    if start := getattr(model.settings, "start", ""):
+    start = getattr(model.settings, "start", "")
+    if start:
         data = _with_warm_start(model, start, data)
     _record_provenance(model.config, data)
     if dev:

@@ -40,17 +40,16 @@ class HumanText(NamedTuple):
     """A human-written text, as the threshold sees it."""
 
     p_all_human: float
-    # Its subgroup of writers.
-    kind: str
-    # The piece of writing that it comes from. Excerpts of one piece tend to be flagged together.
-    piece: Hashable
+    subgroup: str
+    # The work that it is an excerpt of. Excerpts of one work tend to be flagged together, so they form a cluster.
+    cluster: Hashable
     n_words: int
     # Whether its row has `"polished": true`, as the corpus's admission essays and literary fiction do.
     polished: bool = False
 
     @classmethod
     def of(cls, document: Document, p_all_human: float) -> "HumanText":
-        """Take the subgroup from the document's `domain`, and the piece from its group."""
+        """Take the subgroup from the document's `domain`, and the cluster from its group."""
         subgroup = str(document.fields.get("domain") or "other")
         return cls(p_all_human, subgroup, document.group, document.n_words, document.fields.get("polished") is True)
 
@@ -58,7 +57,7 @@ class HumanText(NamedTuple):
 def _by_subgroup(humans: Iterable[HumanText]) -> dict[str, list[HumanText]]:
     subgroups = defaultdict(list)
     for human in humans:
-        subgroups[human.kind].append(human)
+        subgroups[human.subgroup].append(human)
     return dict(sorted(subgroups.items()))
 
 
@@ -66,11 +65,11 @@ def _long_texts(humans: Iterable[HumanText]) -> list[HumanText]:
     return [human for human in humans if human.n_words >= LONG_WORDS]
 
 
-def _count_pieces(humans: Iterable[HumanText]) -> int:
-    return len({human.piece for human in humans})
+def _count_clusters(humans: Iterable[HumanText]) -> int:
+    return len({human.cluster for human in humans})
 
 
-def _sparing(p_all_human: float) -> float:
+def _threshold_just_below(p_all_human: float) -> float:
     """Return the highest threshold that does not flag a text with this probability, with room for rounding.
 
     It is never above a half: a text that is more likely human than not is not reported.
@@ -81,23 +80,23 @@ def _sparing(p_all_human: float) -> float:
 def _clopper_pearson_threshold(humans: Sequence[HumanText], rate: float, allowed_outliers: float = 0) -> float:
     """Return the highest threshold whose upper bound on the FPR is within `rate`, or that flags `allowed_outliers`.
 
-    Texts of one piece are a cluster, so both counts are divided by a design effect: the mean number of false positives
-    in a flagged text's piece.
+    Texts of one cluster are not independent, so both counts are divided by a design effect: the mean number of false
+    positives in a flagged text's cluster.
     """
     from scipy.special import betaincinv
 
-    flagged_by_piece = Counter[Hashable]()
+    flagged_by_cluster = Counter[Hashable]()
     sum_of_squares = 0
     # Flag one more text at a time, the most machine-like first, and stop at the one that breaks the bound.
     for n_flagged, human in enumerate(sorted(humans, key=lambda human: human.p_all_human), 1):
-        sum_of_squares += 2 * flagged_by_piece[human.piece] + 1
-        flagged_by_piece[human.piece] += 1
+        sum_of_squares += 2 * flagged_by_cluster[human.cluster] + 1
+        flagged_by_cluster[human.cluster] += 1
         design_effect = sum_of_squares / n_flagged
         n_spared = len(humans) - n_flagged
         upper_bound = betaincinv(n_flagged / design_effect + 1, n_spared / design_effect, _CONFIDENCE)
         if n_flagged > allowed_outliers and upper_bound > rate:
             break
-    return _sparing(human.p_all_human)
+    return _threshold_just_below(human.p_all_human)
 
 
 def threshold_for(humans: Sequence[HumanText], rate: float, pooled_rate: float = 1.0) -> float:
@@ -106,13 +105,13 @@ def threshold_for(humans: Sequence[HumanText], rate: float, pooled_rate: float =
     Subgroups that are too small for `_ALLOWED_OUTLIERS` to be within the rate are merged into one.
     """
 
-    def stands_alone(subgroup: Sequence[HumanText]) -> bool:
-        return rate * len(subgroup) >= _ALLOWED_OUTLIERS and rate * _count_pieces(subgroup) >= 1
+    def is_large_enough(subgroup: Sequence[HumanText]) -> bool:
+        return rate * len(subgroup) >= _ALLOWED_OUTLIERS and rate * _count_clusters(subgroup) >= 1
 
     subgroups = _by_subgroup(humans).values()
-    bounded = [subgroup for subgroup in (*subgroups, _long_texts(humans)) if stands_alone(subgroup)]
-    merged = [human for subgroup in subgroups if not stands_alone(subgroup) for human in subgroup]
-    if rate * _count_pieces(merged) >= 1:
+    bounded = [subgroup for subgroup in (*subgroups, _long_texts(humans)) if is_large_enough(subgroup)]
+    merged = [human for subgroup in subgroups if not is_large_enough(subgroup) for human in subgroup]
+    if rate * _count_clusters(merged) >= 1:
         bounded.append(merged)
 
     thresholds = [_clopper_pearson_threshold(humans, min(rate, pooled_rate))]
@@ -135,7 +134,7 @@ def _strict_threshold(humans: Sequence[HumanText], rate: float) -> float:
         if len(subgroup) >= MIN_TEXTS:
             n_allowed = sum(n_flagged / len(subgroup) <= rate for n_flagged in range(1, len(subgroup)))
             first_spared = sorted(human.p_all_human for human in subgroup)[n_allowed]
-            threshold = min(threshold, _sparing(first_spared))
+            threshold = min(threshold, _threshold_just_below(first_spared))
     return threshold
 
 
@@ -153,12 +152,12 @@ def with_false_positives(
         flagged = [sum(human.p_all_human < threshold for human in subgroup) for subgroup in subgroups.values()]
         return OperatingPoint(rate, threshold, tuple(flagged))
 
-    rates = [rate for rate in _CURVE_RATES if rate * _count_pieces(humans) >= 1]
+    rates = [rate for rate in _CURVE_RATES if rate * _count_clusters(humans) >= 1]
     thresholds = [_strict_threshold(humans, rate) for rate in rates]
     # Which subgroups are merged depends on the rate, and a lower rate must never get a higher threshold.
     curve = tuple(operating_point(rate, min(thresholds[index:])) for index, rate in enumerate(rates))
     writers = tuple(
-        Subgroup(name, len(subgroup), _count_pieces(subgroup), flagged=0, set_threshold=threshold is not None)
+        Subgroup(name, len(subgroup), _count_clusters(subgroup), flagged=0, set_threshold=threshold is not None)
         for name, subgroup in subgroups.items()
     )
     calibration = replace(calibration, writers=writers, curve=curve, measured_on=measured_on)
@@ -200,15 +199,15 @@ def with_false_negatives(calibration: Calibration, p_all_human: Sequence[float],
 def judgeable_texts(predictions: Iterable[Prediction]) -> list[HumanText]:
     """Return those of a user's human-written texts on which the model can give a verdict.
 
-    Without a `group` field, each different text is its own piece. A document's usual group goes by its opening, and
+    Without a `group` field, each different text is a cluster. A document's usual group goes by its opening, and
     essays on one prompt may open alike.
     """
     humans = []
     for prediction in predictions:
         if not verdict.reason_cannot_judge(prediction.prose):
             document = prediction.document
-            piece = str(document.fields.get("group") or hash(document.text))
-            humans.append(HumanText.of(document, prediction.p_all_human)._replace(piece=piece))
+            cluster = str(document.fields.get("group") or hash(document.text))
+            humans.append(HumanText.of(document, prediction.p_all_human)._replace(cluster=cluster))
     return humans
 
 
@@ -230,7 +229,7 @@ def recalibrate_threshold(
     calibration: Calibration, humans: Sequence[HumanText], measured_on: str, rate: float
 ) -> Calibration:
     """Return the calibration with its threshold set on a user's own writers, for the FPR `rate`."""
-    check_enough(_count_pieces(humans), rate)
+    check_enough(_count_clusters(humans), rate)
     # A model that never saw an all-human text now has. The identity as its Platt scaling lets it give verdicts.
     calibration = replace(calibration, human_odds=calibration.human_odds or (1.0, 0.0))
     return with_false_positives(calibration, humans, measured_on, _strict_threshold(humans, rate))

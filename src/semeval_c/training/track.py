@@ -52,7 +52,7 @@ def _why_other_data(documents: Sequence[Document]) -> str | None:
             origin = document.fields.get(ORIGIN)
             return f"It is given texts of the corpus, in {origin.name}" if origin else "It is given texts of the corpus"
     sample = _sample_hashes(official.TRAIN) | _sample_hashes(official.DEV)
-    unlike = [d for d in documents if not _is_like_the_task(d) and wording_hash(d) not in sample]
+    unlike = [text for text in documents if not _is_like_the_task(text) and wording_hash(text) not in sample]
     if len(unlike) > _MAX_UNLIKE_SHARE * len(documents) + _MAX_UNLIKE_EXTRA:
         return f"{len(unlike):,} of its {len(documents):,} texts are not peer reviews continued by ChatGPT"
     return None
@@ -65,10 +65,12 @@ def _why_not_the_training_file(model: Model[Any], documents: Sequence[Document])
         return f"It has {len(files)} training files"
     if files and files[0].sha256 == official.TRAIN.sha256:
         return None
-    if reason := _why_other_data(documents):
+    reason = _why_other_data(documents)
+    if reason:
         return reason
     dev_hashes = {int(line, 16) for line in DEV_HASHES.read_text("ascii").split()} | _sample_hashes(official.DEV)
-    if dev_texts := sum(wording_hash(document) in dev_hashes for document in documents):
+    dev_texts = sum(wording_hash(document) in dev_hashes for document in documents)
+    if dev_texts:
         return f"It would train on {dev_texts:,} texts of the dev set"
     if files and files[0].name in (official.TEST.name, official.GOLD.name):
         return f"It would train on {files[0].name}, which is the test set"
@@ -84,7 +86,8 @@ def why_open(model: Model[Any], train: Sequence[Document], dev: Sequence[Documen
 
     The official dev set may be `dev`, which only picks the epoch and calibrates.
     """
-    if reason := _why_not_the_training_file(model, train) or _why_other_data(dev):
+    reason = _why_not_the_training_file(model, train) or _why_other_data(dev)
+    if reason:
         return reason
     for role in ("start", "teacher"):
         name = str(model.config.settings.get(role, ""))

@@ -113,7 +113,7 @@ _DETECTOR = {
     "lr_decay": False,
     "ema_epochs": 1.5,
 }
-# One stage that goes on from a trained detector, in about two hours of one core with bf16, calibration included.
+# `make detector-stage` goes on from a trained detector. It is sized for about two hours of one core with bf16.
 _DETECTOR_STAGE = {
     **_DETECTOR,
     "start": "detector",

@@ -2,7 +2,8 @@
 
 Texts are sampled, spliced into new texts, cropped, and given a change of topic, so that neither length, position nor
 topic is a clue to the boundary. All of it works on encoded examples, so no features are computed again. Lengths here
-count an example's candidate boundaries, which for most models are words.
+count an example's candidate boundaries, which for most models are words. `example.last` is its length, and
+`example.label` the position of its first machine word.
 """
 
 import math
@@ -101,7 +102,7 @@ class Sampler:
     anywhere: float = 0.0
     # The share of the texts that are first cut down to their machine span.
     all_machine: float = 0.0
-    # The share of the crops that are given a change of topic.
+    # The share of the crops that are given a change of topic, by `with_topic_change`.
     joints: float = 0.0
     mining: Mining | None = None
     # For distillation: it gives crops the teacher's soft targets, once `teacher_delay` epochs have passed.
@@ -109,6 +110,7 @@ class Sampler:
     teacher_delay: int = 0
 
     def _crop(self, example: Example, rng: Random) -> Example:
+        """Return the part of the example to train on in this epoch."""
         if self.all_machine and rng.random() < self.all_machine:
             example = example.crop(example.label, example.first_span_end)
         if self.crop is None:

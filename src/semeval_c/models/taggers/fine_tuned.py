@@ -53,7 +53,7 @@ class FineTuned(NeuralModel[FineTuningSettings]):
 
     settings_type = FineTuningSettings
     store: BackboneStore
-    # Once the network is exported, the model answers from this and can learn no more.
+    # Once the network is exported, the model predicts with this and can learn no more.
     onnx_network: OnnxNetwork | None = None
 
     def backbone_store(self) -> BackboneStore:
@@ -99,8 +99,10 @@ class FineTuned(NeuralModel[FineTuningSettings]):
         return document
 
     def prepare(self, data: TrainingData) -> Sampler:
+        """Add noise to the training texts, encode them, and return the sampler of each epoch's crops."""
         settings = self.settings
         if settings.packed and settings.int4:
+            # The embeddings are frozen, so they are quantized first, and the layers above learn to live with that.
             sample = self.encode(evenly_spaced(data.train, _TOKEN_COUNT_TEXTS))
             ids = torch.cat([example.inputs["ids"] for example in sample])
             for member in self.network.members:
