@@ -119,7 +119,9 @@ _DETECTOR_STAGE = {
     "start": "detector",
     # `emphasis` alone sets the mix, so that it is the same in a later stage, to which no domain is new.
     "new_share": 0.0,
-    "emphasis": "polished:5,twin:2,subtaskC_train:24,continuation:3,truth-mirror:1.5",
+    # Set by the shares of draws in docs/detector.md. The official rows need a large factor, because stratum matching
+    # quarters the weight of a genre that has no all-human texts.
+    "emphasis": "polished:9,human:2,twin:1.3,subtaskC_train:72,continuation:5,truth-mirror:1.5",
     "draws": 0.015,
     "mined": 300,
     "judged": 560,
