@@ -23,6 +23,7 @@ _MIN_TYPO_LETTERS = 4
 # model reads a text, but only where they are a habit of it. The rest a model must learn to ignore.
 _SENTENCE = r"[^.!?]+"
 _FULL_STOP = r"(?<=[a-z])\.(?= |\Z)"
+_SURNAMES = ("Brown", "Chen", "Garcia et al.", "Khan", "Lee and Novak", "Okafor", "Smith et al.")
 _FORM_CHANGES: dict[str, tuple[str, Callable[[str, Random], str]]] = {
     "lower case": (_SENTENCE, lambda sentence, _: sentence.lower()),
     "upper case": (_SENTENCE, lambda sentence, _: sentence.upper()),
@@ -41,7 +42,6 @@ _FORM_CHANGES: dict[str, tuple[str, Callable[[str, Random], str]]] = {
     ),
     "author-year citations": (_FULL_STOP, lambda _, rng: f" ({rng.choice(_SURNAMES)}, {rng.randint(1970, 2025)})."),
 }
-_SURNAMES = ("Brown", "Chen", "Garcia et al.", "Khan", "Lee and Novak", "Okafor", "Smith et al.")
 # The share of a pattern's matches that change: from a slip to a habit, which is the commoner.
 _FORM_CHANGE_RATES = (0.1, 0.4, 1.0, 1.0)
 

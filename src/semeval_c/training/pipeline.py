@@ -3,6 +3,9 @@
     read the files -> check the track -> split -> record the data -> Model.fit -> calibrate -> save
 
 `train` runs all of it, and `train_on` all but the reading and the saving.
+
+The held-out texts validate and calibrate. They come from two settings: `held_out` keeps back a random share of the
+groups, and `left_out` keeps back whole files or domains by name.
 """
 
 from collections.abc import Sequence
@@ -45,7 +48,8 @@ def _named_paths(model: Model[Any]) -> list[Path]:
 def training_key(model: Model[Any], files: Sequence[str], dev: str | None = None) -> str:
     """Return a hash of all that decides the result of training this model: its settings, data and code.
 
-    `files` and `dev` are SHA-256s. The hash names the run's checkpoint, and tells whether a saved model is up to date.
+    `files` and `dev` are SHA-256s. The hash names the run's checkpoint. A saved model's config keeps it as
+    `training.recipe`, which tells whether the model is up to date.
     """
     contents = [checksums(path) if path.is_dir() else sha256(path) for path in _named_paths(model)]
     code = [model_code(model.config.model), code_version("training", "files/splits.py", "files/jsonl.py")]
@@ -55,7 +59,10 @@ def training_key(model: Model[Any], files: Sequence[str], dev: str | None = None
 
 
 def _as_model_reads(model: Model[Any], documents: Sequence[Document]) -> list[Document]:
-    """Return the part of each text that the model will read, cut at its second switch if it learns one boundary."""
+    """Return the part of each text that the model will read.
+
+    A model that learns one boundary gets a text only up to its second switch, or change of author.
+    """
     read = [model.view(document).labelled() for document in documents]
     return read if model.settings.learns_passages else [document.up_to_second_switch() for document in read]
 
@@ -63,6 +70,7 @@ def _as_model_reads(model: Model[Any], documents: Sequence[Document]) -> list[Do
 def fit(model: Model[Any], data: TrainingData) -> None:
     """Train the model on `data.train`, and calibrate it on `data.held_out`."""
     train, held_out = _as_model_reads(model, data.train), _as_model_reads(model, data.held_out)
+    # An ensemble or a student trains other models with this function, which `models/` may not import.
     model.fit(replace(data, train=train, held_out=held_out, fit=fit))
     if held_out:
         model.config.calibration = calibrate_model(model, model.unseen(held_out))
@@ -127,8 +135,9 @@ def train_on(
     demote: bool = False,
     out: Path | None = None,
 ) -> None:
-    """Split the texts, and fit and calibrate the model. `dev` takes the place of the randomly held-out groups.
+    """Split the texts, and fit and calibrate the model.
 
+    With `dev`, no random groups are held out: its texts are, beside those that `left_out` names.
     A false claim to the official track is refused, unless `demote` lets the model go on as an open one.
     `out` is the folder that the model will be saved in, beside which an experiment tracker keeps its files.
     """
