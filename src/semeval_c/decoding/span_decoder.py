@@ -169,7 +169,8 @@ class SpanDecoder:
         n_batches = min(len(mean_pairs) * n_words // crf.MAX_WORDS_AT_ONCE + 1, len(mean_pairs))
         for batch in np.array_split(mean_pairs, n_batches):
             human_mean, machine_mean = batch[:, :1], batch[:, 1:]
-            emissions = mean_shift_log_likelihood(machine_mean - human_mean, values - human_mean, 1) / self.variance
+            shift = machine_mean - human_mean
+            emissions = mean_shift_log_likelihood(shift, total=values - human_mean, count=1) / self.variance
             all_human = mean_shift_log_likelihood(human_mean, values.sum(), n_words) / self.variance
             midpoint = (human_mean + machine_mean) / 2
             log_prior = -((midpoint / _MIDPOINT_STD) ** 2) / 2
@@ -215,7 +216,8 @@ def _transition_peaks(estimate: Estimate) -> Scores:
 def machine_spans(marginals: Probabilities) -> list[tuple[int, int]]:
     """Return the runs of words whose marginal is over a half, each as its first word and the word after its last.
 
-    This is posterior decoding. A run that is too short to attribute is dropped, unless it starts at index 0.
+    This is posterior decoding. A run that is too short to attribute is dropped, unless it starts at index 0,
+    which is the boundary that localization has already chosen.
     """
     edges = np.flatnonzero(np.diff(marginals > 0.5, prepend=False, append=False))
     runs = edges.reshape(-1, 2).tolist()

@@ -1,4 +1,4 @@
-"""This module collects the paragraphs that a reader finds in a file, and joins them into one `Document`.
+"""This module collects the paragraphs that a format's parser finds in a file, and joins them into one `Document`.
 
 Every format's reader writes into a `DocumentBuilder`. The builder drops text that cannot be seen, moves footnotes
 to the end, and records which characters are headings, tables and the like (`blocks`) and where a picture or a
@@ -145,6 +145,7 @@ class DocumentBuilder:
             text = "".join(container.faint_runs)
             if text.strip() and _WHITE_TEXT_WARNING not in self.warnings:
                 self.warnings.append(_WHITE_TEXT_WARNING)
+            # `write` counted these as unseen for the time being.
             self.unseen_words -= sum(len(run.split()) for run in container.faint_runs)
         if text.strip():
             if is_list_item and kind in (None, "indented"):

@@ -33,11 +33,11 @@ def is_first_person(record: Record) -> bool:
 def pair_with_hosts(
     passages: Sequence[Record], hosts: Sequence[Record], other_person_weight: float = 0.001
 ) -> Iterator[tuple[Record, Record, Record]]:
-    """Yield each passage with two hosts of different groups: the best, and one for that row's all-human control.
+    """Yield each passage with two hosts of different groups: the best, and a second for an all-human control text.
 
-    A passage that shares a group with some hosts, as a twin does with its original, goes into the nearest of those.
-    `other_person_weight` scales the score of a host that says "I" where the passage does not, or the other way round.
-    A passage without two suitable hosts is left out.
+    A passage that shares a group with some hosts, as a model's imitation of a text does with that text, goes into the
+    nearest of those. `other_person_weight` scales the score of a host that says "I" where the passage does not, or the
+    other way round. A passage without two suitable hosts is left out.
     """
     if not passages or not hosts:
         return

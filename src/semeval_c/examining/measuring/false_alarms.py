@@ -43,7 +43,7 @@ def _measure(model: Model[Any], documents: Sequence[Document], progress_label: s
     """Run the model. A text that cannot be judged is never flagged, so counting it would flatter the rate."""
     measurement = Measurement()
     for prediction in track(model.stream(documents), progress_label, len(documents)):
-        scores = judgeable_texts([prediction])
+        scores = judgeable_texts([prediction])  # The text with its score, or nothing if it cannot be judged.
         measurement.scores += scores
         if scores and prediction.machine_found:
             measurement.flagged_ids.append(str(prediction.document.id))

@@ -22,7 +22,7 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
 class VariationalDropout(nn.Dropout):
     """Applies variational dropout (Gal and Ghahramani, 2016), which drops the same features at every unit of a text.
 
-    A boundary's score is a sum over units, which would average ordinary dropout away.
+    The score of a human-to-machine boundary is a sum over units, which would average ordinary dropout away.
     """
 
     def forward(self, input: Tensor) -> Tensor:
@@ -79,6 +79,7 @@ class BiLSTM(nn.Module):
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
         """Map (texts, units, features) to (texts, units, 2 * hidden). `lengths`, (texts,), counts the real units."""
         texts, units = states.shape[:2]
+        # A text of 3 units, padded to 5, gets the order [2, 1, 0, 4, 3].
         mirrored = (lengths[:, None] - 1 - torch.arange(units, device=states.device)) % units
         flat_mirrored = (mirrored + units * torch.arange(texts, device=states.device)[:, None]).flatten()
 

@@ -78,8 +78,8 @@ class SharedWording:
         overlaps = np.array([np.isin(ngrams, held).sum() for held in self.ngrams_by_text])
         overlaps[besides] = 0
         # A few words in common are not enough, unless no text has more.
-        passage_ngrams = _MIN_PASSAGE_WORDS - _NGRAM_WORDS + 1
-        enough = np.clip(overlaps.max(), 1, passage_ngrams)
+        min_passage_ngrams = _MIN_PASSAGE_WORDS - _NGRAM_WORDS + 1
+        enough = np.clip(overlaps.max(), 1, min_passage_ngrams)
         return np.flatnonzero(overlaps >= enough).tolist()
 
 
@@ -172,8 +172,8 @@ def find_prompts(text: str, prompts: Sequence[Prompt]) -> Iterator[Block]:
 def find_shared_wording(documents: Iterable[Document]) -> SharedWording | None:
     """Return the wording that at least half of four or more texts share, or None if there is none.
 
-    Only texts that have enough prose besides count towards the half, so copies of one essay are not taken for each
-    other's prompt. Each document is read once, and none is kept.
+    Only texts that have enough prose besides the shared wording count towards the half, so copies of one essay are not
+    taken for each other's prompt. Each document is read once, and none is kept.
     """
     texts = list(map(_opening_words, documents))
     if len(texts) < MIN_CLASS_TEXTS:
@@ -196,7 +196,7 @@ def _opening_words(document: Document) -> tuple[Hashes, Mask]:
     """Return the hashes of the words that are compared, and whether each is prose. Both have shape (words,)."""
     words = _HashedWords(document.text, _COMPARED_WORDS)
     block_edges = [edge for block in read_prose(document).blocks for edge in (block.start, block.end)]
-    # A word is outside every block if an even number of edges come before it.
+    # Blocks are what is not prose. A word is outside all of them if an even number of edges come before it.
     is_prose = np.searchsorted(block_edges, words.start_chars, "right") % 2 == 0
     return words.hashes, is_prose
 
