@@ -1,8 +1,11 @@
 """`light`: a fast word tagger that needs no pretrained model.
 
-Each word is a bag of hashed features (its spellings, shape, frequency and repeats), as in fastText, plus the counts
-of who used its n-grams in training. Dilated convolutions add context, and the head turns each word's vector into a
-logit and a boundary score.
+Each word is a bag of hashed features (its spellings, shape, frequency and repeats), as in fastText, plus how often
+its n-grams occurred in human and in machine training text. Dilated convolutions add context, and the head turns each
+word's vector into a logit and a boundary score.
+
+The n-gram counts (`NgramCounts`) keep two older names, which saved models store: `phrase` in the settings and inputs,
+and `tallies` in the tensors.
 """
 
 from collections.abc import Sequence
@@ -49,8 +52,11 @@ class LightSettings(NetworkSettings):
     layers: PositiveInt = Field(default=4, description="Number of dilated convolutions")
     dropout: Rate = Field(default=0.2, description="Dropout on the words' vectors and in the convolutions")
     word_dropout: Rate = Field(default=0.8, description="Dropout on the features that identify a word")
+    # Data augmentation: new texts from one's human opening and another's machine ending, for each training text.
     splices: SplicesSetting = 1.0
+    # The share of crops that open with another text's human words, so that a change of topic is no clue.
     joints: JointsSetting = 0.2
+    # Whether decoding infers the two authors' mean logits in each text, instead of dividing them at 0.
     adaptive: AdaptiveSetting = True
 
 
@@ -67,10 +73,13 @@ class LightNetwork(Network):
         self.context = DilatedConvolutions(settings.width, settings.layers, settings.dropout)
 
     def states(self, batch: Batch) -> Tensor:
+        """Return each word's vector in its context, (texts, words, width)."""
         buckets = batch.inputs["features"]  # (texts, words, features)
         weights = torch.ones_like(buckets, dtype=torch.float32)
-        # The features that identify a word are dropped together, or the network would memorise the training texts.
-        weights[..., :IDENTITY_COLUMNS] = functional.dropout(weights[..., :1], self.word_dropout, self.training)
+        # One dropout draw for each word, (texts, words, 1), covers all the features that identify it. If any of them
+        # stayed, the network could still memorise the training texts.
+        identity_weights = functional.dropout(weights[..., :1], self.word_dropout, self.training)
+        weights[..., :IDENTITY_COLUMNS] = identity_weights
         bags = functional.embedding_bag(
             buckets.flatten(0, 1), self.embeddings, mode="sum", per_sample_weights=weights.flatten(0, 1)
         )
@@ -90,6 +99,8 @@ class Light(NeuralModel[LightSettings]):
         return [self._encode(document) for document in documents]
 
     def _encode(self, document: Document) -> Example:
+        """Return the inputs `features`, (words, features), and `phrases`, (words, n-grams), which hold hash buckets."""
+        # Homoglyphs and zero-width characters are folded away in every variant, even `raw`.
         units = document.undisguised.variant(self.settings.variant)
         word_offsets: Sequence[int] = range(len(units) + 1)
         if self.settings.variant == "normalized":
