@@ -108,7 +108,7 @@ _DETECTOR = {
     "texts_at_once": 1,
     "learning_rate": 2.5e-4,
     "head_lr_factor": 3.0,
-    # The rate stays level and the weights are averaged, so that training can go on for as long as it gains.
+    # The rate stays constant and the weights are averaged, so that training can go on for as long as it gains.
     "epochs": 13,
     "lr_decay": False,
     "ema_epochs": 1.5,
@@ -150,8 +150,8 @@ _PRESETS: Mapping[str, Presets] = {
     "robust": {"detector": _DETECTOR, "detector-stage-2": _DETECTOR_STAGE},
     "compact": {"detector": _DETECTOR_SMALL},
 }
-# A run at a level learning rate is a long one, of which this share is warm-up enough.
-_LEVEL_RATE_WARMUP = 0.01
+# A run at a constant learning rate is a long one, of which this share is warm-up enough.
+_CONSTANT_RATE_WARMUP = 0.01
 # Temperature sampling draws a domain by its size to this power: 1 would let the largest domains drown the rest, and 0
 # would repeat the smallest until they are memorised. The second is what the bundled detectors were trained with.
 _BALANCE = 0.6
@@ -214,7 +214,7 @@ class FineTuningSettings(TrainingSettings):
 
     @property
     def optimization(self) -> Optimization:
-        return Optimization() if self.lr_decay else Optimization(warmup_ratio=_LEVEL_RATE_WARMUP)
+        return Optimization() if self.lr_decay else Optimization(warmup_ratio=_CONSTANT_RATE_WARMUP)
 
     @property
     def learns_passages(self) -> bool:

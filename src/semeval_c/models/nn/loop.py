@@ -4,8 +4,8 @@ It runs AdamW with a linear warm-up and decay, gradient accumulation and clippin
 (EMA) of the weights. After each epoch it validates the averaged weights, logs the results, keeps the best, stops early
 if they no longer gain, and writes a checkpoint from which an interrupted run resumes.
 
-In a warm start at a level learning rate, the starting weights stay in the average, so the result lies between the old
-model and the new. This is weight-space ensembling, as in WiSE-FT (Wortsman et al., 2022).
+In a warm start at a constant learning rate, the starting weights stay in the average, so the result lies between the
+old model and the new. This is weight-space ensembling, as in WiSE-FT (Wortsman et al., 2022).
 """
 
 import io
@@ -55,7 +55,7 @@ class History:
     best_epoch: int = 0
     # The validation error of the best epoch.
     held_out_error: float | None = None
-    # The words trained on (characters or sentences, where those are the candidates), repeats included.
+    # The words trained on (characters or sentences, for a model that tags those), repeats included.
     words_seen: int = 0
     # That number and the validation error, after each epoch that was validated.
     curve: list[tuple[int, float]] = field(default_factory=list)
@@ -194,6 +194,7 @@ class Trainer:
         if not total_loss.isfinite():
             raise DataError(f"training diverged in epoch {epoch + 1}; try a lower learning_rate")
         self.history.epochs += 1
+        # An example's `last` boundary is also its number of words.
         self.history.words_seen += sum(example.last for batch in batches for example in batch)
         return float(total_loss) / len(batches)
 
@@ -206,6 +207,7 @@ class Trainer:
             micro_batch = batch[first + rank : first + stride : world_size]
             # A process with no texts left must still take part in the step, with a loss that counts for nothing.
             scale = world_size / len(batch) if micro_batch else 0.0
+            # `collate` gets the whole batch too, so that the loss does not depend on how the batch is divided.
             loss = self.distributed_network(collate(micro_batch or batch[:1], self.device, batch)).sum() * scale
             self.accelerator.backward(loss)
             total_loss += loss.detach()

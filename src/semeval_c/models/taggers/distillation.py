@@ -23,7 +23,8 @@ _TEACHER_WEIGHT = 0.5
 def with_soft_targets(example: Example, teacher: Model[Any], estimate: Estimate, weight: float) -> Example:
     """Return the example with soft targets, in which the teacher's `estimate` of it has that weight.
 
-    The label alone says whether there is machine text, since a teacher's false positives must not be learned.
+    In the boundary's target, the label alone says whether there is machine text, so that a teacher's false positives
+    are not learned there. The words' targets always mix both.
     """
     boundary_probabilities = teacher.config.calibration.temper(estimate.probabilities)  # (words + 1,)
     if estimate.evidence is None:
@@ -35,7 +36,7 @@ def with_soft_targets(example: Example, teacher: Model[Any], estimate: Estimate,
 
     boundary_targets = example.one_hot_label
     teacher_targets = torch.from_numpy(given_machine(boundary_probabilities)).float()
-    teacher_places_none = bool(teacher_targets[-1])
+    teacher_places_none = bool(teacher_targets[-1])  # The last entry stands for "no boundary".
     if not example.all_human and not teacher_places_none:
         boundary_targets = boundary_targets.lerp(teacher_targets, weight)
     return replace(example, soft_targets=(word_targets, boundary_targets))
@@ -43,6 +44,7 @@ def with_soft_targets(example: Example, teacher: Model[Any], estimate: Estimate,
 
 def add_soft_targets(teacher: Model[Any], share: float, crops: list[Example], rng: Random) -> list[Example]:
     """Give a random `share` of the crops the teacher's soft targets, in place, and return them all."""
+    # An empty crop, whose `last` boundary is 0, gives the teacher nothing to read.
     chosen = [index for index, crop in enumerate(crops) if crop.last and rng.random() < share]
     documents = (Document(" ".join(crops[index].words)) for index in chosen)
     estimates = (estimate for buffer in buffers(documents) for estimate in teacher.estimate(buffer))
