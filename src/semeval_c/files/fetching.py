@@ -1,4 +1,4 @@
-"""Downloads one file over HTTP or from Google Drive, for `download` and for the corpus.
+"""Downloads one file over HTTP(S) or from Google Drive, for the commands `download` and `corpus`.
 
 A download is checked before it gets its name, so neither half a file nor an error page is left behind.
 """
@@ -37,7 +37,7 @@ def get(url: str) -> bytes:
 
 
 def from_web(url: str, path: Path) -> None:
-    """Download a file over plain HTTP."""
+    """Download a file over HTTP(S)."""
     path.write_bytes(get(url))
 
 

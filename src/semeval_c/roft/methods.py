@@ -1,8 +1,9 @@
 """The settings of the RoFT study, and the methods that it compares.
 
+RoFT is the game Real or Fake Text, and the study follows the paper on it by Cutler, Dugan, Havaldar and Stein.
 The paper's methods are a random guess, the majority class, the largest drop in perplexity, and logistic regression on
-RoBERTa embeddings, Sentence-RoBERTa embeddings or sentence similarities. Variants from its future work and our word
-models join them. Each is a `Method`, which `study.py` trains on some passages and tests on others.
+RoBERTa embeddings, Sentence-RoBERTa embeddings or sentence similarities. Variants from its future work and our
+word-level models join them. Each is a `Method`, which `study.py` trains on some passages and tests on others.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -56,6 +56,7 @@ class Document:
         """Raise a `DataError` unless the `spans` field holds valid word ranges that agree with the label."""
         try:
             edges = [edge for span in self.spans for edge in span]
+            # `spans` casts each edge to int, so an edge such as 2.5 no longer equals what was given.
             are_integers = edges == [edge for span in self.fields["spans"] for edge in span]
         except (TypeError, ValueError, OverflowError):
             are_integers = False
@@ -110,7 +111,7 @@ class Document:
         return words if self.text.isascii() else [encodable(word) for word in words]
 
     def joined(self, name: Variant) -> tuple[str, list[int]]:
-        """Return a variant as one string, and the character offset in it of each boundary from 0 to `n_words`.
+        """Return a variant as one string, and the character offset in it of each word's start and of the end.
 
         In all but the raw variant, blank words take no room, so that layout leaves no trace.
         """

@@ -1,7 +1,7 @@
 """The train/test splits of `cross-validate`: grouped folds of one data set, or all of it against separate test sets.
 
-No split leaks: folds keep a group's texts together, and a test set loses the texts that overlap the training data.
-`cross_validation.py` trains a model on each split.
+Folds keep a group's texts together, and a test set loses the texts that overlap the training data, unless it is the
+task's official split. `cross_validation.py` trains a model on each split.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -90,6 +90,7 @@ def without_overlap(
     Overlap is as `compare` finds it, by `ModelConfig.unseen`. The task's own split is kept whole, whatever it shares,
     so that its results compare with the published ones. A set of which nothing is left is refused.
     """
+    # This config stands for no model. It only holds the fingerprints that `unseen` compares with.
     training_data = ModelConfig(model="", fingerprints=fingerprints(train))
     kept = {}
     for name, documents in tests.items():

@@ -12,7 +12,8 @@ class Epoch(BaseModel):
 
     # The mean over the epoch's batches, and over the networks of a seed ensemble.
     training_loss: float
-    # That of the weights that would be kept. It is None where no texts are held out.
+    # The validation error, of the averaged weights if training keeps an average.
+    # It is None where no texts are held out.
     validation_error: float | None = None
 
 
