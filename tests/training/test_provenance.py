@@ -1,9 +1,7 @@
 """What a model's folder says of what it saw: its track, its files and its texts."""
 
 import json
-import os
 import shutil
-from pathlib import Path
 
 import pytest
 from toys import DEV, TRAIN, flags, human_rows, plain_rows, read_jsonl, write_jsonl
@@ -77,8 +75,8 @@ def test_official_is_kept_for_what_may_be_the_tasks_rows_and_with_dev_to_calibra
 
 
 @pytest.mark.real_data
-def test_the_real_training_rows_are_official_and_each_real_dev_text_is_known(official, cli, tmp_path):
-    train, dev = (Path(os.environ["SEMEVAL_C_DATA"], "semeval", file.name) for file in (TRAIN, DEV))
+def test_the_real_training_rows_are_official_and_each_real_dev_text_is_known(official, cli, real_data, tmp_path):
+    train, dev = (real_data / "semeval" / file.name for file in (TRAIN, DEV))
     assert "505 texts of the dev set" in official("ratio", "--train", dev)
     cli("train", "ratio", "--train", train, "--dev", dev, "--track", "official", "--out", tmp_path / "m")
     assert read_config(tmp_path / "m").track == "official"
