@@ -16,6 +16,7 @@ from semeval_c.examining.error_rates import describe_error_rates, quoted_rate, w
 from semeval_c.examining.marking import Passage, Segment, marked_passages, split_into_segments
 from semeval_c.examining.provenance import Provenance
 from semeval_c.examining.shared_passages import SharedPassage
+from semeval_c.text.counts import counted
 from semeval_c.text.prose.verdict import too_short_warning
 
 # A longer text does not fit on a screen or two.
@@ -166,7 +167,7 @@ class Finding(Prediction):
         marked_words = sum(passage.words for passage in self.marks)
         verb = "reads" if len(self.marks) == 1 else "read"
         return (
-            f"{wording.counted(len(self.marks), 'passage')} {verb} like a machine's writing: "
+            f"{counted(len(self.marks), 'passage')} {verb} like a machine's writing: "
             f"{marked_words:,} of the {prose} ({wording.percent(marked_words / self.prose_words)})."
         )
 
@@ -204,7 +205,7 @@ class Finding(Prediction):
         if not self.shared_passage:
             return ""
         n_words = wording.words_in(self.text, self.prose.blocks, "prompt")
-        return f"{wording.counted(n_words, 'word')} shared with other texts"
+        return f"{counted(n_words, 'word')} shared with other texts"
 
     @property
     def footer(self) -> dict[str, str]:

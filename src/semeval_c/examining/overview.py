@@ -17,6 +17,7 @@ from semeval_c.examining.finding import Finding
 from semeval_c.examining.provenance import Provenance
 from semeval_c.examining.report_files import COLUMNS
 from semeval_c.models.base import Model
+from semeval_c.text.counts import counted
 
 # How each verdict is worded, in the order in which the verdicts are listed.
 _RESULTS = {"machine": "Evidence found", "none": "None found", "undecided": "Undecided", "unread": "Not read"}
@@ -83,7 +84,7 @@ class TextSummary:
         """How much of the text is marked, such as "34% in 2 passages"."""
         if not self.passages:
             return ""
-        return f"{wording.percent(self.machine_share or 0)} in {wording.counted(self.passages, 'passage')}"
+        return f"{wording.percent(self.machine_share or 0)} in {counted(self.passages, 'passage')}"
 
 
 @dataclass
@@ -136,7 +137,7 @@ class Overview:
         if not self.judged_texts:
             return "No text could be judged"
         flagged = self.verdict_counts["machine"] or "none"
-        return f"Evidence of machine text in {flagged} of {wording.counted(self.judged_texts, 'text')}"
+        return f"Evidence of machine text in {flagged} of {counted(self.judged_texts, 'text')}"
 
     @property
     def uncounted(self) -> str:
@@ -146,11 +147,11 @@ class Overview:
         clauses = []
         if sharing:
             verb = "holds" if sharing == 1 else "hold"
-            clauses.append(f"{wording.counted(sharing, 'text')} {verb} a shared passage that reads like a machine's")
+            clauses.append(f"{counted(sharing, 'text')} {verb} a shared passage that reads like a machine's")
         if len(undecided) > sharing:
-            clauses.append(f"{wording.counted(len(undecided) - sharing, 'text')} could not be judged")
+            clauses.append(f"{counted(len(undecided) - sharing, 'text')} could not be judged")
         if unread := self.verdict_counts["unread"]:
-            clauses.append(f"{wording.counted(unread, 'file')} could not be read")
+            clauses.append(f"{counted(unread, 'file')} could not be read")
         if not clauses:
             return ""
         sentence = f"{', and '.join(clauses)}."
@@ -161,11 +162,11 @@ class Overview:
         """A note on how many texts hold the prompt or a shared passage, or "" if none does."""
         if count := sum(row.has_shared_passage for row in self.rows):
             note = (
-                f"No prompt was given. In {wording.counted(count, 'text')}, a passage that others share was judged "
+                f"No prompt was given. In {counted(count, 'text')}, a passage that others share was judged "
                 "apart from the rest."
             )
         elif count := sum(row.has_prompt for row in self.rows):
-            note = f"In {wording.counted(count, 'text')}, the assignment's prompt was found, and was not judged."
+            note = f"In {counted(count, 'text')}, the assignment's prompt was found, and was not judged."
         else:
             return ""
         return f"{note} Each text's page shows it in grey."

@@ -17,6 +17,7 @@ from semeval_c.examining.error_rates import describe_error_rates
 from semeval_c.examining.finding import Finding
 from semeval_c.examining.marking import Segment
 from semeval_c.examining.overview import Overview
+from semeval_c.text.counts import counted
 from semeval_c.text.printable import printable
 
 # The highlights have the colours of `templates/page.css`.
@@ -66,7 +67,7 @@ def show_overview(overview: Overview) -> None:
 def show_calibration(calibration: Calibration, flagged_before: int) -> None:
     """Print what `calibrate` did: how many texts the old threshold flagged, and the new error rates."""
     screen = console()
-    screen.print(Text(f"The threshold is set on {wording.counted(calibration.human_texts or 0, 'text')}", "bold"))
+    screen.print(Text(f"The threshold is set on {counted(calibration.human_texts or 0, 'text')}", "bold"))
     _show_facts(screen, {"Flagged before": f"{flagged_before:,} of them."} | describe_error_rates(calibration))
 
 

@@ -6,6 +6,7 @@ They are for a lecturer, so they use everyday words. The sentences on error rate
 from collections import Counter
 from collections.abc import Sequence
 
+from semeval_c.text.counts import counted
 from semeval_c.text.prose.extraction import Block
 
 CAVEAT = "This is statistical evidence about a text. It is not proof of misconduct, and no verdict on a person."
@@ -26,11 +27,6 @@ _UNCLAIMED_BLOCKS = ("prompt", "quotation")
 _BLOCK_NOUNS = {"references": "reference list", "code": "code block", "repeat": "repeated passage"}
 # A whole class may share a passage, and a sentence with more names than this is not read.
 _MAX_NAMED_TEXTS = 8
-
-
-def counted(count: int, noun: str) -> str:
-    """Return a count with its noun, such as "1 text" or "1,200 texts"."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def percent(share: float) -> str:

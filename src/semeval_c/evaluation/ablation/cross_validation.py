@@ -31,6 +31,7 @@ from semeval_c.models.loading import BUNDLED, CONFIG, config_of
 from semeval_c.models.registry import create
 from semeval_c.models.settings import split_commas
 from semeval_c.progress import log, track
+from semeval_c.text.counts import counted
 from semeval_c.text.document import Document
 from semeval_c.training.pipeline import delete_checkpoints, train_on, training_key
 
@@ -89,10 +90,6 @@ def _predict_split(model: Model[Any], split: Split) -> list[Run]:
     return runs
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 @dataclass(frozen=True)
 class _Experiment:
     """The systems, and what they all share. `grid_keys` are the crossed settings, and `by` the fields of subsets."""
@@ -144,7 +141,7 @@ def _score_folds(experiment: _Experiment, documents: Sequence[Document], n_folds
         check_field(gold, field)
     for name in experiment.saved_models():
         log.warning(f"A system builds on {name}. If that trained on these texts, the folds flatter it.")
-    plan = f"{n_folds} folds, {_counted(experiment.seeds, 'seed')}"
+    plan = f"{n_folds} folds, {counted(experiment.seeds, 'seed')}"
     n_trainings = len(experiment.systems) * experiment.seeds * n_folds
     log.info(f"{n_trainings} trainings on {len(documents):,} texts: {plan} for each setting.")
     predicted = experiment.predict(splits)
@@ -188,12 +185,12 @@ def _score_tests(
     """Train on all the documents, and score each test set. Its systems are tested against its first."""
     unseen = without_overlap(documents, tests, [config_of(name) for name in experiment.saved_models()])
     golds = _gold_of_tests(unseen, experiment.by)
-    plan = _counted(experiment.seeds, "seed")
+    plan = counted(experiment.seeds, "seed")
     n_trainings = len(experiment.systems) * experiment.seeds
-    log.info(f"{_counted(n_trainings, 'training')} on {len(documents):,} texts: {plan} for each setting.")
+    log.info(f"{counted(n_trainings, 'training')} on {len(documents):,} texts: {plan} for each setting.")
     predicted = experiment.predict([Split(documents, list(unseen.values()))])
 
-    title = f"Trained on {source or _counted(len(documents), 'text')}: {plan}"
+    title = f"Trained on {source or counted(len(documents), 'text')}: {plan}"
     seeds = range(experiment.seeds)
     parts = []
     for test_number, (name, gold) in enumerate(zip(tests, golds, strict=True)):

@@ -11,11 +11,11 @@ from typing import Any
 from semeval_c.errors import DataError
 from semeval_c.evaluation.bootstrap import wilson_interval
 from semeval_c.evaluation.report.tables import Table, with_interval
-from semeval_c.examining.wording import counted
 from semeval_c.files.outputs import OutputFolder
 from semeval_c.models.base import Model
 from semeval_c.models.saving import write_config
 from semeval_c.progress import log, track
+from semeval_c.text.counts import counted
 from semeval_c.text.document import Document
 from semeval_c.text.prose.extraction import excerpt, read_prose
 from semeval_c.training.threshold import HumanText, judgeable_texts, with_false_positives

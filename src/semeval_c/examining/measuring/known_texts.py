@@ -10,11 +10,11 @@ from pathlib import Path
 
 from semeval_c.documents.listing import InputFile
 from semeval_c.errors import DataError
-from semeval_c.examining.wording import counted
 from semeval_c.files.jsonl import read_documents
 from semeval_c.files.labels import check_word_labels
 from semeval_c.files.writing import STREAM
 from semeval_c.progress import log, track
+from semeval_c.text.counts import counted
 from semeval_c.text.document import Document
 from semeval_c.text.prose.prompts import Prompt, find_shared_wording
 from semeval_c.text.prose.unclaimed import set_aside
