@@ -14,8 +14,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
+from typing import Any
+
+import torch
+from int8_linear import quantize_linear_layers
 
 from semeval_c import Document, read_documents
+from semeval_c.backbones.outliers import sample_text
 from semeval_c.corpus.generation import Generator, Sampling
 from semeval_c.corpus.overlap import NgramIndex
 from semeval_c.corpus.readers.loading import pickled_strings, sheet_rows
@@ -34,8 +39,8 @@ REVIEW_PROMPT = "Finish the peer review of this paper.\n\nTitle: {}\n\nAbstract:
 ESSAY_PROMPT = "Write an essay of at least 318 words that gives your opinion on this topic.\n\nTopic: {}\n\nEssay: "
 REPEAT_WORDS = 10
 MIN_MACHINE_WORDS = 20
-# In fp32, the weights and a batch of this many texts take about 11 GiB.
-BATCH_SIZE = 12
+# A larger batch is hardly faster in int8, and pads its prompts more.
+BATCH_SIZE = 4
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,16 @@ def continue_texts(
         yield kept
 
 
+def load_model() -> Any:
+    """Return the generator's model. Where it would run in fp32 on a CPU, its linear layers run in int8."""
+    generator = Generator(MODEL, Sampling())
+    model = generator.model
+    if model.dtype == torch.float32 and generator.device.type == "cpu":
+        sample = torch.tensor([generator.backbone.plain_tokenizer.encode(sample_text()).ids[:128]])
+        quantize_linear_layers(model, lambda: model(sample))
+    return model
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("mirror", type=Path, help="a folder with the corpus's sources")
@@ -143,7 +158,7 @@ def main() -> None:
     humans = {"reviews": list(read_reviews(arguments.mirror)), "essays": list(read_essays(arguments.mirror))}
     candidates = {domain: candidates_by_split(texts, domain, official) for domain, texts in humans.items()}
     table = [row.values for row in read_objects(TABLE)] if TABLE.exists() and TABLE.stat().st_size else []
-    model = Generator(MODEL, Sampling()).model
+    model = load_model()
 
     for split, texts in TEXTS_OF_EACH_DOMAIN.items():
         for domain, penalties in PENALTIES.items():

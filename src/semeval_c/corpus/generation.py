@@ -19,7 +19,7 @@ from torch.nn.utils.rnn import pad_sequence
 from semeval_c.backbones.cache import Array, Cache
 from semeval_c.backbones.devices import compute_dtype, resolve_device
 from semeval_c.backbones.pretrained import Pretrained
-from semeval_c.corpus.beam_search import BeamSettings, beam_search, can_share_cache
+from semeval_c.corpus.beam_search import BeamSettings, beam_search, can_share_cache, penalty_on_logits
 from semeval_c.corpus.mixing import Cut, count_human_words, opening
 from semeval_c.errors import DataError, UsageError
 from semeval_c.files.jsonl import id_key
@@ -109,17 +109,21 @@ class Generator:
         rows = [torch.tensor(prompt, device=self.device) for prompt in prompts]
         masks = [torch.ones_like(row) for row in rows]
         inputs = pad_sequence(rows, batch_first=True, padding_value=padding, padding_side="left")
-        output = self.model.generate(
-            inputs,
-            attention_mask=pad_sequence(masks, batch_first=True, padding_side="left"),
-            num_beams=self.sampling.beams,
-            repetition_penalty=penalty,
-            max_new_tokens=self.max_new_tokens,
-            min_new_tokens=self.min_new_tokens,
-            pad_token_id=padding,
-            use_cache=True,
-            **options,
-        )
+        with penalty_on_logits(self.model, penalty) as penalise:
+            if self.sampling.beams > 1:
+                options |= {"repetition_penalty": 1.0, "logits_processor": [penalise]}
+            else:
+                options["repetition_penalty"] = penalty
+            output = self.model.generate(
+                inputs,
+                attention_mask=pad_sequence(masks, batch_first=True, padding_side="left"),
+                num_beams=self.sampling.beams,
+                max_new_tokens=self.max_new_tokens,
+                min_new_tokens=self.min_new_tokens,
+                pad_token_id=padding,
+                use_cache=True,
+                **options,
+            )
         return output[:, inputs.shape[1] :].tolist()
 
     def _continue_batches(self, batches: list[Batch]) -> Iterator[Array]:
