@@ -51,6 +51,10 @@ def _proxy_sets(options: Options, name: str) -> TestSets:
     return {f"{name} {short}": options.test_set(name, domain=domain) for short, domain in domains.items()}
 
 
+def _all_proxy_sets(options: Options) -> TestSets:
+    return {name: texts for proxy in _PROXIES for name, texts in _proxy_sets(options, proxy).items()}
+
+
 def _long_texts(dev: Sequence[Document]) -> list[Document]:
     """Make long texts of other reviews' human parts, then one review whole. Each starts 300 words further on."""
     one_of_each_group = {document.group: document for document in dev}.values()
@@ -73,7 +77,7 @@ def _word_errors(system: System, texts: Sequence[Document]) -> str:
 def ours(options: Options) -> list[Table]:
     """Score our models beside the stored baseline and the public predictions, then check them on altered texts."""
     dev = options.dev()
-    proxies = {name: texts for proxy in _PROXIES for name, texts in _proxy_sets(options, proxy).items()}
+    proxies = _all_proxy_sets(options)
     names = options.models or ("light", "surprisal", "encoder", "compact", "ensemble")
     folders = {f"`{name}`": options.model(name) for name in names}
     models = [options.system(label, folder) for label, folder in folders.items()]
@@ -131,6 +135,25 @@ def ablation(options: Options) -> list[Table]:
     results = score(systems, {"dev": options.dev()}, "mae", "sentence_accuracy", reference="all")
     columns = [MAE, SENTENCE_ACCURACY, difference("change in MAE", "difference", ".1f")]
     return [tabulate("Ablation", results, {"system": "features"}, columns)]
+
+
+def experts(options: Options) -> list[Table]:
+    """Score `surprisal` on dev and the proxies, and again without each of three parts."""
+    variants: dict[str, dict] = {
+        "the default": {},
+        "without the character model": {"character_epochs": 0},
+        "without the repetition score": {"repetition": False},
+        "without the cascade": {"cascade": False},
+    }
+    systems = [options.system(label, options.model("surprisal", **variant)) for label, variant in variants.items()]
+    test_sets = {"dev": options.dev(), **_all_proxy_sets(options)}
+    results = side_by_side(score(systems, test_sets, "mae", reference="the default"), "system", "texts")
+    columns = [
+        Column("dev", "dev/mae", ".2f"),
+        difference("change", "dev/difference", ".2f"),
+        *(Column(name, f"{name}/mae", ".1f") for name in test_sets if name != "dev"),
+    ]
+    return [tabulate("Ablation", results, {"system": "`surprisal`"}, columns)]
 
 
 def _system_of(label: str, predictions: Sequence[Prediction]) -> System:

@@ -1,9 +1,11 @@
 """How often the detectors flag human-written texts, and how much machine text they find, on the corpus's test split.
 
 `detectors` makes the manual's table. `record` stores the same measures in a model's folder, for `detect` to quote.
+`forms` counts the verdicts that a change of form alone overturns.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -11,7 +13,7 @@ import numpy as np
 import pandas
 from shared import FOUR_DOMAINS, RESULTS, Options, answers, score
 
-from semeval_c import Document
+from semeval_c import Document, load
 from semeval_c.decoding.calibration import Calibration
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.report.columns import Column, tabulate
@@ -42,6 +44,16 @@ _THRESHOLD_RATE = 0.02
 _CHAT_MODEL_FILES = (*FOUR_DOMAINS, "students", "passages", "whole", "recent")
 # The texts of each row. With 300, a subgroup that is never flagged has an upper bound near 1%.
 _TEXTS = 300
+# The changes of form that a verdict must survive. The last two are what a chatbot and a careless paste leave behind.
+_FORM_CHANGES: dict[str, Callable[[str], str]] = {
+    "Title Case": lambda text: re.sub(r"(?<!\S)[a-z]", lambda letter: letter[0].upper(), text),
+    "a space before punctuation": lambda text: re.sub(r"(?<=\w)([.,;:!?])(?= |$)", r" \1", text),
+    "`[3]` after each sentence": lambda text: re.sub(r"(?<=[a-z])\.(?= |$)", " [3].", text),
+    "a chatbot's citation marks": lambda text: re.sub(
+        r"(?<=[a-z])\.(?= |$)", ". :contentReference[oaicite:0]{index=0}", text
+    ),
+    "pasted three times": lambda text: "\n\n".join([text] * 3),
+}
 
 _FLAGGED = Column("flagged", "false_alarm_rate", ".1%").with_interval
 _FOUND = Column("found", "detection_rate", ".0%").with_interval
@@ -116,6 +128,26 @@ def detectors(options: Options) -> list[Table]:
     # Each row holds one measure, so just one of these columns fills its cell.
     columns = [_FLAGGED, _FOUND, _WORD_F1, _MAE, _COVERAGE, _SENTENCES]
     return [tabulate("Detectors", pandas.concat(results), ["texts", "count", "measure"], columns, across="system")]
+
+
+def forms(options: Options) -> list[Table]:
+    """Count the verdicts that each change of form changes, to `undecided` too, on machine texts and on human ones."""
+    machine_files, human_files = ("whole", "recent", "essays"), ("polished", "personal", "learners")
+    test_sets = {
+        "machine": [text for name in machine_files for text in options.test_set(name, _TEXTS // 3)],
+        "human": [text for name in human_files for text in options.test_set(name, _TEXTS // 3, human=True)],
+    }
+    rows = []
+    for name in options.models or BUNDLED:
+        model = load(name, device=options.device)
+        for author, documents in test_sets.items():
+            texts = [document.text for document in _with_verdict(documents)]
+            verdicts = np.array([prediction.verdict for prediction in model.stream(texts)])
+            for change, apply in _FORM_CHANGES.items():
+                changed = np.mean(verdicts != [prediction.verdict for prediction in model.stream(map(apply, texts))])
+                rows.append({"change": change, "system": f"`{Path(name).name}`, {author} texts", "changed": changed})
+    column = Column("verdicts changed", "changed", ".1%")
+    return [tabulate("Changes of form", pandas.DataFrame(rows), ["change"], [column], across="system")]
 
 
 def _with_false_positives(calibration: Calibration, humans: Sequence[HumanText]) -> Calibration:

@@ -19,8 +19,8 @@ from semeval_c.progress import log
 
 # The module of each part. A part is the function of its name there, which takes `Options` and returns tables.
 PARTS = {
-    **dict.fromkeys(("ours", "tuesents", "ablation", "transfer", "curve"), "accuracy"),
-    **dict.fromkeys(("detectors", "record"), "detectors"),
+    **dict.fromkeys(("ours", "tuesents", "ablation", "experts", "transfer", "curve"), "accuracy"),
+    **dict.fromkeys(("detectors", "forms", "record"), "detectors"),
     **dict.fromkeys(("comparison", "rivals", "shortcuts"), "baselines"),
     **dict.fromkeys(("speed", "int8"), "speed"),
     **dict.fromkeys(("rows", "words", "submit", "kills"), "scale"),

@@ -124,8 +124,9 @@ class Options:
         name, _, preset = name.partition(":")
         if preset:
             variant["preset"] = preset
+        changes = [f"{key}={value}" for key, value in variant.items()]
         is_trial = self.settings or self._official_folder == official.SAMPLE
-        folder = Path("runs/trial" if is_trial else "runs", "-".join([name, *map(str, variant.values())]))
+        folder = Path("runs/trial" if is_trial else "runs", "-".join([name, *changes]))
         settings = variant | self._source_models(name) | self.settings
         train = self.official_file(official.TRAIN)
         if not is_up_to_date(create(name, settings, track="official"), [train], folder):

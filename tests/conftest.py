@@ -166,7 +166,16 @@ def plain_file(tmp_path_factory):
 def light(tmp_path_factory, cli, plain_file):
     """The folder of a `light` model that has learned the plain texts."""
     folder = tmp_path_factory.mktemp("light") / "model"
-    cli("train", "light", "--train", plain_file, "--out", folder, "--set", "phrase_buckets=10007")
+    cli(
+        "train",
+        "light",
+        "--train",
+        plain_file,
+        "--out",
+        folder,
+        "--set=phrase_buckets=10007",
+        "--set=character_epochs=0",
+    )
     return folder
 
 

@@ -54,13 +54,14 @@ def toy_settings(name, backbones):
     tallied = {"epochs": 2, "phrase_buckets": 1009}
     frozen = {
         **tallied,
+        "character_epochs": 0,
         "backbone": f"{backbones['causal']},{backbones['encoder']}",
         "layer": "1,2",
         "width": 8,
     }
     frozen |= {"layers": 2, "precision": "fp32"}
     return {
-        "light": {**tallied, "buckets": 256, "width": 8, "layers": 2},
+        "light": {**tallied, "character_epochs": 0, "buckets": 256, "width": 8, "layers": 2},
         "sentence-lstm": {"epochs": 2, "networks": 2, "hidden": 4},
         "char-lstm": {"epochs": 1, "networks": 1, "hidden": 4, "embedding": 4, "vocabulary_size": 64},
         "combined-lstm": {"epochs": 1, "parts": "paper", "ngram_buckets": 1009},

@@ -52,9 +52,9 @@ def quantize_linear_layers(model: nn.Module, run_sample: Callable[[], object]) -
     def record(name: str, _: nn.Module, inputs: tuple[Tensor]) -> None:
         sizes[name] = inputs[0].flatten(0, -2).square().mean(0).sqrt()
 
-    for name, module in model.named_modules():
-        if isinstance(module, nn.Linear):
-            module.register_forward_pre_hook(partial(record, name))
+    layers = {name: module for name, module in model.named_modules() if isinstance(module, nn.Linear)}
+    for name, layer in layers.items():
+        layer.register_forward_pre_hook(partial(record, name))
     run_sample()
     for name, channel_sizes in sizes.items():
-        model.set_submodule(name, Int8Linear(model.get_submodule(name), channel_sizes))
+        model.set_submodule(name, Int8Linear(layers.pop(name), channel_sizes))

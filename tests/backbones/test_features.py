@@ -61,7 +61,13 @@ def test_token_scores_are_those_of_the_logits_of_all_tokens_or_of_the_first_and_
     predicted = torch.distributions.Categorical(logits=logits)
     ranks = (predicted.logits > predicted.log_prob(ids[1:])[:, None]).sum(1)
     expected = torch.stack([-predicted.log_prob(ids[1:]), predicted.entropy(), ranks.log1p()], 1)
-    assert rows[:, -3:] == pytest.approx(expected.numpy(), abs=0.01)
+    assert rows[:, -4:-1] == pytest.approx(expected.numpy(), abs=0.01)
+
+    earlier = [set(tokens.ids[:position]) for position in range(len(tokens.ids))]
+    q = np.array([float(p[list(used)].sum()) for p, used in zip(predicted.probs, earlier, strict=True)])
+    r = np.array([token in used for token, used in zip(tokens.ids, earlier, strict=True)])
+    assert 0 < r.mean() < 1
+    assert rows[:, -1] == pytest.approx((q - r) / np.sqrt(q * (1 - q) + 0.08), abs=0.01)
 
 
 def test_each_distinct_sentence_is_embedded_once(backbones, cache, monkeypatch):

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 import torch
-from toys import plain_rows, toy_settings
+from toys import plain_row, plain_rows, toy_settings
 
 import semeval_c
 from semeval_c import Document, TrainingData
@@ -32,7 +32,9 @@ def settings(backbones):
 @pytest.fixture(scope="module")
 def folder(settings, tmp_path_factory):
     folder = tmp_path_factory.mktemp("surprisal") / "model"
-    semeval_c.train("surprisal", plain_rows(60), **settings | {"epochs": 1}, held_out=0.4).save(folder)
+    semeval_c.train("surprisal", plain_rows(60), **settings | {"epochs": 8, "learning_rate": 0.02}, held_out=0.4).save(
+        folder
+    )
     return folder
 
 
@@ -63,18 +65,26 @@ def test_training_computes_no_scores_and_streams_the_batches_that_memory_would_h
     assert torch.equal(streamed.inputs["hidden"], in_memory.inputs["hidden"])
 
 
-def test_only_an_unfamiliar_text_is_scored_and_every_answer_is_as_if_all_were(folder, cache, scored):
-    model, texts = semeval_c.load(folder), [*(row["text"] for row in plain_rows(5, 500)), STRANGE]
-    model_scoring_all = semeval_c.load(folder)
-    model_scoring_all.cache_features = True
-    kinds = set()
-    for text, expected in zip(texts, model_scoring_all.predict(texts), strict=True):
+def test_only_an_unfamiliar_text_is_scored(folder, cache, scored):
+    model, kinds = semeval_c.load(folder), set()
+    for text in [*(row["text"] for row in plain_rows(5, 500)), STRANGE]:
         scored.clear()
         [prediction] = model.predict(text)
         assert bool(scored) == (prediction.estimate.ood_score > 0)
-        assert prediction.probabilities == pytest.approx(expected.probabilities, abs=1e-6)
         kinds.add(bool(scored))
     assert kinds == {True, False}
+
+
+def test_the_backbone_reads_only_round_the_boundary_and_nothing_of_a_new_domain(folder, monkeypatch):
+    model, words_read = semeval_c.load(folder), []
+    encode = model.encode
+    monkeypatch.setattr(model, "encode", lambda texts: words_read.extend(t.n_words for t in texts) or encode(texts))
+    familiar, strange = model.predict([plain_row(1, 900, 600)["text"], STRANGE])
+    assert abs(familiar.boundary - 900) <= 2
+    assert len(familiar.word_logits) == 1500
+    assert strange.estimate.ood_score == 1
+    [window] = words_read
+    assert 320 <= window < 500
 
 
 def test_a_text_that_is_read_in_pieces_gets_the_scores_of_all_of_them(folder, monkeypatch):

@@ -9,7 +9,7 @@ from semeval_c.files.jsonl import to_row
 from semeval_c.files.splits import fold_numbers
 
 ROWS = [row | {"group": row["id"] // 2} for row in plain_rows(24)]
-SMALL = {"epochs": 2, "width": 8, "layers": 2, "buckets": 256, "phrase_buckets": 1009}
+SMALL = {"epochs": 2, "character_epochs": 0, "width": 8, "layers": 2, "buckets": 256, "phrase_buckets": 1009}
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ def test_the_roft_pilot(real_data):
 def test_light_reaches_its_target(cli, dev, tmp_path):
     options = ("--data", dev.parent, "--model", "light", "--out", tmp_path)
     cli("submit", *options)
-    assert cli("score", "--gold", dev, "--pred", tmp_path / "light" / dev.name, "--json").json[0]["mae"] <= 10
+    assert cli("score", "--gold", dev, "--pred", tmp_path / "light" / dev.name, "--json").json[0]["mae"] <= 5.5
     assert "Published dev figures" in cli("score-submission", *options).out
 
 

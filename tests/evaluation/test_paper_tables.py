@@ -84,7 +84,7 @@ def test_the_manuals_way_from_a_csv_to_a_table(cli, tmp_path, monkeypatch):
     texts = [(row["text"].split(" "), row["label"], row["id"] // 2) for row in plain_rows(24)]
     rows = [[essay, " ".join(words[:label]), " ".join(words[label:])] for words, label, essay in texts]
     write_csv(tmp_path / "texts.csv", [["essay", "opening", "continuation"], *rows], "utf-8-sig")
-    for line in re.search(r"```sh\n(.*?)```", RESEARCH, re.DOTALL)[1].splitlines():
+    for line in re.search(r"```sh\n(semeval-c convert.*?)```", RESEARCH, re.DOTALL)[1].splitlines():
         command, _, redirected = line.partition(" > ")
         shown = cli(*shlex.split(command)[1:]).out
     (tmp_path / redirected).write_text(shown)

@@ -23,7 +23,7 @@ from semeval_c.entry import predict
 from semeval_c.files.writing import checksums
 from semeval_c.models.nn import loop
 
-SMALL = flags({"epochs": 3, "phrase_buckets": 1009, "buckets": 256})
+SMALL = flags({"epochs": 3, "character_epochs": 1, "phrase_buckets": 1009, "buckets": 256})
 
 
 @pytest.fixture(autouse=True)

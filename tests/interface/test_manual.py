@@ -2,6 +2,7 @@
 
 import io
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -132,3 +133,20 @@ def test_every_option_that_the_prose_names_is_there():
         first = span.removeprefix("semeval-c ").split()[0]
         if first != "--help" and (first in options or first.startswith("--")):
             assert set(re.findall(r"--[a-z-]+", span)) <= options.get(first, set().union(*options.values())), span
+
+
+def test_the_generated_lists_are_up_to_date():
+    tool = runpy.run_path(str(ROOT / "tools/write_reference.py"))
+    for name in ("settings", "commands"):
+        assert (ROOT / f"docs/{name}.md").read_text() == tool[f"{name}_page"](), "run tools/write_reference.py"
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+                assert anchor in anchors, (page.name, file, anchor)

@@ -57,6 +57,26 @@ def test_a_model_learns_and_finds_a_boundary_anywhere_in_a_long_text(name, backb
     assert mae(model, [plain_row(7, human, 1500 - human) for human in (1407, 730, 61)]) < 4
 
 
+def test_the_character_model_reads_the_layout_of_familiar_texts_only(backbones, tmp_path):
+    def marked(number, human, machine):  # Both authors use the same words, and only a line break ends the human part.
+        words = plain_row(number, human + machine, 0)["text"].split(" ")
+        words[human - 1] += "\n"
+        return {"id": number, "text": " ".join(words), "label": human, "group": number}
+
+    rows = [marked(number, 5 + number % 23, 5 + number % 17) for number in range(140)]
+    settings = toy_settings("light", backbones) | {"epochs": 3, "character_epochs": 6, "phrase_buckets": 100_003}
+    semeval_c.train("light", rows[:120], **settings, held_out=0.25).save(tmp_path / "m")
+    model = semeval_c.load(tmp_path / "m")
+    assert [log.model for log in model.config.run_logs] == ["light", "char-lstm"]
+    assert np.median([abs(p.boundary - p.document.gold) for p in model.predict(rows[120:])]) == 0
+    strange = "Zebras quietly juggle; xylophones vex{} 17 jackdaws, and owls hoot."
+    with_break, without = model.predict([strange.format("\n"), strange.format("")])
+    assert with_break.probabilities == pytest.approx(without.probabilities)
+
+    further = semeval_c.train("light", rows[:120], **settings | {"character_epochs": 1}, start=str(tmp_path / "m"))
+    assert further.config.run_logs[1].epochs[0].training_loss < model.config.run_logs[1].epochs[1].training_loss
+
+
 def test_predict_takes_a_dataset_and_keeps_order_across_buffers(light, tmp_path):
     rows = plain_rows(700, 1000)
     predictions = semeval_c.load(light).predict(semeval_c.read_dataset(write_jsonl(tmp_path / "a.jsonl", rows)))
@@ -308,7 +328,7 @@ def test_training_keeps_the_epoch_with_the_least_held_out_error(monkeypatch):
         return next(told)
 
     monkeypatch.setattr("semeval_c.models.nn.validation.boundary_error", judge)
-    model = create("light", {"epochs": 3, "learning_rate": 3e-4, "phrase_buckets": 1009})
+    model = create("light", {"epochs": 3, "learning_rate": 3e-4, "phrase_buckets": 1009, "character_epochs": 0})
     model.fit(TrainingData(documents(plain_rows(30)), held_out))
     words, curve = zip(*model.config.training["curve"], strict=True)
     assert (model.config.training["best_epoch"], curve, list(words)) == (2, (3, 1, 2), sorted(set(words)))

@@ -56,6 +56,17 @@ def test_a_learned_folder_gives_the_same_probabilities(name, load_pinned):
     check_pinned_answers(f"learned/{name}", load_pinned(f"learned/{name}", runtime="torch"))
 
 
+def test_a_released_surprisal_weighs_its_token_scores_as_it_did(load_pinned):
+    """The release at commit 1f0d1d6 trained this folder, and gave these answers."""
+    stored = stored_answers("learned/surprisal-pooled")
+    assert {0 < row["ood_score"] < 1 for row in stored} == {True, False}
+    predictions = load_pinned("learned/surprisal-pooled", runtime="torch").predict([row["text"] for row in stored])
+    for prediction, row in zip(predictions, stored, strict=True):
+        assert prediction.estimate.ood_score == pytest.approx(row["ood_score"], abs=1e-3)
+        assert (prediction.boundary, list(prediction.interval)) == (row["label"], row["interval"])
+        assert np.log(prediction.probabilities + 1e-9) == pytest.approx(row["log_p"], abs=TOLERANCE)
+
+
 @pytest.mark.parametrize(("name", "graphs"), [("surprisal", 2), ("encoder", 1), ("robust", 1)])
 def test_a_learned_folder_gives_the_same_probabilities_in_onnx(name, graphs, load_pinned, cache):
     check_pinned_answers(f"learned/{name}", load_pinned(f"learned/{name}", runtime="onnx"))

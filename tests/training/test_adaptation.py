@@ -9,33 +9,47 @@ from toys import DEV, TRAIN, plain_rows, toy_settings, write_jsonl
 
 import semeval_c
 from semeval_c import Document, Estimate
-from semeval_c.decoding import token_scores
 from semeval_c.decoding.boundary import softmax
 from semeval_c.decoding.calibration import Calibration
 from semeval_c.decoding.prediction import decode
+from semeval_c.decoding.token_scores import ScoredText, fitted_constants, with_change_point
 from semeval_c.entry.trust import summarize_uncertainty, uncertainty_row
 from semeval_c.models.baselines.trivial import Constant
 from semeval_c.models.registry import create
 from semeval_c.training.adaptation import adapt, parts
 
 WORDS = 200
+CONSTANTS = fitted_constants()
 STRANGE = " ".join(f"Quux{n} zorbles, vexingly; jaw" for n in range(12))
 
 
-def estimate(step, label, rng, ood_score=1.0, network=None):
-    scores = np.zeros((WORDS, 3))
-    opening = np.exp(-np.arange(WORDS) / 12)
-    scores[:, 0] = opening + 4 * (0.28 + rng.normal(size=WORDS) - step * (np.arange(WORDS) >= label))
+def scored(step, label, rng, novelty_step=0.0):
+    """A text of one token a word, whose scores are standard normal round a human's means, plus the steps."""
+    machine = np.arange(WORDS) >= label
+    predictability = CONSTANTS.human_predictability + rng.normal(size=WORDS) + step * machine
+    novelty = CONSTANTS.human_novelty + rng.normal(size=WORDS) + novelty_step * machine
+    scores = np.zeros((WORDS, 4))
+    scores[:, 0] = CONSTANTS.opening_nats * np.exp(-np.arange(WORDS) / 12) - 4 * predictability
+    scores[:, 3] = novelty - CONSTANTS.decorrelation * 4 * predictability
+    return ScoredText(scores, np.arange(WORDS + 1), [0])
+
+
+def pooled(text, ood_scores=(1.0, 1.0), network=None, constants=CONSTANTS, logits=None):
     network = np.zeros(WORDS) if network is None else network
-    terms = token_scores.step_terms(scores, np.arange(WORDS + 1))
-    return token_scores.with_change_point(Estimate(np.append(softmax(network), 0)), terms, np.full(2, ood_score))
+    alone = Estimate(np.append(softmax(network), 0), evidence=np.zeros(WORDS) if logits is None else logits)
+    return with_change_point(alone, text, np.array(ood_scores), constants)
 
 
-def answers(step, count, topic="a", **more):
+def decoded(estimate):
+    return decode(Document("a " * (WORDS - 1)), estimate, Calibration())
+
+
+def answers(step, count, topic="a", novelty_step=0.0, **more):
     rng, predictions = np.random.default_rng(count), []
-    for label in (WORDS * rng.beta(2, 2.5, count)).astype(int).tolist():
+    for label in (WORDS * rng.beta(CONSTANTS.position_alpha, CONSTANTS.position_beta, count)).astype(int).tolist():
         text = " ".join(f"{topic}{word}" for word in rng.integers(50, size=WORDS))
-        predictions.append(decode(Document(text, label=label), estimate(step, label, rng, **more), Calibration()))
+        estimate = pooled(scored(step, label, rng, novelty_step), **more)
+        predictions.append(decode(Document(text, label=label), estimate, Calibration()))
     return predictions
 
 
@@ -43,37 +57,33 @@ def error(predictions):
     return np.mean([abs(p.label - p.document.gold) for p in predictions])
 
 
-def test_a_sure_network_decides_a_familiar_text_and_the_scores_an_unfamiliar_one():
-    wrong = -np.abs(np.arange(WORDS) - 150) / 4
-    familiar, strange = (
-        decode(Document("a " * (WORDS - 1)), estimate(1, 60, np.random.default_rng(0), u, wrong), Calibration())
-        for u in (0.0, 1.0)
-    )
-    assert abs(familiar.label - 150) < 5
-    assert strange.interval[0] <= 60 <= strange.interval[1] < 150
+def test_the_network_decides_a_familiar_text_and_counts_least_in_a_new_domain():
+    wrong = -np.abs(np.arange(WORDS) - 150) / 2
+    text = scored(0.5, 60, np.random.default_rng(0))
+    familiar, new_generator, new_domain = (decoded(pooled(text, ood, wrong)) for ood in ([0, 0], [0, 1], [1, 0]))
+    assert familiar.probabilities[:-1] == pytest.approx(softmax(wrong))
+    assert familiar.label > new_generator.label > new_domain.label
+    assert new_domain.interval[0] <= 60 <= new_domain.interval[1]
 
 
-def test_the_network_counts_for_more_with_a_new_generator_than_in_a_new_kind_of_writing():
-    alone = Estimate(np.append(softmax(-np.abs(np.arange(WORDS) - 150) / 4), 0))
-    terms = estimate(0.3, 60, np.random.default_rng(0)).features[:, :2]
-    familiar, generator, writing = (
-        decode(
-            Document("a " * (WORDS - 1)), token_scores.with_change_point(alone, terms, np.array(missing)), Calibration()
-        )
-        for missing in ([0.0, 0.0], [0.0, 1.0], [1.0, 0.0])
-    )
-    assert familiar.probabilities == pytest.approx(alone.probabilities)
-    assert familiar.label > generator.label > writing.label
+def test_a_repetition_penalty_is_found_only_with_the_repetition_score():
+    without = fitted_constants(repetition=False)
+    assert error(answers(0.0, 100, novelty_step=0.8)) < 0.4 * error(answers(0.0, 100, "a", 0.8, constants=without))
+    assert error(answers(0.8, 100)) < 1.2 * error(answers(0.8, 100, constants=without))
 
 
 def test_a_text_as_predictable_as_a_machines_throughout_is_given_an_early_boundary():
-    noise = 4 * np.random.default_rng(0).normal(size=WORDS)
-    labels = []
-    for mean in (1.1, -0.4):
-        terms = token_scores.step_terms(np.outer(noise - noise.mean() + mean, [1, 0, 0]), np.arange(WORDS + 1))
-        even = token_scores.with_change_point(Estimate(np.append(np.full(WORDS, 1 / WORDS), 0)), terms, np.ones(2))
-        labels.append(decode(Document("a " * (WORDS - 1)), even, Calibration()).label)
-    assert labels[1] < labels[0] - 10
+    human, machine = (decoded(pooled(scored(step, 0, np.random.default_rng(0)))) for step in (0.0, 0.4))
+    assert machine.label < human.label - 10
+
+
+def test_a_sentence_start_and_the_word_logits_draw_the_boundary():
+    text = scored(0.3, 100, np.random.default_rng(0))
+    plain = decoded(pooled(text)).probabilities
+    at_sentence = decoded(pooled(replace(text, sentence_starts=[0, 90]))).probabilities
+    assert at_sentence[90] / at_sentence[91] > 2 * plain[90] / plain[91]
+    human_until_150 = np.where(np.arange(WORDS) < 150, -8.0, 8.0)
+    assert decoded(pooled(text, logits=human_until_150)).label > decoded(pooled(text)).label + 10
 
 
 def test_intervals_and_the_expected_error_are_right_where_only_the_scores_know():
@@ -89,33 +99,24 @@ def test_intervals_and_the_expected_error_are_right_where_only_the_scores_know()
     assert reports[0.3]["expected_mae"] > reports[0.6]["expected_mae"]
 
 
-def test_it_finds_the_opposite_sign_in_one_kind_and_leaves_the_other_alone():
-    usual, opposite = answers(0.35, 150), answers(-0.4, 151, "b")
-    found = adapt([*usual, *opposite])
-    assert found[:150] == usual
-    assert not any(p.estimate.adapted for p in found[:150])
-    assert error(found[150:]) < 0.9 * error(opposite)
+def test_it_finds_how_each_kind_of_text_was_decoded():
+    sampled, penalised = answers(0.4, 300), answers(0.0, 301, "b", novelty_step=0.4)
+    found = adapt([*sampled, *penalised])
+    assert error(found[:300]) < error(sampled)
+    assert error(found[300:]) < error(penalised)
 
 
-def test_it_leaves_alone_a_kind_with_no_step_and_texts_that_the_network_knows():
-    for predictions in (answers(0.0, 150), answers(-0.6, 60, ood_score=0.0)):
-        assert adapt(predictions) == predictions
-
-
-def test_the_network_places_a_fall_in_predictability_that_builds_up_slowly():
-    rng, predictions = np.random.default_rng(0), []
-    for number, label in enumerate(rng.integers(30, 90, 60).tolist()):
-        network = -np.abs(np.arange(WORDS) - label) / 2
-        late = estimate(-1.0, label + 60, rng, network=network)
-        predictions.append(decode(Document(f"{number} " * (WORDS - 1), label=label), late, Calibration()))
-    assert error(adapt(predictions)) < 5 < error(predictions)
+def test_it_leaves_alone_texts_that_the_network_knows():
+    familiar = Estimate(np.full(WORDS + 1, 1 / (WORDS + 1)), token_scores=np.zeros(WORDS))
+    predictions = [decode(Document(f"{n} " * (WORDS - 1)), familiar, Calibration()) for n in range(60)]
+    assert adapt(predictions) == predictions
 
 
 def test_it_reads_no_label_and_few_texts_tell_it_nothing_however_often_they_are_given():
-    opposite = answers(-0.6, 60)
-    blind = [decode(Document(p.document.text), p.estimate, p.calibration) for p in opposite]
-    assert [p.label for p in adapt(blind)] == [p.label for p in adapt(opposite)] != [p.label for p in opposite]
-    assert not any(p.estimate.adapted for p in adapt(opposite[:20] * 20))
+    given = answers(0.4, 60)
+    blind = [decode(Document(p.document.text), p.estimate, p.calibration) for p in given]
+    assert [p.label for p in adapt(blind)] == [p.label for p in adapt(given)] != [p.label for p in given]
+    assert not any(p.estimate.adapted for p in adapt(given[:20] * 20))
 
 
 def test_a_large_file_is_cut_into_equal_parts_in_order():
@@ -124,7 +125,7 @@ def test_a_large_file_is_cut_into_equal_parts_in_order():
 
 
 def test_the_manifest_and_the_scores_say_what_was_adapted(cli, tmp_path, monkeypatch):
-    drawn = {p.document.text: p for p in answers(-0.6, 60)}
+    drawn = {p.document.text: p for p in answers(0.4, 60)}
     monkeypatch.setattr(Constant, "estimate", lambda _, documents: [drawn[d.text].estimate for d in documents])
     rows = [{"id": n, "text": text, "label": p.document.gold} for n, (text, p) in enumerate(drawn.items())]
     write_jsonl(tmp_path / "data" / DEV.name, rows)
@@ -169,7 +170,6 @@ def test_pooling_leaves_the_networks_inputs_as_they_are(backbones):
     pooling, plain = (
         create("surprisal", settings | {"pooling": on}).encode([Document(STRANGE)])[0].inputs for on in (True, False)
     )
-    assert (pooling["scores"].shape[1], plain["scores"].shape[1]) == (3, 0)
     assert pooling["hidden"].numpy() == pytest.approx(plain["hidden"].numpy(), abs=0.01)
 
 

@@ -16,7 +16,7 @@ from semeval_c.models.nn.model import NeuralModel
 from semeval_c.training.calibration import calibrate_model
 from semeval_c.training.split import split
 
-SMALL = {"epochs": 3, "phrase_buckets": 1009, "buckets": 256}
+SMALL = {"epochs": 3, "character_epochs": 0, "phrase_buckets": 1009, "buckets": 256}
 
 
 @pytest.fixture
@@ -108,6 +108,8 @@ def test_one_name_finds_a_model_everywhere(cli, light, tmp_path, monkeypatch):
 def test_a_changed_local_backbone_is_refused(cli, backbones, tmp_path, name):
     shutil.copytree(backbones["encoder"], backbone := tmp_path / "backbone")
     settings = {"backbone": backbone, "epochs": 1, "phrase_buckets": 11}
+    if name == "surprisal":
+        settings |= {"scorer": backbones["causal"], "character_epochs": 0}
     cli("train", name, "--train", TRAIN, "--out", tmp_path / "m", *flags(settings))
     (backbone / "config.json").write_text((backbone / "config.json").read_text() + " ")
     assert "has changed since" in cli("predict", DEV, "--model", tmp_path / "m", "--out", "-", code=1).err

@@ -25,7 +25,8 @@ def train(cli, plain_file, tmp_path):
     """Trains a small `light` for three epochs, and gives its folder."""
 
     def run(name="m", *options, code=0, **changes):
-        settings = {"epochs": 3, "phrase_buckets": 1009, "buckets": 256, "width": 8, "layers": 2} | changes
+        settings = {"epochs": 3, "phrase_buckets": 1009, "buckets": 256, "width": 8, "layers": 2}
+        settings |= {"character_epochs": 0} | changes
         cli("train", "light", "--train", plain_file, "--out", tmp_path / name, *options, *flags(settings), code=code)
         return tmp_path / name
 
@@ -123,7 +124,11 @@ def test_a_teacher_that_is_trained_on_the_spot_is_a_run_of_its_own(backbones, tm
     monkeypatch.chdir(tmp_path)
     settings = toy_settings("encoder", backbones) | {"teacher": "light", "report_to": "tensorboard"}
     semeval_c.train("encoder", TRAIN, **settings)
-    assert sorted(run.name.split("-")[0] for run in (tmp_path / "runs" / "logs").iterdir()) == ["encoder", "light"]
+    assert sorted(run.name.split("-")[0] for run in (tmp_path / "runs" / "logs").iterdir()) == [
+        "char",
+        "encoder",
+        "light",
+    ]
 
 
 @pytest.mark.parametrize("tracker", ["tensorboard", "wandb", "mlflow"])

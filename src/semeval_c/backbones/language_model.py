@@ -1,11 +1,11 @@
-"""Extracts per-token features from a frozen language model: a hidden state, and surprisal, entropy and log rank.
+"""Extracts per-token features from a frozen language model: a hidden state, and scores such as surprisal.
 
 A long text is read in overlapping windows, in torch or in ONNX Runtime, and the features can be cached on disk. The
 model `surprisal` trains its network on them, and the RoFT study's perplexity baselines use the scores alone.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +22,13 @@ from semeval_c.backbones.outliers import rescale, sample_text
 from semeval_c.backbones.pretrained import Pretrained
 from semeval_c.backbones.runner import Keep, Runner
 from semeval_c.backbones.running import Precision, Runtime
-from semeval_c.backbones.token_scores import token_scores
+from semeval_c.backbones.token_scores import novelty, token_scores
 from semeval_c.errors import UsageError
 from semeval_c.text.subwords import Tokens
 from semeval_c.version import code_version
 
-# The last columns of a token's features, in nats.
-SCORES = ("surprisal", "entropy", "log_rank")
+# The last columns of a token's features. The first three are in nats, and `token_scores.novelty` gives the last.
+SCORES = ("surprisal", "entropy", "log_rank", "novelty")
 # The most that BERT-like encoders take. A longer window would cost more for each token.
 _WINDOW_TOKENS = 512
 # Of those, the tokens that are only context. More would give better features at a window's edge, and take longer.
@@ -38,7 +38,7 @@ _LOGIT_ROWS = 64
 # The windows in a batch on a GPU; and for each core in ONNX Runtime, where several keep the cores evenly busy.
 _GPU_BATCH_SIZE = 64
 _WINDOWS_PER_CORE = 8
-# At 3 kB a token, this holds `surprisal`'s features of the official training file about twice over.
+# At 1.5 kB a token, this holds `surprisal`'s features of all the official files.
 _MAX_CACHE_BYTES = 10 * 10**9
 _GRAPH_FILE = "backbone.onnx"
 
@@ -99,22 +99,6 @@ class LanguageModel:
         """Return each text's features in fp16, (tokens, width). `cached` reads and writes the disk cache."""
         ids = [tokens.ids.tolist() for tokens in texts]
         return self.cache.get(ids, self._compute_and_cache_scores) if cached else list(self._compute(ids))
-
-    def features_with_deferred_scores(self, texts: Sequence[Tokens]) -> Iterator[tuple[Array, Callable[[], Array]]]:
-        """Yield each text's hidden states, and a function that computes its `SCORES`, should they be wanted.
-
-        Until then, the function holds the text's last-layer states.
-        """
-
-        def keep(states: Sequence[Tensor], kept: slice, ids: Array) -> tuple[Array, Callable[[], Array]]:
-            return self._hidden_columns(states, kept), partial(self._score_columns, states[-1], kept, ids)
-
-        def scores(scorers: list[Callable[[], Array]]) -> Array:
-            return _joined([scorer() for scorer in scorers], len(SCORES))
-
-        for parts in self._read([tokens.ids for tokens in texts], keep):
-            hidden = _joined([columns for columns, _ in parts], self.hidden_width)
-            yield hidden, partial(scores, [scorer for _, scorer in parts])
 
     def without_scores(self) -> "LanguageModel":
         """Return a faster model, which stops at `layer`. Return this one if that model's hidden states would differ."""
@@ -244,7 +228,7 @@ class LanguageModel:
 
     @torch.no_grad()
     def _score_columns(self, last_states: Tensor, kept: slice, ids: Array) -> Array:
-        """Return `SCORES`, (kept tokens, 3), for the `ids` at a window's kept positions."""
+        """Return `SCORES`, (kept tokens, 4), for the `ids` at a window's kept positions."""
         states = last_states[kept.start - 1 : kept.stop - 1]  # A token is predicted from the state before it.
         targets = torch.from_numpy(ids).to(self.device)
         head = self.model.get_output_embeddings()
@@ -254,9 +238,13 @@ class LanguageModel:
             weight = weight.index_select(0, shortlist)
             bias = None if bias is None else bias[shortlist]
             targets = torch.searchsorted(shortlist, targets)
+        # Where each token of the vocabulary first stands in the text, or else a position past its end.
+        positions = torch.arange(len(targets)).to(targets)
+        first_positions = targets.new_full((len(weight),), len(targets)).scatter_reduce(0, targets, positions, "amin")
         chunks = []
-        for chunk_states, chunk_targets in zip(states.split(_LOGIT_ROWS), targets.split(_LOGIT_ROWS), strict=True):
-            logits = functional.linear(chunk_states, weight, bias).float()
-            chunks.append(token_scores(logits, logits, chunk_targets, variance=False))
-        log_p, log_rank, mean_log_p = torch.cat(chunks).unbind(1)
-        return torch.stack([-log_p, -mean_log_p, log_rank], 1).half().cpu().numpy()
+        for rows in positions.split(_LOGIT_ROWS):
+            logits = functional.linear(states[rows], weight, bias).float()
+            log_p, log_rank, mean_log_p = token_scores(logits, logits, targets[rows], variance=False).unbind(1)
+            novelties = novelty(logits, first_positions < rows[:, None], targets[rows])
+            chunks.append(torch.stack([-log_p, -mean_log_p, log_rank, novelties], 1))
+        return torch.cat(chunks).half().cpu().numpy()

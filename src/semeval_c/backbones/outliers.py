@@ -11,6 +11,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from transformers.pytorch_utils import Conv1D
 
 # One channel in this many stays in fp32, which is 8 of a base model's 768. More would be more exact, and slower.
 _CHANNELS_PER_OUTLIER = 96
@@ -29,14 +30,16 @@ class Rescaled(nn.Module):
     sample: (tokens, in_features) typical inputs, which give the channels' means and show which are outliers.
     """
 
-    def __init__(self, layer: nn.Linear, sample: Tensor) -> None:
+    def __init__(self, layer: nn.Linear | Conv1D, sample: Tensor) -> None:
         super().__init__()
+        # (out_features, in_features). GPT-2's `Conv1D` is a linear layer that stores its weight transposed.
+        weight = layer.weight.T if isinstance(layer, Conv1D) else layer.weight
         self.centre = sample.mean(0)
-        n_outliers = max(layer.in_features // _CHANNELS_PER_OUTLIER, 1)
+        n_outliers = max(weight.shape[1] // _CHANNELS_PER_OUTLIER, 1)
         self.outliers = (sample - self.centre).abs().amax(0).topk(n_outliers).indices
         self.is_ordinary = torch.ones_like(self.centre).index_fill(0, self.outliers, 0)
-        self.weight = nn.Parameter((layer.weight * self.is_ordinary).T.contiguous())
-        self.outlier_weight = layer.weight[:, self.outliers].T
+        self.weight = nn.Parameter((weight * self.is_ordinary).T.contiguous())
+        self.outlier_weight = weight[:, self.outliers].T
         # The centre's share of the output is constant, so it joins the bias.
         self.bias = layer(self.centre)
 
@@ -56,7 +59,7 @@ def rescale(model: nn.Module, run: Callable[[], object]) -> None:
 
     `run` must pass one text through the model. Each layer is fitted to the inputs that it gets from that.
     """
-    names = {layer: name for name, layer in model.named_modules() if isinstance(layer, nn.Linear)}
+    names = {layer: name for name, layer in model.named_modules() if isinstance(layer, nn.Linear | Conv1D)}
     inputs: dict[nn.Module, Tensor] = {}
 
     def record_input(layer: nn.Module, arguments: tuple[Tensor, ...]) -> None:

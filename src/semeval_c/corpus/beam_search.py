@@ -43,7 +43,7 @@ def _penalised_log_probabilities(logits: Tensor, earlier_tokens: Sequence[list[i
 @contextmanager
 def penalty_on_logits(model: Any, penalty: float) -> Iterator[Any]:
     """Yield a logits processor for transformers' beam search, which would otherwise not be shown the logits."""
-    latest = {}
+    latest: dict[str, Tensor] = {}
     hook = model.register_forward_hook(lambda _model, _inputs, output: latest.update(logits=output.logits))
 
     def process(tokens: Tensor, scores: Tensor) -> Tensor:

@@ -39,7 +39,7 @@ class Estimate:
     evidence: NDArray[Any] | None = None
     # (n, 2) A CRF's learned transition scores: for entering a machine span at each word, and for leaving one.
     transitions: NDArray[Any] | None = None
-    # (n, 3) The statistics from which `--adapt` computes `token_scores` again. See `token_scores.with_change_point`.
+    # (n, 5) The statistics from which `--adapt` computes `token_scores` again. See `token_scores.with_change_point`.
     features: NDArray[Any] | None = None
     # A document-level score, higher for machine text. If it is given, detection takes it as the log odds.
     score: float | None = None

@@ -13,7 +13,17 @@ from typing import Any
 
 from semeval_c.decoding.prediction import Prediction
 from semeval_c.entry.predict import predict_file
-from semeval_c.entry.submission import DEV_DETAILS, MANIFEST, SAMPLE_MARKER, TEXTS_OF, UPLOAD, Submission, texts_digest
+from semeval_c.entry.submission import (
+    DEV_DETAILS,
+    MANIFEST,
+    SAMPLE_MARKER,
+    SAMPLE_MODEL,
+    SAMPLE_SETTINGS,
+    TEXTS_OF,
+    UPLOAD,
+    Submission,
+    texts_digest,
+)
 from semeval_c.entry.trust import UNCERTAINTY_KEYS, summarize_uncertainty, uncertainty_row
 from semeval_c.entry.upload import write_upload
 from semeval_c.errors import UsageError
@@ -177,6 +187,8 @@ def build_submission(
         run_settings = dict(overrides)
         config = config_of(submission.model, **run_settings)
     else:
+        if submission.is_sample and submission.model == SAMPLE_MODEL:
+            overrides = {**SAMPLE_SETTINGS, **overrides}
         untrained = create(submission.model, overrides, seed=seed, track="official", device=device)
     folder = _guarded_folder(submission, force)
     earlier = submission.manifest()

@@ -20,6 +20,8 @@ from semeval_c.text.document import Document
 DEFAULT_MODEL = "surprisal"
 MOST_ACCURATE_MODEL = "ensemble"
 SAMPLE_MODEL = "light"
+# The sample is there to be quick, and the character model would take most of its time.
+SAMPLE_SETTINGS = {"character_epochs": "0"}
 
 MANIFEST = "manifest.json"
 UPLOAD = "subtask_c.zip"

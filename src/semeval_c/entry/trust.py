@@ -29,7 +29,7 @@ UNCERTAINTY_KEYS = ("label", "interval", "expected_error", "unfamiliarity", "ada
 def uncertainty_row(prediction: Prediction) -> dict[str, Any]:
     """Return one text's row of `doubts/`: its boundary as the label, and the model's uncertainty about it.
 
-    `unfamiliarity` is the OOD score, which only a model with token scores has.
+    `unfamiliarity` is the OOD score, which is given only for a model with token scores.
     """
     estimate = prediction.estimate
     posterior = given_machine(prediction.probabilities)
@@ -57,7 +57,7 @@ def _range_factor(errors: NDArray[np.float64], ood_scores: NDArray[np.float64]) 
 def summarize_uncertainty(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """Summarize the `uncertainty_row`s of one file, as the manifest's `trust` has it.
 
-    A model with no OOD score gets no expected MAE, since on OOD texts that estimate would be far too low.
+    A model with no token scores gets no expected MAE, since on OOD texts that estimate would be far too low.
     """
     widths = [row["interval"][1] - row["interval"][0] for row in rows]
     summary = {
@@ -91,7 +91,7 @@ def trust_table(summaries: Mapping[str, Mapping[str, Any]]) -> Table:
         rows.append([name, f"{summary['texts']:,}", ood_share, number(summary["median_width"], 0), expected])
     columns = ["predictions", "texts", "unlike the training texts", "median interval width", "expected MAE"]
     if any(summary["unfamiliar"] is None for summary in summaries.values()):
-        note = "This model cannot tell an unfamiliar text. Its intervals hold only for texts like those it trained on."
+        note = "This model gives no expected MAE. Its intervals were fitted on texts like those that it trained on."
     else:
         note = "Estimated from the model's uncertainty, in words; no label was read."
     return Table("How far to trust these predictions", columns, rows, note)

@@ -13,6 +13,9 @@ from semeval_c.text.document import Document
 
 T = TypeVar("T")
 
+# The key in `Document.fields` under which `training/subjects.py` names a subject that several groups share.
+SUBJECT = "_subject"
+
 
 def evenly_spaced(items: Sequence[T], most: int) -> list[T]:
     """Return all of the items, or exactly `most` of them at even steps if there are more. A cap of 0 counts as 1."""
@@ -25,17 +28,26 @@ def group_key(document: Document) -> str:
     return digest(document.group)[:12]
 
 
+def subject_of(document: Document) -> str:
+    """Return the name of a document's subject, or else of its group."""
+    return document.fields.get(SUBJECT) or document.group
+
+
+def _shuffled(names: Iterable[str], seed: int) -> list[str]:
+    return sorted(set(names), key=lambda name: digest(name, seed))
+
+
 def shuffled_groups(documents: Iterable[Document], seed: int = 0) -> list[str]:
     """Return the documents' groups in the order of their seeded hashes."""
-    return sorted({document.group for document in documents}, key=lambda group: digest(group, seed))
+    return _shuffled((document.group for document in documents), seed)
 
 
 def hold_out(documents: Sequence[Document], share: float) -> tuple[list[Document], list[Document]]:
-    """Return the documents to train on, and the held-out ones: `share` of the groups, but never all of them."""
-    groups = shuffled_groups(documents)
-    held_out_groups = set(groups[: min(math.ceil(share * len(groups)), len(groups) - 1)])
-    train = [document for document in documents if document.group not in held_out_groups]
-    held_out = [document for document in documents if document.group in held_out_groups]
+    """Return the documents to train on, and the held-out ones: `share` of the subjects, but never all of them."""
+    subjects = _shuffled(map(subject_of, documents), seed=0)
+    held_out_subjects = set(subjects[: min(math.ceil(share * len(subjects)), len(subjects) - 1)])
+    train = [document for document in documents if subject_of(document) not in held_out_subjects]
+    held_out = [document for document in documents if subject_of(document) in held_out_subjects]
     return train, held_out
 
 
@@ -46,5 +58,6 @@ def group_ranks(documents: Sequence[Document], seed: int = 0) -> list[int]:
 
 
 def fold_numbers(documents: Sequence[Document], n_folds: int, seed: int = 0) -> list[int]:
-    """Return the fold in which each document is tested."""
-    return [rank % n_folds for rank in group_ranks(documents, seed)]
+    """Return the fold in which each document is tested. The texts of one subject share a fold."""
+    rank = {subject: rank for rank, subject in enumerate(_shuffled(map(subject_of, documents), seed))}
+    return [rank[subject_of(document)] % n_folds for document in documents]

@@ -47,8 +47,19 @@ ABSENT_SETTINGS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (("robust",), {"head": "gate", "head_lr_factor": 2.0}),
     (("baseline",), {"windows": False, "first_tag": True}),
     (("char-lstm", "light"), {"joints": 0.0}),
+    (("light", "surprisal"), {"character_epochs": 0}),
     (("surprisal",), {"phrase_dropout": 0.0, "pooling": False, "int8": False}),
+    (("surprisal",), {"cascade": False, "scorer": "", "repetition": False}),
 ]
+# What a `surprisal` that stores no `token_scores.Constants` was trained with. Only its predictability steps.
+ABSENT_TOKEN_SCORE_CONSTANTS = {
+    "tilts": [(0.0, -0.3, 0.1), (0.0, 0.15, 0.3), (0.0, 0.3, 0.3), (0.0, 0.6, 0.3)],
+    **{"entropy_weight": 1.5, "opening_nats": 1.0, "token_weight": 0.85, "decorrelation": 0.0},
+    **{"human_predictability": -0.28, "human_novelty": 0.0, "human_std": 0.15},
+    **{"position_alpha": 2.0, "position_beta": 2.5, "in_domain_position": (1.5, 2.5)},
+    **{"sentence_start_nats": 0.0, "logit_weight": 0.0},
+    **{"new_domain_weight": 1 / 6, "new_generator_weight": 1 / 2, "ood_by_rise": True},
+}
 # Each substring of today's tensor names, and what stood in its place in older folders.
 RENAMED_TENSORS = {".head.": "."}
 # The ends of the names of tensors that a folder may lack. They stay as the untrained network has them.
@@ -87,7 +98,9 @@ def migrate(stored: Mapping[str, Any]) -> dict[str, Any]:
     training = {**stored.get("training", {})}
     if retired:
         training["retired_settings"] = retired
-    if "parts" in training:  # `combined-lstm` keeps each part's settings beside the record of that part's training.
+    if stored["model"] == "surprisal":
+        training.setdefault("token_score_constants", ABSENT_TOKEN_SCORE_CONSTANTS)
+    if "parts" in training:  # A model keeps each part's settings beside the record of that part's training.
         training["parts"] = dict(training["parts"])
         for name, part in training["parts"].items():
             part_settings, part_retired = _migrate_settings(name, part["settings"])

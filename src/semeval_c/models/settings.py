@@ -103,7 +103,7 @@ class RunSettings(Overridable):
 class Settings(Overridable):
     """Holds the settings of every model: how its data is split, and how its threshold is calibrated."""
 
-    held_out: Rate = Field(default=0.15, description="Share of the training groups kept to validate and calibrate")
+    held_out: Rate = Field(default=0.15, description="Share of the training subjects kept to validate and calibrate")
     left_out: str = Field(default="", description="Domains, topics, sources or files that only set the threshold")
     false_alarms: Rate = Field(default=0.005, description="Highest false positive rate in any subgroup of writers")
     pooled_false_alarms: Share = Field(default=1.0, description="Highest false positive rate over all human texts")

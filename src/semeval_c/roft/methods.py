@@ -9,7 +9,7 @@ word-level models join them. Each is a `Method`, which `study.py` trains on some
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
@@ -41,21 +41,21 @@ _AUGMENTED = "sroberta-lr, more passages"
 
 
 class StudySettings(Overridable):
-    """What `--set` may change. The first four are backbones, each a Hub id or a folder."""
+    """Holds what `--set` may change. A backbone is a Hub id or a folder."""
 
-    language_model: str = GPT2
-    second_language_model: str = DISTILGPT2
-    roberta: str = ROBERTA
-    sroberta: str = SENTENCE_ROBERTA
-    # Model names, trained once for each fold, and saved models. encoder takes hours on a CPU.
-    ours: str = "surprisal,detector"
-    folds: Annotated[int, Field(ge=2)] = 5
-    # How often the folds are drawn. By default twice for under 2,000 passages, and otherwise once.
-    repeats: PositiveInt | None = None
-    # New passages for the language model to write; 0 leaves that experiment out.
-    generated: NonNegativeInt = 40
-    # Shuffle the labels among the passages, as a check that nothing leaks.
-    shuffle: bool = False
+    language_model: str = Field(default=GPT2, description="The backbone that gives perplexities and writes passages")
+    second_language_model: str = Field(default=DISTILGPT2, description="The second backbone of `perplexity-lr`")
+    roberta: str = Field(default=ROBERTA, description="The backbone of `roberta-lr`")
+    sroberta: str = Field(default=SENTENCE_ROBERTA, description="The backbone of `sroberta-lr` and `sts-lr`")
+    ours: str = Field(
+        default="surprisal,detector", description="Saved models, and names to train in each fold; `encoder` takes hours"
+    )
+    folds: int = Field(default=5, ge=2, description="Number of grouped folds")
+    repeats: PositiveInt | None = Field(
+        default=None, description="How often the folds are drawn; by default twice under 2,000 passages, or else once"
+    )
+    generated: NonNegativeInt = Field(default=40, description="New passages for the language model to write")
+    shuffle: bool = Field(default=False, description="Shuffle the labels, as a check that nothing leaks")
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ from semeval_c.text.document import Document
 from semeval_c.training.calibration import calibrate_model
 from semeval_c.training.labelled import read_labelled
 from semeval_c.training.split import check_dev_is_unseen, is_left_out, leave_out, split
+from semeval_c.training.subjects import with_subjects
 from semeval_c.training.track import why_open
 from semeval_c.version import code_version
 
@@ -145,6 +146,7 @@ def train_on(
         raise DataError("there are no texts to train on")
     tracking = tracking_for(model.settings.report_to, out)
     _check_track(model, documents, dev or (), demote=demote)
+    documents = with_subjects(documents)
     train, held_out = split(documents, model.settings) if dev is None else leave_out(documents, model.settings)
     data = TrainingData(train, held_out, checkpoint, tracking=tracking)
     start = getattr(model.settings, "start", "")

@@ -1,7 +1,7 @@
 """The train/test splits of `cross-validate`: grouped folds of one data set, or all of it against separate test sets.
 
-Folds keep a group's texts together, and a test set loses the texts that overlap the training data, unless it is the
-task's official split. `cross_validation.py` trains a model on each split.
+Folds keep the texts of a group or a subject together, and a test set loses those that overlap the training data, unless
+it is the task's official split. `cross_validation.py` trains a model on each split.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,12 +12,13 @@ from pathlib import Path
 from semeval_c.errors import DataError, UsageError
 from semeval_c.files import official
 from semeval_c.files.jsonl import quote_briefly, source_name
-from semeval_c.files.splits import fold_numbers
+from semeval_c.files.splits import fold_numbers, subject_of
 from semeval_c.files.writing import digest
 from semeval_c.models.config import ORIGIN, ModelConfig, Source
 from semeval_c.models.fingerprints import fingerprints
 from semeval_c.progress import log
 from semeval_c.text.document import Document
+from semeval_c.training.subjects import with_subjects
 
 
 def _digest_texts(documents: Iterable[Document]) -> str:
@@ -50,7 +51,9 @@ def grouped_folds(documents: Sequence[Document], n_folds: int) -> tuple[list[Spl
             f"{n_folds} folds need as many groups, and the texts have {n_groups}; "
             'texts with no "group" are grouped by their first 8 words'
         )
-    fold_of_text = fold_numbers(documents, n_folds)
+    by_subject = with_subjects(documents)
+    has_enough_subjects = len(set(map(subject_of, by_subject))) >= n_folds
+    fold_of_text = fold_numbers(by_subject if has_enough_subjects else documents, n_folds)
     splits = []
     for fold in range(n_folds):
         train = [document for document, tested_in in zip(documents, fold_of_text, strict=True) if tested_in != fold]

@@ -19,6 +19,7 @@ from semeval_c.backbones.runner import by_length
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.outputs import Array, Outputs, in_pieces, mean_logits, word_estimate
 from semeval_c.errors import DataError, UsageError
+from semeval_c.files.splits import subject_of
 from semeval_c.models.base import WEIGHTS_FILE, Model, TrainingData
 from semeval_c.models.config import ModelConfig
 from semeval_c.models.migration import migrate_tensors
@@ -107,7 +108,7 @@ class NeuralModel(Model[T]):
                 examples.append(replace(example, real_joint=document.fields.get("real_joint") is not False))
         if "phrases" in examples[0].inputs:
             earlier_counts = self.network.members[0].get_buffer(_COUNTS_BUFFER)
-            groups = [document.group for document in data.train]
+            groups = [subject_of(document) for document in data.train]
             counts, examples = count_ngrams(examples, groups, earlier_counts, data.known_groups)
             self.set_buffers({_COUNTS_BUFFER: counts})
         return examples

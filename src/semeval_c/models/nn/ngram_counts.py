@@ -1,9 +1,9 @@
 """Features from n-gram counts: how many training groups used each n-gram in human text, and in machine text.
 
-The n-grams are hashed into a table of counts, and a linear layer reads their naive Bayes log-count ratios. A group is
-the texts that share a human source. In training, a text's own group is left out of its counts (leave-one-out target
-encoding), so they look just as they will on a new text, and the network learns how far to trust them. An embedding
-for each n-gram would instead memorise a small training set.
+The n-grams are hashed into a table of counts, and a linear layer reads their naive Bayes log-count ratios. A group here
+is the texts that share a human source or a subject. In training, a text's own group is left out of its counts
+(leave-one-out target encoding), so they look just as they will on a new text, and the network learns how far to trust
+them. An embedding for each n-gram would instead memorise a small training set.
 
 The stored settings and the inputs call an n-gram a "phrase", and the stored tensors call the counts "tallies".
 """
@@ -19,7 +19,7 @@ from torch import Tensor, nn
 
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.nn.batching import Example
-from semeval_c.text.lexical import REPEAT_BUCKETS, REPEAT_ORDERS, TOKEN_NGRAM_COLUMNS
+from semeval_c.text.lexical import REPEAT_BUCKETS, REPEAT_ORDERS, TOKEN_NGRAM_COLUMNS, Buckets
 
 BucketsSetting = Annotated[
     PositiveInt | Literal["auto"], Field(description="Size of the n-gram count table; auto fits it to the data")
@@ -72,6 +72,11 @@ class NgramCounts(nn.Module):
     def known(self, inputs: dict[str, Tensor]) -> Tensor:
         """Return the share of each unit's n-grams that some training group has used, (..., units)."""
         return (self._look_up(inputs).sum(-1) > 0).float().mean(-1)
+
+    def known_share(self, buckets: Buckets) -> float:
+        """Return the share of a text's n-grams, (units, n-grams), that some training group has used."""
+        known = self.known({"phrases": torch.from_numpy(buckets).to(self.counts.device)})
+        return float(known.sum()) / max(len(known), 1)
 
     def forward(self, inputs: dict[str, Tensor]) -> Tensor:
         """Return each unit's vector, (texts, units, width)."""

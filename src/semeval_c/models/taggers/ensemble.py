@@ -34,9 +34,9 @@ _MAX_WEIGHT = 4
 
 class EnsembleSettings(Settings):
     members: str = Field(
-        default="surprisal,encoder,light,char-lstm",
+        default="surprisal:thorough,encoder,light",
         pattern=r"[^,\s]",
-        description="Saved models, and names of models to train",
+        description="Saved models, and models to train, as NAME or NAME:PRESET",
     )
     # They apply to the saved members, and `auto` leaves each one as it was saved.
     precision: PrecisionSetting = "auto"
@@ -123,7 +123,7 @@ class Ensemble(Model[EnsembleSettings]):
         product = product_of_experts(self._expert_distributions(estimates), self.weights.tolist())
         for member, estimate in zip(self.members, estimates, strict=True):
             if estimate.token_scores is not None:
-                # Only `surprisal` has an OOD score. As that rises, the product gives way to its distribution.
+                # Only `surprisal` has token scores. As its OOD score rises, the product gives way to it.
                 # The exponents undo the weight and the temperature that decoding will apply.
                 ood_score = estimate.ood_score
                 temperature_ratio = self.config.calibration.temperature / member.config.calibration.temperature

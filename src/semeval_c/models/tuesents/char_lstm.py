@@ -33,6 +33,7 @@ _NO_CHARACTER = 0x110000
 _LOGIT_WEIGHT = 1 / 32
 # An English word with its space, for turning a crop's length into characters.
 _CHARS_PER_WORD = 6
+_MIN_BATCH_CHARS = 16_384
 
 
 class CharSettings(RecurrentSettings):
@@ -73,6 +74,11 @@ class CharLSTM(NeuralModel[CharSettings]):
 
     settings_type = CharSettings
     by_words = False
+
+    @property
+    def batch_units(self) -> int:
+        """Several texts' characters, since an LSTM's every step has a fixed cost."""
+        return max(super().batch_units, _MIN_BATCH_CHARS)
 
     def build(self) -> CharNetwork:
         return CharNetwork(self.settings)

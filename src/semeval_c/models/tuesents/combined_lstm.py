@@ -14,7 +14,7 @@ from pydantic import Field, PositiveInt
 from semeval_c.decoding.boundary import Estimate, by_sentence, over_words, product_of_experts
 from semeval_c.models.base import Model, TrainingData
 from semeval_c.models.config import ModelConfig
-from semeval_c.models.registry import create
+from semeval_c.models.parts import Parts
 from semeval_c.models.settings import Presets, Settings, Share, VariantSetting
 from semeval_c.text.document import Document
 
@@ -46,30 +46,16 @@ class CombinedLSTM(Model[CombinedSettings]):
 
     def __init__(self, settings: CombinedSettings, config: ModelConfig, device: str | None = None) -> None:
         super().__init__(settings, config, device)
-        self.parts = {
-            name: create(name, self._part_settings(name), seed=config.seed, device=device) for name in _PART_SETTINGS
-        }
+        self.parts = Parts(self, {name: self._part_settings(name) for name in _PART_SETTINGS})
 
     def _part_settings(self, name: str) -> dict[str, Any]:
-        """Return a part's settings. A saved model stores them whole, so that later defaults cannot change it."""
-        if stored := self.config.training.get("parts"):
-            return stored[name]["settings"]
         overrides = self.settings.model_dump(include=_PART_SETTINGS[name], exclude_none=True)
         if self.settings.parts == "paper":
             overrides["preset"] = "paper"
         return overrides
 
     def fit(self, data: TrainingData) -> None:
-        self.config.training["parts"] = {}
-        for name, part in self.parts.items():
-            part.config.track = self.config.track
-            part.config.train_files = self.config.train_files
-            part.fit(data.for_part(name))
-            self.config.training["parts"][name] = {"settings": part.config.settings, **part.config.training}
-            self.config.run_logs += part.config.run_logs
-            # A vocabulary from other files takes the character model, and so this one, off the official track.
-            self.config.other_files += part.config.other_files
-            self.config.track = part.config.track
+        self.parts.fit(data)
 
     def _combine(self, document: Document, from_sentences: Estimate, from_characters: Estimate) -> Estimate:
         """Multiply both models' probability of each sentence by the character model's of each word within it."""
@@ -87,10 +73,7 @@ class CombinedLSTM(Model[CombinedSettings]):
         return list(map(self._combine, documents, from_sentences, from_characters))
 
     def save_state(self, folder: Path) -> None:
-        for name, part in self.parts.items():
-            (folder / name).mkdir()
-            part.save_state(folder / name)
+        self.parts.save(folder)
 
     def load_state(self, folder: Path) -> None:
-        for name, part in self.parts.items():
-            part.load_state(folder / name)
+        self.parts.load(folder)

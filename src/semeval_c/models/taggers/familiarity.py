@@ -1,0 +1,121 @@
+"""The base class of `light` and `surprisal`: a tagger that knows how familiar a text is, and holds a character model.
+
+The character model is a `char-lstm`, which reads the raw text. It places a boundary sharply by spelling and layout, and
+errs in other places than a word tagger does, so the two are multiplied as a product of experts. Those clues belong to
+the training data's sources, so the character model counts for less as a text's out-of-distribution (OOD) score rises,
+and is not run at all at 1.
+"""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from pydantic import Field, NonNegativeInt
+
+from semeval_c.decoding import ood
+from semeval_c.decoding.boundary import Estimate, product_of_experts
+from semeval_c.decoding.calibration import MIN_TEXTS
+from semeval_c.decoding.change_point import Scores
+from semeval_c.models.base import TrainingData, buffers
+from semeval_c.models.nn.model import NeuralModel
+from semeval_c.models.parts import Parts
+from semeval_c.models.settings import NetworkSettings
+from semeval_c.text.document import Document
+
+_CHARACTERS = "char-lstm"
+# These three were chosen on grouped folds of the training rows. The character model's distribution is tempered, and
+# this much probability is spread over it, so that it can rule no boundary out. Its exponent is beside the tagger's 1.
+_CHARACTER_TEMPERATURE = 2
+_CHARACTER_SMOOTHING = 0.03
+_CHARACTER_WEIGHT = 1.6
+# The in-distribution ranges are quantiles, for which so many held-out texts are plenty.
+_MAX_HELD_OUT_TEXTS = 1000
+
+
+class FamiliaritySettings(NetworkSettings):
+    character_epochs: NonNegativeInt = Field(
+        default=14, description="Epochs of the character model, up to twice `epochs`; 0 is none"
+    )
+
+
+T = TypeVar("T", bound=FamiliaritySettings)
+
+
+class FamiliarityTagger(NeuralModel[T]):
+    """Gives each text OOD scores, by which it weighs the character model. Its network has a `familiar_ranges`."""
+
+    @abstractmethod
+    def known_shares(self, documents: Sequence[Document]) -> list[float]:
+        """Return the share of each text's n-grams that were seen in training."""
+
+    def tag(self, documents: Sequence[Document], known_shares: Sequence[float]) -> list[Estimate]:
+        """Return each text's estimate from its words, before any other expert is heard."""
+        return super().estimate(documents)
+
+    def generator_signal(self, estimate: Estimate) -> float:
+        """Return the second OOD signal, which is low where the text's generator is new."""
+        _, mean_after = ood.side_means(estimate)
+        return mean_after
+
+    def part_settings(self) -> dict[str, dict[str, Any]]:
+        """Return the settings of each model that this one holds, by its name."""
+        epochs = min(self.settings.character_epochs, 2 * self.settings.epochs)  # So that `epochs=1` is quick.
+        return {_CHARACTERS: {"epochs": epochs, "networks": 1, "judged": 0}} if epochs else {}
+
+    @cached_property
+    def parts(self) -> Parts:
+        return Parts(self, self.part_settings())
+
+    @property
+    def familiar_ranges(self) -> Scores:
+        return self.network.members[0].familiar_ranges.cpu().numpy()
+
+    def _estimates_and_signals(self, documents: Sequence[Document]) -> tuple[list[Estimate], Scores]:
+        known_shares = self.known_shares(documents)
+        estimates = self.tag(documents, known_shares)
+        return estimates, np.column_stack([known_shares, [self.generator_signal(each) for each in estimates]])
+
+    def estimates_and_ood_scores(self, documents: Sequence[Document]) -> tuple[list[Estimate], Scores]:
+        """Return each text's estimate by the tagger and the character model, and its OOD scores, (texts, 2)."""
+        estimates, signals = self._estimates_and_signals(documents)
+        ood_scores = ood.ood_scores(signals, self.familiar_ranges)
+        if _CHARACTERS not in self.parts:
+            return estimates, ood_scores
+        weights = _CHARACTER_WEIGHT * (1 - ood_scores.max(1))
+        indexes = np.flatnonzero(weights)
+        from_characters = self.parts[_CHARACTERS].estimate([documents[index] for index in indexes])
+        for index, estimate in zip(indexes, from_characters, strict=True):
+            tempered = product_of_experts([estimate.probabilities], [1 / _CHARACTER_TEMPERATURE])
+            experts = [estimates[index].probabilities, tempered + _CHARACTER_SMOOTHING / len(tempered)]
+            estimates[index] = replace(estimates[index], probabilities=product_of_experts(experts, [1, weights[index]]))
+        return estimates, ood_scores
+
+    def fit(self, data: TrainingData) -> None:
+        """Train the network, and then the models that this one holds."""
+        super().fit(data)
+        self.parts.fit(data)
+        self._set_familiar_ranges(np.zeros((2, 2)))  # Those of a warm start no longer hold.
+
+    def fit_ood_score(self, held_out: Sequence[Document]) -> None:
+        """Record the ranges of the OOD signals on held-out texts. With too few, every text counts as familiar."""
+        mixed = [document for document in held_out if not document.all_human][:_MAX_HELD_OUT_TEXTS]
+        if len(mixed) >= MIN_TEXTS:
+            signals = np.concatenate([self._estimates_and_signals(buffer)[1] for buffer in buffers(mixed)])
+            self._set_familiar_ranges(ood.familiar_ranges(signals))
+
+    def _set_familiar_ranges(self, ranges: Scores) -> None:
+        self.set_buffers({"familiar_ranges": torch.from_numpy(ranges.astype(np.float32))})
+        self._finish(self._tensors_to_store())
+
+    def save_state(self, folder: Path) -> None:
+        super().save_state(folder)
+        self.parts.save(folder)
+
+    def load_state(self, folder: Path) -> None:
+        super().load_state(folder)
+        self.parts.load(folder)
