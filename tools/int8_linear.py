@@ -1,4 +1,4 @@
-"""Runs a language model's linear layers in int8, which decodes about three times as fast on an x86 CPU without bf16.
+"""Runs a language model's linear layers in int8, which writes a text about twice as fast on an x86 CPU.
 
 A few outlying activations would use up the range of int8. So the largest channels of each layer's input stay in fp32
 (LLM.int8; Dettmers et al., 2022). The others, and their weights, are multiplied by the same orthogonal Hadamard matrix,
@@ -6,14 +6,18 @@ which evens them out and leaves the product as it was (QuaRot; Ashkboos et al., 
 """
 
 from collections.abc import Callable
-from functools import partial
+from typing import Any
 
 import torch
 from scipy.linalg import hadamard
 from torch import Tensor, nn
 
+from semeval_c.backbones.outliers import linear_inputs
+
 _OUTLIER_CHANNELS = 32
 _BLOCK = 64
+# The inputs get 7 bits, because 8 would overflow on a CPU without VNNI.
+_ZERO_POINT = 64
 _ROTATION = torch.tensor(hadamard(_BLOCK), dtype=torch.float32) / _BLOCK**0.5
 
 
@@ -27,34 +31,32 @@ class Int8Linear(nn.Module):
     sizes: (inputs,) the root mean square of each input channel, on a sample.
     """
 
-    def __init__(self, layer: nn.Linear, sizes: Tensor) -> None:
+    def __init__(self, layer: Any, sizes: Tensor) -> None:
         super().__init__()
         weights = layer.weight.detach()
         self.outliers = sizes.topk(_OUTLIER_CHANNELS).indices
         self.outlier_weights = weights[:, self.outliers].T.contiguous()
         rotated = _rotate(weights.index_fill(1, self.outliers, 0))
-        zero_points = torch.zeros(len(weights), dtype=torch.long)
-        quantized = torch.quantize_per_channel(rotated, rotated.abs().amax(1) / 127, zero_points, 0, torch.qint8)
-        self.packed = torch.ops.quantized.linear_prepack(quantized, None)
+        self.scales = rotated.abs().amax(1) / 127
+        self.zero_points = torch.zeros(len(weights), dtype=torch.long)
+        self.packed = torch.ops.onednn.qlinear_prepack((rotated / self.scales[:, None]).round().to(torch.int8), None)
 
     def forward(self, inputs: Tensor) -> Tensor:
         rotated = _rotate(inputs.index_fill(-1, self.outliers, 0))
-        scales = rotated.abs().amax(-1, keepdim=True)
-        outputs = torch.ops.quantized.linear_dynamic(rotated / scales, self.packed, reduce_range=True) * scales
-        return outputs + inputs[..., self.outliers] @ self.outlier_weights
+        scales = rotated.abs().amax(-1, keepdim=True) / (_ZERO_POINT - 1)
+        quantized = rotated.div_(scales).add_(_ZERO_POINT).round_().to(torch.uint8)
+        weights = (self.packed, self.scales, self.zero_points)
+        outputs = torch.ops.onednn.qlinear_pointwise(
+            quantized, 1.0, _ZERO_POINT, *weights, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        outputs = outputs.mul_(scales).flatten(0, -2)
+        outputs.addmm_(inputs[..., self.outliers].flatten(0, -2), self.outlier_weights)
+        return outputs.unflatten(0, inputs.shape[:-1])
 
 
 @torch.no_grad()
 def quantize_linear_layers(model: nn.Module, run_sample: Callable[[], object]) -> None:
     """Replace every linear layer of an fp32 model. `run_sample` runs it once on a text, which shows the outliers."""
-    sizes = {}
-
-    def record(name: str, _: nn.Module, inputs: tuple[Tensor]) -> None:
-        sizes[name] = inputs[0].flatten(0, -2).square().mean(0).sqrt()
-
-    layers = {name: module for name, module in model.named_modules() if isinstance(module, nn.Linear)}
-    for name, layer in layers.items():
-        layer.register_forward_pre_hook(partial(record, name))
-    run_sample()
-    for name, channel_sizes in sizes.items():
-        model.set_submodule(name, Int8Linear(layers.pop(name), channel_sizes))
+    for name, inputs in linear_inputs(model, run_sample).items():
+        sizes = inputs.flatten(0, -2).square().mean(0).sqrt()
+        model.set_submodule(name, Int8Linear(model.get_submodule(name), sizes))

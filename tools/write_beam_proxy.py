@@ -39,8 +39,8 @@ REVIEW_PROMPT = "Finish the peer review of this paper.\n\nTitle: {}\n\nAbstract:
 ESSAY_PROMPT = "Write an essay of at least 318 words that gives your opinion on this topic.\n\nTopic: {}\n\nEssay: "
 REPEAT_WORDS = 10
 MIN_MACHINE_WORDS = 20
-# A larger batch is hardly faster in int8, and pads its prompts more.
-BATCH_SIZE = 4
+# A larger batch is hardly faster, and pads its prompts more.
+BATCH_SIZE = 8
 
 
 @dataclass(frozen=True)
@@ -140,10 +140,11 @@ def continue_texts(
 
 
 def load_model() -> Any:
-    """Return the generator's model. Where it would run in fp32 on a CPU, its linear layers run in int8."""
+    """Return the generator's model. On a CPU, its linear layers run in int8."""
     generator = Generator(MODEL, Sampling())
     model = generator.model
-    if model.dtype == torch.float32 and generator.device.type == "cpu":
+    if generator.device.type == "cpu":
+        model.float().set_attn_implementation("sdpa")
         sample = torch.tensor([generator.backbone.plain_tokenizer.encode(sample_text()).ids[:128]])
         quantize_linear_layers(model, lambda: model(sample))
     return model

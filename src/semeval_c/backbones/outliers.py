@@ -8,6 +8,7 @@ vector-wise scaling of LLM.int8() (Dettmers et al., 2022). On RoBERTa this cuts 
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -53,23 +54,25 @@ class Rescaled(nn.Module):
         return (ordinary / token_scale) @ self.weight * token_scale + from_outliers + self.bias
 
 
-@torch.no_grad()
-def rescale(model: nn.Module, run: Callable[[], object]) -> None:
-    """Replace the model's per-token linear layers by `Rescaled` ones, in place.
-
-    `run` must pass one text through the model. Each layer is fitted to the inputs that it gets from that.
-    """
+def linear_inputs(model: nn.Module, run: Callable[[], object]) -> dict[str, Tensor]:
+    """Return the input that each linear layer gets, by the layer's name, when `run` passes a text through the model."""
     names = {layer: name for name, layer in model.named_modules() if isinstance(layer, nn.Linear | Conv1D)}
-    inputs: dict[nn.Module, Tensor] = {}
+    inputs: dict[str, Tensor] = {}
 
-    def record_input(layer: nn.Module, arguments: tuple[Tensor, ...]) -> None:
-        inputs[layer] = arguments[0]
+    def record_input(layer: Any, arguments: tuple[Tensor, ...]) -> None:
+        inputs[names[layer]] = arguments[0]
 
     hooks = [layer.register_forward_pre_hook(record_input) for layer in names]
     run()
     for hook in hooks:
         hook.remove()
-    for layer, name in names.items():
-        # A pooler's input has no token axis.
-        if layer in inputs and inputs[layer].ndim == 3:
-            model.set_submodule(name, Rescaled(layer, inputs[layer][0]))
+    return inputs
+
+
+@torch.no_grad()
+def rescale(model: nn.Module, run: Callable[[], object]) -> None:
+    """Replace the model's per-token linear layers by `Rescaled` ones, each fitted to its `linear_inputs`, in place."""
+    for name, inputs in linear_inputs(model, run).items():
+        if inputs.ndim == 3:  # A pooler's input has no token axis.
+            layer: Any = model.get_submodule(name)
+            model.set_submodule(name, Rescaled(layer, inputs[0]))

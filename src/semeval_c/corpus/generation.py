@@ -6,6 +6,7 @@ penalty. The command `generate` and the RoFT study use it, and so does the tool 
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import cycle, islice
@@ -109,8 +110,9 @@ class Generator:
         rows = [torch.tensor(prompt, device=self.device) for prompt in prompts]
         masks = [torch.ones_like(row) for row in rows]
         inputs = pad_sequence(rows, batch_first=True, padding_value=padding, padding_side="left")
-        with penalty_on_logits(self.model, penalty) as penalise:
+        with ExitStack() as hooks:
             if self.sampling.beams > 1:
+                penalise = hooks.enter_context(penalty_on_logits(self.model, penalty))
                 options |= {"repetition_penalty": 1.0, "logits_processor": [penalise]}
             else:
                 options["repetition_penalty"] = penalty

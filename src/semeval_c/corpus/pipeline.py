@@ -14,7 +14,7 @@ from semeval_c.corpus.overlap import NgramIndex
 from semeval_c.corpus.readers.answers import answer_prose
 from semeval_c.corpus.readers.loading import json_lines
 from semeval_c.corpus.records import TABLES, Record, text_key
-from semeval_c.corpus.rows import held_out, proxies, training
+from semeval_c.corpus.rows import generated, held_out, proxies, training
 from semeval_c.corpus.rows.labelling import CorpusRow, FiledRows
 from semeval_c.corpus.sources import SOURCES
 from semeval_c.corpus.split import SPLITS, Assignment, assign_splits
@@ -114,7 +114,8 @@ def make_files(records: Sequence[Record], ties: Mapping[str, Assignment]) -> dic
     # Any of these may open a proxy's row, so training must have none of them.
     texts["test"] += [record.published for record in unpaired if record.published]
     rows += _unpaired_rows(unpaired, paired, texts)
-    # These come last, so that adding to their table changes no other file.
+    # These come last, so that adding to their tables changes no other file.
+    rows += list(generated.generated_rows(rows))
     rows += proxies.proxy_rows(proxies.BEAM_SEARCH, [*paired, *unpaired])
     files: dict[str, dict[str, CorpusRow]] = {}
     for file, row in rows:

@@ -10,8 +10,8 @@ import numpy as np
 from semeval_c.decoding.boundary import Estimate, given_machine
 from semeval_c.decoding.change_point import Scores, shrunk_means
 
-# The indexes of the two signals.
-DOMAIN, GENERATOR = range(2)
+# The index of the first signal.
+DOMAIN = 0
 # Each side's mean logit is shrunk with this many pseudo-words: at a clearly human logit before the boundary, and at 0
 # after it. So a few words at either end cannot give an extreme mean.
 _PSEUDO_WORDS = 4

@@ -51,13 +51,16 @@ def hold_out(documents: Sequence[Document], share: float) -> tuple[list[Document
     return train, held_out
 
 
+def _ranks(names: Sequence[str], seed: int) -> list[int]:
+    rank = {name: rank for rank, name in enumerate(_shuffled(names, seed))}
+    return [rank[name] for name in names]
+
+
 def group_ranks(documents: Sequence[Document], seed: int = 0) -> list[int]:
     """Return the place of each document's group among the shuffled groups."""
-    rank = {group: rank for rank, group in enumerate(shuffled_groups(documents, seed))}
-    return [rank[document.group] for document in documents]
+    return _ranks([document.group for document in documents], seed)
 
 
 def fold_numbers(documents: Sequence[Document], n_folds: int, seed: int = 0) -> list[int]:
     """Return the fold in which each document is tested. The texts of one subject share a fold."""
-    rank = {subject: rank for rank, subject in enumerate(_shuffled(map(subject_of, documents), seed))}
-    return [rank[subject_of(document)] % n_folds for document in documents]
+    return [rank % n_folds for rank in _ranks([subject_of(document) for document in documents], seed)]

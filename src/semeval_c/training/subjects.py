@@ -3,7 +3,7 @@
 The task's files name no paper, but their continuations restate its abstract, and dev and the test set are on other
 papers. If a paper's reviews are parted, the held-out texts seem more familiar than new ones will, and a network learns
 to trust n-gram counts that it will not have. So texts are clustered by the cosine of their TF-IDF vectors, and both
-the held-out split and the leave-one-out counts go by cluster. On folds of new papers, `light` gains 3 words of MAE.
+the held-out split and the leave-one-out counts go by cluster. On folds of new papers, `light`'s network gains 3 words.
 """
 
 from collections import Counter, defaultdict

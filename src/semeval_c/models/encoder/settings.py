@@ -121,14 +121,11 @@ _DETECTOR_STAGE = {
     "new_share": 0.0,
     # Set by the shares of draws in docs/detector.md. The official rows need a large factor, because stratum matching
     # quarters the weight of a genre that has no all-human texts.
-    "emphasis": "polished:9,human:2,twin:1.3,subtaskC_train:72,continuation:5,truth-mirror:1.5",
-    "draws": 0.015,
-    "mined": 300,
+    "emphasis": "polished:6,human:2,twin:1.5,subtaskC_train:72,continuation:5,generated:1.5,truth-mirror:1.5",
     "judged": 560,
     "learning_rate": 2e-4,
-    "epochs": 4,
-    # An average over as many epochs as there are leaves the starting weights 1/e of the last.
-    "ema_epochs": 4.0,
+    "epochs": 5,
+    "ema_epochs": 2.0,
 }
 # Five of RoBERTa's layers find far more than a whole MiniLM or eight layers of e5-small.
 _DETECTOR_SMALL = {
