@@ -31,13 +31,17 @@ from semeval_c.models.taggers.surprisal import Surprisal
 
 LLAMA_2_CHAT = re.compile("llama-2-7b-chat|llama-2-finance|vicuna|sharegpt")
 COMMERCIAL_CHAT = re.compile("^(chatgpt|gpt-4|claude|gemini)")
+RECENT_CHAT = re.compile("4o|claude-3-5|gemini-1.5")
 # Each set's file in the corpus, which of its rows belong, the most texts to take, and its weight in the loss.
+# The beam proxy has half of the weight, because beam search wrote most of the official test set.
 SETS: dict[str, tuple[str, Callable[[Mapping], bool], int, float]] = {
-    "beam proxy, reviews": ("development/beam-proxy", lambda row: row["domain"] == "peer reviews", 100, 3),
-    "beam proxy, essays": ("development/beam-proxy", lambda row: row["domain"] == "student essays", 100, 3),
+    "beam proxy, reviews": ("development/beam-proxy", lambda row: row["domain"] == "peer reviews", 100, 6),
+    "beam proxy, essays": ("development/beam-proxy", lambda row: row["domain"] == "student essays", 100, 9),
     "LLaMA-2 chat": ("train/evobench", lambda row: bool(LLAMA_2_CHAT.search(row["generator"])), 150, 3),
     "commercial chat": ("train/evobench", lambda row: bool(COMMERCIAL_CHAT.search(row["generator"])), 200, 3),
+    "recent chat": ("train/evobench", lambda row: bool(RECENT_CHAT.search(row["generator"])), 150, 2),
     "base models": ("train/fast-detect-gpt", lambda row: bool(row.get("base_model")), 100, 1),
+    "student essays": ("train/outfox", lambda row: True, 100, 1),
     "abstracts": ("train/biscope", lambda row: True, 100, 1),
 }
 # The constants that are searched for, each with its least and greatest value. The search starts midway.
@@ -49,7 +53,7 @@ BOUNDS = {
     "position_alpha": (1.0, 4.0),
     "position_beta": (1.0, 5.0),
     "sentence_start_nats": (0.0, 3.0),
-    "logit_weight": (0.0, 0.02),
+    "logit_weight": (0.0, 0.03),
     "new_domain_weight": (0.01, 0.2),
 }
 # It brings the log loss, in nats, to about the size of the other loss, in words.

@@ -16,9 +16,9 @@ from toy_sources import ADMISSIONS, ESSAYS, QUOTED, REVIEW, is_machine, prose, u
 from write_ties import write_ties
 
 from semeval_c.corpus import sources
-from semeval_c.corpus.records import Genre
-from semeval_c.corpus.rows import proxies
-from semeval_c.files.jsonl import read_documents
+from semeval_c.corpus.records import Genre, text_key
+from semeval_c.corpus.rows import generated, proxies
+from semeval_c.files.jsonl import read_documents, write_rows
 from semeval_c.files.writing import checksums
 
 TEST_FILES = {
@@ -253,6 +253,16 @@ def test_the_beam_proxy_has_two_splits_and_changes_no_other_file(corpus, mirror,
         "test/beam-proxy.jsonl",
         "development/beam-proxy.jsonl",
     }
+
+
+def test_only_all_human_training_rows_get_their_generated_endings(tmp_path, monkeypatch):
+    humans = {split: {"text": f"one {split} three four", "spans": [], "group": split} for split in ("train", "test")}
+    ending = {"cut": 2, "generator": "gpt2", "decoding": "greedy", "machine": ", and so on."}
+    monkeypatch.setattr(generated, "TABLE", tmp_path / "generated.jsonl")
+    write_rows(generated.TABLE, [{"key": text_key(row["text"]), **ending} for row in humans.values()])
+    [(file, row)] = generated.generated_rows((f"{split}/source", row) for split, row in humans.items())
+    assert (file, row["group"], row["generator"]) == ("train/generated", "train", "gpt2")
+    assert (row["text"], row["label"], row["spans"]) == ("one train, and so on.", 2, [[2, 5]])
 
 
 def test_every_row_has_the_fields_by_which_the_official_track_refuses_it(corpus):

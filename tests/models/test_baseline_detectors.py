@@ -34,7 +34,7 @@ CAME = [0, 1]
 
 def small_case(q):
     # Logits are log probabilities up to a constant.
-    return TokenScores(*token_scores(torch.tensor(P).log() + 7, torch.tensor(q).log(), torch.tensor(CAME)).numpy().T)
+    return TokenScores(*token_scores(torch.tensor(P).log() + 7, torch.tensor(q), torch.tensor(CAME)).numpy().T)
 
 
 def test_log_rank_by_hand():

@@ -86,6 +86,12 @@ def test_a_sentence_start_and_the_word_logits_draw_the_boundary():
     assert decoded(pooled(text, logits=human_until_150)).label > decoded(pooled(text)).label + 10
 
 
+def test_word_logits_that_are_wrong_cannot_overrule_a_clear_step():
+    text = scored(0.8, 60, np.random.default_rng(0))
+    human_until_180 = np.where(np.arange(WORDS) < 180, -50.0, 50.0)
+    assert decoded(pooled(text, logits=human_until_180)).label == pytest.approx(decoded(pooled(text)).label, abs=2)
+
+
 def test_intervals_and_the_expected_error_are_right_where_only_the_scores_know():
     reports = {}
     for step in (0.3, 0.6):

@@ -83,7 +83,7 @@ def test_the_starting_weights_stay_in_the_average():
     def share_kept(settings):
         return math.prod(loop._ema_decay(settings, step, 100) for step in range(100 * settings.epochs))
 
-    assert share_kept(STAGE) == pytest.approx(1 / math.e, abs=0.01)
+    assert share_kept(STAGE) == pytest.approx(math.exp(-STAGE.epochs / STAGE.ema_epochs), abs=0.01)
     assert share_kept(STAGE.model_copy(update={"start": ""})) == 0
     assert share_kept(STAGE.model_copy(update={"lr_decay": True})) == 0
 

@@ -244,7 +244,8 @@ class LanguageModel:
         chunks = []
         for rows in positions.split(_LOGIT_ROWS):
             logits = functional.linear(states[rows], weight, bias).float()
-            log_p, log_rank, mean_log_p = token_scores(logits, logits, targets[rows], variance=False).unbind(1)
-            novelties = novelty(logits, first_positions < rows[:, None], targets[rows])
+            probabilities = logits.softmax(1)
+            log_p, log_rank, mean_log_p = token_scores(logits, probabilities, targets[rows], variance=False).unbind(1)
+            novelties = novelty(probabilities, first_positions < rows[:, None], targets[rows])
             chunks.append(torch.stack([-log_p, -mean_log_p, log_rank, novelties], 1))
         return torch.cat(chunks).half().cpu().numpy()

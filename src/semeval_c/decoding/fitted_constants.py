@@ -1,15 +1,15 @@
 """The constants of `token_scores.Constants` that `tools/fit_token_scores.py` fits. It writes this file."""
 
 FITTED = {
-    "entropy_weight": 1.15,
-    "opening_nats": 0.796,
-    "decorrelation": 0.0726,
-    "human_predictability": -0.577,
-    "human_novelty": -0.198,
-    "human_std": 0.0737,
-    "position_alpha": 2.73,
-    "position_beta": 3.7,
-    "sentence_start_nats": 1.91,
-    "logit_weight": 0.00693,
-    "new_domain_weight": 0.01,
+    "entropy_weight": 1.05,
+    "opening_nats": 2,
+    "decorrelation": 0.0921,
+    "human_predictability": -0.598,
+    "human_novelty": -0.281,
+    "human_std": 0.0683,
+    "position_alpha": 2.86,
+    "position_beta": 4,
+    "sentence_start_nats": 2.18,
+    "logit_weight": 0.0139,
+    "new_domain_weight": 0.016,
 }

@@ -1,8 +1,8 @@
 """Scores how far a text is out of distribution (OOD) for a trained network, from 0 to 1.
 
 There are two signals, always in this order. The share of the text's n-grams that were seen in training is low in a new
-domain. The mean word logit after the predicted boundary is low with a new generator. Each gives a score, by how far it
-falls short of the held-out texts' values.
+domain. The rise of the mean word logit at the predicted boundary is low with a new generator. Each gives a score, by
+how far it falls short of the held-out texts' values.
 """
 
 import numpy as np
@@ -24,13 +24,12 @@ _LOW_QUANTILE = 0.05
 _SHORTFALLS = np.array([[1.25, 1.15], [1.5, 1.75]])
 
 
-def side_means(estimate: Estimate) -> tuple[float, float]:
-    """Return the expected mean word logit before the boundary, and that after it."""
+def logit_rise(estimate: Estimate) -> float:
+    """Return the expected mean word logit after the boundary, less that before it."""
     assert estimate.evidence is not None
     logits = estimate.evidence
     before, after = shrunk_means(logits, np.arange(len(logits)), _PSEUDO_WORDS, _HUMAN_LOGIT)
-    probabilities = given_machine(estimate.probabilities)[:-1]
-    return float(probabilities @ before), float(probabilities @ after)
+    return float(given_machine(estimate.probabilities)[:-1] @ (after - before))
 
 
 def familiar_ranges(held_out_signals: Scores) -> Scores:

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semeval_c.decoding.boundary import Estimate, beta_log_density, safe_log
+from semeval_c.decoding.boundary import Estimate, beta_log_density, safe_log, softmax
 from semeval_c.decoding.change_point import Scores, mean_shift_log_likelihood, step_statistics
 from semeval_c.decoding.fitted_constants import FITTED
 from semeval_c.decoding.ood import DOMAIN
@@ -73,8 +73,6 @@ class Constants:
     token_weight: float = 1.0
     # The (alpha, beta) of the position prior in the training domain, if it has one of its own.
     in_domain_position: tuple[float, float] | None = None
-    # Whether the OOD score reads the rise of the mean logit at the boundary, and not the mean after it.
-    ood_by_rise: bool = False
 
 
 def fitted_constants(*, repetition: bool = True) -> Constants:
@@ -122,14 +120,19 @@ def _step_terms(scores: Scores, offsets: NDArray[Any], human_mean: float, consta
 
 
 def _log_prior(estimate: Estimate, text: ScoredText, new_domain: float, constants: Constants) -> Scores:
-    """Return each boundary's log prior, (words,), from its position, the sentences, and the word logits after it."""
+    """Return each boundary's log prior, (words,), from its position, the sentences, and the word logits after it.
+
+    The logits help where a new generator writes like the one trained on, as chat models do, and mislead where it does
+    not, as with base models. So the prior is an even mixture of one with them and one without.
+    """
     assert estimate.evidence is not None
     position = (constants.position_alpha, constants.position_beta)
     priors = np.array([constants.in_domain_position or position, position])
     alpha, beta = np.array([1 - new_domain, new_domain]) @ priors
     log_prior = beta_log_density(len(estimate.evidence), alpha, beta)
     log_prior[list(text.sentence_starts[1:])] += constants.sentence_start_nats
-    return log_prior + constants.logit_weight * estimate.evidence[::-1].cumsum()[::-1]
+    logits_after = estimate.evidence[::-1].cumsum()[::-1]
+    return safe_log(softmax(log_prior) + softmax(log_prior + constants.logit_weight * logits_after))
 
 
 def with_change_point(estimate: Estimate, text: ScoredText, ood_scores: Scores, constants: Constants) -> Estimate:
@@ -163,6 +166,4 @@ def scores_by_tilt(estimate: Estimate, tilts: Sequence[Tilt]) -> Scores:
 
 def with_tilts(estimate: Estimate, tilts: Sequence[Tilt]) -> Estimate:
     """Return the estimate with `token_scores` that marginalize over these tilts, and count by the OOD score."""
-    scores = scores_by_tilt(estimate, tilts)
-    best = scores.max(0)
-    return replace(estimate, token_scores=estimate.ood_score * (best + np.log(np.exp(scores - best).sum(0))))
+    return replace(estimate, token_scores=estimate.ood_score * np.logaddexp.reduce(scores_by_tilt(estimate, tilts)))

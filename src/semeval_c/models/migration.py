@@ -58,7 +58,7 @@ ABSENT_TOKEN_SCORE_CONSTANTS = {
     **{"human_predictability": -0.28, "human_novelty": 0.0, "human_std": 0.15},
     **{"position_alpha": 2.0, "position_beta": 2.5, "in_domain_position": (1.5, 2.5)},
     **{"sentence_start_nats": 0.0, "logit_weight": 0.0},
-    **{"new_domain_weight": 1 / 6, "new_generator_weight": 1 / 2, "ood_by_rise": True},
+    **{"new_domain_weight": 1 / 6, "new_generator_weight": 1 / 2},
 }
 # Each substring of today's tensor names, and what stood in its place in older folders.
 RENAMED_TENSORS = {".head.": "."}

@@ -90,6 +90,6 @@ class TokenScorer:
         targets = ids.roll(-1, 1).flatten().clamp(max=vocabulary - 1)
         rows = _CPU_LOGIT_ROWS if self.device.type == "cpu" else _GPU_LOGIT_ROWS
         scorer_chunks = logits[0][:, :vocabulary].split(rows)
-        reference_chunks = logits[-1][:, :vocabulary].split(rows)
+        reference_chunks = (chunk.float().softmax(1) for chunk in logits[-1][:, :vocabulary].split(rows))
         chunks = zip(scorer_chunks, reference_chunks, targets.split(rows), strict=True)
         return torch.cat([token_scores(*chunk) for chunk in chunks]).unflatten(0, ids.shape).roll(1, 1)

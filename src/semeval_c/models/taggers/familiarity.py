@@ -53,14 +53,9 @@ class FamiliarityTagger(NeuralModel[T]):
     def known_shares(self, documents: Sequence[Document]) -> list[float]:
         """Return the share of each text's n-grams that were seen in training."""
 
-    def tag(self, documents: Sequence[Document], known_shares: Sequence[float]) -> list[Estimate]:
-        """Return each text's estimate from its words, before any other expert is heard."""
+    def tag(self, documents: Sequence[Document], new_domain: Scores) -> list[Estimate]:
+        """Return each text's estimate from its words alone. `new_domain` has each one's OOD score for its domain."""
         return super().estimate(documents)
-
-    def generator_signal(self, estimate: Estimate) -> float:
-        """Return the second OOD signal, which is low where the text's generator is new."""
-        _, mean_after = ood.side_means(estimate)
-        return mean_after
 
     def part_settings(self) -> dict[str, dict[str, Any]]:
         """Return the settings of each model that this one holds, by its name."""
@@ -77,13 +72,17 @@ class FamiliarityTagger(NeuralModel[T]):
 
     def _estimates_and_signals(self, documents: Sequence[Document]) -> tuple[list[Estimate], Scores]:
         known_shares = self.known_shares(documents)
-        estimates = self.tag(documents, known_shares)
-        return estimates, np.column_stack([known_shares, [self.generator_signal(each) for each in estimates]])
+        estimates = self.tag(documents, ood.ood_scores(np.array(known_shares), self.familiar_ranges[:, ood.DOMAIN]))
+        return estimates, np.column_stack([known_shares, [ood.logit_rise(each) for each in estimates]])
 
     def estimates_and_ood_scores(self, documents: Sequence[Document]) -> tuple[list[Estimate], Scores]:
         """Return each text's estimate by the tagger and the character model, and its OOD scores, (texts, 2)."""
-        estimates, signals = self._estimates_and_signals(documents)
-        ood_scores = ood.ood_scores(signals, self.familiar_ranges)
+        if self.familiar_ranges.any():
+            estimates, signals = self._estimates_and_signals(documents)
+            ood_scores = ood.ood_scores(signals, self.familiar_ranges)
+        else:
+            ood_scores = np.zeros((len(documents), 2))
+            estimates = self.tag(documents, ood_scores[:, ood.DOMAIN])
         if _CHARACTERS not in self.parts:
             return estimates, ood_scores
         weights = _CHARACTER_WEIGHT * (1 - ood_scores.max(1))

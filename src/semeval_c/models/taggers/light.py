@@ -129,8 +129,6 @@ class Light(FamiliarityTagger[LightSettings]):
         return [ngram_counts.known_share(word_ngrams(self._units(document)[0], buckets)) for document in documents]
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        if not self.parts and not self.familiar_ranges.any():
-            return super().estimate(documents)
         estimates, ood_scores = self.estimates_and_ood_scores(documents)
         pairs = zip(estimates, ood_scores.max(1).tolist(), strict=True)
         return [replace(estimate, ood_score=score, weight=_OOD_WEIGHT**score) for estimate, score in pairs]

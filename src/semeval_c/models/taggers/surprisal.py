@@ -24,8 +24,8 @@ import torch
 
 from semeval_c.backbones.language_model import LanguageModel
 from semeval_c.backbones.pretrained import Pretrained, resolve_revision
-from semeval_c.decoding import ood
 from semeval_c.decoding.boundary import Estimate, product_of_experts, quantile
+from semeval_c.decoding.change_point import Scores
 from semeval_c.decoding.outputs import Array
 from semeval_c.decoding.token_scores import Constants, ScoredText, fitted_constants, with_change_point
 from semeval_c.files.splits import evenly_spaced
@@ -203,20 +203,16 @@ class Surprisal(FamiliarityTagger[SurprisalSettings]):
         texts = self._tokenize(self.language_models[0], documents)
         return [ngram_counts.known_share(token_ngrams(tokens.ids.astype(np.uint64), buckets)) for tokens in texts]
 
-    def tag(self, documents: Sequence[Document], known_shares: Sequence[float]) -> list[Estimate]:
+    def tag(self, documents: Sequence[Document], new_domain: Scores) -> list[Estimate]:
         if not self.settings.cascade:
-            return super().tag(documents, known_shares)
+            return super().tag(documents, new_domain)
         estimates = self.parts["light"].estimate(documents)
-        new_domain = ood.ood_scores(np.array(known_shares), self.familiar_ranges[:, ood.DOMAIN])
         windows = {index: _window(estimates[index]) for index in np.flatnonzero(new_domain < 1)}
         excerpts = [Document(" ".join(documents[index].words[window])) for index, window in windows.items()]
-        for (index, window), in_window in zip(windows.items(), super().tag(excerpts, known_shares), strict=True):
+        in_windows = super().tag(excerpts, new_domain[list(windows)])
+        for (index, window), in_window in zip(windows.items(), in_windows, strict=True):
             estimates[index] = _refined(estimates[index], window, in_window)
         return estimates
-
-    def generator_signal(self, estimate: Estimate) -> float:
-        mean_before, mean_after = ood.side_means(estimate)
-        return mean_after - mean_before if self.constants.ood_by_rise else mean_after
 
     def score_tokens(self, documents: Sequence[Document]) -> list[ScoredText]:
         """Run the scorer on the texts."""
