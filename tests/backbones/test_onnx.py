@@ -88,6 +88,18 @@ def test_compact_learns_from_a_saved_teacher_and_answers_without_torch(cli, ligh
         semeval_c.train("compact", plain_rows(4), **settings | {"start": str(tmp_path / "m")})
 
 
+def test_a_student_starts_from_the_lora_and_head_of_a_teacher_on_its_backbone(backbones, tmp_path):
+    settings = toy_settings("robust", backbones) | {"frozen_layers": 0, "epochs": 1}
+    teacher = semeval_c.train("robust", plain_rows(8), **settings, seed=1)
+    teacher.save(tmp_path / "teacher")
+    settings |= {"teacher": str(tmp_path / "teacher"), "backbone_layers": 1, "learning_rate": 1e-12}
+    student = semeval_c.train("robust", plain_rows(8), **settings)
+    learned = {name: weights for name, weights in student.network.named_parameters() if weights.requires_grad}
+    assert any(name.endswith(".up") for name in learned)
+    for name, weights in learned.items():
+        assert torch.allclose(weights, teacher.stored_tensors[name], atol=1e-6), name
+
+
 def test_a_model_packed_in_four_bits_still_finds_the_boundary(backbones, tmp_path):
     settings = toy_settings("compact", backbones) | {"teacher": "", "epochs": 8, "learning_rate": 0.003, "int4": True}
     semeval_c.train("compact", plain_rows(40), **settings).save(tmp_path / "m")

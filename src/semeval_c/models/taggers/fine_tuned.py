@@ -12,19 +12,22 @@ from functools import partial
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 
 from semeval_c.backbones.export import wants_onnx
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.decoding.outputs import LOG_ODDS
 from semeval_c.files.splits import evenly_spaced
-from semeval_c.models.base import TrainingData
+from semeval_c.models.base import WEIGHTS_FILE, Model, TrainingData
 from semeval_c.models.encoder.network import EncoderNetwork
 from semeval_c.models.encoder.onnx_export import export_network
 from semeval_c.models.encoder.onnx_model import OnnxNetwork, token_inputs
 from semeval_c.models.encoder.settings import FineTuningSettings
+from semeval_c.models.loading import locate
 from semeval_c.models.nn.backbones import BackboneStore
 from semeval_c.models.nn.batching import Example
 from semeval_c.models.nn.model import NeuralModel
@@ -81,11 +84,22 @@ class FineTuned(NeuralModel[FineTuningSettings]):
             hardness.append(float(np.convolve(logits, moving_mean, "valid").max()))
         return hardness
 
+    def _start_from_teacher(self, teacher: Model[Any]) -> None:
+        """Take a saved teacher's LoRA for the layers that both have, and its head, if the two share a backbone."""
+        revisions = [[backbone.revision for backbone in model.config.backbones] for model in (teacher, self)]
+        if self.settings.lora_rank and revisions[0] == revisions[1] and WEIGHTS_FILE in teacher.config.files:
+            stored = load_file(locate(self.settings.teacher) / WEIGHTS_FILE)
+            shapes = {name: parameter.shape for name, parameter in self.network.named_parameters()}
+            shared = {name: tensor for name, tensor in stored.items() if tensor.shape == shapes.get(name)}
+            self.network.load_state_dict(shared, strict=False)
+
     def _distillation(self, data: TrainingData) -> Callable[[list[Example], Random], list[Example]]:
         """Load or train the teacher, and return the function that gives an epoch's crops its soft targets."""
         with torch.random.fork_rng([]):  # Training a teacher must not move the student's random state.
             teacher = load_or_train_part(self, self.settings.teacher, data, "teacher")
         self.config.inherit([teacher.config])
+        if not data.earlier:
+            self._start_from_teacher(teacher)
         teacher.cache_features = False  # No crop is read twice.
         return partial(add_soft_targets, teacher, self.settings.taught)
 
