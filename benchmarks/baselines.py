@@ -29,7 +29,7 @@ from semeval_c.models.loading import BUNDLED
 _BASELINE_DETECTORS = ("fast-detectgpt", "binoculars", "log-rank", "openai-community/roberta-base-openai-detector")
 _MEASURES = [
     Column("AUROC", "auroc", ".3f").with_interval,
-    Column("found at 1% false alarms", "detection_rate_at_1", ".1%").with_interval,
+    Column("TPR at 1% FPR", "detection_rate_at_1", ".1%").with_interval,
     Column("MAE", "mae", ".1f").with_interval,
 ]
 # Other people's sets of whole machine texts. The baseline detectors were made for such texts, and a mean hides that.

@@ -93,7 +93,7 @@ def speed(options: Options) -> list[Table]:
         Column("texts a second", "speed", ",.2f"),
         Column("speed-up", "speed-up", ",.1f"),
         Column("peak GiB", "gibibytes", ".1f"),
-        Column("same answers as torch", "same", ".1%"),
+        Column("same labels as torch", "same", ".1%"),
     ]
     return [tabulate("Inference on dev", results, ["system"], columns)]
 

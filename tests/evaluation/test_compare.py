@@ -337,7 +337,7 @@ def test_the_shipped_baseline_and_the_entry_need_no_training(cli, corpus, light,
     results = {(r["system"], r["domain"]): r for r in json.loads((tmp_path / "out/results.json").read_text())}
     assert [(domain, r["mae"]) for (name, domain), r in results.items() if name == "baseline"] == [("essays", 4)]
     assert results["light", "essays"]["difference"]["mean"] == pytest.approx(results["light", "essays"]["mae"] - 4)
-    assert all(part in ran.out for part in ("baseline lacks answers for news.jsonl", "As theirs."))
+    assert all(part in ran.out for part in ("baseline lacks predictions for news.jsonl", "As theirs."))
 
 
 def test_a_model_trained_on_the_corpus_is_not_scored_on_openings_that_it_saw(corpus, light, tmp_path):

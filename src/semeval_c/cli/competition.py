@@ -81,7 +81,7 @@ def score_submission(
     plugins: Plugins = None,
     force: Force = False,
 ) -> None:
-    """Score what `submit` wrote, beside the baselines and the published figures, and write its error browser."""
+    """Score what `submit` wrote, beside the baselines and the published results, and write its error browser."""
     from semeval_c.entry.scores import score_entry
     from semeval_c.entry.submission import Submission
 

@@ -25,7 +25,7 @@ DEV = Published(
         "TueSents sentence BiLSTM": 13.5,
         "TueSents character BiLSTM": 48.9,
     },
-    "DeepPavlov added augmented ones. TM-TREK's figures are evidently on dev.",
+    "DeepPavlov added augmented ones. TM-TREK's results are evidently on dev.",
 )
 TEST = Published(
     "test",

@@ -128,7 +128,7 @@ def _tuning_tables(study: Study) -> Iterator[Table]:
     for (target, name), (best, *_) in study.searches.items():
         grid = "; ".join(", ".join(map(str, values)) for values in SEARCH[name])
         rows.append([_TARGET_NAMES[target], name, grid, f"{best['c']}; {best['penalty']}", percent(best["accuracy"])])
-    note = "The split's test figures use these. The folds test every passage, so they keep the paper's values."
+    note = "The split's test results use these. The folds test every passage, so they keep the paper's values."
     yield Table(_TITLES["search"], ["target", "method", "C; penalty", "best", "validation accuracy"], rows, note, 3)
     accuracies = study.compare_classifiers()
     rows = [[name, *(percent(scores[name]) for scores in accuracies.values())] for name in CLASSIFIERS if accuracies]
@@ -169,13 +169,13 @@ def _figures(study: Study) -> list[Figure]:
 def _paragraphs(study: Study, file_name: str) -> list[str]:
     """Say which data, protocols and models the results come from."""
     file, settings = study.file, study.settings
-    size = "This is not the published file of about 27,500 rows, so the figures are not comparable with the paper's."
+    size = "This is not the published file of about 27,500 rows, so the results are not comparable with the paper's."
     if file.rows in _PUBLISHED_ROWS:
         size = "That is the size of the published file."
     times = "once" if study.repeats == 1 else f"in each of {study.repeats} draws"
     shuffled = " The labels are SHUFFLED, so no method should beat the majority." if settings.shuffle else ""
     return [
-        f"Every figure comes from {file_name}: {file.rows:,} rows, {len(file.passages):,} distinct passages of ten "
+        f"Every result comes from {file_name}: {file.rows:,} rows, {len(file.passages):,} distinct passages of ten "
         f"sentences, and {file.short_rows:,} rows dropped as shorter. {size}",
         f"The task is to name the last human sentence, 0 to 9. The split is 80/10/10 by prompt with seed {SEED}, and "
         f"tests {study.split[2].sum():,} passages. The {settings.folds} folds, also by prompt, test every passage "

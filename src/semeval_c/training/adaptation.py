@@ -56,7 +56,7 @@ def adapt(predictions: Sequence[Prediction]) -> list[Prediction]:
         distinct = {results[index].document.text: results[index] for index in members}
         if len(distinct) < _MIN_CLUSTER_TEXTS:
             continue
-        log.info(f"Adapting to {len(members):,} texts of one kind.")
+        log.info(f"Adapting to a cluster of {len(members):,} texts.")
         tilts = _estimate_tilts(distinct.values())
         for index in members:
             before = results[index]
@@ -64,7 +64,7 @@ def adapt(predictions: Sequence[Prediction]) -> list[Prediction]:
             results[index] = decode(before.view, estimate, before.calibration)
 
     if not any(prediction.estimate.adapted for prediction in results):
-        log.info(f"--adapt changes nothing: it needs {_MIN_CLUSTER_TEXTS} unfamiliar texts of one kind.")
+        log.info(f"--adapt changes nothing: it needs a cluster of {_MIN_CLUSTER_TEXTS} out-of-distribution texts.")
     return results
 
 

@@ -250,7 +250,7 @@ def _check_perturbations(perturbations: Sequence[str], systems: Sequence[System]
         if perturbation not in PERTURBATIONS:
             raise UsageError(f"unknown perturbation {perturbation!r}; choose from: {', '.join(PERTURBATIONS)}")
     if perturbations and all(system.stored for system in systems):
-        raise UsageError("--perturb makes new texts, which stored predictions cannot answer; give a --model to run")
+        raise UsageError("--perturb makes new texts, which have no stored predictions; give a --model to run")
 
 
 def _fit_trivial_baselines(texts: Texts) -> tuple[list[System], str]:
@@ -338,11 +338,11 @@ def compare(
     for system in systems:
         lacked = [path.name for path in mixed if mixed[path] and system.name not in cases_by_file[path][0].answers]
         if lacked:
-            warn(f"{system.name} lacks answers for {', '.join(lacked)}, and is left out there.")
+            warn(f"{system.name} lacks predictions for {', '.join(lacked)}, and is left out there.")
     systems = [system for system in systems if any(system.name in case.answers for case in cases)]
 
     if perturbations and (stored := [system.name for system in systems if system.stored]):
-        warn(f"Stored predictions cannot answer perturbed texts, so these are left out there: {', '.join(stored)}.")
+        warn(f"Perturbed texts have no stored predictions, so these are left out there: {', '.join(stored)}.")
     systems += baselines
     perturbed_cases: dict[str, list[Case]] = {perturbation: [] for perturbation in perturbations}
     for perturbation, (path, file_cases) in product(list(perturbed_cases), cases_by_file.items()):

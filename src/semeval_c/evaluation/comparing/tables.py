@@ -52,7 +52,7 @@ def _mean_tables(comparison: Comparison, mae_columns: list[Column]) -> Iterator[
         "AUROC, word F1 and found cover those with machine text": comparison.averaged_domains(*WITH_MACHINE),
         "False alarms cover those with none": comparison.averaged_domains("human"),
     }
-    note = "Each domain counts the same, and a system that did not answer them all has no mean. "
+    note = "Each domain counts the same, and a system that did not predict them all has no mean. "
     note += "".join(f"{what}: {', '.join(domains)}. " for what, domains in covered_domains.items() if domains)
     shown = [*mae_columns, *columns.DETECTION, WORD_F1.with_interval, TPR.with_interval, FPR.with_interval, _SPEED]
     if means["auroc"].notna().any():
