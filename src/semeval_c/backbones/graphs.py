@@ -29,8 +29,6 @@ _CHECKSUMS = "checksums.json"
 _MAX_CACHED = 8
 # ONNX Runtime's level for logging only fatal errors. The others reach us as exceptions.
 _LOG_FATAL = 4
-# On a CPU this fused operator is slower than the two that it replaces, by 8% of RoBERTa's whole time.
-_SLOWER_FUSIONS = {"SkipLayerNormFusion"}
 
 
 class Graph:
@@ -47,9 +45,7 @@ class Graph:
         options.intra_op_num_threads = 1
         options.log_severity_level = _LOG_FATAL
         options.enable_mem_pattern = False  # The pattern would be planned anew for every length.
-        self.session = onnxruntime.InferenceSession(
-            path, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
-        )
+        self.session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         self.input_names = [argument.name for argument in self.session.get_inputs()]
 
     def __call__(self, **inputs: Array) -> list[Array]:
