@@ -5,7 +5,7 @@ repetition penalty. The beam proxy's own model writes none of them, so that it s
 
     python tools/write_generated.py CORPUS
 
-It takes about a quarter of an hour on one core with bf16. Each batch is cached, so a second run goes on from the first.
+It takes about half an hour on one core with bf16. Each batch is cached, so a second run goes on from the first.
 """
 
 import argparse
