@@ -86,7 +86,7 @@ def read_set(corpus: Path, name: str) -> list[Document]:
 
 
 def run_model(model: Surprisal, documents: Sequence[Document]) -> list[Case]:
-    estimates, ood_scores = model.estimates_and_ood_scores(documents)
+    estimates, ood_scores, _ = model.run_cascade(documents)
     golds = [document.gold for document in documents]
     return list(map(Case, golds, estimates, ood_scores, model.score_tokens(documents)))
 

@@ -65,12 +65,12 @@ def test_training_computes_no_scores_and_streams_the_batches_that_memory_would_h
     assert torch.equal(streamed.inputs["hidden"], in_memory.inputs["hidden"])
 
 
-def test_only_an_unfamiliar_text_is_scored(folder, cache, scored):
+def test_only_a_text_that_may_be_unfamiliar_is_scored(folder, cache, scored):
     model, kinds = semeval_c.load(folder), set()
     for text in [*(row["text"] for row in plain_rows(5, 500)), STRANGE]:
         scored.clear()
         [prediction] = model.predict(text)
-        assert bool(scored) == (prediction.estimate.ood_score > 0)
+        assert scored or prediction.estimate.ood_score == 0
         kinds.add(bool(scored))
     assert kinds == {True, False}
 

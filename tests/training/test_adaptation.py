@@ -11,8 +11,9 @@ import semeval_c
 from semeval_c import Document, Estimate
 from semeval_c.decoding.boundary import softmax
 from semeval_c.decoding.calibration import Calibration
+from semeval_c.decoding.ood import ood_scores
 from semeval_c.decoding.prediction import decode
-from semeval_c.decoding.token_scores import ScoredText, fitted_constants, with_change_point
+from semeval_c.decoding.token_scores import ScoredText, fitted_constants, penalty_score, with_change_point
 from semeval_c.entry.trust import summarize_uncertainty, uncertainty_row
 from semeval_c.models.baselines.trivial import Constant
 from semeval_c.models.registry import create
@@ -64,6 +65,18 @@ def test_the_network_decides_a_familiar_text_and_counts_least_in_a_new_domain():
     assert familiar.probabilities[:-1] == pytest.approx(softmax(wrong))
     assert familiar.label > new_generator.label > new_domain.label
     assert new_domain.interval[0] <= 60 <= new_domain.interval[1]
+
+
+def test_signs_of_a_penalty_make_a_doubtful_text_unfamiliar_but_not_a_clearly_familiar_one():
+    rng, network = np.random.default_rng(0), Estimate(np.append(softmax(np.zeros(WORDS)), 0), evidence=np.zeros(WORDS))
+    sampled, penalized = (
+        np.median([penalty_score(network, scored(step, 80, rng, novelty_step), CONSTANTS) for _ in range(9)])
+        for step, novelty_step in [(0.5, 0.0), (0.0, 0.8)]
+    )
+    rises, ranges = np.array([6.0, 9.0]), np.array([5.5, 4.5])
+    assert ood_scores(rises, ranges, sampled).tolist() == [0, 0]
+    assert ood_scores(rises, ranges, penalized).tolist() == [1, 0]
+    assert ood_scores(rises, np.zeros(2), penalized).tolist() == [0, 0]
 
 
 def test_a_repetition_penalty_is_found_only_with_the_repetition_score():

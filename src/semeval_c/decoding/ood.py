@@ -2,7 +2,7 @@
 
 There are two signals, always in this order. The share of the text's n-grams that were seen in training is low in a new
 domain. The rise of the mean word logit at the predicted boundary is low with a new generator. Each gives a score, by
-how far it falls short of the held-out texts' values.
+how far it falls short of the held-out texts' values. Other evidence of a new generator can be added to the second.
 """
 
 import numpy as np
@@ -10,8 +10,8 @@ import numpy as np
 from semeval_c.decoding.boundary import Estimate, given_machine
 from semeval_c.decoding.change_point import Scores, shrunk_means
 
-# The index of the first signal.
-DOMAIN = 0
+# The index of each signal.
+DOMAIN, GENERATOR = 0, 1
 # Each side's mean logit is shrunk with this many pseudo-words: at a clearly human logit before the boundary, and at 0
 # after it. So a few words at either end cannot give an extreme mean.
 _PSEUDO_WORDS = 4
@@ -21,7 +21,7 @@ _LOW_QUANTILE = 0.05
 # For each signal (the columns), the shortfall at which its score leaves 0, and that at which it reaches 1. They were
 # chosen on grouped folds of the training rows and on the development proxy. None is below 1, so each signal gives the
 # score 0 to at least 95% of the held-out texts.
-_SHORTFALLS = np.array([[1.25, 1.15], [1.5, 1.75]])
+_SHORTFALLS = np.array([[1.5, 1.25], [1.8, 1.55]])
 
 
 def logit_rise(estimate: Estimate) -> float:
@@ -41,10 +41,12 @@ def familiar_ranges(held_out_signals: Scores) -> Scores:
     return median - _SHORTFALLS * (median - low)
 
 
-def ood_scores(signals: Scores, ranges: Scores) -> Scores:
+def ood_scores(signals: Scores, ranges: Scores, added: Scores | float = 0.0) -> Scores:
     """Return a score from 0 to 1 for each of the signals, in their shape. `ranges` are from `familiar_ranges`.
 
     A signal with an empty range, as where no text was held out, gives 0.
+    added: raises the scores before they are clipped, so it does nothing to a text that is clearly familiar.
     """
     start, end = ranges
-    return np.divide(start - signals, start - end, out=np.zeros(signals.shape), where=start > end).clip(0, 1)
+    scores = np.divide(start - signals, start - end, out=np.full(signals.shape, -np.inf), where=start > end)
+    return (scores + added).clip(0, 1)

@@ -28,6 +28,13 @@ Tilt = tuple[float, float, float]
 # Sampled text repeats itself a little more than a person's (-0.3), and a strong penalty lowers only repetition (1.5).
 ANGLES = (-0.3, 0.0, 0.4, 0.8, 1.1, 1.5)
 _STEPS = (0.15, 0.3, 0.6, 1.0)
+# From this angle up, a step is mostly in novelty, which marks a repetition penalty.
+_PENALTY_ANGLE = 0.8
+# Evidence of a penalty raises the OOD score for a new generator from 0 to 1 between these two values, in nats. Familiar
+# texts show a little too. It goes on up to a limit, and a text that even the limit would leave familiar is not scored.
+# All three were chosen as the shortfalls in `ood.py` were.
+_PENALTY_NATS = (2.5, 5.5)
+MAX_PENALTY_SCORE = 2.0
 # Any text's opening is hard to predict, for want of context. That fades over about this many tokens.
 _OPENING_TOKENS = 12
 # The least standard deviation of predictability, in nats, and of novelty. Scores that hardly vary, as in a text of one
@@ -73,6 +80,11 @@ class Constants:
     token_weight: float = 1.0
     # The (alpha, beta) of the position prior in the training domain, if it has one of its own.
     in_domain_position: tuple[float, float] | None = None
+
+    @property
+    def allows_penalty(self) -> bool:
+        """Whether any of the tilts is that of a repetition penalty."""
+        return any(angle >= _PENALTY_ANGLE for angle, _, _ in self.tilts)
 
 
 def fitted_constants(*, repetition: bool = True) -> Constants:
@@ -162,6 +174,18 @@ def scores_by_tilt(estimate: Estimate, tilts: Sequence[Tilt]) -> Scores:
     predictability = mean_shift_log_likelihood(steps * np.cos(angles), predictability_total, predictability_count)
     novelty = mean_shift_log_likelihood(steps * np.sin(angles), novelty_total, novelty_count)
     return predictability + novelty + log_prior + safe_log(tilt_prior)
+
+
+def penalty_score(estimate: Estimate, text: ScoredText, constants: Constants) -> float:
+    """Return how far the signs of a repetition penalty raise the text's OOD score for a new generator.
+
+    It grows with the log Bayes factor of a step in novelty, at any boundary, against a step in predictability alone.
+    """
+    by_tilt = scores_by_tilt(with_change_point(estimate, text, np.ones(2), constants), constants.tilts)
+    angles = np.array(constants.tilts)[:, 0]
+    penalized, plain = (np.logaddexp.reduce(by_tilt[rows], None) for rows in (angles >= _PENALTY_ANGLE, angles <= 0))
+    start, end = _PENALTY_NATS
+    return float(np.clip((penalized - plain - start) / (end - start), 0, MAX_PENALTY_SCORE))
 
 
 def with_tilts(estimate: Estimate, tilts: Sequence[Tilt]) -> Estimate:

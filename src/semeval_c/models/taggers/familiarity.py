@@ -32,7 +32,7 @@ _CHARACTERS = "char-lstm"
 # this much probability is spread over it, so that it can rule no boundary out. Its exponent is beside the tagger's 1.
 _CHARACTER_TEMPERATURE = 2
 _CHARACTER_SMOOTHING = 0.03
-_CHARACTER_WEIGHT = 1.6
+_CHARACTER_WEIGHT = 1.2
 # The in-distribution ranges are quantiles, for which so many held-out texts are plenty.
 _MAX_HELD_OUT_TEXTS = 1000
 
@@ -70,21 +70,25 @@ class FamiliarityTagger(NeuralModel[T]):
     def familiar_ranges(self) -> Scores:
         return self.network.members[0].familiar_ranges.cpu().numpy()
 
-    def _estimates_and_signals(self, documents: Sequence[Document]) -> tuple[list[Estimate], Scores]:
+    def _tag_and_measure(self, documents: Sequence[Document]) -> tuple[list[Estimate], Scores]:
         known_shares = self.known_shares(documents)
         estimates = self.tag(documents, ood.ood_scores(np.array(known_shares), self.familiar_ranges[:, ood.DOMAIN]))
         return estimates, np.column_stack([known_shares, [ood.logit_rise(each) for each in estimates]])
 
-    def estimates_and_ood_scores(self, documents: Sequence[Document]) -> tuple[list[Estimate], Scores]:
-        """Return each text's estimate by the tagger and the character model, and its OOD scores, (texts, 2)."""
+    def estimates_and_signals(self, documents: Sequence[Document]) -> tuple[list[Estimate], Scores]:
+        """Return each text's estimate by the tagger, and its OOD signals, (texts, 2)."""
         if self.familiar_ranges.any():
-            estimates, signals = self._estimates_and_signals(documents)
-            ood_scores = ood.ood_scores(signals, self.familiar_ranges)
-        else:
-            ood_scores = np.zeros((len(documents), 2))
-            estimates = self.tag(documents, ood_scores[:, ood.DOMAIN])
+            return self._tag_and_measure(documents)
+        # Every text counts as familiar, so the signals are not worth their cost.
+        return self.tag(documents, np.zeros(len(documents))), np.zeros((len(documents), 2))
+
+    def with_characters(
+        self, documents: Sequence[Document], estimates: Sequence[Estimate], ood_scores: Scores
+    ) -> list[Estimate]:
+        """Return the estimates times the character model's, whose weight falls as the OOD scores, (texts, 2), rise."""
+        estimates = list(estimates)
         if _CHARACTERS not in self.parts:
-            return estimates, ood_scores
+            return estimates
         weights = _CHARACTER_WEIGHT * (1 - ood_scores.max(1))
         indexes = np.flatnonzero(weights)
         from_characters = self.parts[_CHARACTERS].estimate([documents[index] for index in indexes])
@@ -92,7 +96,7 @@ class FamiliarityTagger(NeuralModel[T]):
             tempered = product_of_experts([estimate.probabilities], [1 / _CHARACTER_TEMPERATURE])
             experts = [estimates[index].probabilities, tempered + _CHARACTER_SMOOTHING / len(tempered)]
             estimates[index] = replace(estimates[index], probabilities=product_of_experts(experts, [1, weights[index]]))
-        return estimates, ood_scores
+        return estimates
 
     def fit(self, data: TrainingData) -> None:
         """Train the network, and then the models that this one holds."""
@@ -104,7 +108,7 @@ class FamiliarityTagger(NeuralModel[T]):
         """Record the ranges of the OOD signals on held-out texts. With too few, every text counts as familiar."""
         mixed = [document for document in held_out if not document.all_human][:_MAX_HELD_OUT_TEXTS]
         if len(mixed) >= MIN_TEXTS:
-            signals = np.concatenate([self._estimates_and_signals(buffer)[1] for buffer in buffers(mixed)])
+            signals = np.concatenate([self._tag_and_measure(buffer)[1] for buffer in buffers(mixed)])
             self._set_familiar_ranges(ood.familiar_ranges(signals))
 
     def _set_familiar_ranges(self, ranges: Scores) -> None:

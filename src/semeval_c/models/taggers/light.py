@@ -18,6 +18,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
+from semeval_c.decoding import ood
 from semeval_c.decoding.boundary import Estimate
 from semeval_c.models.base import TrainingData
 from semeval_c.models.nn.batching import Batch, Example
@@ -129,8 +130,9 @@ class Light(FamiliarityTagger[LightSettings]):
         return [ngram_counts.known_share(word_ngrams(self._units(document)[0], buckets)) for document in documents]
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
-        estimates, ood_scores = self.estimates_and_ood_scores(documents)
-        pairs = zip(estimates, ood_scores.max(1).tolist(), strict=True)
+        estimates, signals = self.estimates_and_signals(documents)
+        ood_scores = ood.ood_scores(signals, self.familiar_ranges)
+        pairs = zip(self.with_characters(documents, estimates, ood_scores), ood_scores.max(1).tolist(), strict=True)
         return [replace(estimate, ood_score=score, weight=_OOD_WEIGHT**score) for estimate, score in pairs]
 
     def fit(self, data: TrainingData) -> None:

@@ -5,10 +5,10 @@ Each text goes through as few of these as it needs:
 1. `light`, without its character model, reads every word and gives a first boundary.
 2. Unless few of the text's n-grams were seen in training, the network of `surprisal_network.py` reads the words round
    that boundary, from the backbone's hidden states. It is accurate on text like its training data.
-3. The text's out-of-distribution (OOD) score is now known. A familiar text goes to the character model, as
-   `familiarity.py` describes.
-4. An unfamiliar text goes to the scorer, a causal language model, and decoding weighs a change point in its token
-   scores: see `decoding/token_scores.py`. A text between the two gets both.
+3. Unless the text is clearly familiar, the scorer, a causal language model, gives its token scores. Signs of a
+   repetition penalty in them add to the text's out-of-distribution (OOD) score, which is now known.
+4. A familiar text goes to the character model, as `familiarity.py` describes. In an unfamiliar one, decoding weighs a
+   change point in the token scores: see `decoding/token_scores.py`. A text between the two gets both.
 
 With `cascade=false` there is no `light`, and the backbone reads every word.
 """
@@ -24,10 +24,18 @@ import torch
 
 from semeval_c.backbones.language_model import LanguageModel
 from semeval_c.backbones.pretrained import Pretrained, resolve_revision
+from semeval_c.decoding import ood
 from semeval_c.decoding.boundary import Estimate, product_of_experts, quantile
 from semeval_c.decoding.change_point import Scores
 from semeval_c.decoding.outputs import Array
-from semeval_c.decoding.token_scores import Constants, ScoredText, fitted_constants, with_change_point
+from semeval_c.decoding.token_scores import (
+    MAX_PENALTY_SCORE,
+    Constants,
+    ScoredText,
+    fitted_constants,
+    penalty_score,
+    with_change_point,
+)
 from semeval_c.files.splits import evenly_spaced
 from semeval_c.models.base import TrainingData, buffers
 from semeval_c.models.config import Backbone
@@ -221,15 +229,29 @@ class Surprisal(FamiliarityTagger[SurprisalSettings]):
         scored = zip(documents, texts, self.scorer.features(texts, cached=self.cache_features), strict=True)
         return [ScoredText(scores, tokens.word_offsets, text.sentence_starts) for text, tokens, scores in scored]
 
+    def run_cascade(self, documents: Sequence[Document]) -> tuple[list[Estimate], Scores, dict[int, ScoredText]]:
+        """Return the networks' estimates, the OOD scores, (texts, 2), and by index the texts that the scorer read."""
+        estimates, signals = self.estimates_and_signals(documents)
+        added = np.zeros(signals.shape)
+        scored = {}
+        if self.scorer is not None:
+            # In distribution the token scores have no weight, so only a text that may turn out unfamiliar is scored.
+            added[:, ood.GENERATOR] = MAX_PENALTY_SCORE if self.constants.allows_penalty else 0
+            indexes = np.flatnonzero(ood.ood_scores(signals, self.familiar_ranges, added).any(1)).tolist()
+            scored = dict(zip(indexes, self.score_tokens([documents[index] for index in indexes]), strict=True))
+            if self.constants.allows_penalty:
+                for index, text in scored.items():
+                    added[index, ood.GENERATOR] = penalty_score(estimates[index], text, self.constants)
+        ood_scores = ood.ood_scores(signals, self.familiar_ranges, added)
+        return self.with_characters(documents, estimates, ood_scores), ood_scores, scored
+
     def _estimate_buffer(self, documents: Sequence[Document]) -> list[Estimate]:
-        estimates, ood_scores = self.estimates_and_ood_scores(documents)
+        estimates, ood_scores, scored = self.run_cascade(documents)
         if self.scorer is None:
             return estimates
-        # In distribution the token scores have no weight, so they are not computed.
         estimates = [replace(each, token_scores=np.zeros(len(each.probabilities) - 1)) for each in estimates]
-        unfamiliar = np.flatnonzero(ood_scores.any(1))
-        for index, text in zip(unfamiliar, self.score_tokens([documents[index] for index in unfamiliar]), strict=True):
-            estimates[index] = with_change_point(estimates[index], text, ood_scores[index], self.constants)
+        for index in np.flatnonzero(ood_scores.any(1)):
+            estimates[index] = with_change_point(estimates[index], scored[index], ood_scores[index], self.constants)
         return estimates
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
