@@ -154,6 +154,13 @@ class FineTuned(NeuralModel[FineTuningSettings]):
         width = self.store.backbone.config.hidden_size
         return settings.in_int8 and wants_onnx(settings.runtime, settings.precision, self.torch_device, width)
 
+    def _fp32_copy(self) -> "FineTuned":
+        """Return the trained model as loading builds it for an export. Training may have rounded its backbone."""
+        copy = FineTuned(self.settings.model_copy(update={"precision": "fp32"}), self.config, "cpu")
+        copy._restore(self._tensors_on_cpu(), Path(WEIGHTS_FILE))
+        copy.settings = self.settings
+        return copy
+
     def fit(self, data: TrainingData) -> None:
         """Train, and then export the network if it will be served in ONNX.
 
@@ -162,7 +169,7 @@ class FineTuned(NeuralModel[FineTuningSettings]):
         super().fit(data)
         if self._is_served_in_onnx():
             self._export_folder = TemporaryDirectory()
-            export_network(self, Path(self._export_folder.name))
+            export_network(self if self.settings.packed else self._fp32_copy(), Path(self._export_folder.name))
             self.onnx_network = OnnxNetwork(Path(self._export_folder.name), self.settings)
 
     def estimate(self, documents: Sequence[Document]) -> list[Estimate]:
