@@ -147,19 +147,23 @@ def _log_prior(estimate: Estimate, text: ScoredText, new_domain: float, constant
     return safe_log(softmax(log_prior) + softmax(log_prior + constants.logit_weight * logits_after))
 
 
-def with_change_point(estimate: Estimate, text: ScoredText, ood_scores: Scores, constants: Constants) -> Estimate:
-    """Return a network's estimate with the change point added as a second expert. `ood_scores`, (2,), are by signal."""
+def _with_features(estimate: Estimate, text: ScoredText, new_domain: float, constants: Constants) -> Estimate:
+    """Return the estimate with the statistics that `scores_by_tilt` reads."""
     predictability, novelty = standardized_scores(text.token_scores, constants)
     offsets = text.word_offsets[:-1]
     features = [
         *_step_terms(predictability, offsets, constants.human_predictability, constants),
         *_step_terms(novelty, offsets, constants.human_novelty, constants),
-        _log_prior(estimate, text, ood_scores[DOMAIN], constants),
+        _log_prior(estimate, text, new_domain, constants),
     ]
+    return replace(estimate, features=np.column_stack(features))
+
+
+def with_change_point(estimate: Estimate, text: ScoredText, ood_scores: Scores, constants: Constants) -> Estimate:
+    """Return a network's estimate with the change point added as a second expert. `ood_scores`, (2,), are by signal."""
     network_weights = np.array([constants.new_domain_weight, constants.new_generator_weight])
     estimate = replace(
-        estimate,
-        features=np.column_stack(features),
+        _with_features(estimate, text, ood_scores[DOMAIN], constants),
         ood_score=float(ood_scores.max()),
         weight=float((network_weights**ood_scores).min()),
     )
@@ -181,7 +185,7 @@ def penalty_score(estimate: Estimate, text: ScoredText, constants: Constants) ->
 
     It grows with the log Bayes factor of a step in novelty, at any boundary, against a step in predictability alone.
     """
-    by_tilt = scores_by_tilt(with_change_point(estimate, text, np.ones(2), constants), constants.tilts)
+    by_tilt = scores_by_tilt(_with_features(estimate, text, new_domain=1.0, constants=constants), constants.tilts)
     angles = np.array(constants.tilts)[:, 0]
     penalized, plain = (np.logaddexp.reduce(by_tilt[rows], None) for rows in (angles >= _PENALTY_ANGLE, angles <= 0))
     start, end = _PENALTY_NATS
