@@ -29,6 +29,8 @@ _CHECKSUMS = "checksums.json"
 _MAX_CACHED = 8
 # ONNX Runtime's level for logging only fatal errors. The others reach us as exceptions.
 _LOG_FATAL = 4
+# On a CPU, ONNX Runtime's fused addition and layer norm is slower than the two apart.
+_DISABLED_OPTIMIZERS = ("SkipLayerNormFusion",)
 
 
 class Graph:
@@ -45,7 +47,9 @@ class Graph:
         options.intra_op_num_threads = 1
         options.log_severity_level = _LOG_FATAL
         options.enable_mem_pattern = False  # The pattern would be planned anew for every length.
-        self.session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        self.session = onnxruntime.InferenceSession(
+            path, options, ["CPUExecutionProvider"], disabled_optimizers=_DISABLED_OPTIMIZERS
+        )
         self.input_names = [argument.name for argument in self.session.get_inputs()]
 
     def __call__(self, **inputs: Array) -> list[Array]:

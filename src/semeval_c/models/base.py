@@ -47,6 +47,8 @@ class TrainingData:
     # For a warm start: the model that the setting `start` names, and the groups in `train` that it has trained on.
     earlier: "Model[Any] | None" = None
     known_groups: Collection[str] = ()
+    # The share of its epochs that a network is to train for. A refit, in which `earlier` is the model itself, is short.
+    epoch_share: float = 1.0
     # It trains and calibrates a model that this one is made from, such as an ensemble's member.
     fit: Callable[["Model[Any]", "TrainingData"], None] = lambda model, data: model.fit(data)
     # The experiment tracker that every network's epochs are reported to, if there is one.
@@ -132,6 +134,10 @@ class Model(ABC, Generic[S]):
     @abstractmethod
     def load_state(self, folder: Path) -> None:
         """Read what `save_state` wrote."""
+
+    def refit(self, data: TrainingData) -> None:
+        """Go on learning after calibration, if the settings have a `refit_share`. `data.earlier` is this model."""
+        self.fit(data)
 
     def unseen(self, held_out: Sequence[Document]) -> Sequence[Document]:
         """Return the held-out texts that may calibrate it. A model made from saved ones drops what they trained on."""

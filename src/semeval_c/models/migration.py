@@ -47,7 +47,7 @@ ABSENT_SETTINGS: list[tuple[tuple[str, ...], dict[str, Any]]] = [
     (("robust",), {"head": "gate", "head_lr_factor": 2.0}),
     (("baseline",), {"windows": False, "first_tag": True}),
     (("char-lstm", "light"), {"joints": 0.0}),
-    (("light", "surprisal"), {"character_epochs": 0}),
+    (("light", "surprisal"), {"character_epochs": 0, "refit": 0.0}),
     (("surprisal",), {"phrase_dropout": 0.0, "pooling": False, "int8": False}),
     (("surprisal",), {"cascade": False, "scorer": "", "repetition": False}),
 ]

@@ -128,6 +128,11 @@ class Settings(Overridable):
         """Whether the model learns several machine spans. If not, it trains on a text up to its second switch."""
         return False
 
+    @property
+    def refit_share(self) -> float:
+        """The share of its epochs for which the calibrated model trains on, with the held-out texts too."""
+        return 0.0
+
 
 class Optimization(NamedTuple):
     """Holds the training loop's less often changed values, which `NetworkSettings` describes.

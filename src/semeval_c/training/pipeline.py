@@ -1,14 +1,16 @@
 """The training pipeline, which takes any model from labelled files to a calibrated, saved folder.
 
-    read the files -> check the track -> split -> record the data -> Model.fit -> calibrate -> save
+    read the files -> check the track -> split -> record the data -> Model.fit -> calibrate -> refit -> save
 
 `train` runs all of it, and `train_on` all but the reading and the saving.
 
 The held-out texts validate and calibrate. They come from two settings: `held_out` keeps back a random share of the
-groups, and `left_out` keeps back whole files or domains by name.
+groups, and `left_out` keeps back whole files or domains by name. With the setting `refit`, a calibrated model then
+learns from the random share too, as scikit-learn's searches refit on all the data.
 """
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -68,6 +70,11 @@ def _as_model_reads(model: Model[Any], documents: Sequence[Document]) -> list[Do
     return read if model.settings.learns_passages else [document.up_to_second_switch() for document in read]
 
 
+def _record_domains(config: ModelConfig, train: Sequence[Document]) -> None:
+    domains = {str(document.fields["domain"]) for document in train if "domain" in document.fields}
+    config.domains = sorted({*config.domains, *domains})
+
+
 def fit(model: Model[Any], data: TrainingData) -> None:
     """Train the model on `data.train`, and calibrate it on `data.held_out`."""
     train, held_out = _as_model_reads(model, data.train), _as_model_reads(model, data.held_out)
@@ -75,9 +82,43 @@ def fit(model: Model[Any], data: TrainingData) -> None:
     model.fit(replace(data, train=train, held_out=held_out, fit=fit))
     if held_out:
         model.config.calibration = calibrate_model(model, model.unseen(held_out))
-    domains = {str(document.fields["domain"]) for document in train if "domain" in document.fields}
-    model.config.domains = sorted({*model.config.domains, *domains})
+    _record_domains(model.config, train)
     model.config.training |= {"rows": len(train), "held_out_rows": len(held_out)}
+
+
+def _refit_data(model: Model[Any], data: TrainingData) -> TrainingData | None:
+    """Return the data of a warm start from the model itself, on its held-out texts too, or None if it has no refit.
+
+    The texts that `left_out` names stay out.
+    """
+    epoch_share = model.settings.refit_share
+    left_out_groups = _left_out_groups(model, data)
+    added = [document for document in data.held_out if document.group not in left_out_groups]
+    if not epoch_share or not added:
+        return None
+    return replace(
+        data.for_part("refit"),
+        train=[*data.train, *added],
+        held_out=[document for document in data.held_out if document.group in left_out_groups],
+        earlier=model,
+        known_groups={document.group for document in data.train},
+        epoch_share=epoch_share,
+        tracking=None,
+    )
+
+
+def _refit(model: Model[Any], data: TrainingData) -> None:
+    """Train a calibrated model on. It keeps its calibration, and the record and logs of its main training."""
+    config = model.config
+    training, run_logs = deepcopy(config.training), list(config.run_logs)
+    log.info(f"Refitting {config.model} on {len(data.train):,} texts.")
+    model.refit(replace(data, train=_as_model_reads(model, data.train), held_out=()))
+    _record_domains(config, data.train)
+    config.training, config.run_logs = training | {"refit_rows": len(data.train)}, run_logs
+
+
+def _left_out_groups(model: Model[Any], data: TrainingData) -> set[str]:
+    return {document.group for document in data.held_out if is_left_out(document, model.settings)}
 
 
 def _with_warm_start(model: Model[Any], start: str, data: TrainingData) -> TrainingData:
@@ -90,7 +131,7 @@ def _with_warm_start(model: Model[Any], start: str, data: TrainingData) -> Train
         raise UsageError(f"start: {start} must hold a `{model.config.model}` model")
     model.config.inherit([earlier.config])
     unseen_groups = {document.group for document in earlier.config.unseen([*data.train, *data.held_out])}
-    left_out_groups = {document.group for document in data.held_out if is_left_out(document, model.settings)}
+    left_out_groups = _left_out_groups(model, data)
     train = list(data.train)
     held_out = []
     for document in data.held_out:
@@ -152,13 +193,16 @@ def train_on(
     start = getattr(model.settings, "start", "")
     if start:
         data = _with_warm_start(model, start, data)
-    _record_provenance(model.config, data)
+    refit_data = _refit_data(model, data)
+    _record_provenance(model.config, refit_data or data)
     if dev:
         if not _has_official_split(model.config):
             check_dev_is_unseen(dev, data.train, model.config.fingerprints)
         data = replace(data, held_out=[*dev, *data.held_out])
     log.info(f"Training {model.config.model} on {len(data.train):,} texts, with {len(data.held_out):,} held out.")
     fit(model, data)
+    if refit_data:
+        _refit(model, refit_data)
     if tracking and not model.config.run_logs:
         log.warning(f"{model.config.model} has no epochs, so nothing was reported to {tracking.tracker}.")
 

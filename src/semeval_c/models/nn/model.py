@@ -4,6 +4,7 @@ It connects a subclass's network to the shared training loop, runs it in batches
 as safetensors. The network is always a seed ensemble, though often of one member.
 """
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
@@ -176,7 +177,8 @@ class NeuralModel(Model[T]):
             self._warm_start(data.earlier)
         sampler = self.prepare(data)
         validation = self._validation(data)
-        trainer = Trainer(self.network, self.settings, self.config.seed, data.checkpoint)
+        settings = self.settings.model_copy(update={"epochs": math.ceil(data.epoch_share * self.settings.epochs)})
+        trainer = Trainer(self.network, settings, self.config.seed, data.checkpoint)
         hyperparameters = {"model": self.config.model, "seed": self.config.seed, **self.config.settings}
         with reporting(data.tracking, self.config.model, hyperparameters) as report:
             history = trainer.run(sampler, validation, report)

@@ -78,7 +78,10 @@ class Ensemble(Model[EnsembleSettings]):
         self.config.held_out_groups = [] if self.config.dev_file else sorted(set(map(group_key, held_out)))
         self.weights = np.full(len(self.members), 1 / len(self.members))
         if len(held_out) < MIN_TEXTS:
-            log.warning(f"Only {len(held_out)} held-out texts are new to every member, so the weights stay equal.")
+            log.warning(
+                f"Only {len(held_out)} held-out texts are new to every member, so the weights stay equal. "
+                "Give --dev, or train a saved `surprisal` with refit=0."
+            )
             return
         self.weights = self._fit_weights(held_out)
         self.config.training["weights"] = self.weights.tolist()

@@ -21,10 +21,12 @@ from semeval_c.decoding import ood
 from semeval_c.decoding.boundary import Estimate, product_of_experts
 from semeval_c.decoding.calibration import MIN_TEXTS
 from semeval_c.decoding.change_point import Scores
+from semeval_c.files.splits import evenly_spaced
 from semeval_c.models.base import TrainingData, buffers
+from semeval_c.models.nn.batching import Example
 from semeval_c.models.nn.model import NeuralModel
 from semeval_c.models.parts import Parts
-from semeval_c.models.settings import NetworkSettings
+from semeval_c.models.settings import NetworkSettings, Share
 from semeval_c.text.document import Document
 
 _CHARACTERS = "char-lstm"
@@ -35,12 +37,19 @@ _CHARACTER_SMOOTHING = 0.03
 _CHARACTER_WEIGHT = 1.2
 # The in-distribution ranges are quantiles, for which so many held-out texts are plenty.
 _MAX_HELD_OUT_TEXTS = 1000
+# The training texts that are read before and after a refit, to see how much their logits grow.
+_PROBE_TEXTS = 60
 
 
 class FamiliaritySettings(NetworkSettings):
     character_epochs: NonNegativeInt = Field(
         default=14, description="Epochs of the character model, up to twice `epochs`; 0 is none"
     )
+    refit: Share = Field(default=0.0, description="Share of the epochs to add at the end, with the held-out texts too")
+
+    @property
+    def refit_share(self) -> float:
+        return self.refit
 
 
 T = TypeVar("T", bound=FamiliaritySettings)
@@ -48,6 +57,9 @@ T = TypeVar("T", bound=FamiliaritySettings)
 
 class FamiliarityTagger(NeuralModel[T]):
     """Gives each text OOD scores, by which it weighs the character model. Its network has a `familiar_ranges`."""
+
+    # After `examples`: each training text's share of known n-grams, (texts,).
+    training_known_shares: torch.Tensor
 
     @abstractmethod
     def known_shares(self, documents: Sequence[Document]) -> list[float]:
@@ -60,7 +72,7 @@ class FamiliarityTagger(NeuralModel[T]):
     def part_settings(self) -> dict[str, dict[str, Any]]:
         """Return the settings of each model that this one holds, by its name."""
         epochs = min(self.settings.character_epochs, 2 * self.settings.epochs)  # So that `epochs=1` is quick.
-        return {_CHARACTERS: {"epochs": epochs, "networks": 1, "judged": 0}} if epochs else {}
+        return {_CHARACTERS: {"epochs": epochs, "networks": self.settings.networks, "judged": 0}} if epochs else {}
 
     @cached_property
     def parts(self) -> Parts:
@@ -98,11 +110,39 @@ class FamiliarityTagger(NeuralModel[T]):
             estimates[index] = replace(estimates[index], probabilities=product_of_experts(experts, [1, weights[index]]))
         return estimates
 
+    def examples(self, data: TrainingData) -> list[Example]:
+        examples = super().examples(data)
+        counts = self.network.members[0].tallies
+        # An example's counts leave its own subject out, so these are the shares that a new text would have.
+        self.training_known_shares = torch.stack([counts.known(each.inputs).mean() for each in examples]).nan_to_num()
+        return examples
+
     def fit(self, data: TrainingData) -> None:
         """Train the network, and then the models that this one holds."""
         super().fit(data)
         self.parts.fit(data)
         self._set_familiar_ranges(np.zeros((2, 2)))  # Those of a warm start no longer hold.
+
+    def refit(self, data: TrainingData) -> None:
+        """Train on, and move the ranges of the OOD signals, which both rise with it. No text is held out any more.
+
+        More rows make more n-grams known, so that range is measured anew on the training texts. More epochs make the
+        logits larger, so the other range grows as they do on texts that were trained on already.
+        """
+        ranges = self.familiar_ranges
+        known = [text for text in data.train if text.group in data.known_groups and not text.all_human]
+        if not (ranges.any() and known):
+            self.fit(data)
+            return
+        probes = evenly_spaced(known, _PROBE_TEXTS)
+        rise_before = self._mean_logit_rise(probes)
+        self.fit(data)
+        known_range = ood.familiar_ranges(self.training_known_shares.numpy()[:, None])[:, ood.DOMAIN]
+        growth = self._mean_logit_rise(probes) / rise_before if rise_before > 0 else 1.0
+        self._set_familiar_ranges(np.column_stack([known_range, growth * ranges[:, ood.GENERATOR]]))
+
+    def _mean_logit_rise(self, documents: Sequence[Document]) -> float:
+        return float(np.mean([ood.logit_rise(each) for each in self.tag(documents, np.zeros(len(documents)))]))
 
     def fit_ood_score(self, held_out: Sequence[Document]) -> None:
         """Record the ranges of the OOD signals on held-out texts. With too few, every text counts as familiar."""

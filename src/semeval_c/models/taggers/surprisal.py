@@ -275,7 +275,5 @@ class Surprisal(FamiliarityTagger[SurprisalSettings]):
         sample = feature_file.read(row_numbers).float()
         if len(sample) > 1 and not data.earlier:  # A warm start keeps the scaling that its weights were trained on.
             self.set_buffers({"projection.centre": sample.mean(0), "projection.scale": 1 / sample.std(0).clamp(1e-2)})
-        ngram_counts = self.network.members[0].tallies
-        known_shares = torch.stack([ngram_counts.known(example.inputs).mean() for example in examples])
-        self.set_buffers({"familiar": known_shares.nan_to_num().quantile(_OOD_QUANTILE)})
+        self.set_buffers({"familiar": self.training_known_shares.quantile(_OOD_QUANTILE)})
         return Sampler(examples, splices=self.settings.splices, crop=(self.settings.crop // 8, self.settings.crop))

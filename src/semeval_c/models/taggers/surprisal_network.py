@@ -58,12 +58,14 @@ class SurprisalSettings(FamiliaritySettings):
             "crop": 4000,
             "epochs": 8,
             "networks": 1,
+            "refit": 0,
         },
     }
 
     networks: PositiveInt = 2
     epochs: PositiveInt = 24
     judged: NonNegativeInt = 0
+    refit: Share = 0.33
     learning_rate: PositiveFloat = 2e-3
     backbone: str = Field(default="FacebookAI/roberta-base", description="Frozen language models")
     layer: str = Field(
