@@ -30,7 +30,6 @@ from semeval_c.files.data_folder import DEFAULT_DATA, data_folder
 from semeval_c.files.writing import digest, write_json
 from semeval_c.models.loading import BUNDLED, CONFIG, locate
 from semeval_c.models.registry import create
-from semeval_c.models.settings import split_commas
 from semeval_c.training.pipeline import is_up_to_date
 
 RESULTS = Path(__file__).parent.parent / "docs" / "results.md"
@@ -127,7 +126,7 @@ class Options:
         changes = [f"{key}={value}" for key, value in variant.items()]
         is_trial = self.settings or self._official_folder == official.SAMPLE
         folder = Path("runs/trial" if is_trial else "runs", "-".join([name, *changes]))
-        settings = variant | self._source_models(name) | self.settings
+        settings = variant | self.settings
         train = self.official_file(official.TRAIN)
         if not is_up_to_date(create(name, settings, track="official"), [train], folder):
             flags = [f"--set={key}={value}" for key, value in settings.items()]
@@ -136,15 +135,6 @@ class Options:
             )
             write_json(Path(f"{folder}.cost.json"), cost)
         return folder
-
-    def _source_models(self, name: str) -> dict[str, object]:
-        """Return the setting that names a model's teacher or its members, which are trained apart and shared."""
-        if name == "compact":
-            return {"teacher": str(self.model("surprisal"))}
-        if name == "ensemble":
-            members = split_commas(create(name).settings.members)
-            return {"members": ",".join(str(self.model(member)) for member in members)}
-        return {}
 
     def system(self, label: str, model: str | Path) -> System:
         """Wrap a saved model for `score`, under the label that a table gives it. Its predictions are cached."""

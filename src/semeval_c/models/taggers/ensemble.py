@@ -34,7 +34,7 @@ _MAX_WEIGHT = 4
 
 class EnsembleSettings(Settings):
     members: str = Field(
-        default="surprisal:thorough,encoder,light",
+        default="surprisal,encoder,light",
         pattern=r"[^,\s]",
         description="Saved models, and models to train, as NAME or NAME:PRESET",
     )

@@ -41,7 +41,6 @@ _FEATURE_DROPOUT = 0.1
 class SurprisalSettings(FamiliaritySettings):
     presets: ClassVar[Presets] = {
         "fast": {"backbone": "distilbert/distilgpt2", "layer": "4"},
-        "thorough": {"cascade": False, "scorer": "HuggingFaceTB/SmolLM2-135M-Instruct"},
         "roft": {
             "backbone": "openai-community/gpt2,FacebookAI/roberta-base",
             "layer": "8,6",
