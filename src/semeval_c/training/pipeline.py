@@ -92,9 +92,11 @@ def _refit_data(model: Model[Any], data: TrainingData) -> TrainingData | None:
     The texts that `left_out` names stay out.
     """
     epoch_share = model.settings.refit_share
+    if not epoch_share:
+        return None
     left_out_groups = _left_out_groups(model, data)
     added = [document for document in data.held_out if document.group not in left_out_groups]
-    if not epoch_share or not added:
+    if not added:
         return None
     return replace(
         data.for_part("refit"),
