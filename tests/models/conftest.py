@@ -7,8 +7,9 @@ import subprocess
 import pytest
 from toys import ROOT
 
-# The last commit whose `tests/released/` holds `detector-1`, `detector-2` and `detector-small-1`.
 COMMIT = "1f0d1d6"
+# The two that were bundled at that commit. It has the earlier ones in `tests/released/`.
+BUNDLED_THEN = {"detector-3": "src/semeval_c/detector", "detector-small-2": "src/semeval_c/detector-small"}
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +22,8 @@ def superseded(tmp_path_factory):
             pytest.skip("no git on PATH")
         folder = tmp_path_factory.mktemp("superseded")
         archive = folder / "archive.zip"
-        command = ["git", "archive", f"--output={archive}", f"{COMMIT}:tests/released/{name}"]
+        path = BUNDLED_THEN.get(name, f"tests/released/{name}")
+        command = ["git", "archive", f"--output={archive}", f"{COMMIT}:{path}"]
         if subprocess.run(command, cwd=ROOT, capture_output=True).returncode:
             pytest.skip(f"commit {COMMIT} is not in this checkout's history: run `git fetch --unshallow`")
         shutil.unpack_archive(archive, folder / name)

@@ -44,7 +44,7 @@ def test_migrating_fills_every_gap_loses_no_value_and_is_done_once():
         check_migration(folder)
 
 
-@pytest.mark.parametrize("name", ["detector-1", "detector-2", "detector-small-1"])
+@pytest.mark.parametrize("name", ["detector-1", "detector-2", "detector-3", "detector-small-1", "detector-small-2"])
 def test_a_superseded_detector_migrates(name, superseded):
     check_migration(superseded(name))
 

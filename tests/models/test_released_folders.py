@@ -81,7 +81,12 @@ def test_the_first_detector_gives_the_same_probabilities(runtime, load_pinned, s
 
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [pytest.param("detector-2", {"runtime": "torch"}, marks=pytest.mark.hub), ("detector-small-1", {})],
+    [
+        pytest.param("detector-2", {"runtime": "torch"}, marks=pytest.mark.hub),
+        pytest.param("detector-3", {"runtime": "torch"}, marks=pytest.mark.hub),
+        ("detector-small-1", {}),
+        ("detector-small-2", {}),
+    ],
 )
 def test_a_superseded_detector_keeps_its_verdicts(name, settings, load_pinned, superseded):
     stored = stored_answers(name)
