@@ -11,14 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas
-from shared import FOUR_DOMAINS, RESULTS, Options, answers, score
+from shared import FOUR_DOMAINS, Options, answers, score
 
 from semeval_c import Document, load
 from semeval_c.decoding.calibration import Calibration
 from semeval_c.errors import UsageError
 from semeval_c.evaluation.report.columns import Column, tabulate
-from semeval_c.evaluation.report.figures import panel
-from semeval_c.evaluation.report.pages import Panel
 from semeval_c.evaluation.report.tables import Table
 from semeval_c.models.loading import BUNDLED, locate, read_config
 from semeval_c.models.saving import write_config
@@ -102,17 +100,6 @@ def _table_rows(options: Options) -> Iterator[tuple[str, list[Document], Column]
     yield "dev", options.dev(_TEXTS), _MAE
 
 
-def _draw_training(training: dict) -> bytes:
-    """Plot the true positive rate after each epoch, from a config's record of training, as a PNG."""
-    panels: list[Panel] = []
-    words, miss_rates = np.array(training["curve"]).T
-    kept = training["best_epoch"] - 1
-    with panel(panels, "Training", "millions of words seen", "% found, calibration split") as axes:
-        axes.plot(words / 1e6, 100 * (1 - miss_rates), marker=".")
-        axes.plot(words[kept] / 1e6, 100 * (1 - miss_rates[kept]), "o", fillstyle="none", ms=11, label="kept")
-    return panels[0].png
-
-
 def detectors(options: Options) -> list[Table]:
     """Score the detectors at their own thresholds. A row whose file the corpus lacks is left out."""
     names = options.models or list(BUNDLED)
@@ -122,9 +109,6 @@ def detectors(options: Options) -> list[Table]:
         for name, texts, column in _table_rows(options)
         if texts
     ]
-    training = read_config(locate(names[0])).training
-    if options.writes_docs and training.get("curve"):
-        RESULTS.with_name("detector-training.png").write_bytes(_draw_training(training))
     # Each row holds one measure, so just one of these columns fills its cell.
     columns = [_FLAGGED, _FOUND, _WORD_F1, _MAE, _COVERAGE, _SENTENCES]
     return [tabulate("Detectors", pandas.concat(results), ["texts", "count", "measure"], columns, across="system")]

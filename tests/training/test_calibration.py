@@ -182,3 +182,25 @@ def test_a_clear_passage_does_not_get_a_faint_one_marked_with_it():
 
     assert starts(0) == pytest.approx([500, 1500], abs=5)
     assert starts(4) == pytest.approx([1500], abs=5)
+
+
+def test_a_second_passage_is_marked_only_if_it_would_be_flagged_alone():
+    def case(first, second):
+        evidence = np.full(1000, -5.0)
+        evidence[200:300], evidence[700:800] = first, second
+        label = 1000 if second < 0 else 700
+        fields = {"group": f"{first} {second}", "spans": [] if second < 0 else [[700, 800]]}
+        document = Document(" ".join(["the"] * 1000), label=label, fields=fields)
+        return document, Estimate(np.ones(1001) / 1001, evidence=evidence)
+
+    # Some writers have a paragraph that reads like a machine's, so the threshold is strict.
+    humans = [case(level, -5) for level in np.linspace(-5, 2.5, 30)]
+    mixed = [case(-5, level) for level in np.linspace(4, 6, 20)]
+    calibration = calibrate(*zip(*humans, *mixed, strict=True), Passages(false_alarms=0.02))
+
+    def starts(first, second):
+        return [span.start for span in decode(*case(first, second), calibration).spans]
+
+    assert starts(1.5, -5) == []
+    assert starts(1.5, 5) == pytest.approx([700], abs=5)
+    assert starts(4, 5) == pytest.approx([200, 700], abs=5)

@@ -81,6 +81,8 @@ class SpanDecoder:
     own_share: float = 0.0
     # The weight of the `_weak_window_penalty`.
     doubt: float = 0.0
+    # The log odds, beyond the length penalty, that a window needs to escape that penalty.
+    margin: float = 0.0
 
     def human_odds(self, estimate: Estimate) -> float:
         """Do detection: return the log odds that the text is all human, before Platt scaling."""
@@ -180,7 +182,7 @@ class SpanDecoder:
         """Return a score of at most 0 for starting a span at each word, (words,).
 
         It looks at the best window that holds the word or starts within half a window after it. It is 0 if that is the
-        text's best, or if its log odds make up for the length penalty, and otherwise `doubt` times the shortfall.
+        text's best, or if it beats the length penalty by `margin`, and otherwise `doubt` times the shortfall.
         Without it, one clear span would get every slightly machine-like paragraph of a long text marked too.
         """
         n_words = len(_logits(estimate))
@@ -191,7 +193,7 @@ class SpanDecoder:
         for start, log_odds in zip(self._window_starts(n_words), window_odds, strict=True):
             words = slice(max(start - self.stretch // 2, 0), start + self.stretch)
             best_nearby[words] = np.maximum(best_nearby[words], log_odds)
-        required = min(window_odds.max(), self.penalty_for_length(n_words))
+        required = min(window_odds.max(), self.penalty_for_length(n_words) + self.margin)
         return self.doubt * np.minimum(best_nearby - required, 0)
 
 

@@ -28,7 +28,7 @@ Case = tuple[Document, Estimate]
 
 # The values that are tried against the defaults of `SpanDecoder`, in this order. That class describes each field.
 _DETECTION_GRID = {"own_switches": (False,), "stretch": (100, 400), "centring": (0.25, 0.5, 0.75)}
-_LOCALIZATION_GRID = {"own_share": (0.25, 0.5), "doubt": (1.0, 4.0)}
+_LOCALIZATION_GRID = {"own_share": (0.25, 0.5)}
 # Multiples of the estimated length penalty that are tried too.
 _PENALTY_FACTORS = (1.5, 2)
 # A value replaces the default only on this many texts, and for this share of the loss. Less would be chance.

@@ -97,7 +97,7 @@ _DETECTOR = {
     "left_out": ",".join(f"{name}.jsonl" for name in _CALIBRATION_FILES),
     "judged": 780,
     "false_alarms": 0.02,
-    "pooled_false_alarms": 0.01,
+    "pooled_false_alarms": 0.007,
     "backbone": "openai-community/roberta-base-openai-detector",
     "backbone_layers": 10,
     "frozen_layers": 2,
@@ -122,22 +122,25 @@ _DETECTOR_STAGE = {
     # Set by the shares of draws in docs/detector.md. The official rows need a large factor, because stratum matching
     # quarters the weight of a genre that has no all-human texts.
     "emphasis": "polished:6,human:2,twin:1.5,subtaskC_train:72,continuation:5,generated:1.5,truth-mirror:1.5",
+    "draws": 0.02,
+    "mined": 300,
     "judged": 560,
     "learning_rate": 2e-4,
-    "epochs": 5,
+    "epochs": 6,
     "ema_epochs": 2.0,
 }
 # Five of RoBERTa's layers find far more than a whole MiniLM or eight layers of e5-small.
 _DETECTOR_SMALL = {
-    **_DETECTOR,
+    **_DETECTOR_STAGE,
+    "start": "",
     "backbone_layers": 5,
     "frozen_layers": 1,
     "capitals": False,
     "int4": True,
-    "draws": 0.08,
+    "draws": 0.03,
     "learning_rate": 3e-4,
     "epochs": 8,
-    "ema_epochs": 0.75,
+    "ema_epochs": 1.0,
     "teacher": "detector",
     "taught": 1.0,
     "teacher_delay": 5,
