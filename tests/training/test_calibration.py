@@ -198,9 +198,14 @@ def test_a_second_passage_is_marked_only_if_it_would_be_flagged_alone():
     mixed = [case(-5, level) for level in np.linspace(4, 6, 20)]
     calibration = calibrate(*zip(*humans, *mixed, strict=True), Passages(false_alarms=0.02))
 
-    def starts(first, second):
+    def starts(first, second, calibration=calibration):
         return [span.start for span in decode(*case(first, second), calibration).spans]
 
     assert starts(1.5, -5) == []
     assert starts(1.5, 5) == pytest.approx([700], abs=5)
     assert starts(4, 5) == pytest.approx([200, 700], abs=5)
+
+    threshold = decode(*case(1.0, -5), calibration).p_all_human
+    lax = calibration.at(replace(calibration.curve[-1], threshold=threshold))
+    assert starts(1.5, -5, lax) == pytest.approx([200], abs=5)
+    assert starts(1.5, 5, lax) == pytest.approx([200, 700], abs=5)

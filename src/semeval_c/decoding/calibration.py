@@ -33,6 +33,8 @@ MIN_TEXTS = 20
 _NOMINAL_TAIL = (1 - COVERAGE) / 2
 # This share of the position prior is uniform, so that a clear boundary can win anywhere in a text.
 _UNIFORM_SHARE = 0.1
+# The slope and intercept that leave log odds as they are.
+_NO_PLATT_SCALING = (1.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -121,8 +123,14 @@ class Calibration:
 
     def platt_scale(self, log_odds: float) -> float:
         """Return the calibrated log odds that the text is all human, from the raw ones."""
-        slope, intercept = self.human_odds or (1.0, 0.0)
+        slope, intercept = self.human_odds or _NO_PLATT_SCALING
         return slope * log_odds + intercept
+
+    def log_odds_to_flag(self, threshold: float) -> float:
+        """Return the raw log odds of machine text at which `threshold` just flags a text, or 0 if less would do."""
+        slope, intercept = self.human_odds or _NO_PLATT_SCALING
+        log_odds = float(safe_log(np.array(threshold)) - safe_log(np.array(1 - threshold)))
+        return max(round((intercept - log_odds) / slope, 4), 0.0)
 
     def raw_boundary_scores(self, estimate: Estimate) -> Scores:
         """Return the uncalibrated log score of each word's being the first machine word, (words,)."""
@@ -163,12 +171,19 @@ class Calibration:
         return max(measured, key=lambda subgroup: (subgroup.rate, -subgroup.texts), default=None)
 
     def at(self, point: OperatingPoint) -> "Calibration":
-        """Return this calibration moved to an operating point, with the error rates that hold there."""
+        """Return this calibration moved to an operating point, with the error rates that hold there.
+
+        If the CRF decoder holds a second span to the threshold, its margin moves too.
+        """
+        chain = self.chain
+        if chain and chain.margin:
+            chain = replace(chain, margin=self.log_odds_to_flag(point.threshold))
         subgroups = self._subgroups_at(point)
         n_texts = sum(subgroup.texts for subgroup in subgroups)
         return replace(
             self,
             threshold=point.threshold,
+            chain=chain,
             writers=subgroups,
             false_alarm_rate=sum(point.flagged) / n_texts,
             human_texts=n_texts,

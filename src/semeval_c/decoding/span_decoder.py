@@ -58,6 +58,7 @@ class SpanDecoder:
     """The CRF decoder for one model. The fields' names are keys of the stored `config.json`.
 
     Calibration leaves `offset`, `variance` and `joint_weight` at their defaults, but a stored folder may have others.
+    It sets `doubt` to a constant and `margin` from the threshold, and searches for the rest.
     """
 
     # For detection:

@@ -126,21 +126,13 @@ def _calibrate_detection(
     return with_false_negatives(calibration, p_all_human_of_mixed, "held-out texts with machine words")
 
 
-def _log_odds_to_flag(calibration: Calibration) -> float:
-    """Return the raw log odds of machine text at which a text is just flagged, or 0 if less would do."""
-    from scipy.special import logit
-
-    slope, intercept = calibration.human_odds or (1.0, 0.0)
-    return max(round((intercept - float(logit(calibration.threshold))) / slope, 4), 0.0)
-
-
 def _calibrate_spans(calibration: Calibration, decoder: SpanDecoder, mixed: Sequence[Case]) -> Calibration:
     """Fit the CRF's localization and then calibrate it, on the detected texts if there are enough.
 
     Only those get spans, and their boundaries are placed more confidently than the rest. A second span is held to the
     same threshold as the text, or one clear passage would get a good writer's own paragraphs marked too.
     """
-    decoder = replace(decoder, doubt=_DOUBT, margin=_log_odds_to_flag(calibration))
+    decoder = replace(decoder, doubt=_DOUBT, margin=calibration.log_odds_to_flag(calibration.threshold))
     detected = [
         (document, estimate)
         for document, estimate in mixed

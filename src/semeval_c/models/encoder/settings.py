@@ -113,26 +113,30 @@ _DETECTOR = {
     "lr_decay": False,
     "ema_epochs": 1.5,
 }
-# `make detector-stage` goes on from a trained detector. It is sized for about two hours of one core with bf16.
-_DETECTOR_STAGE = {
-    **_DETECTOR,
-    "start": "detector",
+# The mix of texts that the bundled detectors last trained on.
+_FINAL_MIX = {
     # `emphasis` alone sets the mix, so that it is the same in a later stage, to which no domain is new.
     "new_share": 0.0,
     # Set by the shares of draws in docs/detector.md. The official rows need a large factor, because stratum matching
     # quarters the weight of a genre that has no all-human texts.
     "emphasis": "polished:6,human:2,twin:1.5,subtaskC_train:72,continuation:5,generated:1.5,truth-mirror:1.5",
-    "draws": 0.02,
     "mined": 300,
     "judged": 560,
+}
+# `make detector-stage` goes on from a trained detector. It is sized for about two hours of one core with bf16.
+_DETECTOR_STAGE = {
+    **_DETECTOR,
+    **_FINAL_MIX,
+    "start": "detector",
+    "draws": 0.02,
     "learning_rate": 2e-4,
     "epochs": 6,
     "ema_epochs": 2.0,
 }
 # Five of RoBERTa's layers find far more than a whole MiniLM or eight layers of e5-small.
 _DETECTOR_SMALL = {
-    **_DETECTOR_STAGE,
-    "start": "",
+    **_DETECTOR,
+    **_FINAL_MIX,
     "backbone_layers": 5,
     "frozen_layers": 1,
     "capitals": False,
