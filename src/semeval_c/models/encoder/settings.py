@@ -137,6 +137,7 @@ _DETECTOR_STAGE = {
 _DETECTOR_SMALL = {
     **_DETECTOR,
     **_FINAL_MIX,
+    "pooled_false_alarms": 0.005,
     "backbone_layers": 5,
     "frozen_layers": 1,
     "capitals": False,
