@@ -11,7 +11,8 @@ from toys import TRAIN, plain_row, plain_rows, toy_settings
 import semeval_c
 from semeval_c import Document, Estimate
 from semeval_c.backbones.codebooks import ProductQuantizedEmbedding
-from semeval_c.backbones.export import wants_onnx
+from semeval_c.backbones.export import export, quantize, quantize_to_int4, wants_onnx
+from semeval_c.backbones.graphs import Graph
 from semeval_c.backbones.language_model import LanguageModel
 from semeval_c.backbones.outliers import rescale
 from semeval_c.backbones.pretrained import Pretrained
@@ -147,6 +148,18 @@ def test_rescaling_keeps_a_layers_function_and_spares_int8_the_outliers():
     assert model[0].weight.abs().sum(1).argmin() == 7
 
 
+@pytest.mark.parametrize("quantizer", [quantize, quantize_to_int4])
+def test_quantizing_leaves_the_outlier_channels_exact(quantizer, tmp_path):
+    torch.manual_seed(0)
+    model, states, path = torch.nn.Sequential(torch.nn.Linear(384, 64)), torch.randn(1, 40, 384), tmp_path / "m.onnx"
+    states[..., :4] *= 10_000
+    expected = model(states).detach().numpy()
+    rescale(model, lambda: model(states))
+    export(model, lambda states: [model(states)], lambda tokens: {"states": states[:, :tokens].clone()}, path)
+    quantizer(path)
+    assert 0.005 < abs(Graph(path)(states=states.numpy())[0] - expected).max() < 0.3
+
+
 def test_int8_follows_fp32_closely_and_precision_turns_it_off(backbones, cache, tmp_path):
     settings = toy_settings("robust", backbones) | {"int8": True, "head": "passages", "learning_rate": 0.02}
     semeval_c.train("robust", plain_rows(16), **settings).save(tmp_path / "m")
@@ -166,3 +179,15 @@ def test_a_frozen_backbone_in_int8_keeps_its_hidden_states(backbones, cache):
     [exact], [rounded] = (reader.features(tokens, cached=False) for reader in (full, small))
     assert small.graph
     assert 0 < abs(exact - rounded).max() < 0.1
+
+
+def test_a_scorer_in_int8_keeps_its_scores_against_a_shortlist(backbones, cache):
+    full, small = (
+        LanguageModel(str(backbones["causal"]), torch.device("cpu"), layer=0, scores=True, vocabulary=100, **how)
+        for how in ({"precision": "fp32"}, {"int8": True, "runtime": "onnx"})
+    )
+    tokens = tokenize(full.backbone.plain_tokenizer, [semeval_c.Document(plain_rows(1)[0]["text"])], "normalized")
+    assert tokens[0].ids.min() < 100 <= tokens[0].ids.max()
+    [exact], [rounded] = (reader.features(tokens, cached=False) for reader in (full, small))
+    assert small.graph
+    assert 0 < abs(exact - rounded).mean(0).max() < 0.02

@@ -106,6 +106,14 @@ def export(
             raise SetupError("this network's ONNX graph does not give the outputs that torch gives")
 
 
+def _outlier_products(path: Path) -> list[str]:
+    """Return the names of the graph's nodes that multiply the outlier channels of `outliers.Rescaled`."""
+    import onnx
+
+    nodes = onnx.load(path, load_external_data=False).graph.node
+    return [node.name for node in nodes if any(name.endswith("outlier_weight") for name in node.input)]
+
+
 def quantize(path: Path, *, products: bool = True, embeddings: bool = True) -> None:
     """Apply dynamic int8 quantization in place, to a graph's matrix products, its embedding tables, or both.
 
@@ -122,7 +130,15 @@ def quantize(path: Path, *, products: bool = True, embeddings: bool = True) -> N
     # If the graph were written in place, its external weights would be appended to the old ones' file.
     with TemporaryDirectory(dir=path.parent) as draft, _quiet():
         out = Path(draft, path.name)
-        quantize_dynamic(path, out, operators, per_channel=True, reduce_range=True, use_external_data_format=external)
+        quantize_dynamic(
+            path,
+            out,
+            operators,
+            per_channel=True,
+            reduce_range=True,
+            nodes_to_exclude=_outlier_products(path),
+            use_external_data_format=external,
+        )
         for file in Path(draft).iterdir():
             file.replace(path.with_name(file.name))
 
@@ -133,6 +149,11 @@ def quantize_to_int4(path: Path) -> None:
     with _quiet():
         from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
-        quantizer = MatMulNBitsQuantizer(str(path), block_size=_INT4_BLOCK_SIZE, accuracy_level=_INT8_ACCURACY_LEVEL)
+        quantizer = MatMulNBitsQuantizer(
+            str(path),
+            block_size=_INT4_BLOCK_SIZE,
+            accuracy_level=_INT8_ACCURACY_LEVEL,
+            nodes_to_exclude=_outlier_products(path),
+        )
         quantizer.process()
         quantizer.model.save_model_to_file(str(path))

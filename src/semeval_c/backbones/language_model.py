@@ -54,6 +54,13 @@ def _final_norm(base_model: torch.nn.Module) -> torch.nn.Module | None:
     return norms[-1] if norms else None
 
 
+def _first_outputs(layer: torch.nn.Linear, count: int) -> torch.nn.Linear:
+    """Return a layer that computes only the first `count` outputs of a linear layer."""
+    part = torch.nn.Linear(layer.in_features, count, bias=layer.bias is not None, device="meta")
+    part.load_state_dict({name: values[:count].clone() for name, values in layer.state_dict().items()}, assign=True)
+    return part
+
+
 class LanguageModel:
     """Gives each token a row of `width` features: `hidden_width` of a layer-normalized hidden state, then `SCORES`.
 
@@ -85,6 +92,7 @@ class LanguageModel:
         self.layer = min(layer, config.num_hidden_layers)
         self.scores = scores
         self.vocabulary = vocabulary
+        self._has_shortlist = scores and 0 < vocabulary < config.vocab_size
         self.hidden_width = config.hidden_size if layer else 0
         self.width = self.hidden_width + (len(SCORES) if scores else 0)
         self.device = device
@@ -123,11 +131,14 @@ class LanguageModel:
     def model(self) -> Any:
         """The torch model, which is loaded only when it is needed."""
         auto_class = "AutoModelForCausalLM" if self.scores else "AutoModel"
-        return self.backbone.model(self.device, auto_class, self.dtype).eval()
+        model = self.backbone.model(self.device, auto_class, self.dtype)
+        if self._has_shortlist:  # As a layer of the model, this is exported and quantized with the others.
+            model.common_head = _first_outputs(model.get_output_embeddings(), self.vocabulary)
+        return model.eval()
 
     @cached_property
     def graph(self) -> graphs.Graph | None:
-        """The ONNX graph of `_hidden_states`, exported on first use. It is None where torch does the work."""
+        """The ONNX graph of `_outputs`, exported on first use. It is None where torch does the work."""
         if not self.onnx:
             return None
         identity = self._identity(self.layer)
@@ -144,7 +155,7 @@ class LanguageModel:
         return Cache("token-features", *identity, max_bytes=_MAX_CACHE_BYTES)
 
     def _export(self, folder: Path) -> None:
-        """Write the ONNX graph of `_hidden_states` into the folder, quantized if `int8`."""
+        """Write the ONNX graph of `_outputs` into the folder, quantized if `int8`."""
 
         def example_inputs(n_tokens: int) -> dict[str, Tensor]:
             # The lowest ids are often special, as that of padding is.
@@ -153,14 +164,17 @@ class LanguageModel:
         if self.int8:
             sample = self.backbone.plain_tokenizer.encode(sample_text()).ids[: self.backbone.capacity(_WINDOW_TOKENS)]
             before, after = self.backbone.special_ids
-            rescale(self.model, lambda: self._hidden_states(torch.tensor([[*before, *sample, *after]])))
-        export(self.model, self._hidden_states, example_inputs, folder / _GRAPH_FILE)
+            rescale(self.model, lambda: self._outputs(torch.tensor([[*before, *sample, *after]])))
+        export(self.model, self._outputs, example_inputs, folder / _GRAPH_FILE)
         del self.model  # The graph takes its place, and quantizing needs the memory.
         if self.int8:
             quantize(folder / _GRAPH_FILE, embeddings=False)
 
-    def _hidden_states(self, ids: Tensor, mask: Tensor | None = None) -> list[Tensor]:
-        """Return the states after `layer` and, for the scores, the last layer's. Each is (batch, tokens, hidden)."""
+    def _outputs(self, ids: Tensor, mask: Tensor | None = None) -> list[Tensor]:
+        """Return the states after `layer`, and what the scores need. Each is (batch, tokens, columns).
+
+        The scores need the last layer's states and, with a `vocabulary`, the logits of that many first ids.
+        """
         if mask is None and self.backbone.causal:
             # Without a mask, transformers looks for packed sequences, with operators that ONNX lacks.
             mask = torch.ones_like(ids)
@@ -174,7 +188,8 @@ class LanguageModel:
             norm = _final_norm(base_model)
             if norm:
                 hidden = norm(hidden)
-        return [hidden, output.last_hidden_state]
+        last = output.last_hidden_state
+        return [hidden, last, self.model.common_head(last)] if self._has_shortlist else [hidden, last]
 
     def _compute_and_cache_scores(self, texts: list[list[int]]) -> Iterator[Array]:
         """Yield each text's features, and cache its scores separately too, for a later model that wants only those."""
@@ -208,42 +223,48 @@ class LanguageModel:
 
     @torch.no_grad()
     def _forward(self, ids: Any, mask: Any) -> Iterator[tuple[Tensor, ...]]:
-        """Return each window's `_hidden_states`, each (positions, hidden). With a graph, torch computes nothing."""
-        outputs = map(torch.from_numpy, self.graph(ids=ids)) if self.graph else self._hidden_states(ids, mask)
+        """Return each window's `_outputs`, each (positions, columns). With a graph, torch computes nothing."""
+        outputs = map(torch.from_numpy, self.graph(ids=ids)) if self.graph else self._outputs(ids, mask)
         return zip(*outputs, strict=True)
 
-    def _window_features(self, states: Sequence[Tensor], kept: slice, ids: Array) -> Array:
+    def _window_features(self, outputs: Sequence[Tensor], kept: slice, ids: Array) -> Array:
         """Return the features of a window's kept tokens, (kept tokens, width)."""
         columns = []
         if self.layer:
-            columns.append(self._hidden_columns(states, kept))
+            columns.append(self._hidden_columns(outputs[0], kept))
         if self.scores:
-            columns.append(self._score_columns(states[-1], kept, ids))
+            columns.append(self._score_columns(outputs, kept, ids))
         return np.concatenate(columns, 1)
 
-    def _hidden_columns(self, states: Sequence[Tensor], kept: slice) -> Array:
+    def _hidden_columns(self, states: Tensor, kept: slice) -> Array:
         """Return the layer-normalized hidden states of a window's kept tokens, (kept tokens, hidden_width)."""
-        hidden = states[0][kept].float()
+        hidden = states[kept].float()
         return functional.layer_norm(hidden, hidden.shape[1:]).half().cpu().numpy()
 
     @torch.no_grad()
-    def _score_columns(self, last_states: Tensor, kept: slice, ids: Array) -> Array:
+    def _score_columns(self, outputs: Sequence[Tensor], kept: slice, ids: Array) -> Array:
         """Return `SCORES`, (kept tokens, 4), for the `ids` at a window's kept positions."""
-        states = last_states[kept.start - 1 : kept.stop - 1]  # A token is predicted from the state before it.
+        before = slice(kept.start - 1, kept.stop - 1)  # A token is predicted from the state before it.
+        states = outputs[1][before]
         targets = torch.from_numpy(ids).to(self.device)
         head = self.model.get_output_embeddings()
         weight, bias = head.weight, head.bias
-        if 0 < self.vocabulary < len(weight):
+        n_logits = len(weight)
+        if self._has_shortlist:  # The common ids have their logits already, so only the window's other ids need them.
             shortlist = torch.cat([torch.arange(self.vocabulary).to(targets), targets]).unique()
-            weight = weight.index_select(0, shortlist)
-            bias = None if bias is None else bias[shortlist]
+            rare = shortlist[self.vocabulary :]
+            weight = weight[rare]
+            bias = None if bias is None else bias[rare]
             targets = torch.searchsorted(shortlist, targets)
+            n_logits = len(shortlist)
         # Where each token of the vocabulary first stands in the text, or else a position past its end.
         positions = torch.arange(len(targets)).to(targets)
-        first_positions = targets.new_full((len(weight),), len(targets)).scatter_reduce(0, targets, positions, "amin")
+        first_positions = targets.new_full((n_logits,), len(targets)).scatter_reduce(0, targets, positions, "amin")
         chunks = []
         for rows in positions.split(_LOGIT_ROWS):
             logits = functional.linear(states[rows], weight, bias).float()
+            if self._has_shortlist:
+                logits = torch.cat([outputs[2][before][rows].float(), logits], 1)
             probabilities = logits.softmax(1)
             log_p, log_rank, mean_log_p = token_scores(logits, probabilities, targets[rows], variance=False).unbind(1)
             novelties = novelty(probabilities, first_positions < rows[:, None], targets[rows])

@@ -40,7 +40,8 @@ class Rescaled(nn.Module):
         self.outliers = (sample - self.centre).abs().amax(0).topk(n_outliers).indices
         self.is_ordinary = torch.ones_like(self.centre).index_fill(0, self.outliers, 0)
         self.weight = nn.Parameter((weight * self.is_ordinary).T.contiguous())
-        self.outlier_weight = weight[:, self.outliers].T
+        # The quantizers in `export.py` know this weight by its name, and leave its product in fp32.
+        self.outlier_weight = nn.Parameter(weight[:, self.outliers].T.contiguous())
         # The centre's share of the output is constant, so it joins the bias.
         self.bias = layer(self.centre)
 
@@ -49,8 +50,7 @@ class Rescaled(nn.Module):
         centred = states - self.centre
         ordinary = centred * self.is_ordinary
         token_scale = ordinary.abs().amax(-1, keepdim=True) + 1e-6
-        # Only a MatMul is quantized, so an Einsum keeps this product in fp32.
-        from_outliers = torch.einsum("btc,co->bto", centred.index_select(-1, self.outliers), self.outlier_weight)
+        from_outliers = centred.index_select(-1, self.outliers) @ self.outlier_weight
         return (ordinary / token_scale) @ self.weight * token_scale + from_outliers + self.bias
 
 

@@ -7,7 +7,7 @@ model's remote code is never run. `Pretrained` also makes the `Runner` by which 
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,6 +43,12 @@ def _quiet() -> Iterator[None]:
         transformers.logging.set_verbosity(verbosity)
 
 
+@cache
+def _announce_download(name: str) -> None:
+    """Say once that a backbone is being fetched. Its config, its tokenizer and its weights come one after another."""
+    log.info(f"Fetching {name} from the Hub.")
+
+
 def _load(load: Callable[..., T], name: str, revision: str | None) -> T:
     """Call one of transformers' loaders on a folder, the Hub's cache, or else the Hub. Failure is a `SetupError`."""
     with _quiet():
@@ -53,7 +59,7 @@ def _load(load: Callable[..., T], name: str, revision: str | None) -> T:
             if isinstance(cached_config, str):
                 with suppress(OSError, ValueError):  # The cache may hold only some of its files.
                     return load(str(Path(cached_config).parent))
-            log.info(f"Fetching {name} from the Hub.")
+            _announce_download(name)
             return from_hub(lambda: load(name, revision=revision), name, _CONFIG, revision)
         except MemoryError:
             raise
