@@ -65,6 +65,14 @@ def test_training_computes_no_scores_and_streams_the_batches_that_memory_would_h
     assert torch.equal(streamed.inputs["hidden"], in_memory.inputs["hidden"])
 
 
+@pytest.mark.parametrize(("rows", "cascade", "epochs"), [(12, True, 8), (6, True, 4), (1, True, 2), (1, False, 8)])
+def test_a_large_file_gets_fewer_epochs_in_every_part_of_the_cascade(settings, rows, cascade, epochs, monkeypatch):
+    monkeypatch.setattr("semeval_c.models.taggers.surprisal._FULL_EPOCH_ROWS", rows)
+    changes = {"epochs": 8, "character_epochs": 8, "cascade": cascade, "held_out": 0}
+    training = semeval_c.train("surprisal", plain_rows(12), **settings | changes).config.training
+    assert {record["epochs"] for record in (training, *training["parts"].values())} == {epochs}
+
+
 def test_only_a_text_that_may_be_unfamiliar_is_scored(folder, cache, scored):
     model, kinds = semeval_c.load(folder), set()
     for text in [*(row["text"] for row in plain_rows(5, 500)), STRANGE]:

@@ -10,7 +10,7 @@ Each text goes through as few of these as it needs:
 4. A familiar text goes to the character model, as `familiarity.py` describes. In an unfamiliar one, decoding weighs a
    change point in the token scores: see `decoding/token_scores.py`. A text between the two gets both.
 
-With `cascade=false` there is no `light`, and the backbone reads every word.
+With `cascade=false` there is no `light`, the backbone reads every word, and a large file gets all the epochs.
 """
 
 from collections.abc import Iterator, Sequence
@@ -71,6 +71,10 @@ _WINDOW_TAIL = 0.01
 _WINDOW_MARGIN_WORDS = 160
 # The exponent of `light`'s distribution, beside the network's 1.
 _LIGHT_WEIGHT = 0.3
+# The epochs suit this many rows. On more, the cascade's networks take the same number of steps in fewer epochs, down to
+# this share of them. On 2,451 rows of the corpus, training all the epochs gave no consistent gain.
+_FULL_EPOCH_ROWS = 750
+_MIN_EPOCH_SHARE = 0.25
 
 
 def _window(first: Estimate) -> slice:
@@ -258,6 +262,9 @@ class Surprisal(FamiliarityTagger[SurprisalSettings]):
         return [estimate for buffer in buffers(documents, _WORDS_AT_ONCE) for estimate in self._estimate_buffer(buffer)]
 
     def fit(self, data: TrainingData) -> None:
+        if self.settings.cascade and len(data.train) > _FULL_EPOCH_ROWS:
+            share = max(_FULL_EPOCH_ROWS / len(data.train), _MIN_EPOCH_SHARE)
+            data = replace(data, epoch_share=share * data.epoch_share)
         resolve_table_size(self, data, TOKEN_NGRAM_COLUMNS)
         self.config.training["token_score_constants"] = asdict(fitted_constants(repetition=self.settings.repetition))
         with closing(FeatureFile(self._hidden_size)) as self._feature_file:
